@@ -1,0 +1,93 @@
+"""Memory for AI agents in which a changed fact replaces the old one."""
+
+from troth._client.dumps import Dump
+from troth._client.identity import Who, context
+from troth._client.memory import AsyncMemory, Memory
+from troth._model.claims import Claim
+from troth._model.enums import Level, Origin, Outcome, Role, State, Status
+from troth._model.errors import (
+    Conflict,
+    Denied,
+    InvalidInput,
+    LedgerDamaged,
+    LimitExceeded,
+    MissingUser,
+    NotFound,
+    ReaderError,
+    StoreError,
+    TrothError,
+    Unauthenticated,
+    Unavailable,
+    WrongKey,
+)
+from troth._model.knowledge import Model
+from troth._model.proofs import Checkpoint, Erasure, Problem, Restored, Verification
+from troth._model.results import (
+    Answer,
+    ApiKey,
+    Belief,
+    Change,
+    Decision,
+    Event,
+    Fact,
+    Feed,
+    Finding,
+    Note,
+    Recall,
+    Receipt,
+    Rules,
+    Verdict,
+)
+from troth._model.signing import Signer
+from troth._model.slots import Policy, Slot
+
+__all__ = [
+    "Answer",
+    "ApiKey",
+    "AsyncMemory",
+    "Belief",
+    "Change",
+    "Checkpoint",
+    "Claim",
+    "Conflict",
+    "Decision",
+    "Denied",
+    "Dump",
+    "Erasure",
+    "Event",
+    "Fact",
+    "Feed",
+    "Finding",
+    "InvalidInput",
+    "LedgerDamaged",
+    "Level",
+    "LimitExceeded",
+    "Memory",
+    "MissingUser",
+    "Model",
+    "NotFound",
+    "Note",
+    "Origin",
+    "Outcome",
+    "Policy",
+    "Problem",
+    "ReaderError",
+    "Recall",
+    "Receipt",
+    "Restored",
+    "Role",
+    "Rules",
+    "Signer",
+    "Slot",
+    "State",
+    "Status",
+    "StoreError",
+    "TrothError",
+    "Unauthenticated",
+    "Unavailable",
+    "Verdict",
+    "Verification",
+    "Who",
+    "WrongKey",
+    "context",
+]

@@ -1,0 +1,73 @@
+"""Opening a target, and what all views of one memory share."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+from troth._client.transport import Transport
+from troth._model.errors import InvalidInput
+from troth._model.knowledge import Model
+from troth._model.signing import Signer
+
+Target = str | os.PathLike[str]
+Clock = Callable[[], datetime]
+Embedder = Callable[[list[str]], Sequence[Sequence[float]]]
+
+
+@dataclass(frozen=True)
+class Connection:
+    target: str
+    transport: Transport
+    model: Model | None
+    signer: Signer | None
+    clock: Clock
+
+
+def default_target() -> str:
+    return os.environ.get("TROTH_URL") or str(user_data_path("troth", appauthor=False) / "memory.db")
+
+
+def is_url(target: str) -> bool:
+    return target.lower().startswith(("http://", "https://"))
+
+
+def connect(
+    target: Target | None,
+    *,
+    model: str | Model | None,
+    checker: str | Model | None,
+    embedder: str | Embedder | None,
+    api_key: str | None,
+    signer: Signer | str | None,
+    clock: Clock | None,
+) -> Connection:
+    if not isinstance(target, str | os.PathLike | None) or target == "":
+        raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
+    place = default_target() if target is None else os.fspath(target)
+    if model is not None:
+        from troth._reading.llm import resolve_model
+
+        model = resolve_model(model)
+    if signer is not None and not isinstance(signer, Signer):
+        signer = Signer(signer)
+
+    transport: Transport
+    if is_url(place):
+        for name, given in {"checker": checker, "embedder": embedder, "clock": clock}.items():
+            if given is not None:
+                raise InvalidInput(f"{name}: belongs to the engine, so with a URL set it on the server")
+        from troth._client.http import HttpTransport
+
+        transport = HttpTransport(place, api_key or os.environ.get("TROTH_API_KEY"))
+    else:
+        from troth._client.local import LocalTransport
+        from troth._engine import Engine
+
+        if target is None and not os.environ.get("TROTH_URL"):
+            Path(place).parent.mkdir(parents=True, exist_ok=True)
+        transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
+    return Connection(place, transport, model, signer, clock or (lambda: datetime.now(UTC)))

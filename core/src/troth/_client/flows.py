@@ -1,0 +1,122 @@
+"""The operations in which the client has a part: it signs, runs its own model, or waits."""
+
+import time
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from troth._client.methods import Call, Flow
+from troth._model import operations, requests
+from troth._model.errors import InvalidInput
+from troth._model.knowledge import Briefing, Model
+from troth._model.operations import Operation
+from troth._model.results import Answer, Feed, Receipt
+from troth._model.signing import statement
+
+if TYPE_CHECKING:
+    from troth._client.memory import Client
+
+_LONGEST_POLL = 1.0  # seconds; a cancelled task leaves its worker waiting no longer than this
+
+
+def write(client: "Client", operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:
+    if signer := client._connection.signer:
+        address, now = client._address(operation, request), client._connection.clock()
+        claims = []
+        for claim in request.claims:
+            whole = replace(
+                claim,
+                source=claim.source or request.source,
+                origin=claim.origin or request.origin,
+                said_at=claim.said_at or request.said_at or now,
+            )
+            claims.append(replace(whole, signature=signer.sign(statement(whole, address))))
+        dry_run = getattr(request, "dry_run", False)
+        operation = operations.WRITE
+        request = requests.Write(
+            claims,
+            source=request.source,
+            origin=request.origin,
+            idempotency_key=request.idempotency_key,
+            dry_run=dry_run,
+        )
+    receipt: Receipt = yield Call(operation, request)
+    return receipt
+
+
+def remember(
+    client: "Client", operation: Operation[..., Receipt], request: requests.Remember
+) -> Flow[Receipt]:
+    connection = client._connection
+    if connection.signer:
+        request = replace(request, said_at=request.said_at or connection.clock())
+        signature = connection.signer.sign(statement(request, client._address(operation, request)))
+        request = replace(request, signature=signature)
+    model = connection.model if request.read and request.claims is None else None
+    stored: Receipt = yield Call(operation, replace(request, read=False) if model else request)
+    if model is None:
+        return stored
+    changes = list(stored.changes)
+    for message in stored.messages:
+        # One at a time, so that each reading sees what the one before it changed.
+        for briefing in (yield Call(operations.BRIEF, requests.Brief([message]))):
+            changes += (yield from _read(model, briefing)).changes
+    return Receipt(changes=changes, messages=stored.messages)
+
+
+def reread(client: "Client", operation: Operation[..., Receipt], request: requests.Reread) -> Flow[Receipt]:
+    model = client._connection.model
+    if model is None:
+        receipt: Receipt = yield Call(operation, request)
+        return receipt
+    changes, messages = [], []
+    while briefings := (yield Call(operations.BRIEF, requests.Brief(request.ids, limit=1, again=True))):
+        changes += (yield from _read(model, briefings[0], again=True)).changes
+        messages.append(briefings[0].id)
+        if request.ids is not None:
+            request = requests.Reread([other for other in request.ids if other != briefings[0].id])
+    return Receipt(changes=changes, messages=messages)
+
+
+def _read(model: Model, briefing: Briefing, again: bool = False) -> Flow[Receipt]:
+    from troth._reading.llm import read_with_model
+
+    reading = yield partial(read_with_model, model, briefing)
+    receipt: Receipt = yield Call(operations.SUBMIT, requests.Submit(briefing.id, reading, again=again))
+    return receipt
+
+
+def ask(client: "Client", operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
+    answer: Answer
+    if model := client._connection.model:
+        from troth._reading.llm import answer_from
+
+        recall = yield Call(operations.RECALL, request.recall)
+        answer = yield partial(answer_from, model, request.question, recall)
+    else:
+        answer = yield Call(operation, request)
+    return answer
+
+
+def changes(client: "Client", operation: Operation[..., Feed], request: requests.Changes) -> Flow[Feed]:
+    deadline = time.monotonic() + request.wait
+    while True:
+        left = max(0.0, deadline - time.monotonic())
+        feed: Feed = yield Call(operation, replace(request, wait=min(left, _LONGEST_POLL)))
+        if feed.events or time.monotonic() >= deadline:
+            return feed
+        request = replace(request, after=feed.cursor)
+
+
+def repair(client: "Client", *, dry_run: bool = False) -> Flow[Receipt]:
+    """Has the model propose claims that answer `inspect`'s findings. They're inferred, so gates apply."""
+    model = client._connection.model
+    if model is None:
+        raise InvalidInput('repair needs a model; open the memory with model="provider:name"')
+    from troth._reading.llm import propose_repairs
+
+    findings = yield Call(operations.INSPECT, requests.Inspect())
+    proposed = (yield partial(propose_repairs, model, findings)) if findings else []
+    claims = [replace(claim, source=None, origin=None) for claim in proposed]
+    request = requests.Write(claims, source="agent", origin="inferred", dry_run=dry_run)
+    return (yield from write(client, operations.WRITE, request))

@@ -1,0 +1,221 @@
+"""The two clients. They share every method, and differ only in whether it's awaited."""
+
+from typing import Any, Self, TypeVar
+
+from troth._client import dumps, flows, identity, settings
+from troth._client.connection import Clock, Embedder, Target, connect
+from troth._client.methods import Method, method, run
+from troth._config import SlotSource
+from troth._model import operations as op
+from troth._model.errors import InvalidInput, MissingUser
+from troth._model.fields import check_id, naming
+from troth._model.knowledge import Model
+from troth._model.operations import DEFAULT_TENANT, Address, Operation
+from troth._model.signing import Signer
+
+C = TypeVar("C", bound="Client")
+
+
+class Client:
+    def __init__(
+        self,
+        target: Target | None = None,
+        *,
+        user_id: str | None = None,
+        scope: str | None = None,
+        tenant: str | None = None,
+        slots: SlotSource | None = None,
+        model: str | Model | None = None,
+        checker: str | Model | None = None,
+        embedder: str | Embedder | None = None,
+        api_key: str | None = None,
+        signer: Signer | str | None = None,
+        clock: Clock | None = None,
+    ) -> None:
+        """Opens a memory.
+
+        Args:
+            target: A file path, ":memory:", "postgresql://…" or "http(s)://…". By default `TROTH_URL`,
+                or else a file in the user's data folder.
+            user_id: Whom the memory is about. Without it, use `for_user` or `troth.context`.
+            scope: Keeps this memory apart from the same user's others.
+            tenant: Owns the slots, trust and policy. Over HTTP the key fixes it.
+            slots: A preset's name, a TOML file, a `Slot`, or a list of these. It only adds.
+            model: "provider:name" or a callable, to read messages and to answer `ask`.
+            checker: A second model, which may approve a change that gate "unclear" held.
+            embedder: "local", "provider:name" or a callable, to rank recall by meaning.
+            api_key: For a server. By default `TROTH_API_KEY`.
+            signer: Signs every claim and message that this client sends.
+            clock: Returns the time, as an aware datetime.
+        """
+        who = identity.Who(user_id, scope)
+        with naming("tenant"):
+            self._bound = Address(
+                DEFAULT_TENANT if tenant is None else check_id(tenant), who.user_id, who.scope
+            )
+        self._is_view = self._overrides_context = False
+        self._connection = connect(
+            target,
+            model=model,
+            checker=checker,
+            embedder=embedder,
+            api_key=api_key,
+            signer=signer,
+            clock=clock,
+        )
+        if slots is not None:
+            try:
+                run(self, settings.declare_missing(slots))
+            except BaseException:
+                self._connection.transport.close()
+                raise
+
+    remember = method(op.REMEMBER, via=flows.remember)
+    reread = method(op.REREAD, via=flows.reread)
+    set = method(op.SET, via=flows.write)
+    add = method(op.ADD, via=flows.write)
+    retract = method(op.RETRACT, via=flows.write)
+    write = method(op.WRITE, via=flows.write)
+    observe = method(op.OBSERVE)
+    prune = method(op.PRUNE)
+    record_decision = method(op.RECORD_DECISION)
+    repair = Method(flows.repair)
+
+    get = method(op.GET)
+    check = method(op.CHECK)
+    recall = method(op.RECALL)
+    ask = method(op.ASK, via=flows.ask)
+    facts = method(op.FACTS)
+    history = method(op.HISTORY)
+    decisions = method(op.DECISIONS)
+    inspect = method(op.INSPECT)
+    changes = method(op.CHANGES, via=flows.changes)
+    users = method(op.USERS)
+
+    pending = method(op.PENDING)
+    approve = method(op.APPROVE)
+    reject = method(op.REJECT)
+
+    rules = method(op.RULES)
+    declare = Method(settings.declare)
+    set_policy = Method(settings.set_policy)
+    trust = method(op.TRUST)
+    register_signer = method(op.REGISTER_SIGNER)
+    revoke_signer = method(op.REVOKE_SIGNER)
+    create_key = method(op.CREATE_KEY)
+    list_keys = method(op.LIST_KEYS)
+    revoke_key = method(op.REVOKE_KEY)
+
+    checkpoint = method(op.CHECKPOINT)
+    verify = method(op.VERIFY)
+    erase = method(op.ERASE)
+    export = Method(dumps.export)
+    restore = Method(dumps.restore)
+
+    def __init_subclass__(cls, *, awaited: bool | None = None) -> None:
+        for name, member in vars(Client).items():
+            if isinstance(member, Method) and awaited is not None:
+                member.install(cls, name, awaited=awaited)
+
+    @property
+    def target(self) -> str:
+        return self._connection.target
+
+    @property
+    def tenant(self) -> str:
+        return self._bound.tenant
+
+    @property
+    def user_id(self) -> str | None:
+        return self._bound.user_id
+
+    @property
+    def scope(self) -> str | None:
+        return self._bound.scope
+
+    def for_user(self, user_id: str, scope: str | None = None) -> Self:
+        """A cheap view of one user's memory, in this memory's scope unless another is given."""
+        if user_id is None:
+            raise MissingUser("for_user got None; pass the id of the user that the memory is about")
+        who = identity.Who(user_id, scope)
+        view = self._view(type(self))
+        view._bound = Address(self.tenant, who.user_id, who.scope or self.scope)
+        view._overrides_context = True
+        return view
+
+    def as_sync(self) -> "Memory":
+        """A view of the same memory whose methods block."""
+        return self._view(Memory)
+
+    def as_async(self) -> "AsyncMemory":
+        """A view of the same memory whose methods are awaited."""
+        return self._view(AsyncMemory)
+
+    def __copy__(self) -> Self:
+        return self._view(type(self))
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """Frameworks copy their agents, and a copy must reach the same store."""
+        return self._view(type(self))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} tenant={self.tenant!r} user_id={self.user_id!r} scope={self.scope!r}>"
+
+    def _view(self, kind: type[C]) -> C:
+        view = object.__new__(kind)
+        view.__dict__.update(self.__dict__, _is_view=True)
+        return view
+
+    def _address(self, operation: Operation[..., Any], request: object) -> Address:
+        address = self._bound
+        if not operation.needs_user(request):
+            return Address(address.tenant)
+        if who := identity.current():
+            clash = [
+                f"{name}={bound!r}, but troth.context says {given!r}"
+                for name, bound, given in (
+                    ("user_id", address.user_id, who.user_id),
+                    ("scope", address.scope, who.scope),
+                )
+                if bound and given and bound != given
+            ]
+            if not clash:
+                address = Address(address.tenant, address.user_id or who.user_id, address.scope or who.scope)
+            elif not self._overrides_context:
+                raise InvalidInput(f"this memory is bound to {clash[0]}; open it unbound, or use for_user")
+        if address.user_id is None:
+            raise MissingUser(
+                f"{operation.name} needs a user: pass user_id= to the memory, call for_user(...), "
+                "or run inside troth.context(user_id=...)"
+            )
+        return address
+
+
+class Memory(Client, awaited=False):
+    """A memory whose methods block. It is safe to share between threads."""
+
+    def close(self) -> None:
+        """Releases the store. Closing a view does nothing."""
+        if not self._is_view:
+            self._connection.transport.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+
+class AsyncMemory(Client, awaited=True):
+    """A memory whose methods are awaited, and never block the event loop."""
+
+    async def close(self) -> None:
+        """Releases the store. Closing a view does nothing."""
+        if not self._is_view:
+            await self._connection.transport.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        await self.close()

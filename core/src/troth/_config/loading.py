@@ -1,0 +1,98 @@
+"""Reads slot and policy files. A mistake is reported with its file and line."""
+
+import codecs
+import json
+import os
+import re
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from troth._model.errors import InvalidInput
+from troth._model.names import name_key
+from troth._model.slots import Policy, Slot
+
+_OneSource = Slot | str | os.PathLike[str]
+SlotSource = _OneSource | Sequence[_OneSource]
+
+_PRESETS = Path(__file__).with_name("presets")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.toml"))
+
+
+def load_slots(source: SlotSource) -> list[Slot]:
+    """Where two sources define one predicate, the later one counts."""
+    sources = source if isinstance(source, list | tuple) else [source]
+    return list({name_key(slot.predicate): slot for one in sources for slot in _slots_of(one)}.values())
+
+
+def load_policy(source: str | os.PathLike[str]) -> Policy:
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidInput(f"policy: must be a Policy, or a TOML or JSON file, not {type(source).__name__}")
+    file = _File(Path(source))
+    try:
+        return Policy(**file.data)
+    except InvalidInput as error:
+        raise file.error(error) from None
+
+
+def _slots_of(source: object) -> list[Slot]:
+    if isinstance(source, Slot):
+        return [source]
+    if isinstance(source, str) and source in preset_names():
+        source = _PRESETS / f"{source}.toml"
+    if not isinstance(source, str | os.PathLike) or not os.path.isfile(source):  # noqa: PTH113 (never raises)
+        raise InvalidInput(f"slots: {source!r} is not a Slot, a file, or one of {', '.join(preset_names())}")
+    file = _File(Path(source))
+    tables = file.data.get("slots")
+    if set(file.data) != {"slots"} or not isinstance(tables, dict):
+        stray = next((key for key in file.data if key != "slots"), "slots")
+        raise file.error(InvalidInput(f"{stray}: a slots file holds only tables named [slots.PREDICATE]"))
+    slots = []
+    for predicate, settings in tables.items():
+        try:
+            if not isinstance(settings, dict) or "predicate" in settings:
+                raise InvalidInput(f"{predicate}: must be a table of settings, named for its predicate")
+            slots.append(Slot(predicate, **settings))
+        except InvalidInput as error:
+            raise file.error(error, table=predicate) from None
+    return slots
+
+
+class _File:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self.text = decode(path.read_bytes())
+            data: Any = (json.loads if path.suffix.lower() == ".json" else tomllib.loads)(self.text)
+        except OSError as error:
+            raise InvalidInput(f"can't read {path}: {error.strerror}") from error
+        except (ValueError, RecursionError) as error:  # both parsers name the line
+            raise InvalidInput(f"{path}: {error}") from error
+        if not isinstance(data, dict):
+            raise InvalidInput(f"{path}, line 1: must hold one object of settings")
+        self.data: dict[str, Any] = data
+
+    def error(self, error: InvalidInput, table: str | None = None) -> InvalidInput:
+        """Neither parser keeps positions, so this finds the offending key in the text."""
+        start = self._find(rf"slots\W+{re.escape(table)}\b", 0) if table else 0
+        key = re.split(r"[.:]", str(error))[0]
+        line = self.text.count("\n", 0, self._find(rf"^[^#\n]*\b{re.escape(key)}\b", start)) + 1
+        return type(error)(f"{self.path}, line {line}: {error}")
+
+    def _find(self, pattern: str, start: int) -> int:
+        match = re.compile(pattern, re.MULTILINE).search(self.text, start)
+        return match.start() if match else start
+
+
+def decode(data: bytes) -> str:
+    """Text as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.decode("cp1252")

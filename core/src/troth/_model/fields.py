@@ -1,0 +1,162 @@
+"""Checked field types, and the decorator that turns a class of them into a request."""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime, timedelta
+from functools import cache, wraps
+from typing import Annotated, Any, TypeVar, dataclass_transform
+
+from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
+
+from troth._model.enums import Origin
+from troth._model.errors import InvalidInput, LimitExceeded
+from troth._model.limits import MAX_BATCH, MAX_NAME_CHARS, MAX_NESTING, MAX_TEXT_BYTES
+from troth._model.names import name_key
+from troth._model.times import duration_text, parse_duration, parse_time
+
+T = TypeVar("T")
+
+_MAX_INTEGER_BITS = 4096  # Python refuses to parse much longer ones
+
+
+def check_text(text: object) -> str:
+    if not isinstance(text, str):
+        raise InvalidInput(f"must be text, not {type(text).__name__}")
+    try:
+        if len(text) > MAX_TEXT_BYTES or len(text.encode()) > MAX_TEXT_BYTES:
+            raise LimitExceeded("is over the limit of 1 MiB; split it")
+    except UnicodeEncodeError as error:
+        raise InvalidInput(f"has a lone surrogate at index {error.start}, which is not valid text") from None
+    return text
+
+
+def check_id(text: object) -> str:
+    text = check_text(text)
+    if not text.strip():
+        raise InvalidInput("is empty")
+    if len(text) > MAX_NAME_CHARS:
+        raise LimitExceeded(f"is over the limit of {MAX_NAME_CHARS} characters")
+    return text
+
+
+def check_name(text: object) -> str:
+    text = check_id(text)
+    if not name_key(text):
+        raise InvalidInput("is empty, separators aside")
+    return text.strip()
+
+
+def check_value(value: object) -> Any:
+    """Returns a copy, so that the caller can't change a stored value afterwards."""
+    if value is None:
+        raise InvalidInput("is null, which is not a value; use retract to end one")
+    if isinstance(value, str):
+        return str.__str__(check_text(value))
+    budget = MAX_TEXT_BYTES
+    for size in _sizes(value, depth=0):
+        budget -= size
+        if budget < 0:
+            raise LimitExceeded("is over the limit of 1 MiB; split it")
+    return json.loads(check_text(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dict)))
+
+
+def _sizes(value: object, depth: int) -> Iterator[int]:
+    """Walks a JSON value lazily, so that a huge or circular one is refused early."""
+    yield len(value) + 1 if isinstance(value, str) else 1
+    if isinstance(value, Mapping | list | tuple):
+        if depth == MAX_NESTING:
+            raise LimitExceeded(f"is past the nesting limit of {MAX_NESTING} levels")
+        if isinstance(value, Mapping):
+            if not all(isinstance(key, str) for key in value):
+                raise InvalidInput("has a key that is not text, so it is not JSON")
+            value = [*value, *value.values()]
+        for part in value:
+            yield from _sizes(part, depth + 1)
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise InvalidInput(f"holds {value}; NaN and infinity are not JSON")
+    elif isinstance(value, int) and value.bit_length() > _MAX_INTEGER_BITS:
+        raise LimitExceeded(f"holds an integer of over {_MAX_INTEGER_BITS} bits; store it as text")
+    elif not (value is None or isinstance(value, str | int | float)):
+        raise InvalidInput(f"holds a {type(value).__name__}, which is not JSON")
+
+
+def check_batch(items: object) -> object:
+    if isinstance(items, Sequence) and len(items) > MAX_BATCH:
+        raise LimitExceeded(f"has {len(items):,} entries, over the limit of {MAX_BATCH:,}; split it")
+    return items
+
+
+def _one_or_more(items: object) -> object:
+    return (
+        [items] if isinstance(items, str) else list(items) if isinstance(items, set) else check_batch(items)
+    )
+
+
+def _text_field(check: Callable[[object], str]) -> PlainValidator:
+    return PlainValidator(check, json_schema_input_type=str)
+
+
+Text = Annotated[str, _text_field(check_text)]
+Id = Annotated[str, _text_field(check_id)]
+"""Opaque and case-sensitive: a user, a scope, a source, a fact's id."""
+Name = Annotated[str, _text_field(check_name)]
+"""A subject or a predicate."""
+Value = Annotated[Any, PlainValidator(check_value)]
+Time = Annotated[datetime | date | str, _text_field(lambda value: parse_time(value).text)]
+Duration = Annotated[timedelta | str, _text_field(lambda value: duration_text(parse_duration(value)))]
+Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
+Score = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0)]
+OriginName = Annotated[str, PlainValidator(Origin, json_schema_input_type=Origin)]
+Several = Annotated[Sequence[T], BeforeValidator(_one_or_more)]
+"""A list, for which one bare string may stand."""
+
+
+def input_error(error: ValidationError) -> InvalidInput:
+    """Words the first problem as "field: cause"."""
+    problem = error.errors(include_url=False, include_input=False)[0]
+    cause = problem.get("ctx", {}).get("error")
+    place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))
+    message = str(cause) if isinstance(cause, ValueError) else problem["msg"]
+    kind = type(cause) if isinstance(cause, InvalidInput) else InvalidInput
+    return kind(f"{place}: {message}" if place else message)
+
+
+@contextmanager
+def naming(argument: str) -> Iterator[None]:
+    """Says which argument an input error is about."""
+    try:
+        yield
+    except InvalidInput as error:
+        raise type(error)(f"{argument}: {error}") from None
+
+
+@cache
+def adapter(kind: Any) -> TypeAdapter[Any]:
+    """Pydantic's validator and serialiser for a type. It's built on first use, to keep imports quick."""
+    return TypeAdapter(kind)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+def checked(cls: type[T]) -> type[T]:
+    """Makes a frozen dataclass that validates its arguments, and raises `InvalidInput`."""
+    made: Any = dataclass(frozen=True)(cls)
+    positional = [spec.name for spec in fields(made) if not spec.kw_only]
+
+    @wraps(made.__init__)
+    def validate(self: T, /, *args: object, **kwargs: object) -> None:
+        if len(args) > len(positional):
+            raise InvalidInput(f"too many positional arguments; give those after {positional} by name")
+        # By name, so that an error says "subject" and not "0".
+        named = dict(**dict(zip(positional, args, strict=False)), **kwargs)
+        try:
+            adapter(made).validator.validate_python(named, self_instance=self)
+        except ValidationError as error:
+            raise input_error(error) from None
+
+    made.__init__ = validate
+    made.__pydantic_config__ = ConfigDict(extra="forbid")
+    return made  # type: ignore[no-any-return]

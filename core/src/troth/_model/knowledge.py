@@ -1,0 +1,69 @@
+"""What a reader may see of a space while it reads a message."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+from troth._model.claims import Leftover
+from troth._model.slots import Slot
+
+Model = Callable[[list[dict[str, str]]], str]
+"""A chat model: takes messages, each with "role" and "content", and returns the reply's text."""
+
+
+@dataclass(frozen=True, slots=True)
+class Known:
+    """A value that holds, or is contested."""
+
+    id: str
+    subject: str
+    predicate: str
+    value: Any
+    item: Any
+    many: bool
+    evidence: str | None
+    """The words that it was read from."""
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """A message to read."""
+
+    text: str
+    speaker: str
+    said_at: datetime
+    previous: str | None = None
+    """The message before it, for pronouns and corrections."""
+
+
+class Knowledge(Protocol):
+    """A view of one space. Each look-up costs the same however large the space is."""
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        """The declared slots. It's the same tuple until they change, so its identity can key a cache."""
+
+    def holding(self, subject: str, predicate: str) -> Sequence[Known]:
+        """What a slot holds, newest first, up to 200. Aliases apply."""
+
+    def about(self, subject: str) -> Sequence[Known]:
+        """What a subject's most recently written slots hold, newest first, up to 200."""
+
+    def search(self, text: str, limit: int) -> Sequence[Known]:
+        """The facts that share the most words with the text, best first."""
+
+    def recent(self, limit: int) -> Sequence[Known]:
+        """The last facts to be stated that still hold, newest first."""
+
+
+@dataclass(frozen=True, slots=True)
+class Briefing:
+    """A stored message, with what a reader outside the engine needs to read it."""
+
+    id: str
+    message: Message
+    slots: list[Slot]
+    related: list[Known]
+    statements: list[Leftover]
+    """The message's sentences, less questions and small talk. Those that give no claim stay notes."""

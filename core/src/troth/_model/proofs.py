@@ -1,0 +1,114 @@
+"""Results that prove something, and can be checked away from the store."""
+
+import json
+from datetime import datetime
+from typing import Literal
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from troth._model.results import Result
+
+Damage = Literal[
+    "missing_entry",
+    "altered_header",
+    "altered_body",
+    "broken_chain",
+    "bad_signature",
+    "unexplained_blank",
+    "incomplete_commit",
+    "bad_author_signature",
+    "altered_directory",
+    "missing_space",
+    "truncated",
+    "rewritten",
+]
+
+
+def canonical(document: object) -> bytes:
+    """The bytes over which a JSON document is signed."""
+    return json.dumps(document, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+
+
+def is_signed_by(public_key: str, signature: str, message: bytes) -> bool:
+    try:
+        Ed25519PublicKey.from_public_bytes(bytes.fromhex(public_key)).verify(
+            bytes.fromhex(signature), message
+        )
+    except (InvalidSignature, ValueError):
+        return False
+    return True
+
+
+class Signed(Result):
+    public_key: str
+    """The store's Ed25519 key, in hex."""
+    signature: str
+
+    def signed_bytes(self) -> bytes:
+        return canonical(
+            [f"troth {type(self).__name__}", self.model_dump(mode="json", exclude={"signature"})]
+        )
+
+    def verify(self, public_key: str) -> bool:
+        """Checks the signature, offline, against a key that you already trust."""
+        return public_key == self.public_key and is_signed_by(public_key, self.signature, self.signed_bytes())
+
+
+class Tip(Result):
+    position: int
+    hash: str
+
+
+class Checkpoint(Signed):
+    """The tips of a tenant's logs. Kept elsewhere, it exposes truncation, re-chaining and deletion."""
+
+    tenant: str
+    """The id of the tenant's rule log."""
+    made_at: datetime
+    tips: dict[str, Tip]
+
+
+class Erasure(Signed):
+    """A signed receipt for an erasure. It holds no erased text."""
+
+    dry_run: bool
+    erased_at: datetime
+    reason: str | None
+    facts: list[str]
+    """The ids of the claims that were removed."""
+    redacted: int
+    """How many messages, lessons and decisions lost words."""
+    tips: dict[str, Tip]
+    """Where the erasure stands in each log that it touched."""
+    out_of_reach: list[str]
+
+
+class Problem(Result):
+    """The first bad entry of one log."""
+
+    kind: Damage
+    log: str
+    position: int | None
+    detail: str
+    user_id: str | None = None
+    scope: str | None = None
+
+
+class Verification(Result):
+    """The result of checking every entry."""
+
+    ok: bool
+    logs: int
+    entries: int
+    problems: list[Problem]
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+class Restored(Result):
+    """What a restore brought back."""
+
+    spaces: int
+    entries: int

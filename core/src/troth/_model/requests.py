@@ -1,0 +1,479 @@
+"""Each operation's arguments. A class's docstring is its operation's documentation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Discriminator, Field, PlainValidator, Tag
+
+from troth._model.claims import ChatMessages, Claim, Claims, Reading
+from troth._model.enums import Origin, Outcome, Role, State
+from troth._model.errors import InvalidInput
+from troth._model.fields import (
+    Count,
+    Duration,
+    Id,
+    Name,
+    OriginName,
+    Score,
+    Several,
+    Share,
+    Text,
+    Time,
+    Value,
+    checked,
+)
+from troth._model.proofs import Checkpoint
+from troth._model.slots import Policy, Slot
+
+if TYPE_CHECKING:  # callers may pass plain words, which validation turns into the types below
+    Chat = str | Sequence[Mapping[str, Any]] | ChatMessages
+    StateName = str
+    OutcomeName = str
+    RoleName = str
+else:
+    Chat = Annotated[
+        Annotated[Text, Tag("[text]")] | Annotated[ChatMessages, Tag("[messages]")],
+        Discriminator(lambda said: "[messages]" if isinstance(said, list | tuple) else "[text]"),
+    ]
+    StateName = Annotated[
+        str,
+        PlainValidator(
+            lambda name: name if name == "all" else State(name), json_schema_input_type=State | Literal["all"]
+        ),
+    ]
+    OutcomeName, RoleName = Outcome, Role
+
+HexKey = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
+
+
+@checked
+class Mutation:
+    _: KW_ONLY
+    idempotency_key: Id | None = None
+    """The same request again returns the first receipt; another one under this key is an error."""
+
+
+@checked
+class Spoken(Mutation):
+    _: KW_ONLY
+    source: Id = "user"
+    origin: OriginName = Origin.DIRECT
+    said_at: Time | None = None
+
+
+@checked
+class Dated:
+    _: KW_ONLY
+    as_of: Time | None = None
+    """Answer from what was known then."""
+
+
+@checked
+class Remember(Spoken):
+    """Stores a message, or a list of chat messages, reads claims from it, and reconciles them."""
+
+    text: Chat
+    _: KW_ONLY
+    claims: Claims | None = None
+    """Your own reading of the message, in place of a reader's."""
+    read: bool = True
+    """False only stores it. It is recalled as a note until `reread` gets to it."""
+    signature: Id | None = None
+
+    def __post_init__(self) -> None:
+        if self.claims is not None and not isinstance(self.text, str):
+            raise InvalidInput("claims: belong to one message, so pass its text and not a list")
+
+
+@checked
+class Brief:
+    """Returns unread messages, oldest first, each with the slots and facts that a reader needs."""
+
+    ids: Several[Id] | None = None
+    _: KW_ONLY
+    limit: Count = 100
+    again: bool = False
+    """Return the named messages even if they have been read."""
+
+
+@checked
+class Submit:
+    """Reconciles a reading of a stored message. A message that is already read returns its receipt."""
+
+    id: Id
+    reading: Reading
+    _: KW_ONLY
+    again: bool = False
+    """Reconcile it even if the message has been read."""
+
+
+@checked
+class Reread:
+    """Runs unread messages through the current reader."""
+
+    ids: Several[Id] | None = None
+    """By default, all that are unread. Named messages are read again, say by a better model."""
+
+
+@checked
+class Asserted(Spoken):
+    subject: Name
+    predicate: Name
+    value: Value
+    _: KW_ONLY
+    valid_from: Time | None = None
+    valid_to: Time | None = None
+    replaces: Value | None = None
+    confidence: Share = 1.0
+    cites: Several[Id] = ()
+
+    def _claim(self, op: Literal["set", "add"], item: Any = None) -> Claim:
+        return Claim(
+            self.subject,
+            self.predicate,
+            self.value,
+            op=op,
+            item=item,
+            valid_from=self.valid_from,
+            valid_to=self.valid_to,
+            replaces=self.replaces,
+            confidence=self.confidence,
+            cites=self.cites,
+        )
+
+
+@checked
+class Set(Asserted):
+    """Gives a slot one value."""
+
+    @property
+    def claims(self) -> Sequence[Claim]:
+        return [self._claim("set")]
+
+
+@checked
+class Add(Asserted):
+    """Adds to a list. `item` says which entry ("warfarin") a value ("warfarin 5 mg") is about."""
+
+    item: Value | None = None
+
+    @property
+    def claims(self) -> Sequence[Claim]:
+        return [self._claim("add", self.item)]
+
+
+@checked
+class Retract(Spoken):
+    """Ends one value or item, or the whole slot, and nothing else."""
+
+    subject: Name
+    predicate: Name
+    value: Value | None = None
+    _: KW_ONLY
+    valid_from: Time | None = None
+
+    @property
+    def claims(self) -> Sequence[Claim]:
+        return [Claim(self.subject, self.predicate, self.value, op="retract", valid_from=self.valid_from)]
+
+
+@checked
+class Write(Spoken):
+    """Reconciles many claims in one atomic commit."""
+
+    claims: Claims
+    _: KW_ONLY
+    dry_run: bool = False
+    """Say what would happen, and store nothing."""
+
+
+@checked
+class Observe(Spoken):
+    """Records an attempt or an observation in working memory. No claim is read from it."""
+
+    text: Text
+    _: KW_ONLY
+    kind: Literal["attempt", "observation"] = "observation"
+    tags: Several[Name] = ()
+    failed: bool = False
+
+
+@checked
+class Prune(Spoken):
+    """Archives dead ends and keeps the lesson, in one commit. Gates apply."""
+
+    ids: Several[Id] = ()
+    lesson: Text | None = None
+
+    def __post_init__(self) -> None:
+        if not self.ids and not (self.lesson or "").strip():
+            raise InvalidInput("give the ids to archive, a lesson, or both")
+
+
+@checked
+class RecordDecision(Spoken):
+    """Records what an action rested on, as it stands now."""
+
+    summary: Text
+    ids: Several[Id] = ()
+
+
+@checked
+class Get(Dated):
+    """Returns what holds in a slot."""
+
+    subject: Name
+    predicate: Name
+    _: KW_ONLY
+    valid_at: Time | None = None
+
+
+@checked
+class Check(Get):
+    """Says whether an action may rest on a slot."""
+
+    _: KW_ONLY
+    expect: Value | None = None
+    max_age: Duration | None = None
+    settle: Duration | None = None
+
+
+@checked
+class Recall(Dated):
+    """Returns the facts and notes for a query, and their text for a prompt. It calls no chat model."""
+
+    query: Text = ""
+    _: KW_ONLY
+    subject: Name | None = None
+    limit: Count | None = None
+    """At most this many facts and notes, besides critical facts and lessons."""
+    budget: Count = 800
+    """About how many tokens the text may take."""
+    history: bool = False
+    valid_at: Time | None = None
+
+
+@checked
+class Ask(Dated):
+    """Has the model answer a question from a recall."""
+
+    question: Text
+    _: KW_ONLY
+    history: bool = False
+    valid_at: Time | None = None
+
+    @property
+    def recall(self) -> Recall:
+        return Recall(self.question, history=self.history, valid_at=self.valid_at, as_of=self.as_of)
+
+
+@checked
+class Facts(Dated):
+    """Lists facts in the order that they were recorded."""
+
+    _: KW_ONLY
+    subject: Name | None = None
+    predicate: Name | None = None
+    source: Id | None = None
+    state: Several[StateName] = ("current",)
+    """One state, several, or "all"."""
+    min_confidence: Share | None = None
+    max_confidence: Share | None = None
+    min_trust: Score | None = None
+    max_trust: Score | None = None
+    repeats: bool = False
+    """List every claim on its own, repeats and retractions too: all that was ever said."""
+    valid_at: Time | None = None
+    limit: Count | None = None
+    after: Id | None = None
+    """The last id of the page before."""
+
+
+@checked
+class History(Dated):
+    """Lists the values that a slot, or each of a subject's slots, has had, oldest first."""
+
+    subject: Name
+    predicate: Name | None = None
+
+
+@checked
+class Pending(Dated):
+    """Lists held changes and contested values, oldest first."""
+
+    all_users: bool = False
+
+
+@checked
+class Users(Dated):
+    """Lists who has a memory here."""
+
+
+@checked
+class Inspect(Dated):
+    """Finds what deserves a look. It never writes."""
+
+
+@checked
+class Decisions(Dated):
+    """Lists recorded decisions, or recorded recalls, oldest first."""
+
+    _: KW_ONLY
+    kind: Literal["decision", "recall"] = "decision"
+    limit: Count | None = None
+    """Only the last this many."""
+
+
+@checked
+class Changes:
+    """Returns the next page of the change feed."""
+
+    after: Id | Literal[0] = 0
+    _: KW_ONLY
+    subject: Name | None = None
+    predicate: Name | None = None
+    source: Id | None = None
+    outcome: Several[OutcomeName] | None = None
+    limit: Annotated[int, Field(ge=1)] = 1000
+    wait: Annotated[float, Field(ge=0)] = 0
+    """If there is nothing yet, how many seconds to wait for the next change."""
+
+
+@checked
+class Ruling(Mutation):
+    id: Id
+    _: KW_ONLY
+    reason: Text | None = None
+    source: Id = "reviewer"
+
+
+@checked
+class Approve(Ruling):
+    """Applies a held change with its group, or picks one side of a contest."""
+
+
+@checked
+class Reject(Ruling):
+    """Turns down a held change with its group, or one side of a contest."""
+
+
+@checked
+class Erase(Mutation):
+    """Removes for good a subject, a slot, one value or message by its id, or the user in all scopes."""
+
+    subject: Name | None = None
+    predicate: Name | None = None
+    id: Id | None = None
+    everything: bool = False
+    _: KW_ONLY
+    reason: Text | None = None
+    """Stays on the ledger and in the receipt, so leave the erased words out of it."""
+    dry_run: bool = False
+    source: Id = "admin"
+
+    def __post_init__(self) -> None:
+        by_name = self.subject is not None or self.predicate is not None
+        if [by_name, self.id is not None, self.everything].count(True) != 1:
+            raise InvalidInput("erase needs one target: a subject or predicate, an id, or everything=True")
+
+
+@checked
+class Declare(Mutation):
+    """Declares slots for the tenant, or changes them."""
+
+    slots: Sequence[Slot]
+    _: KW_ONLY
+    keep_existing: bool = False
+    """Only add: leave alone any slot that is already declared."""
+
+
+@checked
+class Trust(Mutation):
+    """Scores a source from -1 to 1, for one predicate or for all."""
+
+    source: Id
+    score: Score
+    predicate: Name | None = None
+
+
+@checked
+class SetPolicy(Mutation):
+    """Replaces the tenant's policy."""
+
+    policy: Policy
+
+
+@checked
+class GetRules(Dated):
+    """Returns the tenant's slots, trust scores, policy and signing sources."""
+
+
+@checked
+class RegisterSigner(Mutation):
+    """Has a source sign all that it says from now on. A second call rotates its key."""
+
+    source: Id
+    public_key: HexKey
+
+
+@checked
+class RevokeSigner(Mutation):
+    """Revokes a source's key. What it says is quarantined until it has a new one."""
+
+    source: Id
+
+
+@checked
+class CreateKey:
+    """Makes an API key for the tenant. Its secret is returned this once."""
+
+    name: Id
+    role: RoleName
+    _: KW_ONLY
+    users: Several[Id] | None = None
+    sources: Several[Id] | None = None
+    origins: Several[OriginName] | None = None
+
+
+@checked
+class ListKeys:
+    """Lists the tenant's API keys, without their secrets."""
+
+
+@checked
+class RevokeKey(Mutation):
+    """Revokes an API key at once, on every server."""
+
+    name: Id
+
+
+@checked
+class MakeCheckpoint:
+    """Signs the tips of the tenant's logs. Keep the result somewhere else."""
+
+
+@checked
+class Verify:
+    """Checks every entry of the tenant's logs, and that they still hold a checkpoint."""
+
+    checkpoint: Checkpoint | None = None
+
+
+@checked
+class Export:
+    """Streams a dump of the user in all scopes, or of the tenant, as JSON Lines."""
+
+    _: KW_ONLY
+    all_users: bool = False
+    readable: bool = False
+    """Add each entry in clear, for a subject access request."""
+
+
+@checked
+class Restore:
+    """Verifies a dump, and loads it into spaces that are empty."""
+
+    _: KW_ONLY
+    key: HexKey | None = None
+    """The master key that sealed the dump, if it isn't this store's."""

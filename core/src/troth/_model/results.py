@@ -1,0 +1,233 @@
+"""What reads and writes return."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, computed_field
+
+from troth._model.claims import Op
+from troth._model.enums import Level, Origin, Outcome, Role, State, Status
+from troth._model.slots import Policy, Slot
+from troth._model.times import Precision
+
+NoteKind = Literal["message", "attempt", "observation"]
+
+
+class Result(BaseModel):
+    # Building each schema on first use keeps `import troth` quick.
+    model_config = ConfigDict(frozen=True, defer_build=True, json_schema_serialization_defaults_required=True)
+
+
+class Verdict(Result):
+    """Whether an action may rest on something: the worst signal, with all the reasons."""
+
+    level: Level
+    reasons: tuple[str, ...] = ()
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def allowed(self) -> bool:
+        return self.level in (Level.CERTIFY, Level.ADVISORY)
+
+    def __bool__(self) -> bool:
+        """So that `if memory.check(...)` can't pass by accident."""
+        return self.allowed
+
+
+class Fact(Result):
+    """One value of one slot, and where it stands. Repeats of a value count as one fact."""
+
+    id: str
+    subject: str
+    predicate: str
+    value: Any
+    state: State
+    verdict: Verdict
+    source: str
+    origin: Origin
+    said_at: datetime
+    recorded_at: datetime
+    valid_from: datetime | None
+    valid_to: datetime | None = None
+    precision: Precision | None = None
+    """That of `valid_from`. None if no date was given, and it holds from when it was said."""
+    evidence: str | None = None
+    """The words that it was read from."""
+    ruled_by: str | None = None
+    op: Op = "set"
+    """"retract" marks a proposal to end `value`, or the whole slot if that is None."""
+    item: Any = None
+    confidence: float = 1.0
+    trust: float = 0.5
+    """Its source's score now."""
+    signed: bool = False
+    cites: tuple[str, ...] = ()
+    reason: str | None = None
+    """Why it waits, or why it was quarantined or ruled on."""
+    displaces: tuple[Any, ...] = ()
+    """For a fact that waits or is contested: the values that approving it would end."""
+    group: str | None = None
+    user_id: str
+    scope: str | None = None
+
+
+class Belief(Result):
+    """What holds in one slot."""
+
+    subject: str
+    predicate: str
+    status: Status
+    value: Any = None
+    """None unless exactly one value holds."""
+    values: list[Any]
+    """Without contested items."""
+    facts: list[Fact]
+    """The facts behind `values`."""
+    candidates: list[Fact]
+    pending: list[Fact]
+    verdict: Verdict
+
+
+class Change(Result):
+    """What became of one claim, ruling or rule."""
+
+    outcome: Outcome
+    id: str | None
+    reason: str
+    subject: str | None = None
+    predicate: str | None = None
+    value: Any = None
+
+
+class Receipt(Result):
+    """What a write did. It is durable by the time this is returned."""
+
+    changes: list[Change]
+    messages: list[str] = []
+    """The ids of the messages that it stored."""
+    tokens_saved: int = 0
+    """After `prune`: about how much shorter a full recall is, at four characters a token."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def outcome(self) -> Outcome | None:
+        """That of the first change. None for a message that gave no claim."""
+        return self.changes[0].outcome if self.changes else None
+
+
+class Note(Result):
+    """Something that was said or seen, and is not a fact."""
+
+    id: str
+    text: str
+    said_at: datetime
+    earlier: bool = False
+    """A later note is on the same topic, so this one may be out of date."""
+    source: str
+    origin: Origin
+    kind: NoteKind = "message"
+    tags: tuple[str, ...] = ()
+    failed: bool = False
+    about: tuple[str, ...] = ()
+    """The ids of the facts that it may change."""
+
+
+class Recall(Result):
+    """What memory holds for a query. `text` is made for a prompt, and is empty if nothing is known."""
+
+    facts: list[Fact]
+    notes: list[Note]
+    text: str
+    history: list[Fact] = []
+    """Retired values, only on request."""
+    warnings: list[str] = []
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Answer(Result):
+    """A model's answer to a question, with the facts that it used."""
+
+    text: str
+    facts: list[Fact]
+    notes: list[Note] = []
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Decision(Result):
+    """What an action rested on, as it stood then; or what a recall showed."""
+
+    id: str
+    kind: Literal["decision", "recall"]
+    summary: str
+    """For a recall, its text."""
+    source: str
+    recorded_at: datetime
+    facts: list[Fact]
+
+
+FindingKind = Literal[
+    "contested", "stale", "unsupported", "low_confidence", "unread", "overdue", "look_alike", "loop"
+]
+
+
+class Finding(Result):
+    """Something in a space that deserves a look."""
+
+    kind: FindingKind
+    summary: str
+    suggestion: str
+    facts: list[Fact] = []
+    notes: list[Note] = []
+
+
+class Event(Result):
+    """One entry of the change feed."""
+
+    cursor: str
+    at: datetime
+    kind: Literal["claim", "ruling", "due", "erasure", "rule"]
+    """"due" is a scheduled start or end that has taken effect."""
+    outcome: Outcome
+    reason: str
+    id: str | None = None
+    subject: str | None = None
+    predicate: str | None = None
+    value: Any = None
+    source: str | None = None
+
+
+class Feed(Result):
+    """A page of the change feed. Pass `cursor` as `after` to go on."""
+
+    events: list[Event]
+    cursor: str
+
+
+class Rules(Result):
+    """A tenant's rules as they stand."""
+
+    slots: list[Slot]
+    trust: dict[str, dict[str, float]]
+    """Source, then predicate or "*", then score."""
+    policy: Policy
+    signers: dict[str, str | None]
+    """Each source that must sign, with its public key; None once that is revoked."""
+
+
+class ApiKey(Result):
+    """A key to a server."""
+
+    name: str
+    role: Role
+    tenant: str
+    users: list[str] | None
+    sources: list[str] | None
+    origins: list[Origin] | None
+    created_at: datetime
+    revoked: bool = False
+    secret: str | None = None
+    """Given once, at creation. Only its hash is stored."""

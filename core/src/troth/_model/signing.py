@@ -1,0 +1,48 @@
+"""Signed sources: what a source's signature covers, and the key that makes it."""
+
+import os
+from dataclasses import asdict
+from typing import Self
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from troth._model.claims import Claim
+from troth._model.errors import InvalidInput
+from troth._model.operations import Address
+from troth._model.proofs import canonical
+from troth._model.requests import Remember
+
+
+class Signer:
+    """A source's Ed25519 key. Register `public_key` with `register_signer`, and keep `secret` safe."""
+
+    def __init__(self, secret: str) -> None:
+        try:
+            self._key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(secret))
+        except (ValueError, TypeError):
+            raise InvalidInput("a signer's secret is 64 hex digits; Signer.generate() makes one") from None
+
+    @classmethod
+    def generate(cls) -> Self:
+        return cls(os.urandom(32).hex())
+
+    @property
+    def secret(self) -> str:
+        return self._key.private_bytes_raw().hex()
+
+    @property
+    def public_key(self) -> str:
+        return self._key.public_key().public_bytes_raw().hex()
+
+    def sign(self, statement: bytes) -> str:
+        return self._key.sign(statement).hex()
+
+
+def statement(said: Claim | Remember, address: Address) -> bytes:
+    """The signed bytes. They hold the space and `said_at`, so a copy is no use elsewhere, or later."""
+    content = {
+        name: value
+        for name, value in asdict(said).items()
+        if name not in ("signature", "idempotency_key", "read") and value not in (None, (), [])
+    }
+    return canonical([f"troth {type(said).__name__}", address.user_id, address.scope, content])

@@ -1,0 +1,1 @@
+"""From text to claims. Readers only propose; the rules decide."""

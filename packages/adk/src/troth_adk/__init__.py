@@ -1,0 +1,1 @@
+"""Troth as Google ADK's memory."""

@@ -1,0 +1,1 @@
+"""Troth as Microsoft Agent Framework's memory."""

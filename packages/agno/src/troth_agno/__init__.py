@@ -1,0 +1,1 @@
+"""Troth as Agno's memory."""

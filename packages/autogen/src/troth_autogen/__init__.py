@@ -1,0 +1,1 @@
+"""Troth as AutoGen's memory."""

@@ -1,0 +1,1 @@
+"""Troth as CrewAI's memory."""

@@ -1,0 +1,1 @@
+"""Troth as LangGraph's memory."""

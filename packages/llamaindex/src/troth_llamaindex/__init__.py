@@ -1,0 +1,1 @@
+"""Troth as LlamaIndex's memory."""

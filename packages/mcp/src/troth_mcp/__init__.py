@@ -1,0 +1,1 @@
+"""Troth's MCP server."""

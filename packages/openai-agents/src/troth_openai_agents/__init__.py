@@ -1,0 +1,1 @@
+"""Troth as the OpenAI Agents SDK's memory."""

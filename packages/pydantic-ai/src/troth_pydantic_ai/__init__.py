@@ -1,0 +1,1 @@
+"""Troth as Pydantic AI's memory."""

@@ -1,0 +1,1 @@
+"""Troth's HTTP server."""
