@@ -1,0 +1,9 @@
+"""Everything that asks a language model: the reader, the checker, `ask` and repairs."""
+
+from troth._reading.llm.answers import answer_from
+from troth._reading.llm.checker import agrees
+from troth._reading.llm.providers import resolve_model
+from troth._reading.llm.reader import read_with_model
+from troth._reading.llm.repairs import propose_repairs
+
+__all__ = ["agrees", "answer_from", "propose_repairs", "read_with_model", "resolve_model"]

@@ -1,0 +1,111 @@
+"""The checker: a second model reads the message blind, and has to arrive at the change that is held."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+
+from troth._model.claims import Claim
+from troth._model.knowledge import Briefing, Model
+from troth._model.results import Fact
+from troth._model.times import parse_time, to_datetime
+from troth._reading.llm.prompt import MAX_MESSAGE_CHARS
+from troth._reading.llm.reader import claim_from, propose
+from troth._reading.llm.vocabulary import Vocabulary, mentions, occurrences
+
+
+@dataclass(frozen=True)
+class Effect:
+    """A value starting or ending, in a form that two readers' wordings share."""
+
+    subject: str
+    predicate: str
+    ends: bool
+    value: str | None
+    """None when a whole slot ends."""
+    item: str | None
+    period: tuple[date | None, date | None]
+
+    def touches(self, other: "Effect") -> bool:
+        """Whether both are about one entry of one slot, as "warfarin" and "warfarin 5 mg" are."""
+        if (self.subject, self.predicate) != (other.subject, other.predicate):
+            return False
+        mine, theirs = self.item or self.value, other.item or other.value
+        return mine is None or theirs is None or mentions(mine, theirs) or mentions(theirs, mine)
+
+    def matches(self, other: "Effect") -> bool:
+        if not self.touches(other) or (self.ends, self.period) != (other.ends, other.period):
+            return False
+        return (self.value is None) == (other.value is None) if self.ends else self.value == other.value
+
+
+def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
+    """Whether the model's own reading makes every change in `held`, and nothing at odds with them.
+
+    The model sees the message and the current facts, never `held`. Raises `ReaderError` if it fails.
+    """
+    message, vocabulary = briefing.message, Vocabulary(briefing.slots)
+    if not held or len(message.text) > MAX_MESSAGE_CHARS:  # the unseen part might take the change back
+        return False
+    today = message.said_at.astimezone(UTC).date()
+
+    def effect(about: Claim | Fact, ends: bool, value: Any, item: Any = None) -> Effect:
+        plain = [None if part is None else vocabulary.plain(about.predicate, part) for part in (value, item)]
+        start, end = (_day(moment) for moment in _period(about))
+        period = (None if start == today else start, None if ends else end)
+        return Effect(*vocabulary.address(about.subject, about.predicate), ends, plain[0], plain[1], period)
+
+    def effects(claim: Claim) -> Iterator[Effect]:
+        yield effect(claim, claim.op == "retract", claim.value, claim.item)
+        if claim.replaces is not None:
+            yield effect(claim, True, claim.replaces)
+
+    sure: list[Effect] = []
+    doubtful: list[Effect] = []
+    for entry in propose(model, briefing):
+        quote = next(occurrences(str(entry.get("quote") or ""), message.text), None)
+        if quote and (claim := claim_from(entry, quote[0], message, vocabulary)):
+            (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
+
+    wanted = [effect(fact, fact.op == "retract", fact.value, fact.item) for fact in held]
+    displaced = [effect(fact, True, value) for fact in held for value in fact.displaces]
+    return (
+        all(any(map(change.matches, sure)) for change in wanted)
+        and not any(_competes(own, change, vocabulary) for own in doubtful for change in wanted)
+        and not any(_is_at_odds(own, wanted, displaced, vocabulary) for own in sure)
+    )
+
+
+def _is_at_odds(own: Effect, wanted: list[Effect], displaced: list[Effect], vocabulary: Vocabulary) -> bool:
+    if any(map(own.matches, wanted)):
+        return False
+    if own.ends:  # of an old dose, it's the same change put another way
+        is_old = any(own.value == old.value and own.touches(old) for old in displaced)
+        return not is_old and any(map(own.touches, wanted))
+    return any(_competes(own, change, vocabulary) for change in wanted) or any(map(own.touches, displaced))
+
+
+def _competes(own: Effect, change: Effect, vocabulary: Vocabulary) -> bool:
+    """Whether both are about a place that only one value may hold."""
+    if (own.subject, own.predicate) != (change.subject, change.predicate):
+        return False
+    slot = vocabulary.slot(change.predicate)
+    if slot is None or not slot.many or own.touches(change):
+        return True
+    return any(
+        all(
+            any(vocabulary.names(side.value or "", slot.predicate, member) for member in group)
+            for side in (own, change)
+        )
+        for group in slot.exclusive
+    )
+
+
+def _period(about: Claim | Fact) -> tuple[date | str | None, date | str | None]:
+    """An undated fact shows when it was said as its start, which no reader chose."""
+    undated = isinstance(about, Fact) and about.precision is None
+    return None if undated else about.valid_from, about.valid_to
+
+
+def _day(moment: datetime | date | str | None) -> date | None:
+    return None if moment is None else to_datetime(parse_time(moment).start).date()
