@@ -35,23 +35,24 @@ def read_with_model(model: Model, briefing: Briefing) -> Reading:
     statements = dict(_placed(briefing.statements, text))
     claims: list[Claim] = []
     read: list[Span] = []
-    unusable: list[Span] = []
+    doubted: list[Span] = []
     asides: list[str] = []
     for entry in propose(model, briefing):
         if not (span := _locate(entry.get("quote"), text, list(statements))):
             continue
         claim = claim_from(entry, text[span.start : span.end], briefing.message, vocabulary)
+        is_borne = claim and vocabulary.names(claim.quote or "", claim.predicate, claim.value)
         if not any(map(span.overlap, statements)):
             # A question may hold a fact or only ask about one, and weak models can't tell which.
-            if claim and vocabulary.names(claim.quote or "", claim.predicate, claim.value):
+            if is_borne:
                 asides.append(_sentences_around(span, text))
         elif claim is None or (claim.hedged and not _is_gated(claim, vocabulary)):
-            unusable.append(span)
+            doubted.append(span)
         else:
-            read.append(span)
+            (read if is_borne else doubted).append(span)
             if claim not in claims:
                 claims.append(claim)
-    leftovers = [*_unread(statements, read, unusable), *map(Leftover, dict.fromkeys(asides))]
+    leftovers = [*_unread(statements, read, doubted), *map(Leftover, dict.fromkeys(asides))]
     return Reading(_grouped(claims, vocabulary), leftovers)
 
 
@@ -65,11 +66,11 @@ def claim_from(entry: Json, quote: str, message: Message, vocabulary: Vocabulary
     subject, predicate, op = entry.get("subject"), entry.get("predicate"), entry.get("op") or "set"
     if not (isinstance(subject, str) and isinstance(predicate, str) and op in ("set", "add", "retract")):
         return None
-    if name_key(predicate) == STORE_ITEM:
+    if name_key(predicate) == STORE_ITEM or not (dates := _dates(entry, message)):
         return None
     slot = vocabulary.slot(predicate)
     value, item, replaces = (_given(entry, field) for field in ("value", "item", "replaces"))
-    start, end = _dates(entry, message)
+    start, end = dates
     stated_op: Op | None = None
     if op == "retract":
         named = (part for part in (item, value, replaces) if part is not None)
@@ -115,14 +116,16 @@ def _flag(entry: Json, field: str) -> bool:
     return _given(entry, field) not in (None, False, "false", "no")
 
 
-def _dates(entry: Json, message: Message) -> tuple[Any, Any]:
-    """Models make dates up, so they count only beside words of the message that give them."""
-    when = _given(entry, "when")
-    if not (isinstance(when, str) and mentions(message.text, when)):
-        return None, None
-    start, end = _given(entry, "valid_from"), _given(entry, "valid_to")
-    # "Today" would mean midnight, which is before whatever else was said today.
-    return None if start == f"{message.said_at:%Y-%m-%d}" else start, end
+def _dates(entry: Json, message: Message) -> tuple[Any, Any] | None:
+    """Models make dates up, so there must be words of the message that give them. None if there aren't."""
+    start, end, when = (_given(entry, field) for field in ("valid_from", "valid_to", "when"))
+    today = f"{message.said_at:%Y-%m-%d}"
+    if start == today:  # that would mean midnight, which is before whatever else was said today
+        start = None
+    if end == today and entry.get("op") == "retract":
+        end = None
+    is_borne = isinstance(when, str) and mentions(message.text, when)
+    return (start, end) if is_borne or (start is None and end is None) else None
 
 
 def _list_entry(value: Any, item: Any, predicate: str, vocabulary: Vocabulary) -> tuple[Any, Any]:
@@ -172,10 +175,10 @@ def _sentences_around(span: Span, text: str) -> str:
     return text[touched[0].start() : touched[-1].end()]
 
 
-def _unread(statements: dict[Span, Leftover], read: list[Span], unusable: list[Span]) -> Iterator[Leftover]:
+def _unread(statements: dict[Span, Leftover], read: list[Span], doubted: list[Span]) -> Iterator[Leftover]:
     for span, statement in statements.items():
         covered = sum(map(span.overlap, set(read)))
-        if not covered or any(map(span.overlap, unusable)):
+        if not covered or any(map(span.overlap, doubted)):
             yield statement
         elif covered < len(statement.quote) * 2 / 3:
             yield Leftover(statement.quote)  # what it changes was read, but it says more
