@@ -1,0 +1,29 @@
+"""What every adapter shares: identity, capture, the memory block, the tools and the guard."""
+
+from troth.kit._block import strip_blocks
+from troth.kit._bridge import AnyMemory, Bridge, Said, User, WhoFrom
+from troth.kit._failures import BadToolCall, explain, outage_block, requires
+from troth.kit._guard import Guard, Need
+from troth.kit._threads import blocking_model, off_loop, wait_for_reading
+from troth.kit._tools import Tool, instructions, toolset
+
+__all__ = [
+    "AnyMemory",
+    "BadToolCall",
+    "Bridge",
+    "Guard",
+    "Need",
+    "Said",
+    "Tool",
+    "User",
+    "WhoFrom",
+    "blocking_model",
+    "explain",
+    "instructions",
+    "off_loop",
+    "outage_block",
+    "requires",
+    "strip_blocks",
+    "toolset",
+    "wait_for_reading",
+]

@@ -1,0 +1,44 @@
+"""Telling the developer, the log and the model what went wrong."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from troth._model.errors import TrothError
+from troth.kit._block import block, inline
+
+logger = logging.getLogger("troth")
+
+UNAVAILABLE = "Memory is unavailable"
+
+
+class BadToolCall(TrothError):
+    """A tool call that the model got wrong, and can put right."""
+
+
+def explain(error: Exception) -> str:
+    """Words a failure for the model. Unless it's the model's own mistake, it goes to the log as well."""
+    if isinstance(error, BadToolCall):
+        return f"Error: {inline(str(error))}. Nothing was changed."
+    logger.error("%s: %s", UNAVAILABLE, error, exc_info=error)
+    # The cause may name a host or a path, which is for the log and not for the conversation.
+    return (
+        f"Error: {UNAVAILABLE} ({type(error).__name__}). What was just said may not have been saved. "
+        "Don't guess at what you were told before, and tell the user if it matters."
+    )
+
+
+def outage_block(error: Exception) -> str:
+    """Logs a failure, and returns the block to show in place of a recall, where raising would go unheard."""
+    return block(explain(error))
+
+
+@contextmanager
+def requires(extra: str) -> Iterator[None]:
+    """Goes around an adapter's imports, so that a missing framework names the install command."""
+    try:
+        yield
+    except ImportError as error:
+        raise ImportError(
+            f'{error}. This adapter needs its framework: pip install "troth[{extra}]"', name=error.name
+        ) from error

@@ -1,0 +1,81 @@
+"""Letting a tool run only while the facts that it rests on hold."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import KW_ONLY
+from typing import Any, Literal
+
+from troth._model.enums import Level
+from troth._model.errors import InvalidInput
+from troth._model.fields import Duration, Name, Value, check_name, checked, naming
+from troth.kit._block import inline, quoted
+from troth.kit._bridge import User
+from troth.kit._failures import explain, logger
+from troth.kit._threads import off_loop
+from troth.kit._wording import slot, verdict_line
+
+_SUMMARY_CHARS = 2000
+
+
+@checked
+class Need:
+    """A fact that must hold before a tool may run."""
+
+    subject: str | Callable[[Mapping[str, Any]], str]
+    """A name, or a function that finds it in the tool's arguments: `lambda args: args["account"]`."""
+    predicate: Name
+    _: KW_ONLY
+    expect: Value | None = None
+    max_age: Duration | None = None
+    settle: Duration | None = None
+    level: Literal["certify", "advisory"] = "certify"
+    """"advisory" also accepts a model's own word, and so lets a model authorise itself."""
+
+    def __post_init__(self) -> None:
+        if isinstance(self.subject, str):
+            with naming("subject"):
+                check_name(self.subject)
+
+
+class Guard:
+    """Decides each call of one tool."""
+
+    def __init__(self, tool_name: str, needs: Iterable[Need], *, source: str = "agent") -> None:
+        self._tool_name, self._source = tool_name, source
+        self._needs = tuple(needs) if isinstance(needs, Iterable) else ()
+        if not self._needs or not all(isinstance(need, Need) for need in self._needs):
+            raise InvalidInput("needs: must be a list of one or more troth.Need")
+
+    def refusal(self, user: User, arguments: Mapping[str, Any]) -> str | None:
+        """What to tell the model in place of running the tool. None means run it: that is on record."""
+        try:
+            unmet = self._decide(user, arguments)
+        except Exception as error:
+            unmet = [explain(error)]
+        if not unmet:
+            return None
+        return "\n".join([f"{inline(self._tool_name)} was blocked and did not run.", *unmet])
+
+    async def arefusal(self, user: User, arguments: Mapping[str, Any]) -> str | None:
+        return await off_loop(self.refusal, user, arguments)
+
+    def _decide(self, user: User, arguments: Mapping[str, Any]) -> list[str]:
+        unmet, ids = [], []
+        for need in self._needs:
+            try:
+                subject = check_name(
+                    need.subject if isinstance(need.subject, str) else need.subject(arguments)
+                )
+            except Exception:
+                logger.exception("The subject of a need of %s could not be found.", self._tool_name)
+                return [f"Its arguments don't say whose {inline(need.predicate)} to check."]
+            # The check comes second, so that it has the last word on a value that changes in between.
+            ids += [fact.id for fact in user.memory.get(subject, need.predicate).facts]
+            verdict = user.memory.check(
+                subject, need.predicate, expect=need.expect, max_age=need.max_age, settle=need.settle
+            )
+            if verdict.level.is_worse_than(Level(need.level)):
+                unmet.append(f"{slot(subject, need.predicate)}: {verdict_line(verdict)}")
+        if not unmet:
+            summary = f"Allowed {self._tool_name} with {quoted(dict(arguments))}"[:_SUMMARY_CHARS]
+            user.memory.record_decision(summary, ids, source=self._source, origin="inferred")
+        return unmet

@@ -1,0 +1,74 @@
+"""Crossing between event loops and threads. The kit's work blocks, and is written once."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import ContextVar, copy_context
+from functools import cache
+from typing import ParamSpec, TypeVar
+
+from troth._model.knowledge import Model
+from troth.kit._failures import logger
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_agent_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("troth.agent_loop", default=None)
+
+# One thread a lane, so that a user's messages are read in order and users seldom wait for each other.
+_LANES = [ThreadPoolExecutor(1, "troth-reader") for _ in range(8)]
+
+
+async def off_loop(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
+    """Runs blocking work in a thread, from which a `blocking_model` can reach this event loop."""
+    token = _agent_loop.set(asyncio.get_running_loop())
+    try:
+        return await asyncio.to_thread(work, *args, **kwargs)
+    finally:
+        _agent_loop.reset(token)
+
+
+def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -> Model:
+    """Makes Troth's `model` from an async function of the chat messages.
+
+    An async client's connections belong to one event loop. So the call runs on the agent's loop
+    while that is running, and otherwise on one of Troth's own.
+    """
+
+    async def call(messages: list[dict[str, str]]) -> str:
+        return await complete(messages)
+
+    def model(messages: list[dict[str, str]]) -> str:
+        loop = _agent_loop.get()
+        if loop and loop.is_running() and loop is not asyncio._get_running_loop():
+            reply = asyncio.run_coroutine_threadsafe(call(messages), loop)
+            while loop.is_running() and not reply.done():
+                wait([reply], timeout=0.1)
+            if not reply.cancel():  # false once it has an outcome; true if the loop went away first
+                return reply.result()
+        return asyncio.run_coroutine_threadsafe(call(messages), _own_loop()).result()
+
+    return model
+
+
+def read_in_background(lane: Hashable, read: Callable[[], object]) -> None:
+    def attempt() -> None:
+        try:
+            read()
+        except Exception:
+            logger.exception("A message is stored but unread, so it is only a note; reread() reads it.")
+
+    _LANES[hash(lane) % len(_LANES)].submit(copy_context().run, attempt)
+
+
+def wait_for_reading() -> None:
+    """Blocks until every message that was captured with `read_later=True` has had its reading."""
+    wait([lane.submit(lambda: None) for lane in _LANES])
+
+
+@cache
+def _own_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="troth-model", daemon=True).start()
+    return loop

@@ -1,0 +1,62 @@
+"""What the tools say back to a model."""
+
+from collections.abc import Sequence
+
+from troth._model.enums import Outcome
+from troth._model.results import Change, Fact, Receipt, Verdict
+from troth.kit._block import block, inline, quoted
+
+_HISTORY_LINES = 50
+
+
+def slot(subject: str, predicate: str) -> str:
+    return f"{inline(subject)} / {inline(predicate)}"
+
+
+def verdict_line(verdict: Verdict) -> str:
+    reasons = "; ".join(map(inline, verdict.reasons))
+    return f"{verdict.level} ({reasons})" if reasons else str(verdict.level)
+
+
+def receipt_text(receipt: Receipt, if_empty: str) -> str:
+    return "\n".join(map(_change_line, receipt.changes)) or if_empty
+
+
+def history_text(facts: Sequence[Fact]) -> str:
+    if not facts:
+        return "Nothing is on record for that."
+    left_out = len(facts) - _HISTORY_LINES
+    heading = "Oldest first. Only a value marked current holds now."
+    if left_out > 0:
+        heading += f" The {left_out} oldest are left out."
+    return block(heading, *map(_fact_line, facts[-_HISTORY_LINES:]))
+
+
+def _change_line(change: Change) -> str:
+    what = slot(change.subject, change.predicate) if change.subject and change.predicate else "the change"
+    if change.value is not None:
+        what += f" = {quoted(change.value)}"
+    reason = inline(change.reason).rstrip(".")
+    approval = f'with `troth approve {change.id}` or memory.approve("{change.id}")'
+    match change.outcome:
+        case Outcome.PENDING:
+            return f"pending, not applied: {what} ({reason}). It waits for a person to approve it {approval}."
+        case Outcome.CONTESTED:
+            return (
+                f"contested: {what} ({reason}). No value holds until a person picks one, this one {approval}."
+            )
+        case Outcome.QUARANTINED | Outcome.IGNORED:
+            return f"{change.outcome}, not applied: {what} ({reason})."
+        case Outcome.SUPERSEDED:  # the word alone would read as if this were the value that ended
+            return f"saved: {what}. It superseded the earlier value."
+        case _:
+            return f"{change.outcome}: {what}"
+
+
+def _fact_line(fact: Fact) -> str:
+    what = f"= {quoted(fact.value)}" if fact.op != "retract" else f"would end {quoted(fact.value)}"
+    period = f"from {(fact.valid_from or fact.said_at):%Y-%m-%d}"
+    if fact.valid_to:
+        period += f" to {fact.valid_to:%Y-%m-%d}"
+    about = f"{period}, said by {inline(fact.source)}, id {fact.id}"
+    return f"- {fact.state}: {slot(fact.subject, fact.predicate)} {what} ({about})"
