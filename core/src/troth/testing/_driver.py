@@ -1,0 +1,100 @@
+"""What the conformance suite asks of a framework. A driver only wires things up; it asserts nothing."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+from uuid import uuid4
+
+from troth._model.knowledge import Model
+from troth.kit import AnyMemory, Need, WhoFrom
+from troth.testing._scripted import ScriptedModel
+
+
+@dataclass(frozen=True)
+class Setup:
+    """The agent to build."""
+
+    memory: AnyMemory
+    model_url: str
+    """An OpenAI-compatible endpoint. Any model name and key will do."""
+    backend: bool = True
+    """Plug in the native memory, with `who` and `read_later`."""
+    tools: bool = False
+    """Give the agent `tools(memory, who=who, origin=origin)`."""
+    origin: str = "inferred"
+    who: WhoFrom | None = None
+    read_later: bool = False
+    action: Callable[..., str] | None = None
+    """A typed, documented function, to give the agent as a tool of its own."""
+    needs: Sequence[Need] = ()
+    """If there are any, wrap that tool: `guard(memory, tool, needs=needs, who=who)`."""
+    prompt: str = "You are a helpful assistant."
+    """The agent's own system prompt."""
+    api_key: str | None = None
+    """The memory's key, for a driver that opens it again in another process."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """One message to the agent."""
+
+    parts: Sequence[str]
+    """Its text. Send several parts as one message of several parts."""
+    user: str | None
+    """Pass it as the framework's own user id, or else by `troth.context`. If it's None, pass nothing."""
+    conversation: str = field(default_factory=lambda: uuid4().hex)
+    """Turns that share this id continue one conversation, kept as the framework usually keeps it."""
+    history: Sequence[tuple[str, str]] = ()
+    """A transcript that the caller brings to a new conversation: ("user" or "assistant", text), no ids."""
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.parts)
+
+
+class Driver(ABC):
+    """One agent of one framework. Each way to run it takes a turn, and returns the final reply."""
+
+    title: ClassVar[str]
+    """The framework's name, for the table."""
+    module: ClassVar[str]
+    """The adapter's import name."""
+    framework_modules: ClassVar[Sequence[str]]
+    """The top-level modules that are missing when the framework isn't installed."""
+    install: ClassVar[str]
+    """What the import error must tell the user to install, such as "troth[langgraph]"."""
+    cannot: ClassVar[Mapping[str, str]] = {}
+    """Tests that must fail, and why. A key is a test's name, or "name[backend]" or "name[tools]"."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    async def arun(self, turn: Turn) -> str:
+        """Runs the agent until it stops calling tools. Turns of different users may overlap."""
+
+    @abstractmethod
+    async def astream(self, turn: Turn) -> str:
+        """The same, with the model's reply streamed."""
+
+    def run(self, turn: Turn) -> str:
+        """The same, blocking. Override it if the framework has a blocking call."""
+        return asyncio.run(self.arun(turn))
+
+    @abstractmethod
+    async def delegate(self, turn: Turn, model: ScriptedModel) -> None:
+        """Has another agent say the turn's text to this one, during a run for the turn's user.
+
+        Use the framework's own way, such as a team or an agent as a tool, and script `model` to suit.
+        """
+
+    @abstractmethod
+    async def saved(self, turn: Turn) -> str:
+        """The history that the framework has kept of that turn's conversation, as text in any form."""
+
+    @staticmethod
+    @abstractmethod
+    def reader(model_url: str) -> Model:
+        """`model_from` of the framework's own model object."""
