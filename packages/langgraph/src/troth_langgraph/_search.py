@@ -1,0 +1,96 @@
+"""Finding items in a store: namespaces, filters and queries, as LangGraph defines them."""
+
+import math
+import operator
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from langgraph.store.base import ListNamespacesOp, MatchCondition, SearchOp, get_text_at_path
+
+from troth import Fact, InvalidInput
+
+_ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+_STEM_CHARS = 5
+
+
+def list_namespaces(op: ListNamespacesOp, facts: Sequence[Fact]) -> list[tuple[str, ...]]:
+    conditions = op.match_conditions or ()
+    fitting = (each for each in map(_namespace, facts) if all(_fits(each, one) for one in conditions))
+    return sorted({each[: op.max_depth] for each in fitting})[op.offset : op.offset + op.limit]
+
+
+def search(op: SearchOp, facts: Sequence[Fact]) -> list[tuple[Fact, float | None]]:
+    """One page of items with their scores: best first, and otherwise by namespace, oldest first."""
+    by_namespace: dict[tuple[str, ...], list[Fact]] = {}
+    for fact in sorted(facts, key=lambda fact: fact.value["created_at"]):
+        by_namespace.setdefault(_namespace(fact), []).append(fact)
+    found = [
+        fact
+        for namespace, group in by_namespace.items()
+        if namespace[: len(op.namespace_prefix)] == tuple(op.namespace_prefix)
+        for fact in group
+        if all(_matches(fact.value["value"].get(name), wanted) for name, wanted in (op.filter or {}).items())
+    ]
+    scores = _scores(op.query, found) if op.query else [None] * len(found)
+    ranked = sorted(zip(found, scores, strict=True), key=lambda pair: 1 if pair[1] is None else -pair[1])
+    return ranked[op.offset : op.offset + op.limit]
+
+
+def _namespace(fact: Fact) -> tuple[str, ...]:
+    return tuple(fact.value["namespace"])
+
+
+def _fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
+    size = len(condition.path)
+    labels = namespace[:size] if condition.match_type == "prefix" else namespace[len(namespace) - size :]
+    return len(namespace) >= size and all(
+        wanted in ("*", label) for wanted, label in zip(condition.path, labels, strict=True)
+    )
+
+
+def _matches(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, dict) and any(name.startswith("$") for name in wanted):
+        return all(_compare(value, name, operand) for name, operand in wanted.items())
+    if isinstance(wanted, dict):
+        return isinstance(value, dict) and all(_matches(value.get(name), wanted[name]) for name in wanted)
+    if isinstance(wanted, list | tuple):
+        return isinstance(value, list) and len(value) == len(wanted) and all(map(_matches, value, wanted))
+    return bool(value == wanted)
+
+
+def _compare(value: Any, name: str, operand: Any) -> bool:
+    if name in ("$eq", "$ne"):
+        return bool(value == operand) == (name == "$eq")
+    if name not in _ORDERINGS:
+        raise InvalidInput(f"filter: {name} is not an operator; use $eq, $ne, {', '.join(_ORDERINGS)}")
+    try:
+        return bool(_ORDERINGS[name](float(value), float(operand)))
+    except (
+        TypeError,
+        ValueError,
+    ):  # a missing field matches nothing; two texts, such as dates, still compare
+        return isinstance(value, str) and isinstance(operand, str) and _ORDERINGS[name](value, operand)
+
+
+def _scores(query: str, facts: Sequence[Fact]) -> Sequence[float | None]:
+    """The share of the query's words that each item has, rare words counting for more."""
+    wanted = _terms(query)
+    shared = [None if fact.value["index"] is False else wanted & _terms(_text(fact)) for fact in facts]
+    counts = Counter(term for terms in shared for term in terms or ())
+    weights = {term: math.log(1 + len(facts) / (counts[term] or 1)) for term in wanted}
+    total = math.fsum(weights.values()) or 1
+    return [None if terms is None else math.fsum(weights[term] for term in terms) / total for terms in shared]
+
+
+def _text(fact: Fact) -> str:
+    paths = fact.value["index"] or ["$"]
+    return " ".join(text for path in paths for text in get_text_at_path(fact.value["value"], path))
+
+
+def _terms(text: str) -> set[str]:
+    """The start of each word; and pairs of characters, for scripts that put no space between words."""
+    words = re.findall(r"[^\W_]+", text.casefold())
+    pairs = {word[at : at + 2] for word in words if max(word) >= "\u0e00" for at in range(len(word) - 1)}
+    return {word[:_STEM_CHARS] for word in words} | pairs
