@@ -20,7 +20,13 @@ demo: .venv-base/.installed
 
 test: install
 	.venv/bin/pytest -m "not crewai"
-	.venv-crewai/bin/pytest -m crewai
+	.venv-crewai/bin/pytest -m crewai tests/conformance tests/adapters/test_crewai*.py tests/examples
+	.venv/bin/python -m tests.conformance.report --check
+
+matrix: install
+	.venv/bin/pytest -m "not crewai" tests/conformance/test_matrix.py
+	.venv-crewai/bin/pytest -m crewai tests/conformance/test_matrix.py
+	.venv/bin/python -m tests.conformance.report
 
 lint: install
 	.venv/bin/ruff check .
@@ -35,6 +41,9 @@ format: .venv/.installed
 
 bench: install
 	.venv/bin/python -m tests.bench $(ONLY)
+
+eval: .venv/.installed
+	.venv/bin/python -m tests.evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)
 
 lock: | $(UV)
 	$(UV) lock

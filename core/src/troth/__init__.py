@@ -40,6 +40,7 @@ from troth._model.results import (
 )
 from troth._model.signing import Signer
 from troth._model.slots import Policy, Slot
+from troth.kit import Need, instructions
 
 __all__ = [
     "Answer",
@@ -65,6 +66,7 @@ __all__ = [
     "Memory",
     "MissingUser",
     "Model",
+    "Need",
     "NotFound",
     "Note",
     "Origin",
@@ -90,4 +92,5 @@ __all__ = [
     "Who",
     "WrongKey",
     "context",
+    "instructions",
 ]

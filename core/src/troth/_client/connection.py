@@ -1,7 +1,7 @@
 """Opening a target, and what all views of one memory share."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,12 +10,11 @@ from platformdirs import user_data_path
 
 from troth._client.transport import Transport
 from troth._model.errors import InvalidInput
-from troth._model.knowledge import Model
+from troth._model.knowledge import Embedder, Model
 from troth._model.signing import Signer
 
 Target = str | os.PathLike[str]
 Clock = Callable[[], datetime]
-Embedder = Callable[[list[str]], Sequence[Sequence[float]]]
 
 
 @dataclass(frozen=True)
@@ -48,10 +47,11 @@ def connect(
     if not isinstance(target, str | os.PathLike | None) or target == "":
         raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
     place = default_target() if target is None else os.fspath(target)
+    reader = None
     if model is not None:
         from troth._reading.llm import resolve_model
 
-        model = resolve_model(model)
+        reader = resolve_model(model)
     if signer is not None and not isinstance(signer, Signer):
         signer = Signer(signer)
 
@@ -70,4 +70,4 @@ def connect(
         if target is None and not os.environ.get("TROTH_URL"):
             Path(place).parent.mkdir(parents=True, exist_ok=True)
         transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
-    return Connection(place, transport, model, signer, clock or (lambda: datetime.now(UTC)))
+    return Connection(place, transport, reader, signer, clock or (lambda: datetime.now(UTC)))

@@ -61,7 +61,7 @@ def remember(
         # One at a time, so that each reading sees what the one before it changed.
         for briefing in (yield Call(operations.BRIEF, requests.Brief([message]))):
             changes += (yield from _read(model, briefing)).changes
-    return Receipt(changes=changes, messages=stored.messages)
+    return stored.model_copy(update={"changes": changes})
 
 
 def reread(client: "Client", operation: Operation[..., Receipt], request: requests.Reread) -> Flow[Receipt]:

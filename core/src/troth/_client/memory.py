@@ -3,13 +3,13 @@
 from typing import Any, Self, TypeVar
 
 from troth._client import dumps, flows, identity, settings
-from troth._client.connection import Clock, Embedder, Target, connect
+from troth._client.connection import Clock, Target, connect
 from troth._client.methods import Method, method, run
 from troth._config import SlotSource
 from troth._model import operations as op
 from troth._model.errors import InvalidInput, MissingUser
 from troth._model.fields import check_id, naming
-from troth._model.knowledge import Model
+from troth._model.knowledge import Embedder, Model
 from troth._model.operations import DEFAULT_TENANT, Address, Operation
 from troth._model.signing import Signer
 

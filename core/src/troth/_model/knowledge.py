@@ -10,6 +10,8 @@ from troth._model.slots import Slot
 
 Model = Callable[[list[dict[str, str]]], str]
 """A chat model: takes messages, each with "role" and "content", and returns the reply's text."""
+Embedder = Callable[[list[str]], Sequence[Sequence[float]]]
+"""Takes texts, and returns a vector for each."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,6 +105,8 @@ class Receipt(Result):
     changes: list[Change]
     messages: list[str] = []
     """The ids of the messages that it stored."""
+    recorded_at: datetime | None = None
+    """When it was first written: a retry under the same idempotency key keeps this."""
     tokens_saved: int = 0
     """After `prune`: about how much shorter a full recall is, at four characters a token."""
 

@@ -1,0 +1,111 @@
+"""One operation under way: its caller, and its ways to read a space and to commit to one."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from troth._engine import receipts
+from troth._engine.access import Grant
+from troth._engine.draft import Draft
+from troth._engine.space import Space
+from troth._engine.state import SpaceState
+from troth._engine.tenant import Tenant
+from troth._engine.view import View
+from troth._ledger.store import LostRace
+from troth._model.errors import StoreError, Unavailable
+from troth._model.operations import Address
+from troth._model.requests import Mutation
+from troth._model.results import Receipt
+from troth._model.times import parse_time
+
+if TYPE_CHECKING:
+    from troth._engine.engine import Engine
+
+R = TypeVar("R")
+
+_HOPEFUL_TRIES = 2
+_MOST_TRIES = 100
+
+
+@dataclass(slots=True)
+class Call:
+    engine: "Engine"
+    tenant: Tenant
+    address: Address
+    now: int
+    grant: Grant | None = None
+    lines: Iterable[str] = ()
+
+    def at(self, address: Address) -> "Call":
+        return Call(self.engine, self.tenant, address, self.now, self.grant)
+
+    def later(self) -> "Call":
+        """The same call after a wait, or after a model has had its turn."""
+        return Call(self.engine, self.tenant, self.address, self.engine.now(), self.grant)
+
+    @contextmanager
+    def space(self) -> Iterator[Space]:
+        """The space, locked but not yet caught up."""
+        space = self.engine.spaces.get(self.tenant, self.address)
+        try:
+            with space.lock:
+                yield space
+        finally:
+            self.engine.spaces.reweigh(space)
+
+    def read(self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None) -> R:
+        instant = None if valid_at is None else parse_time(valid_at).start
+        with self.space() as space:
+            space.catch_up()
+            state, now = space.state, max(self.now, space.time)
+            if as_of is not None:
+                now = parse_time(as_of).start
+                state = SpaceState(
+                    self.tenant.rules_as_of(now), (entry for entry in state.log if entry.recorded_at <= now)
+                )
+            return answer(View(state, space.ids, self.address, now, instant))
+
+    def write(self, request: object, decide: Callable[[Draft], object], dry_run: bool = False) -> Receipt:
+        """Catches up, has `decide` add entries to a draft, and commits them. It may run more than once."""
+        self.check_writable()
+        with self.space() as space:
+
+            def attempt() -> Receipt:
+                space.catch_up()
+                draft = Draft(space, max(self.now, space.time))
+                try:
+                    if isinstance(request, Mutation) and request.idempotency_key is not None:
+                        draft.key_hash, draft.fingerprint = receipts.identify(draft.log, request)
+                        if earlier := receipts.earlier_receipt(draft.view, draft.key_hash, draft.fingerprint):
+                            draft.abandon()
+                            return earlier
+                    decide(draft)
+                    receipt = receipts.receipt_of(draft.view, draft.told)
+                    draft.abandon() if dry_run else draft.store()
+                except BaseException:
+                    draft.abandon()
+                    raise
+                return receipt
+
+            return self.contend(attempt, lambda: space.log and space.log.id)
+
+    def contend(self, attempt: Callable[[], R], log: Callable[[], bytes | None]) -> R:
+        """Retries a lost race. After two it holds other writers back, so that a long batch can't starve."""
+        for tries in count():
+            contested = log() if tries >= _HOPEFUL_TRIES else None
+            try:
+                with self.engine.ledger.store.exclusive(contested) if contested else nullcontext():
+                    return attempt()
+            except LostRace:
+                self.engine.ledger.check_key()
+                if tries == _MOST_TRIES:
+                    break
+        raise Unavailable(
+            "the log kept changing under this write, or has lost its end; try again, or run verify"
+        )
+
+    def check_writable(self) -> None:
+        if self.engine.read_only:
+            raise StoreError("a dump opens read-only; restore it into a store to write to it")

@@ -1,0 +1,92 @@
+"""The checker: a second model that reads a message blind, and may approve what gate "unclear" held."""
+
+import logging
+from collections.abc import Sequence
+from copy import copy
+
+from troth._engine.call import Call
+from troth._engine.draft import Draft
+from troth._engine.knowledge import briefing_for
+from troth._engine.operations.review import apply_approval
+from troth._engine.view import View
+from troth._model.entries import ClaimEntry, MessageEntry, Why
+from troth._model.enums import Origin, Outcome, State
+from troth._model.errors import ReaderError
+from troth._model.knowledge import Briefing, Model
+from troth._model.results import Change, Fact
+from troth._rules.admission import hold_reason
+from troth._rules.effect import Effect
+from troth._rules.succession import Point
+from troth._rules.timeline import Span
+
+CHECKER = "checker"
+
+logger = logging.getLogger("troth")
+
+
+def check_held(call: Call, changes: Sequence[Change]) -> list[Change]:
+    """Returns the changes, with those that the checker agreed to shown as applied."""
+    ruled: dict[str | None, Change] = {}
+    seen: set[str] = set()
+    for change in changes:
+        if call.engine.checker and change.outcome is Outcome.PENDING and change.id and change.id not in seen:
+            ruled |= {one.id: one for one in _put_to(call.engine.checker, call, change.id, seen)}
+    return [ruled.get(change.id, change) for change in changes]
+
+
+def _put_to(checker: Model, call: Call, short_id: str, seen: set[str]) -> list[Change]:
+    from troth._reading.llm import agrees
+
+    def prepare(view: View) -> tuple[Briefing, list[Fact]] | None:
+        group = _checkable(view, short_id)
+        message = view.state.entries.get(group[0].quote[0]) if group and group[0].quote else None
+        if not isinstance(message, MessageEntry) or message.origin is not Origin.DIRECT:
+            return None
+        return briefing_for(view, message), [view.lone_fact(claim, State.PENDING) for claim in group]
+
+    def approve(draft: Draft) -> None:
+        apply_approval(draft, _checkable(draft.view, short_id), CHECKER, "a second, blind reading agreed")
+
+    case = call.read(prepare)
+    if case is None:
+        return []
+    seen.update(fact.id for fact in case[1])
+    try:
+        agreed = agrees(checker, *case)  # with no lock held
+    except ReaderError as error:
+        logger.warning("The checker gave no answer, so a change still waits: %s", error)
+        return []
+    return call.later().write(None, approve).changes if agreed else []
+
+
+def _checkable(view: View, short_id: str) -> Sequence[ClaimEntry]:
+    """The claim's group, if it's still pending and only a doubt about the reading holds it."""
+    claim = view.state.claim_at(view.ids.parse(short_id)[0])
+    if (
+        claim is None
+        or claim.position not in view.state.record_of(claim).held
+        or view.state_of_held(claim) is not State.PENDING
+    ):
+        return []
+    group = list(view.state.members(claim))
+    ended = {span.point.claim for one in group for span in _displaced_by(view, one)}
+    return group if all(_only_unclear(view, one, ended) for one in group) else []
+
+
+def _displaced_by(view: View, claim: ClaimEntry) -> list[Span]:
+    record = view.state.record_of(claim)
+    return Effect(record.timeline.revise(Point(claim), view.now), view.now).displaced
+
+
+def _only_unclear(view: View, claim: ClaimEntry, ended: set[ClaimEntry]) -> bool:
+    slot = view.rules.slot(claim.predicate)
+    if claim.origin is Origin.RETRIEVED or (
+        claim.why is not Why.GROUP and not (slot and slot.gate == "unclear")
+    ):
+        return False
+    # Approval would end a rival in an exclusive group. If the message doesn't say so, that takes a person.
+    if any(span.point.claim not in ended for span in view.exclusive_rivals(claim)):
+        return False
+    as_direct = copy(claim)
+    as_direct.origin = Origin.DIRECT
+    return hold_reason(as_direct, _displaced_by(view, claim), view.rules) in (None, Why.GATE_UNCLEAR)

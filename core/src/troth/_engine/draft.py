@@ -1,0 +1,98 @@
+"""A commit in the making. Its entries count at once, and are taken back if it isn't stored."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from troth._engine.space import Space
+from troth._engine.view import View
+from troth._ledger.chain import NEEDS_REVIEW
+from troth._model.entries import ClaimEntry, Entry, RulingEntry, SkipEntry
+from troth._model.enums import Outcome, State
+from troth._rules.record import SlotRecord
+from troth._rules.succession import Point
+from troth._rules.timeline import Revision
+
+E = TypeVar("E", bound=Entry)
+
+
+class Draft:
+    def __init__(self, space: Space, now: int) -> None:
+        self.space, self.now = space, now
+        self.log = space.ensure_log(now)
+        self.state = space.state
+        self.view = View(self.state, space.ids, space.address, now)
+        self.entries: list[Entry] = []
+        self.told: list[Entry] = []
+        """What the receipt reports: the entries, and claims too slight to store."""
+        self.key_hash: bytes | None = None
+        self.fingerprint: str | None = None
+        self._start = self.mark()
+
+    @property
+    def next_position(self) -> int:
+        return self.log.chain.position + len(self.entries) + 1
+
+    def add(self, entry: E, revision: Revision | None = None) -> E:
+        entry.position, entry.recorded_at, entry.key_hash = self.next_position, self.now, self.key_hash
+        entry.request = None if self.entries else self.fingerprint
+        self.entries.append(entry)
+        self.told.append(entry)
+        self.state.take(entry, revision)
+        return entry
+
+    def skip(self, skip: SkipEntry) -> None:
+        if self.key_hash or skip.once or skip.message is not None:
+            self.add(skip)
+        else:
+            self.told.append(skip)
+
+    def lapse(self, record: SlotRecord, changed: set[str]) -> None:
+        """Ends the wait of the proposals that were made against a value which has now changed."""
+        for claim in list(record.held.values()) if changed else ():
+            if claim.position in record.held and not changed.isdisjoint(
+                record.timeline.items_touched_by(Point(claim))
+            ):
+                self._lapse_all(self.state.members(claim))
+
+    def mark(self) -> tuple[int, int, int]:
+        return self.state.mark(), len(self.entries), len(self.told)
+
+    def rewind(self, mark: tuple[int, int, int]) -> None:
+        self.state.rewind(mark[0])
+        del self.entries[mark[1] :], self.told[mark[2] :]
+
+    def abandon(self) -> None:
+        self.rewind(self._start)
+        self.state.settle()
+
+    def store(self) -> None:
+        log, space = self.log, self.space
+        if self.entries:
+            sealed = log.seal(self.entries, self.now, self.state.rules.position, review_flag(self.view))
+            commit = sealed.commit
+            if log.secrets.user_id is None:  # an erased user is back
+                log = log.changed(user_id=space.user_id, scope=space.address.scope)
+                commit = commit._replace(listing=log.listing())
+            space.tenant.ledger.append([commit])
+            log.chain.advance(sealed.last, sealed.tip)
+            space.log = log
+            space.weigh(commit.rows)
+        self.state.settle()
+
+    def _lapse_all(self, claims: Iterable[ClaimEntry]) -> None:
+        for claim in claims:
+            if (
+                claim.outcome is Outcome.PENDING
+                or self.state.record_of(claim).state_of_held(claim, self.now) is State.LAPSED
+            ):
+                self.add(RulingEntry(verb="lapse", target=claim.position, by="troth", outcome=Outcome.LAPSED))
+
+
+def review_flag(view: View) -> int:
+    maybe_open = view.state.maybe_open
+    while maybe_open:
+        record, _ = maybe_open.popitem()
+        if view.needs_review(record):
+            maybe_open[record] = None
+            return NEEDS_REVIEW
+    return 0

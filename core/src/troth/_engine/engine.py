@@ -1,0 +1,125 @@
+"""The engine: one ledger, the spaces that are open on it, and the way in for every operation."""
+
+import os
+from collections.abc import Callable, Iterable
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from troth._engine.access import Grant, authorise
+from troth._engine.call import Call
+from troth._engine.handlers import HANDLERS
+from troth._engine.operations import settings
+from troth._engine.space import SpaceCache
+from troth._engine.tenant import Tenant
+from troth._ledger.ledger import Ledger
+from troth._ledger.log import unwrap_secrets
+from troth._model.errors import InvalidInput, MissingUser
+from troth._model.knowledge import Embedder, Model
+from troth._model.operations import Address, Operation
+from troth._model.times import to_instant
+
+R = TypeVar("R")
+
+
+class Engine:
+    """Synchronous, and safe to share between threads. It locks one space at a time."""
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        *,
+        model: Model | None = None,
+        checker: Model | None = None,
+        embedder: Any = None,
+        clock: Callable[[], datetime] | None = None,
+    ) -> None:
+        self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
+        self.read_only = False
+        self._clock = clock or (lambda: datetime.now(UTC))
+        self._start_afresh()
+
+    @classmethod
+    def open(
+        cls,
+        target: str | os.PathLike[str],
+        *,
+        model: str | Model | None = None,
+        checker: str | Model | None = None,
+        embedder: str | Embedder | None = None,
+        clock: Callable[[], datetime] | None = None,
+    ) -> "Engine":
+        if not (clock is None or callable(clock)):
+            raise InvalidInput("clock: must be a callable that returns an aware datetime")
+        models = {"model": _resolved(model), "checker": _resolved(checker)}
+        return cls(Ledger.open(os.fspath(target)), **models, embedder=embedder, clock=clock)
+
+    def run(
+        self,
+        operation: Operation[..., R],
+        request: Any,
+        address: Address,
+        grant: Grant | None = None,
+        *,
+        lines: Iterable[str] = (),
+    ) -> R:
+        """Without a grant the caller is an administrator."""
+        if grant:
+            request, address = authorise(grant, operation, request, address)
+        if address.user_id is None and operation.needs_user(request):
+            raise MissingUser(f"{operation.name} needs a user_id")
+        call = Call(self, self.tenant(address.tenant), address, self.now(), grant, lines)
+        return HANDLERS[operation](call, request)  # type: ignore[no-any-return]
+
+    def authenticate(self, secret: str) -> Grant:
+        name = settings.tenant_named_in(secret)
+        # A made-up key must not be able to fill the table of tenants.
+        tenant = self.tenant(name) if name in self._tenants else Tenant(self.ledger, name)
+        tenant.catch_up()
+        return settings.grant_for(secret, name, tenant.rules)
+
+    def tenant(self, name: str) -> Tenant:
+        if self._process != os.getpid():
+            self._start_afresh()  # after a fork, another thread's locks would never be released
+        return self._tenants.get(name) or self._tenants.setdefault(name, Tenant(self.ledger, name))
+
+    def tenants(self) -> list[str]:
+        listings = self.ledger.store.listings(None)
+        return sorted(unwrap_secrets(self.ledger.master, listing).tenant for listing, _ in listings)
+
+    def scopes(self, tenant: str, user_id: str) -> list[str | None]:
+        """The scopes in which a user has a space."""
+        rule_log = self.ledger.find(self.ledger.tenant_lookup(tenant))
+        listings = self.ledger.store.listings(rule_log.id) if rule_log else []
+        named = (unwrap_secrets(self.ledger.master, listing) for listing, _ in listings)
+        return sorted((space.scope for space in named if space.user_id == user_id), key=lambda scope: scope or "")
+
+    def derive_secret(self, purpose: str) -> bytes:
+        """32 bytes that every process with this master key can work out, and nobody else."""
+        return self.ledger.master.derive(f"secret for {purpose}")
+
+    def now(self) -> int:
+        time = self._clock()
+        if not isinstance(time, datetime) or time.utcoffset() is None:
+            raise InvalidInput(f"clock: returned {time!r}, which is not an aware datetime")
+        return to_instant(time)
+
+    def ping(self) -> None:
+        """Raises unless the store answers, and still has this master key."""
+        self.ledger.check_key()
+
+    def close(self) -> None:
+        self.ledger.store.close()
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self.spaces = SpaceCache()
+        self._tenants: dict[str, Tenant] = {}
+        self._process = os.getpid()
+
+
+def _resolved(model: str | Model | None) -> Model | None:
+    if model is None:
+        return None
+    from troth._reading.llm import resolve_model
+
+    return resolve_model(model)

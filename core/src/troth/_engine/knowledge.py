@@ -1,0 +1,109 @@
+"""What a reader is shown of a space."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from operator import attrgetter
+
+from troth._engine.catalogue import catalogue_of
+from troth._engine.view import View, readable
+from troth._model.entries import ClaimEntry, MessageEntry
+from troth._model.knowledge import Briefing, Known, Message
+from troth._model.names import OWNER, name_key
+from troth._model.slots import STORE_ITEM, Slot
+from troth._model.times import to_datetime
+from troth._rules.record import SlotRecord
+from troth._rules.succession import Point
+
+_MOST = 200
+
+
+class SpaceKnowledge:
+    """Answers are kept, since a long message asks the same things again and again."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._answers: dict[tuple[object, ...], list[Known]] = {}
+
+    @property
+    def slots(self) -> tuple[Slot, ...]:
+        return self._view.rules.slots
+
+    def holding(self, subject: str, predicate: str) -> Sequence[Known]:
+        record = self._view.state.record(subject, predicate)
+        return self._kept(("holding", record), self._known(record) if record else ())
+
+    def about(self, subject: str) -> Sequence[Known]:
+        key = ("about", name_key(subject))
+        if key in self._answers:
+            return self._answers[key]
+        records = islice(reversed(self._view.state.subjects.get(key[1], {}).values()), _MOST)
+        newest = sorted(
+            (record for record in records if record.claims), key=lambda record: -record.claims[-1].position
+        )
+        return self._kept(key, (known for record in newest for known in self._known(record)))
+
+    def search(self, text: str, limit: int) -> Sequence[Known]:
+        hits = catalogue_of(self._view).search_facts(text, limit)
+        return list(islice((known for record, item in hits for known in self._known(record, [item])), limit))
+
+    def recent(self, limit: int) -> Sequence[Known]:
+        state = self._view.state
+        claims = (entry for entry in islice(reversed(state.log), _MOST) if isinstance(entry, ClaimEntry))
+        places = dict.fromkeys(
+            (state.record_of(claim), Point(claim).item) for claim in islice(claims, 2 * limit)
+        )
+        known = (known for record, item in places for known in self._known(record, [item]))
+        return self._kept(("recent", limit), islice(known, limit))
+
+    def _kept(self, key: tuple[object, ...], known: Iterable[Known]) -> list[Known]:
+        if key not in self._answers:
+            self._answers[key] = list(islice(known, _MOST))
+        return self._answers[key]
+
+    def _known(self, record: SlotRecord, items: Iterable[str] | None = None) -> Iterator[Known]:
+        if record.predicate == STORE_ITEM:
+            return
+        view = self._view
+        for item in record.timeline.newest_items() if items is None else items:
+            for run in reversed(view.holding(record, [item])):
+                claim = run.opener.claim
+                evidence = view.evidence(run.support.claim)
+                yield Known(
+                    view.ids.of(claim.position),
+                    record.subject,
+                    record.predicate,
+                    claim.value,
+                    claim.item,
+                    record.is_list,
+                    evidence,
+                )
+
+
+def previous_text(view: View, message: MessageEntry) -> str | None:
+    """What the same source said last, if that was among the last few messages."""
+    messages = view.state.messages
+    end = (
+        bisect_left(messages, message.position, key=attrgetter("position"))
+        if message.position
+        else len(messages)
+    )
+    for earlier in reversed(messages[max(0, end - 5) : end]):
+        if (earlier.source, earlier.origin, earlier.kind) == (message.source, message.origin, "message"):
+            return readable(earlier.text)
+    return None
+
+
+def message_for(view: View, entry: MessageEntry) -> Message:
+    return Message(entry.text, entry.source, to_datetime(entry.said_at), previous_text(view, entry))
+
+
+def briefing_for(view: View, entry: MessageEntry) -> Briefing:
+    from troth._reading.builtin import skim
+
+    message, knowledge = message_for(view, entry), SpaceKnowledge(view)
+    related = [*knowledge.search(entry.text, 12), *knowledge.recent(6), *knowledge.about(OWNER)[:12]]
+    distinct = list({known.id: known for known in related}.values())
+    return Briefing(
+        view.ids.of(entry.position), message, list(view.rules.slots), distinct, skim(message, knowledge)
+    )

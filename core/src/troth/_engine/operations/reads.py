@@ -1,0 +1,101 @@
+"""`get`, `check`, `facts` and `history`."""
+
+from collections.abc import Iterator
+
+from troth._engine.call import Call
+from troth._engine.runs import Run, runs_of
+from troth._engine.view import View, unknown
+from troth._model import requests
+from troth._model.enums import Level, State
+from troth._model.errors import LedgerDamaged, NotFound
+from troth._model.names import value_key
+from troth._model.results import Belief, Fact, Verdict
+from troth._model.times import parse_duration
+from troth._rules.record import SlotRecord
+from troth._rules.verdict import UNEXPECTED, Freshness, Signal
+
+_STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
+
+
+def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -> Belief:
+    subject, predicate = request.subject, request.predicate
+    try:
+        return call.read(
+            lambda view: view.belief(subject, predicate, freshness), request.as_of, request.valid_at
+        )
+    except LedgerDamaged as damage:
+        return unknown(subject, predicate, Signal(Level.BLOCK, str(damage)))
+
+
+def check(call: Call, request: requests.Check) -> Verdict:
+    limits = (None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle))
+    belief = get(call, request, Freshness(*limits))
+    if request.expect is None:
+        return belief.verdict
+    vocabulary = call.tenant.rules.vocabulary(request.predicate)
+    expected = value_key(vocabulary.canonical(request.expect) if vocabulary else request.expect)
+    if any(expected in (value_key(fact.value), value_key(fact.item)) for fact in belief.facts):
+        return belief.verdict
+    return Verdict(level=Level.BLOCK, reasons=(UNEXPECTED.reason, *belief.verdict.reasons))
+
+
+def history(call: Call, request: requests.History) -> list[Fact]:
+    def answer(view: View) -> list[Fact]:
+        records = view.state.records(request.subject, request.predicate)
+        dated = [pair for record in records for pair in view.past_and_present(record)]
+        return [fact for _, fact in sorted(dated, key=lambda pair: pair[0])]
+
+    return call.read(answer, request.as_of)
+
+
+def facts(call: Call, request: requests.Facts) -> list[Fact]:
+    states = set(State) if "all" in request.state else set(map(State, request.state))
+
+    def answer(view: View) -> list[Fact]:
+        after = 0 if request.after is None else view.ids.parse(request.after)[0]
+        if request.after is not None and not 0 < after <= (
+            view.state.log[-1].position if view.state.log else 0
+        ):
+            raise NotFound(f"after: {request.after!r} is not an id from this memory")
+        found = [
+            (position, fact)
+            for record in view.state.records(request.subject, request.predicate)
+            if record.claims and record.claims[-1].position > after
+            for fact in _facts_of(view, record, states, request.repeats)
+            if fact.state in states
+            and _passes(fact, request)
+            and (position := view.ids.parse(fact.id)[0]) > after
+        ]
+        return [fact for _, fact in sorted(found, key=lambda pair: pair[0])[: request.limit]]
+
+    return call.read(answer, request.as_of, request.valid_at)
+
+
+def _facts_of(view: View, record: SlotRecord, states: set[State], repeats: bool) -> Iterator[Fact]:
+    standing, _ = view.standing(record)
+    if states <= _STANDING and not repeats:
+        yield from standing
+        return
+    yield from (fact for fact in standing if fact.state is State.PENDING)
+    yield from view.off_the_timeline(record)
+    on_timeline = {fact.id: fact for _, fact in view.past_and_present(record)}
+    if repeats:
+        for run in runs_of(record.timeline.spans()):
+            whole = on_timeline.pop(view.ids.of(run.opener.claim.position))
+            yield from (view.fact(Run(span.point, [span]), whole.state, whole.verdict) for span in run.spans)
+        for point in record.timeline.retractions():
+            if not point.hidden and view.ids.of(point.claim.position) not in on_timeline:
+                yield view.lone_fact(point.claim, State.RETRACTED)
+    yield from on_timeline.values()
+
+
+def _passes(fact: Fact, request: requests.Facts) -> bool:
+    return (
+        request.source in (None, fact.source)
+        and _within(fact.confidence, request.min_confidence, request.max_confidence)
+        and _within(fact.trust, request.min_trust, request.max_trust)
+    )
+
+
+def _within(number: float, least: float | None, most: float | None) -> bool:
+    return (least is None or number >= least) and (most is None or number <= most)

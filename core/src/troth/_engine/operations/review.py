@@ -1,0 +1,146 @@
+"""The review queue, and rulings on what is in it."""
+
+from collections.abc import Iterator, Sequence
+
+from troth._engine.call import Call
+from troth._engine.draft import Draft, review_flag
+from troth._engine.runs import Run
+from troth._engine.view import View
+from troth._ledger.chain import NEEDS_REVIEW, Header
+from troth._ledger.log import unwrap_secrets
+from troth._ledger.store import Listing
+from troth._model import requests
+from troth._model.entries import ClaimEntry, RulingEntry
+from troth._model.enums import Outcome, State
+from troth._model.errors import Conflict, Denied
+from troth._model.operations import Address
+from troth._model.results import Fact, Receipt
+from troth._model.times import parse_time
+from troth._rules.effect import Effect
+from troth._rules.succession import Point
+
+
+def pending(call: Call, request: requests.Pending) -> list[Fact]:
+    if not request.all_users:
+        return call.read(_queue, request.as_of)
+    call.tenant.catch_up()
+    settled, reshaped_at = call.tenant.settled, call.tenant.rules.reshaped_at
+    queue: list[Fact] = []
+    for listing, last in _spaces(call):
+        # A rule made since the last write may have opened something that the header can't know of.
+        is_quiet = last and not last.flags & NEEDS_REVIEW and last.rules_position >= reshaped_at
+        mark = (last.position if last else 0, reshaped_at)
+        if request.as_of is None and (is_quiet or settled.get(listing.log) == mark):
+            continue
+        if address := _address(call, listing):
+            found, is_open = call.at(address).read(
+                lambda view: (_queue(view), review_flag(view)), request.as_of
+            )
+            queue += found
+            if request.as_of is None and not is_open:
+                settled[listing.log] = mark
+    return sorted(queue, key=lambda fact: fact.recorded_at)
+
+
+def users(call: Call, request: requests.Users) -> list[str]:
+    call.tenant.catch_up()
+    listings = [listing for listing, _ in _spaces(call)]
+    if request.as_of is not None:
+        instant, store = parse_time(request.as_of).start, call.engine.ledger.store
+        firsts = (
+            (listing, Header.unpack(row.header))
+            for listing in listings
+            for row in store.page(listing.log, 0, 1)
+        )
+        listings = [listing for listing, first in firsts if first and first.time <= instant]
+    addresses = filter(None, (_address(call, listing) for listing in listings))
+    return sorted({address.user_id for address in addresses if address.user_id})
+
+
+def approve(call: Call, request: requests.Approve) -> Receipt:
+    def decide(draft: Draft) -> None:
+        claim = draft.view.claim(request.id)
+        side = _contested_side(draft.view, claim)
+        speakers = [span.point.claim for span in side.spans] if side else _pending_group(draft.view, claim)
+        if any(speaker.source == request.source for speaker in speakers):
+            raise Denied(
+                f"{request.source!r} proposed this, and nobody approves their own proposal; ask someone else"
+            )
+        apply_approval(draft, [side.support.claim] if side else speakers, request.source, request.reason)
+
+    return call.write(request, decide)
+
+
+def reject(call: Call, request: requests.Reject) -> Receipt:
+    def decide(draft: Draft) -> None:
+        claim = draft.view.claim(request.id)
+        record = draft.state.record_of(claim)
+        if side := _contested_side(draft.view, claim):
+            spans = record.timeline.spans([side.opener.item])
+            claims: Sequence[ClaimEntry] = [span.point.claim for span in spans if span.opener is side.opener]
+        else:
+            claims = _pending_group(draft.view, claim)
+        for one in claims:
+            draft.add(
+                RulingEntry(
+                    verb="reject",
+                    target=one.position,
+                    by=request.source,
+                    reason=request.reason,
+                    outcome=Outcome.REJECTED,
+                )
+            )
+        if side:
+            draft.lapse(record, {side.opener.item})
+
+    return call.write(request, decide)
+
+
+def apply_approval(draft: Draft, claims: Sequence[ClaimEntry], by: str, reason: str | None) -> None:
+    changes = []
+    for claim in claims:
+        record, ruling = draft.state.record_of(claim), draft.view.approval(claim, by)
+        effect = Effect(record.timeline.revise(record.point_of(claim, ruling), draft.now), draft.now)
+        ruling.outcome, ruling.reason = effect.outcome(), reason
+        draft.add(ruling)
+        changes.append((record, effect.changed_items()))
+    for record, changed in changes:
+        draft.lapse(record, changed)
+
+
+def _queue(view: View) -> list[Fact]:
+    records = [record for record in view.state.maybe_open if view.needs_review(record)]
+    facts = [
+        fact for record in records for fact in view.standing(record)[0] if fact.state is not State.CURRENT
+    ]
+    return sorted(facts, key=lambda fact: view.ids.parse(fact.id))
+
+
+def _spaces(call: Call) -> Iterator[tuple[Listing, Header | None]]:
+    if log := call.tenant.log:
+        for listing, last in call.engine.ledger.store.listings(log.id):
+            yield listing, Header.unpack(last)
+
+
+def _address(call: Call, listing: Listing) -> Address | None:
+    """None for a rule log, an erased user, or one that the caller may not see."""
+    secrets = unwrap_secrets(call.engine.ledger.master, listing)
+    if secrets.user_id is None or (call.grant and not call.grant.may_see(secrets.user_id)):
+        return None
+    return Address(call.address.tenant, secrets.user_id, secrets.scope)
+
+
+def _contested_side(view: View, claim: ClaimEntry) -> Run | None:
+    record, point = view.state.record_of(claim), Point(claim)
+    if claim.position in record.held or claim.position in view.state.dismissals:
+        return None
+    sides = view.holding(record, [point.item])
+    return next((side for side in sides if side.opener.key == point.key), None) if len(sides) > 1 else None
+
+
+def _pending_group(view: View, claim: ClaimEntry) -> Sequence[ClaimEntry]:
+    if not claim.is_held or claim.position in view.state.approvals:
+        raise Conflict("this fact is neither pending nor contested, so it needs no ruling; see pending()")
+    if (state := view.state_of_held(claim)) is not State.PENDING:
+        raise Conflict(f"this change is {state}, so it can't be ruled on; see pending() for what waits")
+    return list(view.state.members(claim))

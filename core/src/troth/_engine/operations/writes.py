@@ -1,0 +1,47 @@
+"""`set`, `add`, `retract` and `write`."""
+
+from troth._engine.call import Call
+from troth._engine.draft import Draft
+from troth._engine.reconcile import entry_for, in_groups, reconcile, said_at
+from troth._model import requests
+from troth._model.claims import Claim
+from troth._model.entries import ClaimEntry, Said
+from troth._model.proofs import is_signed_by
+from troth._model.results import Receipt
+from troth._model.signing import statement
+
+Writing = requests.Set | requests.Add | requests.Retract | requests.Write
+
+
+def write(call: Call, request: Writing) -> Receipt:
+    groups = in_groups(request.claims)
+
+    def decide(draft: Draft) -> None:
+        for group in groups:
+            reconcile(draft, [_entry(draft, claim, request) for claim in group])
+
+    return call.write(request, decide, dry_run=isinstance(request, requests.Write) and request.dry_run)
+
+
+def _entry(draft: Draft, claim: Claim, request: Writing) -> ClaimEntry:
+    said = said_at(claim.said_at or request.said_at, draft.now)
+    entry = entry_for(draft, claim, claim.source or request.source, claim.origin or request.origin, said)
+    if claim.idempotency_key is not None:
+        entry.once = draft.log.hash("claim", claim.idempotency_key.encode(), 12).hex()
+    if claim.source and claim.origin:
+        attach_signature(draft, entry, claim)
+    return entry
+
+
+def attach_signature(draft: Draft, entry: Said, said: Claim | requests.Remember) -> None:
+    """Marks the entry as signed, if its source's registered key has signed what was said."""
+    public_key = draft.state.rules.signers.get(entry.source)
+    if public_key and said.signature and said.said_at:
+        signed = statement(said, draft.space.address)
+        if is_signed_by(public_key, said.signature, signed):
+            entry.signed = True
+            entry.proof = {
+                "public_key": public_key,
+                "signature": said.signature,
+                "statement": signed.decode(),
+            }

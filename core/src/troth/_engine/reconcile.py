@@ -1,0 +1,184 @@
+"""Puts claims through admission, and into a draft."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from troth._engine.draft import Draft
+from troth._model.claims import Claim
+from troth._model.entries import ClaimEntry, SkipEntry, Why
+from troth._model.enums import Origin, Outcome, State
+from troth._model.errors import InvalidInput
+from troth._model.times import SECOND, parse_time, to_datetime
+from troth._rules.admission import check_policy, hold_reason, quarantine_reason
+from troth._rules.effect import Effect
+from troth._rules.record import SlotRecord, proposal_key
+from troth._rules.succession import Point
+
+_CLOCK_SKEW = 300 * SECOND
+
+
+def said_at(given: Any, now: int) -> int:
+    if given is None:
+        return now
+    instant = parse_time(given).start
+    if instant > now + _CLOCK_SKEW:
+        raise InvalidInput(
+            f"said_at: {given} is over five minutes in the future (it is {to_datetime(now).isoformat()}); "
+            "for a change that is still to come, use valid_from"
+        )
+    return min(instant, now)
+
+
+def entry_for(draft: Draft, claim: Claim, source: str, origin: str, said: int) -> ClaimEntry:
+    """The claim in the tenant's own words, with the rules that its place on the timeline depends on."""
+    rules = draft.state.rules
+    slot, vocabulary = rules.slot(claim.predicate), rules.vocabulary(claim.predicate)
+    value, item, replaces = claim.value, claim.item, claim.replaces
+    if vocabulary:
+        value, item, replaces = map(vocabulary.canonical, (value, item, replaces))
+        item = vocabulary.item_of(value) if item is None and claim.op != "retract" else item
+    op = claim.op
+    if op is None:
+        record = draft.state.record(claim.subject, claim.predicate)
+        op = "add" if item is not None or (record.is_list if record else slot and slot.many) else "set"
+    if op == "retract":
+        value, item = item if value is None else value, None
+    return ClaimEntry(
+        op=op,
+        subject=claim.subject,
+        predicate=slot.predicate if slot else claim.predicate,
+        value=value,
+        item=item,
+        valid_from=None if claim.valid_from is None else str(claim.valid_from),
+        valid_to=None if claim.valid_to is None else str(claim.valid_to),
+        replaces=replaces,
+        confidence=claim.confidence,
+        hedged=claim.hedged,
+        cites=tuple(draft.view.entry(cited).position for cited in claim.cites),
+        source=source,
+        origin=Origin(origin),
+        said_at=said,
+        conflict=slot.conflict if slot else "auto",
+        trust=rules.trust(source, claim.predicate),
+    )
+
+
+def in_groups(claims: Sequence[Claim]) -> list[list[Claim]]:
+    """Each group stands where its first claim does."""
+    groups: dict[str | int, list[Claim]] = {}
+    for index, claim in enumerate(claims):
+        groups.setdefault(index if claim.group is None else claim.group, []).append(claim)
+    return list(groups.values())
+
+
+def check_shape(draft: Draft, claim: ClaimEntry) -> None:
+    record, slot = draft.state.record(claim.subject, claim.predicate), draft.state.rules.slot(claim.predicate)
+    is_list = record.is_list if record else bool(slot and slot.many)
+    if claim.op == "set" and is_list:
+        raise InvalidInput(
+            f"{claim.predicate!r} is a list for {claim.subject!r}; use add and retract, not set"
+        )
+    if claim.op == "add" and slot and not is_list:
+        raise InvalidInput(
+            f"{claim.predicate!r} is declared with one value; use set, or declare it with many=True"
+        )
+
+
+def reconcile(draft: Draft, group: Sequence[ClaimEntry]) -> None:
+    """Applies the claims in order, or if any of them must wait, holds them all."""
+    claims = []
+    for claim in group:
+        check_policy(claim, draft.state.rules)
+        if claim.once in draft.state.once:
+            draft.skip(SkipEntry(outcome=Outcome.UNCHANGED, why=Why.ALREADY_WRITTEN))
+        elif claim.origin is Origin.RECALLED:
+            draft.skip(_skip(claim, Outcome.IGNORED, Why.RECALLED))
+        else:
+            claims.append(claim)
+
+    mark = draft.mark()
+    first = draft.next_position if len(claims) > 1 else None
+    quarantined, held = False, {}
+    changes: list[tuple[SlotRecord, Effect]] = []
+    for claim in claims:
+        check_shape(draft, claim)
+        claim.group = first
+        if why := quarantine_reason(claim, draft.state.rules):
+            quarantined, held[claim] = True, why
+        elif why := _apply(draft, claim, changes):
+            held[claim] = why
+    for claim in claims:
+        is_new = claim not in held and claim.why is None and draft.state.entries.get(claim.position) is claim
+        if is_new and draft.view.exclusive_rivals(claim):
+            held[claim] = Why.EXCLUSIVE
+
+    if held:
+        draft.rewind(mark)
+        _hold(draft, claims, held, Outcome.QUARANTINED if quarantined else Outcome.PENDING)
+    else:
+        for record, effect in changes:
+            if record.held:
+                draft.lapse(record, effect.changed_items())
+
+
+def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effect]]) -> Why | None:
+    """Adds the claim to the draft, or returns why it must wait."""
+    rules, record = draft.state.rules, draft.state.ensure_record(claim.subject, claim.predicate)
+    claim.position = draft.next_position
+    point = Point(claim)
+    if rules.scores:
+        others = (span.point.claim for span in record.timeline.spans([point.item], ending_after=point.start))
+        rescored = {
+            other.source: score
+            for other in others
+            if (score := rules.trust(other.source, claim.predicate)) != other.trust
+        }
+        claim.rivals = rescored or None
+    revision = record.timeline.revise(point, draft.now)
+    effect = Effect(revision, draft.now)
+
+    if repeated := effect.repeated():
+        if claim.origin is not Origin.DIRECT:
+            draft.skip(_skip(claim, Outcome.UNCHANGED, Why.REPEAT, repeated.opener.claim.position))
+            return None
+        # An earlier start makes this claim the run's opener, and so the fact's id.
+        opener = (effect.own or repeated).opener.claim
+        claim.outcome, claim.why = Outcome.UNCHANGED, Why.REPEAT
+        claim.same_as = None if opener is claim else opener.position
+    elif why := hold_reason(claim, effect.displaced, rules):
+        return why
+    else:
+        claim.outcome = effect.outcome()
+        changes.append((record, effect))
+    draft.add(claim, revision)
+    return None
+
+
+def _hold(
+    draft: Draft, claims: Sequence[ClaimEntry], reasons: dict[ClaimEntry, Why], outcome: Outcome
+) -> None:
+    twins = _already_waiting(draft, claims) if outcome is Outcome.PENDING else []
+    for claim, twin in zip(claims, twins, strict=False):
+        draft.skip(_skip(claim, outcome, reasons.get(claim, Why.GROUP), twin.position))
+    for claim in () if twins else claims:
+        record = draft.state.ensure_record(claim.subject, claim.predicate)
+        claim.outcome, claim.why, claim.same_as = outcome, reasons.get(claim, Why.GROUP), None
+        claim.basis = tuple(span.point.claim.position for span in record.holders(claim, draft.now))
+        draft.add(claim)
+
+
+def _already_waiting(draft: Draft, claims: Sequence[ClaimEntry]) -> list[ClaimEntry]:
+    """The same proposal, claim for claim, if it's pending."""
+    state, twins = draft.state, []
+    for claim in claims:
+        record = state.record(claim.subject, claim.predicate)
+        twin = record and state.proposals.get((record, proposal_key(claim)))
+        if not (record and twin and twin.position in record.held):
+            return []
+        twins.append(twin)
+    is_whole = set(twins) == set(state.members(twins[0]))
+    return twins if is_whole and draft.view.state_of_held(twins[0]) is State.PENDING else []
+
+
+def _skip(claim: ClaimEntry, outcome: Outcome, why: Why, same_as: int | None = None) -> SkipEntry:
+    return SkipEntry(outcome=outcome, why=why, same_as=same_as, message=claim.message, once=claim.once)

@@ -1,0 +1,88 @@
+"""A store together with its master key: finds and creates logs by name."""
+
+from collections.abc import Iterable, Iterator
+
+from troth._ledger.chain import Broken
+from troth._ledger.keys import HOW_TO_MAKE_ONE, KeyFile, MasterKey, fresh_key, from_environment, keyed_hash
+from troth._ledger.log import Log, Secrets
+from troth._ledger.sqlite import IN_MEMORY, SqliteStore
+from troth._ledger.store import Commit, Row, Store
+from troth._model.errors import InvalidInput, WrongKey
+from troth._model.proofs import canonical
+
+_PAGE_ROWS = 500
+
+
+class Ledger:
+    def __init__(self, store: Store, master: MasterKey, key_file: KeyFile | None = None) -> None:
+        self.store, self.master, self.key_file = store, master, key_file
+
+    @classmethod
+    def open(cls, target: str) -> "Ledger":
+        master = from_environment()
+        key_file = None
+        store: Store
+        if target.startswith(("postgresql://", "postgres://")):
+            if master is None:
+                raise WrongKey(
+                    f"PostgreSQL needs the master key in TROTH_KEY; make one with: {HOW_TO_MAKE_ONE}"
+                )
+            from troth._ledger.postgres import PostgresStore
+
+            store = PostgresStore(target)
+        elif "://" in target or "\0" in target:
+            raise InvalidInput('target: must be a file path, ":memory:", postgresql://… or http(s)://…')
+        else:
+            store = sqlite = SqliteStore(target)
+            key_file = None if master or target == IN_MEMORY else KeyFile(sqlite.path)
+        try:
+            key_id = store.key_id()
+            if key_file:
+                master = key_file.create() if key_id is None else key_file.load(key_id)
+            ledger = cls(store, master or MasterKey(fresh_key()), key_file)
+            if key_id is None:
+                store.initialise(ledger.master.id)
+            ledger.check_key()
+        except BaseException:
+            store.close()
+            raise
+        return ledger
+
+    def check_key(self) -> None:
+        if self.store.key_id() != self.master.id:
+            raise WrongKey(
+                f"{self.master.source} is not this store's master key; use the one that it was made with, "
+                "or after a rotation open it again with the new one"
+            )
+
+    def tenant_lookup(self, tenant: str, master: MasterKey | None = None) -> bytes:
+        return keyed_hash((master or self.master).naming_key, tenant.encode())
+
+    def find(self, lookup: bytes) -> Log | None:
+        listing = self.store.find(lookup)
+        try:
+            return listing and Log.unwrap(self.master, listing)
+        except Broken:
+            self.check_key()
+            raise
+
+    def new_tenant(self, tenant: str) -> Log:
+        return Log.create(self.master, None, self.tenant_lookup(tenant), Secrets(tenant=tenant))
+
+    def new_space(self, rules: Log, user_id: str, scope: str | None) -> Log:
+        secrets = Secrets(tenant=rules.secrets.tenant, user_id=user_id, scope=scope)
+        return Log.create(self.master, rules.id, space_lookup(rules, user_id, scope), secrets)
+
+    def append(self, commits: Iterable[Commit]) -> None:
+        self.store.append(commits, self.master.id)
+
+    def rows(self, log: bytes) -> Iterator[Row]:
+        """A whole log, a page at a time."""
+        after = 0
+        while page := self.store.page(log, after, _PAGE_ROWS):
+            yield from page
+            after = page[-1].position
+
+
+def space_lookup(rules: Log, user_id: str, scope: str | None) -> bytes:
+    return rules.hash("space", canonical([user_id, scope]))

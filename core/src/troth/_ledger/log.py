@@ -1,0 +1,181 @@
+"""One log with its keys: opens its rows into entries, and seals new ones."""
+
+import json
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import NamedTuple
+
+from cryptography.exceptions import InvalidTag
+
+from troth._ledger import codec
+from troth._ledger.chain import ENDS_COMMIT, NO_KEY, Broken, Chain, Header, digest, tip_message
+from troth._ledger.keys import Cipher, MasterKey, fresh_key, keyed_hash
+from troth._ledger.store import FORMAT, Commit, Listing, Row, Store
+from troth._model.entries import Entry, ErasureEntry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Secrets:
+    """What the directory keeps of a log, under the master key."""
+
+    tenant: str
+    user_id: str | None = None
+    """None for a rule log, and for a user who was erased."""
+    scope: str | None = None
+    body_key: str = field(default_factory=fresh_key)
+    hash_key: str = field(default_factory=fresh_key)
+    """Outlives an erasure, so that idempotency keys stay spent."""
+    signers: dict[str, int] = field(default_factory=dict)
+    """Earlier public keys, each with the last position that it signed."""
+    adopted: int = 0
+    """Entries up to here were restored from a store with another rule log."""
+
+
+class Sealed(NamedTuple):
+    """A commit, and where its log stands once it is stored."""
+
+    commit: Commit
+    last: Header
+    tip: bytes
+
+
+class Log:
+    def __init__(self, master: MasterKey, log: bytes, tenant: bytes, lookup: bytes, secrets: Secrets) -> None:
+        self.master, self.id, self.tenant, self.lookup, self.secrets = master, log, tenant, lookup, secrets
+        self.signers: dict[bytes, int | None] = {
+            bytes.fromhex(key): until for key, until in secrets.signers.items()
+        }
+        self.signers[master.public_key] = None
+        self.chain = Chain(log, self.signers)
+        self.cipher = Cipher(bytes.fromhex(secrets.body_key))
+        self.bytes_read = 0
+        self._hash_key = bytes.fromhex(secrets.hash_key)
+
+    @classmethod
+    def create(cls, master: MasterKey, tenant: bytes | None, lookup: bytes, secrets: Secrets) -> "Log":
+        log = os.urandom(16)
+        return cls(master, log, tenant or log, lookup, secrets)
+
+    @classmethod
+    def unwrap(cls, master: MasterKey, listing: Listing) -> "Log":
+        return cls(master, *listing[:3], unwrap_secrets(master, listing))
+
+    def changed(
+        self, master: MasterKey | None = None, lookup: bytes | None = None, **secrets: object
+    ) -> "Log":
+        """The same log at the same position, under other keys or names."""
+        log = Log(
+            master or self.master,
+            self.id,
+            self.tenant,
+            lookup or self.lookup,
+            replace(self.secrets, **secrets),
+        )  # type: ignore[arg-type]
+        if self.chain.last:
+            log.chain.advance(self.chain.last, self.chain.tip)
+        return log
+
+    def listing(self) -> Listing:
+        plain = json.dumps(asdict(self.secrets), separators=(",", ":")).encode()
+        return Listing(
+            self.id,
+            self.tenant,
+            self.lookup,
+            self.master.cipher.seal(plain, self.id + self.tenant + self.lookup),
+        )
+
+    def hash(self, purpose: str, message: bytes, length: int = 16) -> bytes:
+        return keyed_hash(self._hash_key, purpose.encode() + b"\0" + message, length)
+
+    def open(self, row: Row, header: Header) -> Entry | None:
+        if row.body is None:
+            return None
+        try:
+            return codec.decode(self.cipher.open(row.body, self._place(header.position)), header)
+        except (InvalidTag, ValueError):
+            raise Broken("altered_body", row.position, "can't be decrypted") from None
+
+    def load(self, store: Store) -> list[Entry]:
+        rows = store.read([(self.id, 0)])
+        if not rows:
+            raise Broken("missing_entry", 1, "is missing")
+        self.bytes_read = sum(len(row.body or b"") for row in rows)
+        return self.absorb(rows)
+
+    def absorb(self, rows: Sequence[Row]) -> list[Entry]:
+        """Checks and opens the next rows. After an error this object is of no more use."""
+        entries: list[Entry] = []
+        blanks = Blanks()
+        for row in rows:
+            entry = self.open(row, self.chain.follow(row))
+            blanks.see(row.position, entry)
+            if entry:
+                entries.append(entry)
+        if rows:
+            self.chain.check_signature(rows[-1].signature)
+            blanks.check()
+        return entries
+
+    def seal(self, entries: Sequence[Entry], time: int, rules_position: int, flags: int = 0) -> Sealed:
+        rows = []
+        position, tip = self.chain.position, self.chain.tip
+        for entry in entries:
+            entry.stored_at = position = position + 1
+            is_last = entry is entries[-1]
+            body = self.cipher.seal(codec.encode(entry), self._place(position))
+            header = Header(
+                FORMAT, entry.KIND, flags | ENDS_COMMIT if is_last else flags, self.master.id, position, time,
+                rules_position, entry.key_hash or NO_KEY, digest(body), tip,
+            )  # fmt: skip
+            packed = header.pack()
+            tip = digest(packed)
+            rows.append(
+                Row(self.id, position, packed, body, self.master.sign(tip_message(tip)) if is_last else None)
+            )
+        rules = None if self.id == self.tenant else (self.tenant, rules_position)
+        listing = None if self.chain.position else self.listing()
+        return Sealed(Commit(self.id, self.chain.position, rows, rules, listing), header, tip)
+
+    def _place(self, position: int) -> bytes:
+        return self.id + position.to_bytes(8)
+
+
+def unwrap_secrets(master: MasterKey, listing: Listing) -> Secrets:
+    try:
+        return Secrets(**json.loads(master.cipher.open(listing.sealed, b"".join(listing[:3]))))
+    except (InvalidTag, ValueError, TypeError):
+        raise Broken(
+            "altered_directory", None, "has a line in the directory that can't be decrypted"
+        ) from None
+
+
+class Blanks:
+    """Checks that the blank bodies are exactly those that erasures name."""
+
+    def __init__(self) -> None:
+        self._blank: set[int] = set()
+        self._named: set[int] = set()
+
+    def see(self, position: int, entry: Entry | None) -> None:
+        if entry is None:
+            self._blank.add(position)
+        elif isinstance(entry, ErasureEntry):
+            self._named.update(at for first, last in entry.blanked for at in range(first, last + 1))
+
+    def check(self) -> None:
+        if self._blank != self._named:
+            first = min(self._blank ^ self._named)
+            if first in self._blank:
+                raise Broken("unexplained_blank", first, "is blank, but no erasure names it")
+            raise Broken("altered_body", first, "was erased, but has its body again")
+
+
+def as_ranges(positions: Iterable[int]) -> list[list[int]]:
+    ranges: list[list[int]] = []
+    for position in sorted(positions):
+        if ranges and ranges[-1][1] == position - 1:
+            ranges[-1][1] = position
+        else:
+            ranges.append([position, position])
+    return ranges

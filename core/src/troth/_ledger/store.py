@@ -1,0 +1,94 @@
+"""What a store does. It holds sealed bytes, and knows nothing about facts."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from typing import NamedTuple, Protocol
+
+FORMAT = 1
+
+
+class Row(NamedTuple):
+    log: bytes
+    position: int
+    header: bytes
+    body: bytes | None
+    """None once it's erased."""
+    signature: bytes | None
+    """On the last entry of each commit."""
+
+
+class Listing(NamedTuple):
+    """A log's line in the directory."""
+
+    log: bytes
+    tenant: bytes
+    """The id of its tenant's rule log."""
+    lookup: bytes
+    """A keyed hash of its name, unique in the store."""
+    sealed: bytes
+    """Its name and keys, under the master key."""
+
+
+class Commit(NamedTuple):
+    log: bytes
+    after: int
+    """The position that the log must end at. At 0 the listing is new, and its lookup must be free."""
+    rows: Sequence[Row] = ()
+    rules: tuple[bytes, int] | None = None
+    """A rule log, and the position that it must end at."""
+    listing: Listing | None = None
+    blanks: Sequence[Sequence[int]] = ()
+    """Inclusive ranges of positions whose bodies are destroyed. The log's vectors go with them."""
+
+
+class LostRace(Exception):
+    """Someone else wrote first. Nothing was stored: catch up, decide again, and retry."""
+
+
+class Store(Protocol):
+    """Safe to call from any thread. A driver's errors come out as `StoreError`."""
+
+    out_of_reach: Sequence[str]
+    """Where erased bytes may linger in this kind of store."""
+
+    def key_id(self) -> bytes | None:
+        """The id of the master key, or None for a new store."""
+
+    def initialise(self, key_id: bytes) -> None:
+        """Creates the schema, unless someone else has."""
+
+    def find(self, lookup: bytes) -> Listing | None: ...
+
+    def listings(self, tenant: bytes | None) -> list[tuple[Listing, bytes | None]]:
+        """A tenant's logs, or with None each tenant's rule log, with the last header of each."""
+
+    def unlisted(self) -> list[bytes]:
+        """The logs that have entries but no listing."""
+
+    def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
+        """The rows after each log's given position, from one snapshot, each log's in order."""
+
+    def page(self, log: bytes, after: int, limit: int) -> list[Row]: ...
+
+    def append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None = None) -> None:
+        """Stores all of the commits durably, or none.
+
+        Raises `LostRace` if a position is not as expected, or if a listing is written and the master key
+        is no longer `key_id`. The commits may be made lazily, and an error in that undoes them all.
+        """
+
+    def exclusive(self, log: bytes | None) -> AbstractContextManager[None]:
+        """Keeps other writers from a log, or from all, until this thread appends or leaves the block."""
+
+    def wait(self, logs: Sequence[bytes], timeout: float) -> None:
+        """Returns once one of the logs may have grown, and within the time-out."""
+
+    def vectors(self, log: bytes) -> list[bytes]: ...
+
+    def save_vectors(self, log: bytes, tip: int, sealed: Sequence[bytes], replace: bool) -> bool:
+        """Stores them only if the log still ends at `tip`, so that none can slip in behind an erasure."""
+
+    def scrub(self) -> bool:
+        """Removes what blanking has left in journals. False if a reader kept it from finishing."""
+
+    def close(self) -> None: ...

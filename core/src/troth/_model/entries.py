@@ -1,0 +1,231 @@
+"""What the ledger holds. These field names are the stored format: see docs/storage-format.md."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import Any, ClassVar, Literal
+
+from troth._model.claims import Op
+from troth._model.enums import Origin, Outcome
+from troth._model.results import NoteKind
+from troth._model.slots import ConflictMode
+
+DEFAULT_TRUST = 0.5
+
+
+class Kind(IntEnum):
+    EPISODE = 1
+    CLAIM = 2
+    RULING = 3
+    RULE = 4
+
+
+class Why(StrEnum):
+    """Why a claim was not simply applied."""
+
+    RECALLED = "recalled"
+    REFUSED = "refused"
+    ALREADY_WRITTEN = "already_written"
+    WRONG_SOURCE = "wrong_source"
+    UNSIGNED = "unsigned"
+    DISTRUSTED = "distrusted"
+    REPEAT = "repeat"
+    RETRIEVED = "retrieved"
+    INFERRED = "inferred"
+    HEDGED = "hedged"
+    UNSURE = "unsure"
+    LESS_TRUSTED = "less_trusted"
+    GATE_ALWAYS = "gate_always"
+    GATE_REMOVAL = "gate_removal"
+    GATE_UNCLEAR = "gate_unclear"
+    EXCLUSIVE = "exclusive"
+    GROUP = "group"
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Entry:
+    TYPE: ClassVar[str]
+    KIND: ClassVar[Kind]
+
+    # These four come from the header.
+    position: int = 0
+    recorded_at: int = 0
+    stored_at: int = 0
+    """Where its bytes are: its position, unless it stands for an erased entry."""
+    key_hash: bytes | None = None
+
+    request: str | None = None
+    """A keyed hash of the request, on the first entry written under an idempotency key."""
+    stands_for: Sequence[int] | None = None
+    """On a redacted copy: the position and time of the entry that it replaces."""
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class Said(Entry):
+    source: str = "user"
+    origin: Origin = Origin.DIRECT
+    said_at: int
+    signed: bool = False
+    proof: Mapping[str, str] | None = None
+    """The author's "public_key" and "signature", and the "statement" that they signed."""
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class MessageEntry(Said):
+    TYPE = "message"
+    KIND = Kind.EPISODE
+
+    text: str
+    kind: NoteKind = "message"
+    tags: Sequence[str] = ()
+    failed: bool = False
+    unsigned: bool = False
+    """Its source must sign, and this came without a valid signature."""
+    unread: bool = False
+    notes: Sequence[Sequence[int]] = ()
+    """Each is a start and an end in the text, then the positions of the claims that it may change."""
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class ReadingEntry(Entry):
+    """Marks a message as read, and replaces its notes."""
+
+    TYPE = "reading"
+    KIND = Kind.EPISODE
+
+    message: int
+    notes: Sequence[Sequence[int]] = ()
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class DecisionEntry(Entry):
+    TYPE = "decision"
+    KIND = Kind.EPISODE
+
+    summary: str
+    kind: Literal["decision", "recall"] = "decision"
+    source: str = "user"
+    facts: Sequence[Mapping[str, Any]] = ()
+    """Each is a claim's "position", with the "state", "level" and "reasons" that it had."""
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class ClaimEntry(Said):
+    TYPE = "claim"
+    KIND = Kind.CLAIM
+
+    op: Op = "set"
+    subject: str
+    predicate: str
+    value: Any = None
+    item: Any = None
+    valid_from: str | None = None
+    valid_to: str | None = None
+    replaces: Any = None
+    confidence: float = 1.0
+    hedged: bool = False
+    cites: Sequence[int] = ()
+    group: int | None = None
+    """The position of its group's first claim."""
+    message: int | None = None
+    """The message whose reading gave it."""
+    quote: Sequence[int] | None = None
+    """The position of the message that bears it, then a start and an end in that text."""
+    once: str | None = None
+    """A keyed hash of the claim's own idempotency key."""
+    archives: bool = False
+    """A retraction made by `prune`."""
+    erased: bool = False
+    """A marker: it keeps its place on the timeline, with a token for a value."""
+
+    # The rules as they stood, so that a later rule can't rewrite the timeline.
+    conflict: ConflictMode = "auto"
+    trust: float = DEFAULT_TRUST
+    rivals: Mapping[str, float] | None = None
+    """The scores of the sources that it came up against, where those had changed since they spoke."""
+
+    # Admission, decided once.
+    outcome: Outcome = Outcome.ADDED
+    why: Why | None = None
+    same_as: int | None = None
+    basis: Sequence[int] = ()
+    """If held: the claims that held in its place. It lapses when their values no longer do."""
+
+    @property
+    def is_held(self) -> bool:
+        return self.outcome is Outcome.PENDING or self.outcome is Outcome.QUARANTINED
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class SkipEntry(Entry):
+    """A claim that was not kept. It's recorded so that a retry gets the same receipt."""
+
+    TYPE = "skip"
+    KIND = Kind.CLAIM
+
+    outcome: Outcome
+    why: Why
+    same_as: int | None = None
+    message: int | None = None
+    once: str | None = None
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class RulingEntry(Entry):
+    TYPE = "ruling"
+    KIND = Kind.RULING
+
+    verb: Literal["approve", "reject", "lapse", "archive"]
+    target: int
+    by: str
+    outcome: Outcome
+    reason: str | None = None
+    displaces: Sequence[int] = ()
+    """Approval: other items that it ends, because only one of their group may hold."""
+    note: int | None = None
+    """Archiving: where in the message the note starts. Without it, all of the message's notes."""
+    group: int | None = None
+    """Archiving: it waits until this claim is approved."""
+    tokens: int = 0
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class ErasureEntry(Entry):
+    TYPE = "erasure"
+    KIND = Kind.RULING
+
+    by: str
+    reason: str | None = None
+    blanked: Sequence[Sequence[int]]
+    """Inclusive ranges of the positions whose bodies are gone."""
+    claims: Sequence[int] = ()
+    redacted: int = 0
+    spent: Mapping[str, Mapping[str, Any]] | None = None
+    """For each idempotency key's hash, the outcomes and ids of its receipt."""
+    once: Sequence[str] = ()
+
+
+@dataclass(slots=True, kw_only=True, eq=False)
+class RuleEntry(Entry):
+    TYPE = "rule"
+    KIND = Kind.RULE
+
+    rule: Literal["store_key", "slot", "trust", "policy", "signer", "api_key"]
+    content: Mapping[str, Any]
+    by: str = "admin"
+    outcome: Outcome = Outcome.ADDED
+
+
+ENTRY_TYPES: dict[str, type[Entry]] = {
+    kind.TYPE: kind
+    for kind in (
+        MessageEntry,
+        ReadingEntry,
+        DecisionEntry,
+        ClaimEntry,
+        SkipEntry,
+        RulingEntry,
+        ErasureEntry,
+        RuleEntry,
+    )
+}

@@ -1,0 +1,1 @@
+"""Ranking and rendering. It knows nothing of the ledger, or of how facts came to be."""

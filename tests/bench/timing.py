@@ -1,0 +1,31 @@
+"""What the benchmarks share. Every figure is a ratio within one run, since machines differ."""
+
+import statistics
+import time
+
+
+def medians(cases, rounds=300):
+    """Median seconds for each named callable. They take turns, so a busy moment hits all alike."""
+    samples = {name: [] for name in cases}
+    for _ in range(rounds):
+        for name, case in cases.items():
+            start = time.perf_counter()
+            case()
+            samples[name].append(time.perf_counter() - start)
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def once(case):
+    start = time.perf_counter()
+    case()
+    return time.perf_counter() - start
+
+
+def show(seconds):
+    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3f} ms"
+
+
+def compare(what, measured, baseline, at_most):
+    ratio = measured / baseline
+    verdict = "met" if ratio <= at_most else "MISSED"
+    print(f"{what:<58} {show(measured):>11} / {show(baseline):>11} = {ratio:6.2f}x  (<= {at_most:g}x: {verdict})")
