@@ -1,1 +1,18 @@
-"""Troth's HTTP server."""
+"""Troth over HTTP: the API, its OpenAPI page, the review page, metrics and logs."""
+
+try:
+    import fastapi  # noqa: F401
+    import jinja2  # noqa: F401
+    import prometheus_client  # noqa: F401
+    import uvicorn  # noqa: F401
+except ImportError as error:
+    raise ImportError(
+        f'Troth\'s server needs {error.name}. In a clone of Troth, run: pip install ".[server]"'
+    ) from error
+
+from troth_server._app import create_app
+from troth_server._limits import Limits
+from troth_server._openapi import openapi
+from troth_server._process import DEFAULT_PORT, serve
+
+__all__ = ["DEFAULT_PORT", "Limits", "create_app", "openapi", "serve"]

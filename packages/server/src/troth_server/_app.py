@@ -1,0 +1,107 @@
+"""Puts the routes together as one ASGI application."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from fastapi import FastAPI
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from troth import InvalidInput, NotFound, StoreError, Unavailable
+from troth._client import wire
+from troth._engine import Engine
+from troth._model.operations import OPERATIONS, Permission
+from troth_server._api import Endpoint
+from troth_server._html import asset, page
+from troth_server._limits import Limits, limited
+from troth_server._openapi import openapi
+from troth_server._reporting import Reporting, problem
+from troth_server._service import Service, bearer, require
+
+
+def create_app(
+    engine: Engine, *, limits: Limits | None = None, mounts: Mapping[str, ASGIApp] | None = None
+) -> FastAPI:
+    """Makes the application for an open engine, which stays the caller's to close.
+
+    Args:
+        engine: The store to serve.
+        limits: On the size and the rate of requests.
+        mounts: Other applications by their exact path, behind the same keys and limits. Each finds the
+            caller's `Grant` in `request.state.grant`, and must pass it to the engine.
+    """
+    service = Service(engine, limits or Limits())
+    mounted = dict(mounts or {})
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with AsyncExitStack() as stack:
+            for other in mounted.values():
+                if isinstance(other, Starlette):
+                    await stack.enter_async_context(other.router.lifespan_context(other))
+            yield
+
+    routes = [
+        *_status_routes(service),
+        *_public_routes(),
+        *(
+            Route(wire.path(operation), Endpoint(service, operation).handle, methods=["POST"])
+            for operation in OPERATIONS.values()
+        ),
+        *(Route(path, _BehindKeys(service, other)) for path, other in mounted.items()),
+    ]
+    app = FastAPI(routes=list(routes), lifespan=lifespan, openapi_url=None)
+    app.add_middleware(Reporting, metrics=service.metrics, paths={route.path for route in routes})
+    app.add_exception_handler(HTTPException, _no_route)
+    return app
+
+
+def _status_routes(service: Service) -> list[Route]:
+    async def healthz(request: Request) -> Response:
+        return JSONResponse({"status": "ok"})
+
+    async def readyz(request: Request) -> Response:
+        try:
+            await service.quick(service.engine.ping)
+        except StoreError as error:  # its message may name the database, and this route takes no key
+            raise Unavailable("the store isn't answering") from error
+        return JSONResponse({"status": "ready"})
+
+    async def metrics(request: Request) -> Response:
+        require(await service.quick(service.admit, bearer(request)), Permission.AUDIT, "read metrics")
+        return Response(await service.patient(service.metrics.render), media_type=CONTENT_TYPE_LATEST)
+
+    return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
+
+
+def _public_routes() -> list[Route]:
+    return [
+        Route("/", lambda request: RedirectResponse("/review")),
+        Route("/openapi.json", lambda request: JSONResponse(openapi())),
+        Route("/docs", lambda request: page("api.html", **openapi())),
+        Route("/static/troth.css", asset),
+        Route("/static/icon.svg", asset),
+    ]
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    headers = dict(error.headers or {})
+    if error.status_code == 405:
+        return problem(InvalidInput(f"this route takes {headers.get('Allow', 'GET')}"), 405, headers)
+    return problem(NotFound("no such route; /docs lists them"), error.status_code, headers)
+
+
+class _BehindKeys:
+    def __init__(self, service: Service, app: ASGIApp) -> None:
+        self._service, self._app = service, app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        request.state.grant = await self._service.quick(self._service.admit, bearer(request))
+        await self._app(scope, limited(request, self._service.limits.max_body_bytes).receive, send)

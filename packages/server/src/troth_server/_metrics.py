@@ -1,0 +1,55 @@
+"""Prometheus metrics. They cover the whole process, and name no tenant, user or value."""
+
+from datetime import UTC, datetime
+
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from troth._engine import Engine
+
+from troth import Receipt, State
+from troth._model import operations, requests
+from troth._model.operations import Address
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+
+class Metrics:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._registry = registry = CollectorRegistry()
+        ProcessCollector(registry=registry)
+        self._requests = Counter(
+            "troth_requests", "Requests answered.", ["route", "status"], registry=registry
+        )
+        self._latency = Histogram(
+            "troth_request_duration_seconds",
+            "Time to answer.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self._outcomes = Counter(
+            "troth_outcomes", "Changes in the receipts given.", ["operation", "outcome"], registry=registry
+        )
+        self._depth = Gauge("troth_queue_depth", "Facts that await a ruling.", ["state"], registry=registry)
+        self._age = Gauge("troth_queue_age_seconds", "How long the oldest has waited.", registry=registry)
+
+    def count_request(self, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(route, status).inc()
+        self._latency.labels(route).observe(seconds)
+
+    def count_outcomes(self, operation: str, receipt: Receipt) -> None:
+        for change in receipt.changes:
+            self._outcomes.labels(operation, change.outcome).inc()
+
+    def render(self) -> bytes:
+        """The queue is read from the store now, since other processes change it too."""
+        queue = [
+            fact
+            for tenant in self._engine.tenants()
+            for fact in self._engine.run(operations.PENDING, requests.Pending(True), Address(tenant))
+        ]
+        for state in (State.PENDING, State.CONTESTED):
+            self._depth.labels(state).set(sum(fact.state == state for fact in queue))
+        now = datetime.now(UTC)
+        self._age.set(max([0, *((now - fact.recorded_at).total_seconds() for fact in queue)]))
+        return generate_latest(self._registry)

@@ -1,0 +1,114 @@
+"""Runs the application as a process: opens the store, listens, and shuts down gracefully."""
+
+import os
+import signal
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from troth import InvalidInput, Memory, Model, Policy
+from troth._client.connection import is_url
+from troth._config import SlotSource
+from troth._engine import Engine
+from troth._model.knowledge import Embedder
+from troth_server._app import create_app
+from troth_server._limits import Limits
+from troth_server._logs import log_as_json, logger
+
+DEFAULT_PORT = 8765
+
+_GRACE_SECONDS = 25
+_KEEP_ALIVE_SECONDS = 75  # longer than a client's or a load balancer's, so that they hang up first
+
+
+def serve(
+    db: str | os.PathLike[str],
+    *,
+    host: str = "127.0.0.1",
+    port: int = DEFAULT_PORT,
+    tenant: str | None = None,
+    slots: SlotSource | None = None,
+    policy: Policy | str | os.PathLike[str] | None = None,
+    model: str | Model | None = None,
+    checker: str | Model | None = None,
+    embedder: str | Embedder | None = None,
+    limits: Limits | None = None,
+) -> None:
+    """Serves a store until SIGINT or SIGTERM, then finishes the requests in hand and returns.
+
+    Args:
+        db: A file path, or "postgresql://…".
+        host: The address to listen on.
+        port: 0 picks a free one. The first line of the log gives the URL.
+        tenant: Whose `slots` and `policy` these are. Every tenant is served.
+        slots: Declared at the start, where they are missing.
+        policy: Replaces the tenant's policy at the start.
+        model: Reads messages and answers `ask`, for clients with no model of their own.
+        checker: A second model, which may approve a change that gate "unclear" held.
+        embedder: Ranks recall by meaning.
+        limits: On the size and the rate of requests.
+    """
+    target = os.fspath(db)
+    if target in ("", ":memory:") or is_url(target):
+        raise InvalidInput(f"db: a server needs a file or a postgresql:// URL, not {target!r}")
+    with listen(host, port) as listener:
+        if slots is not None or policy is not None:
+            with Memory(target, tenant=tenant, slots=slots) as memory:
+                if policy is not None:
+                    memory.set_policy(policy)
+        with closing(Engine.open(target, model=model, checker=checker, embedder=embedder)) as engine:
+            log_as_json()
+            server = web_server(create_app(engine, limits=limits))
+            with _stopping_on_signals(server):
+                logger.info("listening", extra={"details": {"url": url_of(listener)}})
+                server.run([listener])
+    logger.info("stopped")
+
+
+def web_server(app: ASGIApp) -> uvicorn.Server:
+    return uvicorn.Server(
+        uvicorn.Config(
+            app,
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_GRACE_SECONDS,
+        )
+    )
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InvalidInput(f"port: {port} is not between 0 and 65535")
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        raise InvalidInput(f"can't listen on {host} port {port}: {error.strerror}") from error
+    # Connections inherit this. Without it, each reply's body waits 40 ms behind its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def _stopping_on_signals(server: uvicorn.Server) -> Iterator[None]:
+    """uvicorn raises a signal again once it has stopped, which would end the process with the store open."""
+    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, server.handle_exit) for number in signals}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,80 @@
+"""What every route shares: the engine, the check on keys, and the threads that do blocking work."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, TypeVarTuple
+
+from starlette.requests import Request
+
+from troth import Denied, Receipt, Unauthenticated
+from troth._engine import Engine, Grant
+from troth._model.operations import PERMISSIONS, Address, Operation, Permission
+from troth_server._limits import Limits, RateLimiter
+from troth_server._logs import visit
+from troth_server._metrics import Metrics
+
+R = TypeVar("R")
+Args = TypeVarTuple("Args")
+
+
+class Workers:
+    def __init__(self, name: str, count: int) -> None:
+        self._threads = ThreadPoolExecutor(count, f"troth-{name}")
+
+    async def __call__(self, work: Callable[[*Args], R], *args: *Args) -> R:
+        context = contextvars.copy_context()
+        return await asyncio.get_running_loop().run_in_executor(
+            self._threads, lambda: context.run(work, *args)
+        )
+
+
+class Service:
+    def __init__(self, engine: Engine, limits: Limits) -> None:
+        self.engine, self.limits = engine, limits
+        self.metrics = Metrics(engine)
+        self.quick = Workers("quick", 32)
+        self.patient = Workers("patient", 256)
+        """For work that waits on a model or on the feed, so that it can't hold up the rest."""
+        self._rate = RateLimiter(limits.requests_per_minute)
+
+    def admit(self, secret: str) -> Grant:
+        grant = self.engine.authenticate(secret)
+        current = visit.get()
+        current.tenant, current.key = grant.tenant, grant.name
+        self._rate.spend((grant.tenant, grant.name))
+        return grant
+
+    def run(
+        self,
+        operation: Operation[..., R],
+        request: Any,
+        address: Address,
+        grant: Grant,
+        lines: Iterable[str] = (),
+    ) -> R:
+        result = self.engine.run(operation, request, address, grant, lines=lines)
+        if isinstance(result, Receipt) and not getattr(request, "dry_run", False):
+            self.metrics.count_outcomes(operation.name, result)
+        return result
+
+
+def bearer(request: Request) -> str:
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not secret.strip():
+        raise Unauthenticated(
+            'no API key was given: pass api_key=, set TROTH_API_KEY, or send "Authorization: Bearer KEY". '
+            "`troth keys create` makes one"
+        )
+    return secret.strip()
+
+
+def may(grant: Grant, permission: Permission) -> bool:
+    return permission in PERMISSIONS[grant.role]
+
+
+def require(grant: Grant, permission: Permission, action: str) -> None:
+    if not may(grant, permission):
+        roles = " or ".join(role for role, allowed in PERMISSIONS.items() if permission in allowed)
+        raise Denied(f"a key with the role {grant.role} may not {action}; that takes {roles}")

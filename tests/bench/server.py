@@ -1,0 +1,29 @@
+"""What the HTTP server and transport add to a read, against a real server process on loopback."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import httpx
+
+from tests.bench.timing import compare, medians
+from tests.server.harness import server_process
+from troth import Claim, Memory
+
+
+def main() -> None:
+    with TemporaryDirectory() as folder:
+        db = Path(folder, "memory.db")
+        with Memory(db, user_id="ann") as local:
+            local.write([Claim(f"account {number}", "plan", "Pro") for number in range(1000)])
+            key = local.create_key("bench", "agent").secret
+        with (
+            server_process(db) as server,
+            Memory(server.url, api_key=key, user_id="ann") as memory,
+            httpx.Client(trust_env=False) as http,
+        ):
+            healthz = f"{server.url}/healthz"
+            times = medians(
+                {"get": lambda: memory.get("account 500", "plan"), "healthz": lambda: http.get(healthz)},
+                rounds=2000,
+            )
+    compare("get over HTTP, 1,000 facts / GET /healthz", times["get"], times["healthz"], at_most=2)
