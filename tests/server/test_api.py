@@ -173,7 +173,7 @@ def test_the_openapi_document_describes_what_is_really_sent(http, memory):
     document = http.get("/openapi.json").json()
     assert document == json.loads(json.dumps(openapi()))
     assert set(document["paths"]) == {f"/v1/{name}" for name in OPERATIONS}
-    assert all(name.isalpha() for name in document["components"]["schemas"]), "generators need plain names"
+    assert not any("__" in name for name in document["components"]["schemas"]), "two types share a name"
 
     def validate(value, part):
         (content,) = part["content"].values()

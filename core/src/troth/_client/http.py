@@ -26,6 +26,7 @@ R = TypeVar("R")
 
 _PAUSES = (0.05, 0.2, 0.8)  # seconds before each retry, give or take a half
 _LONGEST_RETRY_AFTER = 5.0
+_CONNECT_SECONDS = 5.0
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
 
 
@@ -33,27 +34,28 @@ class HttpTransport:
     def __init__(self, url: str, api_key: str | None) -> None:
         self._url = _parse_url(url)
         self._timeout = _timeout()
+        self._timeouts = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)).as_dict()
         # Quoted, so that a key with a stray character is refused by the server like any wrong one.
         self._headers = {"Authorization": f"Bearer {quote(key)}"} if (key := (api_key or "").strip()) else {}
         self._routes = {
             operation: httpx.URL(str(self._url).rstrip("/") + wire.path(operation))
             for operation in operations.OPERATIONS.values()
         }
-        self._by_process = {os.getpid(): Pools(self._url, self._timeout)}
+        self._by_process = {os.getpid(): Pools(self._url)}
         self._closed = False
 
     def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
         request = _with_idempotency_key(request)
         post = self._post(operation, address, wire.encode_request(request, address))
-        return self._result(operation, self._send(post, _Attempts(self, operation, request)))
+        return self._result(operation, self._send(post, self._attempts(operation, request)))
 
     async def acall(self, operation: Operation[..., R], request: Any, address: Address) -> R:
         request = _with_idempotency_key(request)
         post = self._post(operation, address, wire.encode_request(request, address))
-        attempts = _Attempts(self, operation, request)
+        attempts = self._attempts(operation, request)
         while True:
             try:
-                response = await (await self._pools().awaitable()).send(post)
+                response = await self._pools().asend(post)
             except httpx.RequestError as error:
                 await asyncio.sleep(attempts.pause_after_failure(error))
                 continue
@@ -63,7 +65,7 @@ class HttpTransport:
 
     def download(self, operation: Operation[..., str], request: Any, address: Address) -> Iterator[str]:
         post = self._post(operation, address, wire.encode_request(request, address))
-        with closing(self._send(post, _Attempts(self, operation, request), stream=True)) as response:
+        with closing(self._send(post, self._attempts(operation, request), stream=True)) as response:
             if not response.headers.get("Content-Type", "").startswith(wire.JSON_LINES):
                 raise _not_troth(self._url, response)
             try:
@@ -78,7 +80,7 @@ class HttpTransport:
         post = self._post(operation, address, _Joined(lines), wire.JSON_LINES)
         if request.key:
             post.headers[wire.DUMP_KEY_HEADER] = request.key
-        return self._result(operation, self._send(post, _Attempts(self, operation, request)))
+        return self._result(operation, self._send(post, self._attempts(operation, request)))
 
     def close(self) -> None:
         if not self._closed:
@@ -95,9 +97,7 @@ class HttpTransport:
         if self._closed:
             raise StoreError("this memory is closed; open a new one")
         process = os.getpid()
-        return self._by_process.get(process) or self._by_process.setdefault(
-            process, Pools(self._url, self._timeout)
-        )
+        return self._by_process.get(process) or self._by_process.setdefault(process, Pools(self._url))
 
     def _post(
         self,
@@ -112,20 +112,22 @@ class HttpTransport:
             params=None if address.tenant == DEFAULT_TENANT else {"tenant": address.tenant},
             headers={**self._headers, "Content-Type": media_type},
             content=body,
-            extensions={"timeout": self._pools().blocking.timeout.as_dict()},
+            extensions={"timeout": self._timeouts},
         )
+
+    def _attempts(self, operation: Operation[..., Any], request: Any) -> "_Attempts":
+        return _Attempts(self._url, self._timeout, operation, request)
 
     def _send(self, post: httpx.Request, attempts: "_Attempts", stream: bool = False) -> httpx.Response:
         while True:
             try:
-                response = self._pools().blocking.send(post, stream=stream)
-                if response.is_success:
-                    return response
-                response.read()
+                response = self._pools().send(post, stream)
             except httpx.RequestError as error:
                 time.sleep(attempts.pause_after_failure(error))
-            else:
-                time.sleep(attempts.pause_after_refusal(response))
+                continue
+            if response.is_success:
+                return response
+            time.sleep(attempts.pause_after_refusal(response))
 
     def _result(self, operation: Operation[..., R], response: httpx.Response) -> R:
         try:
@@ -137,8 +139,8 @@ class HttpTransport:
 class _Attempts:
     """Decides, after each failed attempt at one request, how long to pause; or raises its error."""
 
-    def __init__(self, transport: HttpTransport, operation: Operation[..., Any], request: Any) -> None:
-        self._url, self._timeout = transport._url, transport._timeout
+    def __init__(self, url: httpx.URL, timeout: float, operation: Operation[..., Any], request: Any) -> None:
+        self._url, self._timeout = url, timeout
         self._operation, self._request = operation, request
         self._deadline = time.monotonic() + self._timeout
         self._pauses = iter(_PAUSES)
