@@ -1,1 +1,5 @@
-"""The troth command."""
+"""The `troth` command. Each verb imports Troth only when it runs, so that `--help` starts at once."""
+
+from troth_cli._app import main
+
+__all__ = ["main"]

@@ -1,0 +1,53 @@
+"""The options that several verbs share."""
+
+import json
+from typing import Annotated, Any
+
+from typer import Argument, BadParameter, Option
+
+
+def _shared(flag: str, metavar: str, help: str, envvar: str | None = None) -> Any:
+    envvar = envvar or "TROTH_" + flag.removeprefix("--").replace("-", "_").upper()
+    return Option(flag, metavar=metavar, help=help, envvar=envvar, rich_help_panel="Memory")
+
+
+Db = Annotated[str | None, _shared("--db", "TARGET", "A file, PostgreSQL or a server.", "TROTH_URL")]
+User = Annotated[str, _shared("--user", "ID", "Whom the memory is about.")]
+Scope = Annotated[str | None, _shared("--scope", "NAME", "'auto' is this git repository.")]
+Tenant = Annotated[str | None, _shared("--tenant", "NAME", "Who owns the rules and keys.")]
+Slots = Annotated[list[str] | None, _shared("--slots", "PRESET|FILE", "Declared if missing.")]
+Model = Annotated[str | None, _shared("--model", "PROVIDER:NAME", "Reads and answers.")]
+Checker = Annotated[str | None, _shared("--checker", "PROVIDER:NAME", "Rules at gate 'unclear'.")]
+Embedder = Annotated[str | None, _shared("--embedder", "PROVIDER:NAME", "Ranks by meaning.")]
+ApiKey = Annotated[str | None, _shared("--api-key", "KEY", "For a server.")]
+Signer = Annotated[str | None, _shared("--signer", "FILE", "Holds a source's signing secret.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.", envvar="TROTH_JSON")]
+
+Subject = Annotated[str, Argument(help="Whom or what it is about; 'user' is the memory's owner.")]
+Predicate = Annotated[str, Argument(help="The attribute, such as 'plan'.")]
+OnlySubject = Annotated[str | None, Option("--subject", metavar="NAME", help="Only this subject.")]
+OnlyPredicate = Annotated[str | None, Option("--predicate", metavar="NAME", help="Only this predicate.")]
+OnlySource = Annotated[str | None, Option("--source", metavar="NAME", help="Only what this source said.")]
+Source = Annotated[str, Option(metavar="NAME", help="Who is speaking.")]
+Origin = Annotated[str, Option(metavar="KIND", help="direct, inferred, retrieved or recalled.")]
+AsOf = Annotated[str | None, Option(metavar="TIME", help="Answer from what was known then.")]
+ValidAt = Annotated[str | None, Option(metavar="TIME", help="Answer about what was true then.")]
+Limit = Annotated[int | None, Option(metavar="N", help="At most this many.")]
+Reason = Annotated[str | None, Option(metavar="TEXT", help="Why. It stays on the ledger.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
+AllUsers = Annotated[bool, Option("--all-users", help="Every user of the tenant.")]
+
+
+def typed(text: str | None) -> Any:
+    """A value as it was typed: JSON where that loses nothing, so 40 is a number and 007 and 1.10 are text."""
+    if text is None:
+        return None
+    if text.startswith("--"):  # verbs that take negative numbers let unknown options through
+        raise BadParameter(f"there is no option {text}; to give it as a value, write '\"{text}\"'")
+    try:
+        value = json.loads(text)
+        exact = isinstance(value, str | list | dict) or json.dumps(value, allow_nan=False) == text
+    except (ValueError, RecursionError):
+        return text
+    return value if exact and value is not None else text

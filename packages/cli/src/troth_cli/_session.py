@@ -1,0 +1,114 @@
+"""What a verb works with: the shared options, and the memory that they name."""
+
+import inspect
+import os
+import subprocess
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, fields
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from troth_cli import _options as options
+from troth_cli._terminal import remark, say_json, styled
+
+if TYPE_CHECKING:
+    from troth import Memory
+
+R = TypeVar("R")
+
+
+@dataclass
+class Session:
+    """Its fields are options of every verb that takes one."""
+
+    db: options.Db = None
+    user: options.User = "default"
+    scope: options.Scope = None
+    tenant: options.Tenant = None
+    slots: options.Slots = None
+    model: options.Model = None
+    checker: options.Checker = None
+    embedder: options.Embedder = None
+    api_key: options.ApiKey = None
+    signer: options.Signer = None
+    json: options.Json = False
+
+    def __post_init__(self) -> None:
+        self.opened = ExitStack()
+
+    @property
+    def target(self) -> str:
+        from troth._client.connection import default_target
+
+        return default_target() if self.db is None else os.path.expanduser(self.db)  # noqa: PTH111 (or a URL)
+
+    def open(self) -> "Memory":
+        """Makes the store if it isn't there yet."""
+        return self._open(None if self.db is None else self.target)
+
+    def read(self) -> "Memory":
+        """A mistyped path answers as an empty store would, says so, and leaves no file behind."""
+        if not self._is_missing():
+            return self.open()
+        remark(styled(f"There is no store at {self.target} yet.", "yellow"))
+        return self._open(":memory:")
+
+    def existing(self) -> "Memory":
+        """For work whose success on a new, empty store would mislead."""
+        from troth import StoreError
+
+        if self._is_missing():
+            raise StoreError(f"there is no store at {self.target}; name one with --db")
+        return self.open()
+
+    def show(self, result: R, draw: Callable[[R], None]) -> None:
+        (say_json if self.json else draw)(result)
+
+    def _is_missing(self) -> bool:
+        target = self.target
+        return target not in ("", ":memory:") and "://" not in target and not Path(target).exists()
+
+    def _open(self, target: str | None) -> "Memory":
+        from troth import Memory
+
+        memory = Memory(
+            target,
+            user_id=self.user,
+            scope=repository_scope() if self.scope == "auto" else self.scope,
+            tenant=self.tenant,
+            slots=self.slots or None,
+            model=self.model,
+            checker=self.checker,
+            embedder=self.embedder,
+            api_key=self.api_key,
+            signer=self.signer and Path(self.signer).read_text("ascii", "replace").strip(),
+        )
+        return self.opened.enter_context(memory)
+
+
+def with_session(verb: Callable[..., None]) -> Callable[..., None]:
+    """Turns a verb's first parameter into the session's options, after the verb's own."""
+
+    @wraps(verb)
+    def command(**given: Any) -> None:
+        session = Session(**{field.name: given.pop(field.name) for field in fields(Session)})
+        with session.opened:
+            verb(session, **given)
+
+    _, *own = inspect.signature(verb).parameters.values()
+    parameters = [*own, *inspect.signature(Session).parameters.values()]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return command
+
+
+def repository_scope() -> str | None:
+    """The root of the git repository around the working folder. Its worktrees count as one with it."""
+    command = ["git", "rev-parse", "--git-common-dir"]
+    found = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    if found.returncode:
+        remark(styled(f"{Path.cwd()} is not in a git repository, so no scope is used.", "yellow"))
+        return None
+    folder = Path(os.fsdecode(found.stdout.rstrip(b"\r\n"))).resolve()
+    return str(folder.parent if folder.name == ".git" else folder)

@@ -1,0 +1,113 @@
+"""All printing. Stored text reaches the screen only as rich `Text`, with its control characters spelled out."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+Cell = str | Text
+
+# Controls, line separators, marks that reorder text, and halves of characters.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_BAR_AFTER_SECONDS = 0.4
+
+
+def safe(text: str) -> str:
+    return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def styled(cell: Cell, style: str = "") -> Text:
+    return cell if isinstance(cell, Text) else Text(safe(cell), style)
+
+
+def joined(*cells: Cell, by: str = " ") -> Text:
+    return Text(by).join(styled(cell) for cell in cells if cell)
+
+
+def console(stderr: bool = False) -> Console:
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+
+
+def is_terminal() -> bool:
+    return console().is_terminal
+
+
+def say(*cells: Cell) -> None:
+    console().print(joined(*cells), soft_wrap=True)
+
+
+def say_lines(text: str) -> None:
+    for line in text.split("\n"):
+        say(line)
+
+
+def remark(*cells: Cell) -> None:
+    """For the person, not for the pipe."""
+    console(stderr=True).print(joined(*cells), soft_wrap=True)
+
+
+def complain(message: str) -> None:
+    remark(styled("error:", "bold red"), message)
+
+
+def say_json(result: object) -> None:
+    from pydantic_core import to_jsonable_python
+
+    text = json.dumps(to_jsonable_python(result), ensure_ascii=False)
+    print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str) -> None:
+    """Ruled columns on a terminal, and tab-separated lines in a pipe."""
+    cells = [[styled(cell) for cell in row] for row in rows]
+    if not cells:
+        remark(styled(if_empty, "dim"))
+    elif is_terminal():
+        drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for heading, column in zip(headings, zip(*cells, strict=True), strict=True):
+            width = max(cell.cell_len for cell in column)
+            drawn.add_column(heading, overflow="fold", no_wrap=width <= 12)
+        for row in cells:
+            drawn.add_row(*row)
+        console().print(drawn)
+    else:
+        print("\t".join(headings))
+        for row in cells:
+            print("\t".join(cell.plain for cell in row))
+
+
+def confirm(question: str) -> None:
+    if not sys.stdin.isatty():
+        remark("There is no terminal to ask on; --yes goes ahead without asking.")
+    typer.confirm(question, abort=True, err=True)
+
+
+@contextmanager
+def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Shows a bar on a terminal once the work proves long. Call what it yields with each step's size."""
+    screen = console(stderr=True)
+    if not screen.is_terminal:
+        yield lambda steps: None
+        return
+    from threading import Timer
+
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    count = [MofNCompleteColumn()] if total else []
+    bar = Progress(doing, BarColumn(), *count, TimeElapsedColumn(), console=screen, transient=True)
+    task = bar.add_task(doing, total=total)
+    delay = Timer(_BAR_AFTER_SECONDS, bar.start)
+    delay.start()
+    try:
+        yield lambda steps: bar.advance(task, steps)
+    finally:
+        delay.cancel()
+        delay.join()
+        bar.stop()
