@@ -1,8 +1,9 @@
 """What every adapter shares: identity, capture, the memory block, the tools and the guard."""
 
 from troth.kit._block import strip_blocks
-from troth.kit._bridge import AnyMemory, Bridge, Said, User, WhoFrom
+from troth.kit._bridge import AnyMemory, Bridge, Entry, Said, User, WhoFrom
 from troth.kit._failures import BadToolCall, explain, outage_block, requires
+from troth.kit._frames import caller
 from troth.kit._guard import Guard, Need
 from troth.kit._threads import blocking_model, off_loop, wait_for_reading
 from troth.kit._tools import Tool, instructions, toolset
@@ -11,6 +12,7 @@ __all__ = [
     "AnyMemory",
     "BadToolCall",
     "Bridge",
+    "Entry",
     "Guard",
     "Need",
     "Said",
@@ -18,6 +20,7 @@ __all__ = [
     "User",
     "WhoFrom",
     "blocking_model",
+    "caller",
     "explain",
     "instructions",
     "off_loop",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from blake3 import blake3
@@ -13,6 +14,8 @@ from troth._client import identity
 from troth._client.identity import Who
 from troth._client.memory import AsyncMemory, Memory
 from troth._model.errors import Conflict, Denied, InvalidInput, MissingUser
+from troth._model.requests import Recall
+from troth._recall.rendering import fact_line, note_line
 from troth.kit._block import strip_blocks
 from troth.kit._failures import logger
 from troth.kit._threads import off_loop, read_in_background
@@ -32,6 +35,16 @@ class Said(NamedTuple):
     id: str | None = None
     """The framework's id for it. With one, the message is stored once however often it's handed over."""
     at: datetime | None = None
+
+
+class Entry(NamedTuple):
+    """One recalled fact or note, for a framework that wants a list and not a block."""
+
+    id: str
+    text: str
+    """Worded and escaped as in the block, so a contested or pending value says that it is."""
+    source: str
+    said_at: datetime
 
 
 @dataclass(frozen=True)
@@ -57,7 +70,20 @@ class User:
     def recall(self, query: str = "", *, after: Iterable[Said] = ()) -> str:
         """The memory block, or "" if nothing is known. It captures `after` first."""
         self.capture(after)
-        return self.memory.recall(strip_blocks(query)[-_QUERY_CHARS:]).text
+        return self.memory.recall(_as_query(query)).text
+
+    def entries(
+        self, query: str = "", *, limit: int | None = None, budget: int = Recall.budget
+    ) -> list[Entry]:
+        """The same recall, one fact or note at a time."""
+        found = self.memory.recall(_as_query(query), limit=limit, budget=budget)
+        lines = (
+            [(fact, fact_line(fact)) for fact in found.facts],
+            [(note, note_line(note)) for note in found.notes],
+        )
+        return [
+            Entry(each.id, line.removeprefix("- "), each.source, each.said_at) for each, line in chain(*lines)
+        ]
 
     def now(self) -> datetime:
         """The time by the memory's own clock."""
@@ -125,6 +151,10 @@ class Bridge:
 
     def __deepcopy__(self, memo: object) -> Self:
         return self
+
+
+def _as_query(text: str) -> str:
+    return strip_blocks(text)[-_QUERY_CHARS:]
 
 
 def _agreed(name: str, given: str | None, bound: str | None) -> str | None:

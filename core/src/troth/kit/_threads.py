@@ -1,6 +1,7 @@
 """Crossing between event loops and threads. The kit's work blocks, and is written once."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -16,17 +17,12 @@ R = TypeVar("R")
 
 _agent_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("troth.agent_loop", default=None)
 
-# One thread a lane, so that a user's messages are read in order and users seldom wait for each other.
-_LANES = [ThreadPoolExecutor(1, "troth-reader") for _ in range(8)]
-
 
 async def off_loop(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
     """Runs blocking work in a thread, from which a `blocking_model` can reach this event loop."""
-    token = _agent_loop.set(asyncio.get_running_loop())
-    try:
-        return await asyncio.to_thread(work, *args, **kwargs)
-    finally:
-        _agent_loop.reset(token)
+    loop, context = asyncio.get_running_loop(), copy_context()
+    context.run(_agent_loop.set, loop)
+    return await loop.run_in_executor(_workers(), lambda: context.run(work, *args, **kwargs))
 
 
 def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -> Model:
@@ -59,12 +55,25 @@ def read_in_background(lane: Hashable, read: Callable[[], object]) -> None:
         except Exception:
             logger.exception("A message is stored but unread, so it is only a note; reread() reads it.")
 
-    _LANES[hash(lane) % len(_LANES)].submit(copy_context().run, attempt)
+    lanes = _lanes()
+    lanes[hash(lane) % len(lanes)].submit(copy_context().run, attempt)
 
 
 def wait_for_reading() -> None:
     """Blocks until every message that was captured with `read_later=True` has had its reading."""
-    wait([lane.submit(lambda: None) for lane in _LANES])
+    wait([lane.submit(lambda: None) for lane in _lanes()])
+
+
+@cache
+def _workers() -> ThreadPoolExecutor:
+    """Not the loop's own few threads: slow models would fill those, and their clients need one to connect."""
+    return ThreadPoolExecutor(64, "troth")
+
+
+@cache
+def _lanes() -> list[ThreadPoolExecutor]:
+    """One thread each, so that a user's messages are read in order and users seldom wait for each other."""
+    return [ThreadPoolExecutor(1, "troth-reader") for _ in range(16)]
 
 
 @cache
@@ -72,3 +81,8 @@ def _own_loop() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="troth-model", daemon=True).start()
     return loop
+
+
+if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
+    for _threads in (_workers, _lanes, _own_loop):
+        os.register_at_fork(after_in_child=_threads.cache_clear)

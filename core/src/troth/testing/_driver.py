@@ -95,6 +95,11 @@ class Driver(ABC):
         """The history that the framework has kept of that turn's conversation, as text in any form."""
 
     @staticmethod
+    def unwrap(result: str) -> str:
+        """A tool's own text. Override it if the framework sends that to the model in an envelope."""
+        return result
+
+    @staticmethod
     @abstractmethod
     def reader(model_url: str) -> Model:
         """`model_from` of the framework's own model object."""

@@ -171,7 +171,7 @@ class Agent:
         """Has the model call a tool, and returns the result that it's given."""
         results = self.send(Turn(["Please go ahead."], user), ToolCall(tool, arguments))[-1].texts("tool")
         assert results, f"the model got no result from {tool}"
-        return results[-1]
+        return self.driver.unwrap(results[-1])
 
     def remembering(self, text: str) -> list[Reply]:
         return [ToolCall("remember", {"text": text})] if self.cell.as_tools else []

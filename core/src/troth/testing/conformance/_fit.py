@@ -32,9 +32,7 @@ class Fit:
         agent, tools = cell.agent(tools=True), {tool.name: tool for tool in toolset()}
         plan = {"subject": "Acme", "predicate": "plan"}
         alice = Bridge(cell.alice).user()
-        assert '"Pro"' in agent.call("remember", text="Acme pays for Pro.", **plan, value="Pro").replace(
-            "\\", ""
-        )
+        assert '"Pro"' in agent.call("remember", text="Acme pays for Pro.", **plan, value="Pro")
         assert cell.alice.get("Acme", "plan").value == "Pro"
         for name, arguments in {
             "recall": {"query": "plan"},
