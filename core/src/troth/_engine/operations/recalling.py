@@ -10,7 +10,7 @@ from troth._model.errors import InvalidInput
 from troth._model.names import fold, name_key, value_text
 from troth._model.results import Answer, Fact, Recall
 from troth._model.slots import LESSON
-from troth._recall.rendering import CHARS_PER_TOKEN, fact_line, note_line, render
+from troth._recall.rendering import CHARS_PER_TOKEN, fact_line, note_line, block
 
 
 def recall(call: Call, request: requests.Recall) -> Recall:
@@ -59,4 +59,4 @@ def _recall(view: View, request: requests.Recall) -> Recall:
             if left > 0 and (room := room - len(note_line(note))) >= 0:
                 notes.append(note)
                 left -= 1
-    return Recall(facts=list(facts.values()), notes=notes, text=render(list(facts.values()), notes))
+    return Recall(facts=list(facts.values()), notes=notes, text=block([*map(fact_line, facts.values())], [*map(note_line, notes)]))
