@@ -21,6 +21,7 @@ from troth_server._html import asset, page
 from troth_server._limits import Limits, limited
 from troth_server._openapi import openapi
 from troth_server._reporting import Reporting, problem
+from troth_server._review import review_routes
 from troth_server._service import Service, bearer, require
 
 
@@ -49,6 +50,7 @@ def create_app(
     routes = [
         *_status_routes(service),
         *_public_routes(),
+        *review_routes(service),
         *(
             Route(wire.path(operation), Endpoint(service, operation).handle, methods=["POST"])
             for operation in OPERATIONS.values()

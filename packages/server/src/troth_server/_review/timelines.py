@@ -1,0 +1,82 @@
+"""Gathers a space's facts by slot, and lays out each slot's timeline."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from troth import Fact, State
+from troth._model.names import fold, name_key, value_text
+
+_LIVE = (State.CURRENT, State.CONTESTED, State.SCHEDULED, State.PENDING)
+_ENDED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED, State.ARCHIVED)
+_NARROWEST = 1.5  # per cent, so that a value that held for a moment can still be seen
+_AHEAD = 0.08  # of the axis, left after the last date for what is still open
+
+
+@dataclass(frozen=True)
+class Bar:
+    """Where a fact is drawn, in per cent of the axis."""
+
+    fact: Fact
+    left: float
+    width: float
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """One slot: every value that it has had or been offered."""
+
+    facts: list[Fact]
+    now: datetime
+
+    @property
+    def live(self) -> list[Fact]:
+        return [fact for fact in self.facts if fact.state in _LIVE]
+
+    @cached_property
+    def start(self) -> datetime:
+        return min(self._dates)
+
+    @cached_property
+    def end(self) -> datetime:
+        return max(self._dates)
+
+    @property
+    def bars(self) -> list[Bar]:
+        return [self._bar(fact) for fact in sorted(self.facts, key=_start)]
+
+    def position(self, moment: datetime) -> float:
+        length = max(self.end - self.start, timedelta(microseconds=1))
+        return round((moment - self.start) / length * 100 * (1 - _AHEAD), 2)
+
+    def mentions(self, query: str) -> bool:
+        parts = (
+            part for fact in self.facts for part in (fact.subject, fact.predicate, fact.value, fact.evidence)
+        )
+        text = name_key(" ".join(value_text(part) for part in parts if part is not None))
+        return all(name_key(word) in text for word in fold(query).split())
+
+    @property
+    def _dates(self) -> list[datetime]:
+        return [self.now, *map(_start, self.facts), *(fact.valid_to for fact in self.facts if fact.valid_to)]
+
+    def _bar(self, fact: Fact) -> Bar:
+        left = self.position(_start(fact))
+        if fact.valid_to and fact.state in (*_LIVE, *_ENDED):
+            right = self.position(fact.valid_to)
+        else:
+            right = 100 if fact.state in _LIVE else left  # what never held is a mark where it was said
+        return Bar(fact, left, round(max(right - left, _NARROWEST), 2))
+
+
+def timelines(facts: Iterable[Fact], now: datetime) -> list[Timeline]:
+    """By subject and predicate."""
+    slots: dict[tuple[str, str], list[Fact]] = {}
+    for fact in facts:
+        slots.setdefault((name_key(fact.subject), name_key(fact.predicate)), []).append(fact)
+    return [Timeline(slots[slot], now) for slot in sorted(slots)]
+
+
+def _start(fact: Fact) -> datetime:
+    return fact.valid_from or min(fact.said_at, fact.valid_to or fact.said_at)
