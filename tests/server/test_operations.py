@@ -2,13 +2,15 @@
 
 import json
 import logging
+import math
+from unittest.mock import Mock
 
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.server.harness import make_key, server_process
-from troth import InvalidInput, Memory, TrothError
+from troth import InvalidInput, Memory, StoreError, TrothError, Unavailable
 from troth_server._logs import JsonFormatter
 
 SECRET = "kumquat"
@@ -53,6 +55,19 @@ def test_metrics_take_an_auditors_or_an_admins_key(http, engine):
         403,
         200,
     ]
+    assert status(make_key(engine, "auditor", name="narrow", users=["ann"])) == 403
+
+
+def test_metrics_are_still_served_when_the_queue_cannot_be_read(http, engine, monkeypatch):
+    monkeypatch.setattr(engine, "tenants", Mock(side_effect=StoreError("disk error")))
+    assert math.isnan(samples(http)["troth_queue_depth", "pending"])
+
+
+def test_a_failing_store_is_named_in_the_log_and_not_to_a_stranger(http, engine, monkeypatch, caplog):
+    monkeypatch.setattr(engine, "authenticate", Mock(side_effect=Unavailable("db.internal is down")))
+    response = http.post("/v1/users")
+    assert (response.status_code, "db.internal" in response.text) == (503, False)
+    assert "db.internal" in caplog.text
 
 
 def test_the_log_is_json_with_request_ids_and_no_remembered_value(tmp_path):
@@ -83,7 +98,8 @@ def test_an_unexpected_error_is_logged_by_its_place_and_never_by_its_message(
     monkeypatch.setattr(engine, "run", lambda *args, **kwargs: {}[SECRET])
     with pytest.raises(TrothError, match="its log has request") as failure:
         memory.recall()
-    logging.getLogger("some.library").warning("couldn't parse %s", SECRET)
+    logging.getLogger("some.library").warning(f"couldn't parse {SECRET}")
+    logging.getLogger("troth").warning("couldn't parse %s", SECRET)
     lines = [json.loads(JsonFormatter().format(record)) for record in caplog.records]
     assert lines[0]["exception"] == "KeyError"
     assert "test_operations.py" in lines[0]["stack"][-1]

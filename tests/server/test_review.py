@@ -1,15 +1,17 @@
 """The review page, in a real browser."""
 
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 
 import httpx
 import pytest
 from playwright.sync_api import expect
-from troth._engine import Engine
 
 from tests.server.browser import PHONE, chromium, invent, sign_in
 from tests.server.harness import make_key, serve_engine
 from troth import Claim, Memory, Slot
+from troth._engine import Engine
 
 MARKUP = '"><img src=x onerror="document.title=1"><script>document.title=1</script>{{ 7*7 }}&amp;'
 
@@ -263,3 +265,26 @@ def test_the_openapi_page_lists_the_operations(page, url):
     expect(page.locator("#get")).to_contain_text("POST /v1/get")
     page.locator("#get").get_by_role("link", name="Belief").click()
     expect(page.locator("#Belief")).to_be_in_viewport()
+
+
+def test_a_value_is_shown_with_the_item_that_it_is_about(page, url, memory, desk):
+    memory.add("user", "dose", "5 mg", item="warfarin")
+    memory.add("user", "dose", "10 mg", item="warfarin", origin="inferred")
+    sign_in(page, url, desk)
+    expect(page.locator(".new")).to_contain_text("warfarin: 10 mg")
+
+
+def test_a_damaged_ledger_is_shown_as_such(page, tmp_path):
+    db = tmp_path / "memory.db"
+    with Memory(db, user_id="ann") as memory:
+        key = memory.create_key("audit", "auditor").secret
+        memory.set("user", "plan", "Pro")
+    with closing(sqlite3.connect(db)) as database, database:
+        database.execute(
+            "UPDATE entries SET body = body || 'x' WHERE rowid = (SELECT max(rowid) FROM entries)"
+        )
+    with closing(Engine.open(db)) as engine, serve_engine(engine) as url:
+        sign_in(page, url, key, "/review/user?user=ann")
+        expect(page.get_by_role("alert")).to_contain_text("damaged")
+        button(page, "Verify the whole ledger").click()
+        expect(page.locator("main li")).to_contain_text("ann · altered body at entry")

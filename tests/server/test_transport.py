@@ -10,11 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from starlette.responses import PlainTextResponse, RedirectResponse
-from troth._engine import Engine
 
 from tests.server.harness import make_key, serve_app, serve_engine
-from troth import AsyncMemory, InvalidInput, LedgerDamaged, Memory, StoreError, Unavailable
+from troth import AsyncMemory, InvalidInput, LedgerDamaged, LimitExceeded, Memory, StoreError, Unavailable
 from troth._client import http
+from troth._engine import Engine
 from troth_server import create_app
 
 
@@ -233,3 +233,16 @@ def test_an_export_that_fails_midway_keeps_its_error_and_leaves_no_file(
 def test_a_dump_that_cannot_be_read_is_the_callers_error(memory, tmp_path):
     with pytest.raises(InvalidInput, match="can't read the dump"):
         memory.restore(tmp_path / "missing.jsonl")
+
+
+def test_the_environments_proxy_is_used_but_never_for_loopback(server, url, key, monkeypatch):
+    with serve_app(PlainTextResponse("", 413)) as proxy:
+        for name in ("no_proxy", "NO_PROXY", "HTTP_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy)
+        with Memory(url, api_key=key) as direct:
+            assert direct.users() == []
+        monkeypatch.setattr("troth._client.pools._LOOPBACK", ())  # so that the server counts as another host
+        with Memory(url, api_key=key) as proxied, pytest.raises(LimitExceeded, match="proxy's limit"):
+            proxied.users()
+    assert server.requests == 1

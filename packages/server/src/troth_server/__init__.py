@@ -7,7 +7,7 @@ try:
     import uvicorn  # noqa: F401
 except ImportError as error:
     raise ImportError(
-        f'Troth\'s server needs {error.name}. In a clone of Troth, run: pip install ".[server]"'
+        f'{error}. The server needs its extra: pip install "troth[server]"', name=error.name
     ) from error
 
 from troth_server._app import create_app

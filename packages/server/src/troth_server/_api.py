@@ -7,10 +7,10 @@ from typing import IO, Any, cast
 
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
-from troth._engine import Grant
 
 from troth import InvalidInput
 from troth._client import wire
+from troth._engine import Grant
 from troth._model import operations, requests
 from troth._model.operations import DEFAULT_TENANT, Address, Operation
 from troth_server._limits import limited
@@ -33,7 +33,8 @@ class Endpoint:
     async def _call(self, http: Request) -> Response:
         # A large body is read only from a known caller. A small one's key is checked along with the work,
         # since a second trip to a thread would cost more than most operations do.
-        is_small = int(http.headers.get("Content-Length", _SMALL_BODY)) < _SMALL_BODY
+        headers = http.headers
+        is_small = "Transfer-Encoding" not in headers and int(headers.get("Content-Length", 0)) < _SMALL_BODY
         secret = bearer(http)
         grant = None if is_small else await self._work(self._service.admit, secret)
         body = await limited(http, self._service.limits.max_body_bytes).body()

@@ -12,17 +12,17 @@ from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from troth import InvalidInput, NotFound, StoreError, Unavailable
+from troth import Denied, InvalidInput, NotFound, StoreError, Unavailable
 from troth._client import wire
 from troth._engine import Engine
-from troth._model.operations import OPERATIONS, Permission
+from troth._model.operations import OPERATIONS
 from troth_server._api import Endpoint
 from troth_server._html import asset, page
 from troth_server._limits import Limits, limited
 from troth_server._openapi import openapi
 from troth_server._reporting import Reporting, problem
 from troth_server._review import review_routes
-from troth_server._service import Service, bearer, require
+from troth_server._service import Service, bearer, may_audit_tenant
 
 
 def create_app(
@@ -69,13 +69,14 @@ def _status_routes(service: Service) -> list[Route]:
 
     async def readyz(request: Request) -> Response:
         try:
-            await service.quick(service.engine.ping)
-        except StoreError as error:  # its message may name the database, and this route takes no key
-            raise Unavailable("the store isn't answering") from error
+            await service.quick(service.ping)
+        except StoreError as error:  # 503, whatever its class
+            raise Unavailable(str(error)) from error
         return JSONResponse({"status": "ready"})
 
     async def metrics(request: Request) -> Response:
-        require(await service.quick(service.admit, bearer(request)), Permission.AUDIT, "read metrics")
+        if not may_audit_tenant(await service.quick(service.admit, bearer(request))):
+            raise Denied("metrics take an auditor's or an admin's key that isn't limited to certain users")
         return Response(await service.patient(service.metrics.render), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]

@@ -9,8 +9,6 @@ from datetime import UTC, datetime
 
 logger = logging.getLogger("troth.server")
 
-_OWN_LOGGERS = ("troth", "uvicorn")
-
 
 @dataclass
 class Visit:
@@ -29,13 +27,11 @@ visit: ContextVar[Visit] = ContextVar("troth.server.visit")
 
 class JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        is_own = record.name.startswith(_OWN_LOGGERS)
         line = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
-            # Another library's message may quote what it was handling.
-            "message": record.getMessage().strip() if is_own else f"at {record.filename}:{record.lineno}",
+            "message": _message(record),
             **(vars(current) if (current := visit.get(None)) else {}),
             **getattr(record, "details", {}),
         }
@@ -46,6 +42,13 @@ class JsonFormatter(logging.Formatter):
                 for frame in traceback.extract_tb(error.__traceback__)
             ]
         return json.dumps({name: value for name, value in line.items() if value is not None})
+
+
+def _message(record: logging.LogRecord) -> str:
+    """Code that handles memories may quote one: Troth's in its arguments, a library's anywhere."""
+    if record.name.startswith((logger.name, "uvicorn")):
+        return record.getMessage().strip()
+    return str(record.msg) if record.name.startswith("troth") else f"at {record.filename}:{record.lineno}"
 
 
 def log_as_json() -> None:

@@ -1,11 +1,12 @@
 """Prometheus metrics. They cover the whole process, and name no tenant, user or value."""
 
+import math
 from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
-from troth._engine import Engine
 
-from troth import Receipt, State
+from troth import Receipt, State, StoreError
+from troth._engine import Engine
 from troth._model import operations, requests
 from troth._model.operations import Address
 
@@ -42,14 +43,24 @@ class Metrics:
             self._outcomes.labels(operation, change.outcome).inc()
 
     def render(self) -> bytes:
-        """The queue is read from the store now, since other processes change it too."""
+        try:
+            pending, contested, age = self._measure_queue()
+        except StoreError:  # the other metrics matter most at such a time
+            pending = contested = age = math.nan
+        self._depth.labels(State.PENDING).set(pending)
+        self._depth.labels(State.CONTESTED).set(contested)
+        self._age.set(age)
+        return generate_latest(self._registry)
+
+    def _measure_queue(self) -> tuple[float, float, float]:
+        """It's read from the store each time, since other processes change it too."""
         queue = [
             fact
             for tenant in self._engine.tenants()
-            for fact in self._engine.run(operations.PENDING, requests.Pending(True), Address(tenant))
+            for fact in self._engine.run(
+                operations.PENDING, requests.Pending(all_users=True), Address(tenant)
+            )
         ]
-        for state in (State.PENDING, State.CONTESTED):
-            self._depth.labels(state).set(sum(fact.state == state for fact in queue))
-        now = datetime.now(UTC)
-        self._age.set(max([0, *((now - fact.recorded_at).total_seconds() for fact in queue)]))
-        return generate_latest(self._registry)
+        pending, now = sum(fact.state == State.PENDING for fact in queue), datetime.now(UTC)
+        oldest = min([now, *(fact.recorded_at for fact in queue)])
+        return pending, len(queue) - pending, (now - oldest).total_seconds()

@@ -1,8 +1,12 @@
 """The OpenAPI document, made from the table of operations."""
 
+import ast
+import inspect
+import sys
 from dataclasses import field, make_dataclass
 from functools import cache
 from importlib.metadata import version
+from itertools import pairwise
 from typing import Annotated, Any
 
 from pydantic import Field, TypeAdapter
@@ -51,7 +55,7 @@ def openapi() -> dict[str, Any]:
             wanted.append((operation.name, "validation", TypeAdapter(_body(operation))))
         wanted.append((operation.name, "serialization", TypeAdapter(operation.result)))
     schemas, shared = TypeAdapter.json_schemas(
-        wanted, ref_template="#/components/schemas/{model}", schema_generator=_Untitled
+        wanted, ref_template="#/components/schemas/{model}", schema_generator=_Documented
     )
     return {
         "openapi": "3.1.0",
@@ -119,8 +123,34 @@ def _body(operation: Operation[..., Any]) -> type:
     )
 
 
-class _Untitled(GenerateJsonSchema):
-    """A title on every field makes code generators name a type for each."""
+class _Documented(GenerateJsonSchema):
+    """Describes each field with its docstring. Pydantic could, but at a cost to every client's first call."""
+
+    def dataclass_schema(self, schema: Any) -> Schema:
+        return _with_docstrings(super().dataclass_schema(schema), schema["cls"])
+
+    def model_schema(self, schema: Any) -> Schema:
+        return _with_docstrings(super().model_schema(schema), schema["cls"])
 
     def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
+        return False  # code generators would name a type for each title
+
+
+def _with_docstrings(schema: Schema, kind: type) -> Schema:
+    for base in kind.__mro__:
+        if base.__module__.startswith("troth."):
+            for name, text in _field_docstrings(base.__module__).get(base.__name__, ()):
+                schema["properties"][name].setdefault("description", text)
+    return schema
+
+
+@cache
+def _field_docstrings(module: str) -> dict[str, list[tuple[str, str]]]:
+    found: dict[str, list[tuple[str, str]]] = {}
+    for node in ast.parse(inspect.getsource(sys.modules[module])).body:
+        if isinstance(node, ast.ClassDef):
+            for pair in pairwise(node.body):
+                match pair:
+                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        found.setdefault(node.name, []).append((name, text))
+    return found

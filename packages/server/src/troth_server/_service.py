@@ -2,17 +2,18 @@
 
 import asyncio
 import contextvars
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, TypeVar, TypeVarTuple
 
 from starlette.requests import Request
 
-from troth import Denied, Receipt, Unauthenticated
+from troth import Denied, Receipt, StoreError, Unauthenticated
 from troth._engine import Engine, Grant
 from troth._model.operations import PERMISSIONS, Address, Operation, Permission
 from troth_server._limits import Limits, RateLimiter
-from troth_server._logs import visit
+from troth_server._logs import logger, visit
 from troth_server._metrics import Metrics
 
 R = TypeVar("R")
@@ -40,11 +41,16 @@ class Service:
         self._rate = RateLimiter(limits.requests_per_minute)
 
     def admit(self, secret: str) -> Grant:
-        grant = self.engine.authenticate(secret)
+        with _keeping_quiet():
+            grant = self.engine.authenticate(secret)
         current = visit.get()
         current.tenant, current.key = grant.tenant, grant.name
         self._rate.spend((grant.tenant, grant.name))
         return grant
+
+    def ping(self) -> None:
+        with _keeping_quiet():
+            self.engine.ping()
 
     def run(
         self,
@@ -60,6 +66,16 @@ class Service:
         return result
 
 
+@contextmanager
+def _keeping_quiet() -> Iterator[None]:
+    """A store's error may name the database, so it goes to the log and not to a caller with no known key."""
+    try:
+        yield
+    except StoreError as error:
+        logger.error("the store failed: %s", error)
+        raise type(error)("the server can't use its store; its log says why") from error
+
+
 def bearer(request: Request) -> str:
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() != "bearer" or not secret.strip():
@@ -72,6 +88,10 @@ def bearer(request: Request) -> str:
 
 def may(grant: Grant, permission: Permission) -> bool:
     return permission in PERMISSIONS[grant.role]
+
+
+def may_audit_tenant(grant: Grant) -> bool:
+    return may(grant, Permission.AUDIT) and grant.users is None
 
 
 def require(grant: Grant, permission: Permission, action: str) -> None:

@@ -38,5 +38,6 @@ def cases(waiting: Iterable[Fact]) -> list[Case]:
 
 def _ruled_with(fact: Fact) -> Hashable:
     if fact.state == State.CONTESTED:
-        return name_key(fact.subject), name_key(fact.predicate), value_key(fact.item)
+        item = fact.value if fact.op == "add" and fact.item is None else fact.item
+        return name_key(fact.subject), name_key(fact.predicate), value_key(item)
     return ("group", fact.group) if fact.group else fact.id

@@ -8,9 +8,9 @@ from typing import Any, Generic, TypeVar
 from urllib.parse import urlencode
 
 from starlette.responses import RedirectResponse, Response
-from troth._engine import Grant
 
 from troth import Conflict, InvalidInput, LedgerDamaged, NotFound, Who
+from troth._engine import Grant
 from troth._model import operations as op
 from troth._model import requests
 from troth._model.names import fold
@@ -19,7 +19,7 @@ from troth_server._html import page
 from troth_server._review.queue import cases
 from troth_server._review.sessions import Session
 from troth_server._review.timelines import timelines
-from troth_server._service import Service, may, require
+from troth_server._service import Service, may, may_audit_tenant, require
 
 R = TypeVar("R")
 
@@ -132,7 +132,7 @@ def user(reviewer: Reviewer) -> Response:
         findings=findings,
         scopes=scopes,
         damage=damage,
-        may_verify=may(reviewer.grant, Permission.AUDIT),
+        may_verify=may_audit_tenant(reviewer.grant),
     )
 
 
