@@ -154,3 +154,8 @@ def test_a_date_needs_words_of_the_message():
 def test_a_retraction_starts_when_its_value_ends():
     made = claim("I left Porto in May.", "city", "Porto", op="retract", when="in May", valid_to="2026-05")
     assert (made.valid_from, made.valid_to) == ("2026-05", None)
+
+
+def test_emptying_a_slot_that_the_quote_does_not_name_is_the_models_own_word():
+    assert claim("She is off all meds.", "medication", None, op="retract").origin is None
+    assert claim("She slept well.", "medication", None, op="retract").origin == "inferred"

@@ -41,7 +41,7 @@ def read_with_model(model: Model, briefing: Briefing) -> Reading:
         if not (span := _locate(entry.get("quote"), text, list(statements))):
             continue
         claim = claim_from(entry, text[span.start : span.end], briefing.message, vocabulary)
-        is_borne = claim and vocabulary.names(claim.quote or "", claim.predicate, claim.value)
+        is_borne = claim is not None and _is_borne(claim, vocabulary)
         if not any(map(span.overlap, statements)):
             # A question may hold a fact or only ask about one, and weak models can't tell which.
             if is_borne:
@@ -87,7 +87,7 @@ def claim_from(entry: Json, quote: str, message: Message, vocabulary: Vocabulary
 
     hedged = _flag(entry, "hedged")
     try:
-        return Claim(
+        claim = Claim(
             OWNER if name_key(subject) in _FIRST_PERSON else subject,
             slot.predicate if slot else predicate,
             value,
@@ -103,6 +103,18 @@ def claim_from(entry: Json, quote: str, message: Message, vocabulary: Vocabulary
         )
     except InvalidInput:
         return None
+    # The engine looks for a value in its quote, but emptying a slot has no value to look for.
+    if value is None and not claim.origin and not _is_borne(claim, vocabulary):
+        return replace(claim, origin=Origin.INFERRED)
+    return claim
+
+
+def _is_borne(claim: Claim, vocabulary: Vocabulary) -> bool:
+    """Whether the quote names the value or, for the end of a whole slot, the slot."""
+    quote, slot = claim.quote or "", vocabulary.slot(claim.predicate)
+    if claim.value is not None:
+        return vocabulary.names(quote, claim.predicate, claim.value)
+    return any(mentions(quote, name) for name in (claim.predicate, *(slot.aliases if slot else ())))
 
 
 def _given(entry: Json, field: str) -> Any:
