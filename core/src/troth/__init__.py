@@ -1,5 +1,6 @@
 """Memory for AI agents in which a changed fact replaces the old one."""
 
+from troth._client.custody import rotate_master_key, verify_dump
 from troth._client.dumps import Dump
 from troth._client.identity import Who, context
 from troth._client.memory import AsyncMemory, Memory
@@ -93,4 +94,6 @@ __all__ = [
     "WrongKey",
     "context",
     "instructions",
+    "rotate_master_key",
+    "verify_dump",
 ]

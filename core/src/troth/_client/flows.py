@@ -69,9 +69,9 @@ def reread(client: "Client", operation: Operation[..., Receipt], request: reques
     if model is None:
         receipt: Receipt = yield Call(operation, request)
         return receipt
-    changes, messages = [], []
-    while briefings := (yield Call(operations.BRIEF, requests.Brief(request.ids, limit=1, again=True))):
-        changes += (yield from _read(model, briefings[0], again=True)).changes
+    changes, messages, again = [], [], request.again and request.ids is not None
+    while briefings := (yield Call(operations.BRIEF, requests.Brief(request.ids, limit=1, again=again))):
+        changes += (yield from _read(model, briefings[0], again)).changes
         messages.append(briefings[0].id)
         if request.ids is not None:
             request = requests.Reread([other for other in request.ids if other != briefings[0].id])
@@ -87,12 +87,11 @@ def _read(model: Model, briefing: Briefing, again: bool = False) -> Flow[Receipt
 
 
 def ask(client: "Client", operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
-    answer: Answer
     if model := client._connection.model:
         from troth._reading.llm import answer_from
 
         recall = yield Call(operations.RECALL, request.recall)
-        answer = yield partial(answer_from, model, request.question, recall)
+        answer: Answer = yield partial(answer_from, model, request.question, recall)
     else:
         answer = yield Call(operation, request)
     return answer

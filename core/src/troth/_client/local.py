@@ -1,9 +1,9 @@
 """The transport to an engine in this process, whose caller is an administrator."""
 
-import asyncio
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar, cast
 
+from troth._client.threads import off_loop
 from troth._engine import Engine
 from troth._model.operations import Address, Operation
 
@@ -18,7 +18,7 @@ class LocalTransport:
         return self.engine.run(operation, request, address)
 
     async def acall(self, operation: Operation[..., R], request: Any, address: Address) -> R:
-        return await asyncio.to_thread(self.engine.run, operation, request, address)
+        return await off_loop(self.engine.run, operation, request, address)
 
     def download(self, operation: Operation[..., str], request: Any, address: Address) -> Iterator[str]:
         return cast(Iterator[str], self.engine.run(operation, request, address))
@@ -30,4 +30,4 @@ class LocalTransport:
         self.engine.close()
 
     async def aclose(self) -> None:
-        await asyncio.to_thread(self.engine.close)
+        await off_loop(self.engine.close)

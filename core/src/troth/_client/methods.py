@@ -3,12 +3,12 @@
 A method of several steps is a *flow*: a generator that yields each step and is sent its result.
 """
 
-import asyncio
 import inspect
 from collections.abc import Callable, Coroutine, Generator
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, Self, TypeVar, overload
 
 from troth._client import identity
+from troth._client.threads import off_loop
 from troth._model.operations import Operation
 from troth._model.requests import Spoken
 
@@ -52,7 +52,7 @@ async def arun(client: "Client", flow: Flow[R]) -> R:
         if isinstance(step, Call):
             result = await client._connection.transport.acall(*step, client._address(*step))
         else:
-            result = await asyncio.to_thread(step)
+            result = await off_loop(step)
 
 
 class Method(Generic[P, R]):

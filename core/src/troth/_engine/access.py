@@ -42,8 +42,8 @@ class Grant:
     def check_speaker(self, source: str, origin: str) -> None:
         if not self.may_speak(source, origin):
             raise Denied(
-                f"the key {self.name!r} may not speak as source {source!r} with origin {str(origin)!r}; it has "
-                f"sources {self.sources or 'any'} and origins {[*map(str, self.origins or Origin)]}"
+                f"the key {self.name!r} may not speak as source {source!r} with origin {str(origin)!r}; "
+                f"it has sources {self.sources or 'any'} and origins {[*map(str, self.origins or Origin)]}"
             )
 
 

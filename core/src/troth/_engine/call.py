@@ -13,6 +13,7 @@ from troth._engine.space import Space
 from troth._engine.state import SpaceState
 from troth._engine.tenant import Tenant
 from troth._engine.view import View
+from troth._ledger.log import Log
 from troth._ledger.store import LostRace
 from troth._model.errors import StoreError, Unavailable
 from troth._model.operations import Address
@@ -37,6 +38,8 @@ class Call:
     now: int
     grant: Grant | None = None
     lines: Iterable[str] = ()
+    read_up_to: int = 0
+    """Where the space's log ended when this call first read it."""
 
     def at(self, address: Address) -> "Call":
         return Call(self.engine, self.tenant, address, self.now, self.grant)
@@ -59,6 +62,7 @@ class Call:
         instant = None if valid_at is None else parse_time(valid_at).start
         with self.space() as space:
             space.catch_up()
+            self.read_up_to = self.read_up_to or (space.log.chain.position if space.log else 0)
             state, now = space.state, max(self.now, space.time)
             if as_of is not None:
                 now = parse_time(as_of).start
@@ -89,14 +93,14 @@ class Call:
                     raise
                 return receipt
 
-            return self.contend(attempt, lambda: space.log and space.log.id)
+            return self.contend(attempt, lambda: space.log)
 
-    def contend(self, attempt: Callable[[], R], log: Callable[[], bytes | None]) -> R:
+    def contend(self, attempt: Callable[[], R], log: Callable[[], Log | None]) -> R:
         """Retries a lost race. After two it holds other writers back, so that a long batch can't starve."""
         for tries in count():
             contested = log() if tries >= _HOPEFUL_TRIES else None
             try:
-                with self.engine.ledger.store.exclusive(contested) if contested else nullcontext():
+                with self.engine.ledger.store.exclusive(contested.id) if contested else nullcontext():
                     return attempt()
             except LostRace:
                 self.engine.ledger.check_key()

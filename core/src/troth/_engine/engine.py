@@ -3,19 +3,24 @@
 import os
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any, TypeVar
 
+from troth._engine import custody
 from troth._engine.access import Grant, authorise
 from troth._engine.call import Call
 from troth._engine.handlers import HANDLERS
 from troth._engine.operations import settings
 from troth._engine.space import SpaceCache
 from troth._engine.tenant import Tenant
+from troth._ledger.dump import is_dump
+from troth._ledger.keys import HOW_TO_MAKE_ONE, fresh_key
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import unwrap_secrets
 from troth._model.errors import InvalidInput, MissingUser
 from troth._model.knowledge import Embedder, Model
-from troth._model.operations import Address, Operation
+from troth._model.operations import RESTORE, Address, Operation
+from troth._model.requests import Restore
 from troth._model.times import to_instant
 
 R = TypeVar("R")
@@ -51,7 +56,15 @@ class Engine:
         if not (clock is None or callable(clock)):
             raise InvalidInput("clock: must be a callable that returns an aware datetime")
         models = {"model": _resolved(model), "checker": _resolved(checker)}
-        return cls(Ledger.open(os.fspath(target)), **models, embedder=embedder, clock=clock)
+        path = Path(target)
+        if not is_dump(path):
+            return cls(Ledger.open(os.fspath(target)), **models, embedder=embedder, clock=clock)
+        ledger, tenant = custody.ledger_for_replay(path)
+        engine = cls(ledger, **models, embedder=embedder, clock=clock)
+        with path.open(encoding="utf-8-sig", errors="replace") as lines:
+            engine.run(RESTORE, Restore(), Address(tenant), lines=lines)
+        engine.read_only = True
+        return engine
 
     def run(
         self,
@@ -91,7 +104,9 @@ class Engine:
         rule_log = self.ledger.find(self.ledger.tenant_lookup(tenant))
         listings = self.ledger.store.listings(rule_log.id) if rule_log else []
         named = (unwrap_secrets(self.ledger.master, listing) for listing, _ in listings)
-        return sorted((space.scope for space in named if space.user_id == user_id), key=lambda scope: scope or "")
+        return sorted(
+            (space.scope for space in named if space.user_id == user_id), key=lambda scope: scope or ""
+        )
 
     def derive_secret(self, purpose: str) -> bytes:
         """32 bytes that every process with this master key can work out, and nobody else."""
@@ -102,6 +117,15 @@ class Engine:
         if not isinstance(time, datetime) or time.utcoffset() is None:
             raise InvalidInput(f"clock: returned {time!r}, which is not an aware datetime")
         return to_instant(time)
+
+    def rotate_master_key(self, new_key: str | None) -> None:
+        if self.read_only:
+            raise InvalidInput("target: is a dump, and a dump's key can't be changed")
+        if new_key is None and self.ledger.key_file is None:
+            raise InvalidInput(
+                f"new_key: is needed when the key is in TROTH_KEY; make one with: {HOW_TO_MAKE_ONE}"
+            )
+        custody.rotate(self.ledger, new_key or fresh_key(), self.now())
 
     def ping(self) -> None:
         """Raises unless the store answers, and still has this master key."""

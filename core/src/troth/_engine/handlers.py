@@ -4,7 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 from troth._engine.call import Call
-from troth._engine.operations import messages, reads, recalling, review, settings, writes
+from troth._engine.operations import (
+    dumping,
+    erasing,
+    feed,
+    inspecting,
+    messages,
+    proving,
+    reads,
+    recalling,
+    review,
+    settings,
+    working,
+    writes,
+)
 from troth._model import operations as op
 
 HANDLERS: dict[op.Operation[..., Any], Callable[[Call, Any], Any]] = {
@@ -16,16 +29,27 @@ HANDLERS: dict[op.Operation[..., Any], Callable[[Call, Any], Any]] = {
     op.ADD: writes.write,
     op.RETRACT: writes.write,
     op.WRITE: writes.write,
+    op.OBSERVE: working.observe,
+    op.PRUNE: working.prune,
+    op.RECORD_DECISION: working.record_decision,
+    op.DECISIONS: working.decisions,
     op.GET: reads.get,
     op.CHECK: reads.check,
     op.FACTS: reads.facts,
     op.HISTORY: reads.history,
     op.RECALL: recalling.recall,
     op.ASK: recalling.ask,
+    op.INSPECT: inspecting.inspect,
+    op.CHANGES: feed.changes,
     op.PENDING: review.pending,
     op.USERS: review.users,
     op.APPROVE: review.approve,
     op.REJECT: review.reject,
+    op.CHECKPOINT: proving.checkpoint,
+    op.VERIFY: proving.verify,
+    op.ERASE: erasing.erase,
+    op.EXPORT: dumping.export,
+    op.RESTORE: dumping.restore,
     op.RULES: settings.rules,
     op.DECLARE: settings.declare,
     op.TRUST: settings.trust,

@@ -6,13 +6,14 @@ from itertools import islice
 from operator import attrgetter
 
 from troth._engine.catalogue import catalogue_of
-from troth._engine.view import View, readable
+from troth._engine.view import View
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Briefing, Known, Message
 from troth._model.names import OWNER, name_key
 from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_datetime
 from troth._rules.record import SlotRecord
+from troth._rules.redaction import readable
 from troth._rules.succession import Point
 
 _MOST = 200

@@ -45,7 +45,7 @@ def note_spans(view: View, text: str, leftovers: Sequence[Leftover]) -> list[lis
 def reconcile_reading(
     call: Call, draft: Draft, message: MessageEntry, claims: Sequence[Claim], strict: bool
 ) -> None:
-    """Unless `strict`, a claim that the rules refuse is left out, and the rest of the message still counts."""
+    """Unless `strict`, a claim that the rules refuse is left out, and the others still count."""
     locator = Locator(message.text)
     for group in in_groups(claims):
         mark = draft.mark()

@@ -67,7 +67,7 @@ def receipt_of(view: View, entries: Sequence[Entry]) -> Receipt:
         changes=[_change(view, entry, *told) for entry in entries if (told := _told(entry))],
         messages=[view.ids.of(entry.position) for entry in entries if isinstance(entry, MessageEntry)],
         recorded_at=to_datetime((entries and entries[0].recorded_at) or view.now),
-        tokens_saved=sum(entry.tokens for entry in entries if isinstance(entry, RulingEntry)),
+        tokens_saved=entries[0].tokens_saved if entries else 0,
     )
 
 

@@ -148,7 +148,8 @@ def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effe
     elif why := hold_reason(claim, effect.displaced, rules):
         return why
     else:
-        claim.outcome = effect.outcome()
+        outcome = effect.outcome()
+        claim.outcome = Outcome.ARCHIVED if claim.archives and outcome is Outcome.RETRACTED else outcome
         changes.append((record, effect))
     draft.add(claim, revision)
     return None

@@ -16,15 +16,13 @@ from troth._model.entries import (
 )
 from troth._model.names import name_key
 from troth._rules.record import Shared, SlotRecord, proposal_key
+from troth._rules.redaction import MASK
 from troth._rules.rulebook import Rulebook
 from troth._rules.succession import Point
 from troth._rules.timeline import Revision
 
 K = TypeVar("K")
 V = TypeVar("V")
-
-MASK = "\N{FULL BLOCK}"
-"""Stands in for each erased character of a message, so that offsets into it stay right."""
 
 
 class NoteRef(NamedTuple):

@@ -1,12 +1,11 @@
 """A space at one moment, as facts, beliefs and notes."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from troth._engine.ids import Ids
 from troth._engine.runs import Order, Run, runs_of
-from troth._engine.state import MASK, NoteRef, SpaceState
+from troth._engine.state import NoteRef, SpaceState
 from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.enums import Level, Origin, Outcome, State, Status
 from troth._model.errors import NotFound
@@ -17,11 +16,11 @@ from troth._rules import verdict
 from troth._rules.admission import EXPLANATIONS
 from troth._rules.effect import Effect
 from troth._rules.record import SlotRecord
+from troth._rules.redaction import MASK, readable
 from troth._rules.succession import SINGLE, Point
 from troth._rules.timeline import Span
 from troth._rules.verdict import Freshness, Signal, verdict_of
 
-_MASKED = re.compile(f"{MASK}+")
 _WORST_FIRST = (State.REJECTED, State.QUARANTINED, State.LAPSED, State.PENDING)
 
 
@@ -250,12 +249,8 @@ class View:
             or note not in self.state.notes[message.position]
         ):
             return False
-        archivings = (
-            self.state.archivings.get((message.position, start), ()) for start in (None, note.start)
-        )
-        return not any(
-            one.group is None or one.group in self.state.approvals for some in archivings for one in some
-        )
+        archivings = self.state.archivings.get((message.position, note.start), ())
+        return not any(one.group is None or one.group in self.state.approvals for one in archivings)
 
     def doubts(self, record: SlotRecord, support: Point) -> Iterator[NoteRef]:
         """The notes that may change a value, and were said since it was last stated. Newest first."""
@@ -343,13 +338,15 @@ class View:
 
 def unknown(subject: str, predicate: str, signal: Signal) -> Belief:
     return Belief(
-        subject=subject, predicate=predicate, status=Status.UNKNOWN, values=[], facts=[], candidates=[], pending=[],
+        subject=subject,
+        predicate=predicate,
+        status=Status.UNKNOWN,
+        values=[],
+        facts=[],
+        candidates=[],
+        pending=[],
         verdict=verdict_of([signal]),
-    )  # fmt: skip
-
-
-def readable(text: str) -> str:
-    return _MASKED.sub("[erased]", text)
+    )
 
 
 def _datetime_or_none(instant: int) -> Any:

@@ -92,6 +92,13 @@ class Chain:
         self.advance(header, digest(row.header))
         return header
 
+    def resume(self, last: bytes | None) -> None:
+        """Goes straight to a log's last header, without checking what is before it."""
+        header = Header.unpack(last)
+        if last is None or header is None:
+            raise Broken("altered_header", None, "has a log with no readable last entry")
+        self.advance(header, digest(last))
+
     def advance(self, header: Header, tip: bytes) -> None:
         self.position, self.time, self.tip, self.last = header.position, header.time, tip, header
 

@@ -83,6 +83,15 @@ class KeyFile:
         self.path = Path(f"{os.path.realpath(database)}.key")
         self._next = Path(f"{self.path}.next")
 
+    @classmethod
+    def beside(cls, dump: Path, key_id: bytes) -> "KeyFile":
+        """For a dump that lies in its store's folder, that store's key file."""
+        for path in dump.parent.glob("*.key"):
+            with suppress(WrongKey, OSError):
+                if _read(path).id == key_id:
+                    return cls(str(path.with_suffix("")))
+        return cls(str(dump))
+
     def load(self, key_id: bytes) -> MasterKey:
         # In this order, a rotation that renames the file between the two reads can't hide the key.
         for path in (self._next, self.path):

@@ -76,9 +76,8 @@ class Ledger:
     def append(self, commits: Iterable[Commit]) -> None:
         self.store.append(commits, self.master.id)
 
-    def rows(self, log: bytes) -> Iterator[Row]:
+    def rows(self, log: bytes, after: int = 0) -> Iterator[Row]:
         """A whole log, a page at a time."""
-        after = 0
         while page := self.store.page(log, after, _PAGE_ROWS):
             yield from page
             after = page[-1].position

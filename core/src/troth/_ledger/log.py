@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cryptography.exceptions import InvalidTag
 
@@ -30,6 +30,8 @@ class Secrets:
     """Earlier public keys, each with the last position that it signed."""
     adopted: int = 0
     """Entries up to here were restored from a store with another rule log."""
+    erased_under: str | None = None
+    """A keyed hash of the idempotency key of the request that erased the user."""
 
 
 class Sealed(NamedTuple):
@@ -61,9 +63,7 @@ class Log:
     def unwrap(cls, master: MasterKey, listing: Listing) -> "Log":
         return cls(master, *listing[:3], unwrap_secrets(master, listing))
 
-    def changed(
-        self, master: MasterKey | None = None, lookup: bytes | None = None, **secrets: object
-    ) -> "Log":
+    def changed(self, master: MasterKey | None = None, lookup: bytes | None = None, **secrets: Any) -> "Log":
         """The same log at the same position, under other keys or names."""
         log = Log(
             master or self.master,
@@ -71,10 +71,17 @@ class Log:
             self.tenant,
             lookup or self.lookup,
             replace(self.secrets, **secrets),
-        )  # type: ignore[arg-type]
+        )
         if self.chain.last:
             log.chain.advance(self.chain.last, self.chain.tip)
         return log
+
+    def rewrapped(self, master: MasterKey, lookup: bytes, **secrets: Any) -> "Log":
+        """The same log under another master key. The old key's signatures count up to where it ends now."""
+        signers = dict(self.secrets.signers)
+        if master.id != self.master.id:
+            signers[self.master.public_key.hex()] = self.chain.position
+        return self.changed(master, lookup, signers=signers, **secrets)
 
     def listing(self) -> Listing:
         plain = json.dumps(asdict(self.secrets), separators=(",", ":")).encode()

@@ -37,6 +37,7 @@ _ROWS = (
     "SELECT log, position, CAST(header AS BLOB), CAST(nullif(body, zeroblob(length(body))) AS BLOB),"
     " CAST(signature AS BLOB) FROM entries WHERE log = ? AND position > ?"
 )
+_BLANK = "UPDATE entries SET body = zeroblob(length(body)) WHERE log = ? AND position BETWEEN ? AND ?"
 _LISTING = "log, tenant, lookup, CAST(sealed AS BLOB)"
 
 
@@ -98,7 +99,8 @@ class SqliteStore:
     def key_id(self) -> bytes | None:
         with self._writer as db:
             application, version, tables = db.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+                "SELECT *, (SELECT count(*) FROM sqlite_master)"
+                " FROM pragma_application_id, pragma_user_version"
             ).fetchone()
             if application == 0 and tables == 0:
                 return None
@@ -166,7 +168,7 @@ class SqliteStore:
                 db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", commit.rows)
                 if commit.blanks:
                     db.executemany(
-                        "UPDATE entries SET body = zeroblob(length(body)) WHERE log = ? AND position BETWEEN ? AND ?",
+                        _BLANK,
                         [(commit.log, first, last) for first, last in commit.blanks],
                     )
                     db.execute("DELETE FROM vectors WHERE log = ?", (commit.log,))

@@ -56,6 +56,8 @@ class Entry:
 
     request: str | None = None
     """A keyed hash of the request, on the first entry written under an idempotency key."""
+    tokens_saved: int = 0
+    """On the first entry that `prune` writes, for its receipt."""
     stands_for: Sequence[int] | None = None
     """On a redacted copy: the position and time of the entry that it replaces."""
 
@@ -183,10 +185,9 @@ class RulingEntry(Entry):
     displaces: Sequence[int] = ()
     """Approval: other items that it ends, because only one of their group may hold."""
     note: int | None = None
-    """Archiving: where in the message the note starts. Without it, all of the message's notes."""
+    """Archiving: where in the message the note starts."""
     group: int | None = None
     """Archiving: it waits until this claim is approved."""
-    tokens: int = 0
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime, timedelta
-from functools import cache, wraps
+from functools import wraps
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
@@ -18,6 +18,8 @@ from troth._model.names import name_key
 from troth._model.times import duration_text, parse_duration, parse_time
 
 T = TypeVar("T")
+
+_adapters: dict[Any, TypeAdapter[Any]] = {}
 
 _MAX_INTEGER_BITS = 4096  # Python refuses to parse much longer ones
 
@@ -134,10 +136,9 @@ def naming(argument: str) -> Iterator[None]:
         raise type(error)(f"{argument}: {error}") from None
 
 
-@cache
 def adapter(kind: Any) -> TypeAdapter[Any]:
     """Pydantic's validator and serialiser for a type. It's built on first use, to keep imports quick."""
-    return TypeAdapter(kind)
+    return _adapters.get(kind) or _adapters.setdefault(kind, TypeAdapter(kind))
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))

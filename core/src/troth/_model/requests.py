@@ -113,7 +113,10 @@ class Reread:
     """Runs unread messages through the current reader."""
 
     ids: Several[Id] | None = None
-    """By default, all that are unread. Named messages are read again, say by a better model."""
+    """By default, all that are unread."""
+    _: KW_ONLY
+    again: bool = True
+    """Read a named message even if it has been read, say now with a better model."""
 
 
 @checked
@@ -370,6 +373,8 @@ class Erase(Mutation):
     reason: Text | None = None
     """Stays on the ledger and in the receipt, so leave the erased words out of it."""
     dry_run: bool = False
+    all_scopes: bool = True
+    """With `everything`: False erases only this scope."""
     source: Id = "admin"
 
     def __post_init__(self) -> None:

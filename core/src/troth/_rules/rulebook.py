@@ -18,7 +18,7 @@ class Rulebook:
 
     def __init__(self) -> None:
         self.position = 0
-        self.policy = Policy()
+        self.policy, self.has_policy = Policy(), False
         self.declared: dict[str, Slot] = {}
         self.scores: dict[tuple[str, str], float] = {}
         self.signers: dict[str, str | None] = {}
@@ -70,7 +70,7 @@ class Rulebook:
             self.scores[key] = content["score"]
             reshapes = (was < floor) != (content["score"] < floor)
         elif entry.rule == "policy":
-            self.policy = Policy(**content)
+            self.policy, self.has_policy = Policy(**content), True
             reshapes = self.policy.trust_floor != floor
         elif entry.rule == "signer":
             self.signers[content["source"]] = content["public_key"]

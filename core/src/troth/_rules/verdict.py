@@ -26,6 +26,7 @@ CITES_RETIRED = Signal(Level.WARN, "it cites a claim that no longer holds")
 RESTORED = Signal(Level.WARN, "it is back only because the source that replaced it lost trust")
 NOT_UNDERSTOOD = Signal(Level.WARN, "a later message about it wasn't understood")
 INDIRECT = Signal(Level.ADVISORY, "it was not said directly")
+STALE = "it is stale"
 
 
 class Freshness(NamedTuple):
@@ -40,7 +41,7 @@ def signals_of(support: Point, since: int, now: int, freshness: Freshness) -> It
     if support.claim.confidence < LOW_CONFIDENCE:
         yield UNSURE
     if freshness.max_age is not None and now - support.said[0] > freshness.max_age:
-        yield Signal(Level.WARN, f"it is stale: last stated over {duration_text(freshness.max_age)} ago")
+        yield Signal(Level.WARN, f"{STALE}: last stated over {duration_text(freshness.max_age)} ago")
     if freshness.settle is not None and now - since < freshness.settle:
         yield Signal(
             Level.WARN, f"it is still settling: it changed under {duration_text(freshness.settle)} ago"

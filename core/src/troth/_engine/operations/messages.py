@@ -106,9 +106,13 @@ def submit(call: Call, request: requests.Submit) -> Receipt:
 
 def reread(call: Call, request: requests.Reread) -> Receipt:
     ids = call.read(
-        lambda view: [view.ids.of(entry.position) for entry in _messages(call, view, request.ids, again=True)]
+        lambda view: [
+            view.ids.of(entry.position) for entry in _messages(call, view, request.ids, request.again)
+        ]
     )
-    return Receipt(changes=_read_stored(call, ids, again=request.ids is not None), messages=ids)
+    return Receipt(
+        changes=_read_stored(call, ids, again=request.again and request.ids is not None), messages=ids
+    )
 
 
 def _read_stored(call: Call, ids: Sequence[str], again: bool) -> list[Change]:

@@ -158,7 +158,7 @@ def change_rules(call: Call, request: object, decide: Callable[[Rulebook], list[
             tenant.ledger.append([log.seal(entries, now, log.chain.position).commit])
         return _receipt(entries, now)
 
-    return call.contend(attempt, lambda: tenant.log and tenant.log.id)
+    return call.contend(attempt, lambda: tenant.log)
 
 
 def describe(entry: RuleEntry) -> str:
@@ -195,7 +195,7 @@ def _check_aliases(rules: Rulebook, request: requests.Declare) -> None:
             shared = {*map(name_key, slot.aliases)} & {*map(name_key, other.aliases)}
             if shared and name_key(other.predicate) != name_key(slot.predicate):
                 raise InvalidInput(
-                    f"{min(shared)!r} is an alias of both {slot.predicate!r} and {other.predicate!r}; keep one"
+                    f"{min(shared)!r} is an alias of both {slot.predicate!r} and {other.predicate!r}"
                 )
 
 

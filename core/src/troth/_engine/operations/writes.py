@@ -6,6 +6,7 @@ from troth._engine.reconcile import entry_for, in_groups, reconcile, said_at
 from troth._model import requests
 from troth._model.claims import Claim
 from troth._model.entries import ClaimEntry, Said
+from troth._model.errors import Denied, InvalidInput, NotFound
 from troth._model.proofs import is_signed_by
 from troth._model.results import Receipt
 from troth._model.signing import statement
@@ -14,11 +15,18 @@ Writing = requests.Set | requests.Add | requests.Retract | requests.Write
 
 
 def write(call: Call, request: Writing) -> Receipt:
-    groups = in_groups(request.claims)
+    claims = request.claims
+    groups = in_groups(claims)
 
     def decide(draft: Draft) -> None:
         for group in groups:
-            reconcile(draft, [_entry(draft, claim, request) for claim in group])
+            try:
+                reconcile(draft, [_entry(draft, claim, request) for claim in group])
+            except (InvalidInput, NotFound, Denied) as error:
+                if len(claims) == 1:
+                    raise
+                index = next(index for index, claim in enumerate(claims) if claim is group[0])
+                raise type(error)(f"claims.{index}{' or its group' if group[1:] else ''}: {error}") from None
 
     return call.write(request, decide, dry_run=isinstance(request, requests.Write) and request.dry_run)
 

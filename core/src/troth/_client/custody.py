@@ -1,0 +1,34 @@
+"""Work on a store or a dump as a whole, which needs no open memory."""
+
+import os
+from pathlib import Path
+
+from troth._client.connection import Target, is_url
+from troth._client.dumps import Dump
+from troth._model.errors import InvalidInput
+from troth._model.proofs import Checkpoint, Verification
+
+
+def verify_dump(dump: Dump | Target, public_key: str, checkpoint: Checkpoint | None = None) -> Verification:
+    """Checks a dump's chains and signatures with the store's public key alone, as an auditor would."""
+    from troth._ledger.dump import verify_without_key
+
+    return verify_without_key(dump if isinstance(dump, Dump) else Dump(Path(dump)), public_key, checkpoint)
+
+
+def rotate_master_key(target: Target, new_key: str | None = None) -> None:
+    """Puts a store under a new master key. Memories that are open on it must then be opened again.
+
+    A key file is replaced, by a random key unless you give one. If the key is in `TROTH_KEY`, give the
+    new one here, and then change the variable.
+    """
+    from troth._engine import Engine
+
+    place = os.fspath(target)
+    if is_url(place) or ("://" not in place and not Path(place).expanduser().is_file()):
+        raise InvalidInput("target: must be the database itself: an existing file, or postgresql://…")
+    engine = Engine.open(place)
+    try:
+        engine.rotate_master_key(new_key)
+    finally:
+        engine.close()

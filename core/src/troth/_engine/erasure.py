@@ -1,0 +1,234 @@
+"""Works out what an erasure removes from one space, and what it writes back in redacted form."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from troth._engine import receipts
+from troth._engine.state import SpaceState
+from troth._engine.view import View
+from troth._ledger.log import as_ranges
+from troth._model import requests
+from troth._model.entries import (
+    ClaimEntry,
+    DecisionEntry,
+    Entry,
+    ErasureEntry,
+    MessageEntry,
+    ReadingEntry,
+    RulingEntry,
+)
+from troth._model.errors import NotFound
+from troth._model.names import OWNER, name_key, value_key
+from troth._model.slots import INTENTION, LESSON, PROCEDURE
+from troth._rules.record import SlotRecord
+from troth._rules.redaction import ERASED, MASK, Range, Terms, coverage, masked, phrases_of
+from troth._rules.succession import Point
+
+E = TypeVar("E", bound=Entry)
+
+_PROSE_SLOTS = (LESSON, PROCEDURE, INTENTION)
+
+
+class Plan:
+    def __init__(self, state: SpaceState) -> None:
+        self.state = state
+        self.gone: dict[Entry, Entry | None] = {}
+        """Each entry to blank, with its redacted copy if it has one."""
+        self.claims: list[ClaimEntry] = []
+        self.redacted = 0
+        self._phrases: set[str] = set()
+        self._cuts: defaultdict[int, list[Range]] = defaultdict(list)
+
+    @classmethod
+    def of_everything(cls, state: SpaceState) -> "Plan":
+        plan = cls(state)
+        plan.gone = dict.fromkeys(state.log)
+        plan.claims = [entry for entry in state.log if isinstance(entry, ClaimEntry) and not entry.erased]
+        plan.redacted = len(state.messages) + len(state.decisions)
+        return plan
+
+    @classmethod
+    def of(cls, view: View, request: requests.Erase) -> "Plan":
+        plan = cls(view.state)
+        if request.id is not None:
+            plan._erase_entry(view.entry(request.id), view.ids.parse(request.id)[1])
+        else:
+            for record in view.state.records(request.subject, request.predicate):
+                plan._erase_slot(record)
+            if request.subject and request.predicate is None and name_key(request.subject) != OWNER:
+                plan._phrases.add(request.subject)
+        plan._redact_the_rest()
+        return plan
+
+    def entries(self, request: requests.Erase, whole_log: int | None = None) -> list[Entry]:
+        """The commit: the redacted copies, and last the ruling that names the blanks."""
+        state, gone = self.state, self.gone
+        touched = {entry.key_hash for entry in gone if entry.key_hash}
+        touched |= {
+            key
+            for key in state.requests
+            if any(entry in gone for entry in receipts.entries_of_request(state, key))
+        }
+        spent = {key: receipts.without_text(receipts.entries_of_request(state, key)) for key in touched}
+        spent |= state.spent if whole_log else {key: state.spent[key] for key in touched & state.spent.keys()}
+        ruling = ErasureEntry(
+            by=request.source,
+            reason=request.reason,
+            blanked=[[1, whole_log]] if whole_log else as_ranges(entry.stored_at for entry in gone),
+            claims=[claim.position for claim in self.claims],
+            redacted=self.redacted,
+            spent={key.hex(): receipt for key, receipt in spent.items()} or None,
+            once=[once for once, entry in state.once.items() if entry in gone] or (),
+        )
+        return [*filter(None, gone.values()), ruling]
+
+    def _erase_entry(self, entry: Entry, note_start: int | None) -> None:
+        if isinstance(entry, ClaimEntry):
+            self._erase_value(entry)
+        elif isinstance(entry, MessageEntry) and note_start is not None:
+            note = next(
+                (note for note in self.state.notes.get(entry.position, ()) if note.start == note_start), None
+            )
+            if note is None:
+                raise NotFound("that message has no such note; see recall().notes for their ids")
+            self._cuts[entry.position].append((note.start, note.end))
+        elif isinstance(entry, MessageEntry | DecisionEntry):
+            self.gone[entry] = None
+            self.redacted += 1
+            for claim in self.state.read_from.get(entry.position, ()):
+                if (
+                    isinstance(claim, ClaimEntry)
+                    and claim.op != "retract"
+                    and not claim.erased
+                    and claim not in self.claims
+                ):
+                    self._erase_value(claim)
+        else:
+            raise NotFound("only a fact, a message, a note or a decision can be erased by its id")
+
+    def _erase_slot(self, record: SlotRecord) -> None:
+        for claim in record.claims:
+            self.gone[claim] = None
+            if not claim.erased:
+                self._note_erased(claim, (claim.value, claim.item, claim.replaces))
+
+    def _erase_value(self, target: ClaimEntry) -> None:
+        """Each claim of the value becomes a marker, and the others name it by the marker's token."""
+        claims = self.state.record_of(target).claims
+        key = Point(target).key
+        doomed = [
+            claim
+            for claim in claims
+            if claim is target or (claim.value is not None and Point(claim).key == key)
+        ]
+        surviving = {
+            Point(claim).item for claim in set(claims) - set(doomed) - set(self.claims) if claim.op == "add"
+        }
+        items = [
+            claim.item
+            for claim in doomed
+            if claim.item is not None and value_key(claim.item) not in surviving
+        ]
+        names = {value_key(name): name for name in (target.value, *items) if name is not None}
+        last = self.state.log[-1].position
+        tokens = {name: f"\0{last}.{target.position}.{index}" for index, name in enumerate(names)}
+
+        for claim in claims:
+            copy = self.gone.get(claim) or claim
+            assert isinstance(copy, ClaimEntry)
+            changes: dict[str, Any] = {}
+            for field in ("value", "item", "replaces"):
+                name = getattr(copy, field)
+                # A name that other values still go by stays, except on the claims that are being erased.
+                if (
+                    name is not None
+                    and value_key(name) in tokens
+                    and (value_key(name) not in surviving or (claim in doomed and field == "value"))
+                ):
+                    changes[field] = tokens[value_key(name)]
+            if claim in doomed or "value" in changes:
+                if copy.op == "add" and copy.item is None and key in surviving:
+                    changes["item"] = copy.value
+                changes |= {"erased": True, "quote": None}
+                self._note_erased(claim, names.values())
+            if changes:
+                self.gone[claim] = _copy_of(copy, **changes, proof=None)
+
+    def _note_erased(self, claim: ClaimEntry, names: Iterable[Any]) -> None:
+        self.claims.append(claim)
+        vocabulary = self.state.rules.vocabulary(claim.predicate)
+        for phrase in (
+            phrase for name in names for phrase in phrases_of(name) if not phrase.startswith("\0")
+        ):
+            self._phrases.update([phrase, *(vocabulary.names_of(phrase) if vocabulary else ())])
+        if claim.quote:
+            self._cuts[claim.quote[0]].append((claim.quote[1], claim.quote[2]))
+
+    def _redact_the_rest(self) -> None:
+        terms = Terms(self._phrases)
+        quotes = defaultdict(list)
+        erased = set(self.claims)
+        for entry in self.state.log:
+            if isinstance(entry, ClaimEntry) and entry.quote and entry not in erased:
+                quotes[entry.quote[0]].append((entry.quote[1], entry.quote[2]))
+        for entry in self.state.log:
+            if entry in self.gone:
+                continue
+            changes = dict(self._changes_to(entry, terms, quotes[entry.position]))
+            if changes or self._belongs_to_the_gone(entry):
+                is_blank = not changes or not changes.get("text", "-").replace(MASK, "").strip()
+                self.gone[entry] = None if is_blank else _copy_of(entry, **changes)
+                self.redacted += bool(changes.keys() & {"text", "value", "summary"})
+
+    def _belongs_to_the_gone(self, entry: Entry) -> bool:
+        owner = (
+            entry.target
+            if isinstance(entry, RulingEntry)
+            else entry.message
+            if isinstance(entry, ReadingEntry)
+            else 0
+        )
+        return self.gone.get(self.state.entries.get(owner), entry) is None  # type: ignore[arg-type]
+
+    def _changes_to(self, entry: Entry, terms: Terms, quotes: list[Range]) -> Iterator[tuple[str, Any]]:
+        prose: tuple[str, ...] = ()
+        if isinstance(entry, MessageEntry):
+            prose, cuts = ("tags",), self._cuts.get(entry.position, [])
+            if tainted := terms.tainted(entry.text, cuts):
+                # Another fact keeps its quote, if that is clear of all that is being erased.
+                cut = coverage(cuts, len(entry.text))
+                clear = [
+                    (start, end)
+                    for start, end in quotes
+                    if not any(cut[start:end]) and not terms.occur_in(entry.text[start:end])
+                ]
+                yield from (("text", masked(entry.text, tainted, clear)), ("proof", None))
+        elif isinstance(entry, ClaimEntry) and entry.predicate in _PROSE_SLOTS and not entry.erased:
+            prose = ("value", "item", "replaces")
+        elif isinstance(entry, RulingEntry):
+            prose = ("reason",)
+        elif isinstance(entry, DecisionEntry):
+            prose = ("summary",)
+            # A recall may have shortened or escaped what it showed, so that no search would find it.
+            if entry.kind == "recall" and any(
+                self.state.entries.get(shown["position"]) in self.gone for shown in entry.facts
+            ):
+                prose = ()
+                yield "summary", ERASED
+        for field in prose:
+            if (scrubbed := terms.scrub(getattr(entry, field))) != getattr(entry, field):
+                yield field, scrubbed
+        if (
+            isinstance(entry, ClaimEntry | MessageEntry)
+            and entry.proof
+            and terms.occur_in(entry.proof["statement"])
+        ):
+            yield "proof", None
+
+
+def _copy_of(entry: E, **changes: Any) -> E:
+    return replace(
+        entry, stands_for=(entry.position, entry.recorded_at), key_hash=None, request=None, **changes
+    )

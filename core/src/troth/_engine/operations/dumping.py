@@ -1,0 +1,177 @@
+"""`export` and `restore`. Both stream, a page of rows at a time."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from troth._engine.call import Call
+from troth._engine.ids import Ids
+from troth._ledger import codec
+from troth._ledger.audit import audited
+from troth._ledger.chain import RELOAD, Header
+from troth._ledger.dump import Reader, Section, Writer
+from troth._ledger.keys import MasterKey
+from troth._ledger.ledger import space_lookup
+from troth._ledger.log import Log, unwrap_secrets
+from troth._ledger.store import Commit, Listing, LostRace
+from troth._model import requests
+from troth._model.entries import Entry, RuleEntry
+from troth._model.errors import Conflict, LedgerDamaged, WrongKey
+from troth._model.names import name_key
+from troth._model.proofs import Restored
+from troth._model.times import to_datetime
+from troth._rules.redaction import readable
+from troth._rules.rulebook import Rulebook
+
+_ROWS_A_COMMIT = 500
+
+
+def export(call: Call, request: requests.Export) -> Iterator[str]:
+    ledger = call.engine.ledger
+    call.tenant.catch_up()
+    rule_log = call.tenant.ensure_stored(call.now)
+    listed = [
+        (listing, Header.unpack(last))
+        for listing, last in ledger.store.listings(rule_log.id)
+        if request.all_users
+        or listing.log == rule_log.id
+        or unwrap_secrets(ledger.master, listing).user_id == call.address.user_id
+    ]
+    listed.sort(key=lambda pair: pair[0].log != rule_log.id)
+    return _lines(call, request, rule_log.id, listed)
+
+
+def _lines(
+    call: Call, request: requests.Export, tenant: bytes, listed: list[tuple[Listing, Header | None]]
+) -> Iterator[str]:
+    """Each log goes out as far as it reached when the directory was read, so the dump is one moment's."""
+    ledger = call.engine.ledger
+    writer = Writer(ledger.master)
+    yield writer.heading(tenant, request.all_users, to_datetime(call.now))
+    for listing, last in listed:
+        log, tip = Log.unwrap(ledger.master, listing), last.position if last else 0
+        is_readable = request.readable and (log.secrets.user_id is not None or request.all_users)
+        yield writer.listing(
+            log,
+            listing,
+            **({"user_id": log.secrets.user_id, "scope": log.secrets.scope} if is_readable else {}),
+        )
+        try:
+            for row, _, entry in audited(log, islice(ledger.rows(log.id), tip)):
+                yield writer.row(row, **({"entry": _in_clear(log, entry)} if is_readable and entry else {}))
+        except LedgerDamaged:
+            later = (Header.unpack(row.header) for row in ledger.rows(log.id, after=tip))
+            if any(header and header.flags & RELOAD for header in later):
+                raise Conflict("an erasure ran during the export; export again") from None
+            raise
+    yield writer.seal()
+
+
+def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
+    content = codec.content_of(entry) | {"id": Ids(log.id).of(entry.position)}
+    content["recorded_at"] = entry.recorded_at
+    for name in content.keys() & {"recorded_at", "said_at"}:
+        content[name] = to_datetime(content[name]).isoformat()
+    if "text" in content:
+        content["text"] = readable(content["text"])
+    return content
+
+
+def restore(call: Call, request: requests.Restore) -> Restored:
+    """One transaction holds it all, and is stored only after the dump's seal has been checked."""
+    call.check_writable()
+    ledger, reader = call.engine.ledger, Reader(call.lines)
+    master = ledger.master if request.key is None else MasterKey(request.key)
+    if reader.heading.public_key != master.public_key.hex():
+        raise WrongKey(
+            "this dump was sealed under another master key; pass that one as key=, or set TROTH_KEY to it"
+        )
+    call.tenant.catch_up()
+    restoring = _Restoring(call, master)
+    try:
+        ledger.append(restoring.commits(reader.sections()))
+    except LostRace:
+        raise Conflict(
+            "restore goes only into empty spaces, and this store has written to one that the dump holds, "
+            "or its rules changed meanwhile; nothing was changed. Restore into a new store"
+        ) from None
+    return Restored(spaces=restoring.spaces, entries=restoring.entries)
+
+
+class _Restoring:
+    def __init__(self, call: Call, sealed_by: MasterKey) -> None:
+        self._call, self._ledger, self._sealed_by = call, call.engine.ledger, sealed_by
+        self._rule_log: Log | None = None
+        self._rules = Rulebook()
+        if call.tenant.log:
+            self._rule_log, _, self._rules = call.tenant.snapshot()
+        self._is_adopted = self._rule_log is not None
+        self._present = (
+            {listing.log for listing, _ in self._ledger.store.listings(self._rule_log.id)}
+            if self._rule_log
+            else set()
+        )
+        self.spaces = self.entries = 0
+
+    def commits(self, sections: Iterable[Section]) -> Iterator[Commit]:
+        for section in sections:
+            source = Log.unwrap(self._sealed_by, section.listing)
+            rules: list[RuleEntry] = []
+            checked = audited(source, section.rows)
+            # A rule log that is already here, or was set aside by an earlier restore, isn't stored twice.
+            is_stored = not (source.id in self._present and source.secrets.user_id is None)
+            while page := list(islice(checked, _ROWS_A_COMMIT)):
+                rules += [entry for _, _, entry in page if isinstance(entry, RuleEntry)]
+                if is_stored:
+                    rows, after = [row for row, _, _ in page], page[0][0].position - 1
+                    yield Commit(
+                        source.id, after, rows, listing=None if after else self._rehomed(source).listing()
+                    )
+            if is_stored:
+                self.entries += source.chain.position
+                self.spaces += source.secrets.user_id is not None
+                yield Commit(source.id, source.chain.position, listing=self._rehomed(source).listing())
+            if source.id == source.tenant:
+                yield from self._take_rules(source, rules)
+
+    def _rehomed(self, source: Log) -> Log:
+        """The same chain and keys, listed under this store's master key and this tenant."""
+        master, name, secrets = self._ledger.master, self._call.tenant.name, source.secrets
+        if self._rule_log is None:
+            lookup = self._ledger.tenant_lookup(name)
+        elif secrets.user_id is not None:
+            lookup = space_lookup(self._rule_log, secrets.user_id, secrets.scope)
+        else:
+            lookup = os.urandom(16) if source.id == source.tenant else source.lookup
+        adopted = source.chain.position if self._is_adopted else secrets.adopted
+        log = source.rewrapped(master, lookup, tenant=name, adopted=adopted)
+        log.tenant = self._rule_log.id if self._rule_log else source.id
+        return log
+
+    def _take_rules(self, source: Log, entries: list[RuleEntry]) -> Iterator[Commit]:
+        """A new tenant takes the dump's rule log whole. Any other gains the rules that it lacks."""
+        if self._rule_log is None:
+            self._rule_log = self._rehomed(source)
+        elif missing := _missing(self._rules, entries):
+            log = self._rule_log
+            yield log.seal(missing, max(self._call.now, log.chain.time), log.chain.position).commit
+
+
+def _missing(rules: Rulebook, entries: list[RuleEntry]) -> list[RuleEntry]:
+    """API keys aren't among them: a dump must not open another store to its keys."""
+    lacking: dict[object, RuleEntry] = {}
+    for entry in entries:
+        content = entry.content
+        if entry.rule == "slot" and (name := name_key(content["predicate"])) not in rules.declared:
+            lacking["slot", name] = entry
+        elif (
+            entry.rule == "trust"
+            and (scored := (content["source"], content["predicate"])) not in rules.scores
+        ):
+            lacking["trust", scored] = entry
+        elif entry.rule == "signer" and content["source"] not in rules.signers:
+            lacking["signer", content["source"]] = entry
+        elif entry.rule == "policy" and not rules.has_policy:
+            lacking["policy"] = entry
+    return [RuleEntry(rule=entry.rule, content=entry.content, by=entry.by) for entry in lacking.values()]

@@ -1,0 +1,170 @@
+"""The change feed. It merges three streams: a space's entries, the times that they set, and the rules."""
+
+import heapq
+import time
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import partial
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from troth._engine.call import Call
+from troth._engine.operations.settings import describe
+from troth._engine.view import View
+from troth._model import requests
+from troth._model.entries import ClaimEntry, Entry, ErasureEntry, RuleEntry, RulingEntry
+from troth._model.enums import Outcome
+from troth._model.errors import InvalidInput
+from troth._model.names import name_key
+from troth._model.results import Event, Feed
+from troth._model.times import FOREVER, to_datetime
+from troth._rules.admission import EXPLANATIONS
+from troth._rules.record import Shared, SlotRecord
+from troth._rules.succession import Point
+
+
+class Cursor(NamedTuple):
+    """How far each stream has been read."""
+
+    entry: int = 0
+    rule: int = 0
+    due_at: int = 0
+    due_entry: int = 0
+
+    @classmethod
+    def parse(cls, text: str | int) -> "Cursor":
+        try:
+            return cls() if text in (0, "0") else cls._make(int(part, 16) for part in str(text).split("-"))
+        except (ValueError, TypeError):
+            raise InvalidInput(
+                f"after: {text!r} is not a cursor; pass 0, or the cursor of an earlier page"
+            ) from None
+
+    def __str__(self) -> str:
+        return "-".join(f"{part:x}" for part in self)
+
+
+class _Item(NamedTuple):
+    at: int
+    moves: dict[str, int]
+    """What reading it does to the cursor."""
+    event: dict[str, Any] | None
+
+
+def changes(call: Call, request: requests.Changes) -> Feed:
+    cursor, deadline = Cursor.parse(request.after), time.monotonic() + request.wait
+    while True:
+        events, cursor = call.read(partial(_page, call, request, cursor))
+        left = deadline - time.monotonic()
+        if events or left <= 0:
+            return Feed(events=events, cursor=str(cursor))
+        with call.space() as space:
+            logs = [log.id for log in (call.tenant.log, space.log) if log]
+        call.engine.ledger.store.wait(logs, left)
+        call = call.later()
+
+
+def _page(call: Call, request: requests.Changes, cursor: Cursor, view: View) -> tuple[list[Event], Cursor]:
+    events: list[Event] = []
+    rules = call.tenant.entries[cursor.rule : view.rules.position]
+    streams = (_due(view, cursor), map(_rule, rules), _entries(view, cursor))
+    for item in heapq.merge(*streams, key=attrgetter("at")):
+        if len(events) == request.limit:
+            break
+        cursor = cursor._replace(**item.moves)
+        if item.event and _matches(view, item.event, request):
+            events.append(Event(cursor=str(cursor), at=to_datetime(item.at), **item.event))
+    return events, cursor
+
+
+def _entries(view: View, cursor: Cursor) -> Iterator[_Item]:
+    log = view.state.log
+    for index in range(bisect_right(log, cursor.entry, key=attrgetter("position")), len(log)):
+        yield _Item(log[index].recorded_at, {"entry": log[index].position}, _event(view, log[index]))
+
+
+def _event(view: View, entry: Entry) -> dict[str, Any] | None:
+    if isinstance(entry, ClaimEntry) and not entry.erased:
+        return _about(view, entry, "claim", entry.outcome, EXPLANATIONS[entry.why or entry.outcome])
+    if isinstance(entry, RulingEntry) and (claim := view.state.claim_at(entry.target)):
+        return _about(view, claim, "ruling", entry.outcome, entry.reason or EXPLANATIONS[entry.outcome]) | {
+            "source": entry.by
+        }
+    if isinstance(entry, ErasureEntry):
+        reason = (
+            f"{len(entry.claims)} claims were erased; drop any copy that you keep, and read the facts again"
+        )
+        return {"kind": "erasure", "outcome": Outcome.ERASED, "reason": reason, "source": entry.by}
+    return None
+
+
+def _rule(entry: RuleEntry) -> _Item:
+    """Slots, trust and policy can change what holds without any entry in the space."""
+    bears_on_facts = entry.rule in ("slot", "trust", "policy") and entry.outcome is not Outcome.UNCHANGED
+    event = {"kind": "rule", "outcome": entry.outcome, "reason": describe(entry), "source": entry.by}
+    return _Item(entry.recorded_at, {"rule": entry.position}, event if bears_on_facts else None)
+
+
+def _due(view: View, cursor: Cursor) -> Iterator[_Item]:
+    moments = sorted(
+        (moment, claim.position, claim)
+        for claim in view.state.scheduled
+        for moment in {Point(claim).start, Point(claim).until} - {FOREVER}
+        if claim.recorded_at < moment <= view.now and (moment, claim.position) > cursor[2:]
+    )
+    for moment, position, claim in moments:
+        outcome = _took_effect(view, claim, moment)
+        event = _about(view, claim, "due", outcome, EXPLANATIONS[outcome]) if outcome else None
+        yield _Item(moment, {"due_at": moment, "due_entry": position}, event)
+
+
+def _took_effect(view: View, claim: ClaimEntry, moment: int) -> Outcome | None:
+    """What a claim's start or end did, by what was known at that moment. None if it was called off."""
+    then = Shared(view.rules)
+    then.entries = view.state.entries
+    for known, all_rulings in (
+        (then.approvals, view.state.approvals),
+        (then.dismissals, view.state.dismissals),
+    ):
+        known.update(
+            {position: ruling for position, ruling in all_rulings.items() if ruling.recorded_at < moment}
+        )
+    record = SlotRecord(claim.subject, claim.predicate, then)
+    record.claims = [other for other in view.state.record_of(claim).claims if other.recorded_at < moment]
+    before, after = record.timeline.holding(moment - 1), record.timeline.holding(moment)
+
+    ended = [span for span in before if all(span.point.key != other.point.key for other in after)]
+    displaces = any(span.ended_by and span.ended_by.claim is claim for span in ended)
+    if own := next(
+        (span.point for span in after if span.point.claim is claim and span.point.start == moment), None
+    ):
+        if any(span.point.item == own.item and span.point.key != own.key for span in after):
+            return Outcome.CONTESTED
+        return Outcome.SUPERSEDED if displaces else Outcome.ADDED
+    if any(span.point.claim is claim and span.point.until == moment for span in ended):
+        return Outcome.EXPIRED
+    return Outcome.RETRACTED if displaces else None
+
+
+def _about(view: View, claim: ClaimEntry, kind: str, outcome: Outcome, reason: str) -> dict[str, Any]:
+    return {
+        "kind": kind,
+        "outcome": outcome,
+        "reason": reason,
+        "id": view.ids.of(claim.same_as or claim.position),
+        "subject": claim.subject,
+        "predicate": claim.predicate,
+        "value": claim.value,
+        "source": claim.source,
+    }
+
+
+def _matches(view: View, event: dict[str, Any], request: requests.Changes) -> bool:
+    """An erasure passes every filter but `outcome`, since it can't say what it was about."""
+    if request.outcome is not None and event["outcome"] not in request.outcome:
+        return False
+    keys = {"subject": name_key, "predicate": view.rules.predicate_key, "source": str}
+    return event["kind"] == "erasure" or all(
+        (wanted := getattr(request, name)) is None or (name in event and key(event[name]) == key(wanted))  # type: ignore[operator]
+        for name, key in keys.items()
+    )

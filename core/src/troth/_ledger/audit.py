@@ -1,0 +1,73 @@
+"""The thorough check of a log: every hash, signature and body, in bounded memory."""
+
+from collections.abc import Iterable, Iterator
+
+from troth._ledger.chain import ENDS_COMMIT, Broken, Chain, Header, digest
+from troth._ledger.log import Blanks, Log
+from troth._ledger.store import Row
+from troth._model.entries import Entry, Said
+from troth._model.proofs import Tip, is_signed_by
+
+
+class Walk:
+    """Follows a chain with no secret, and holds it to the tip that a checkpoint saw."""
+
+    def __init__(self, chain: Chain, expected: Tip | None = None) -> None:
+        self.chain, self._expected = chain, expected
+        self._unsigned_since: int | None = None
+
+    def step(self, row: Row) -> Header:
+        try:
+            header = self.chain.follow(row)
+        except Broken as damage:
+            raise self._blame(damage, row) from None
+        if header.flags & ENDS_COMMIT:
+            self.chain.check_signature(row.signature)
+        self._unsigned_since = None if row.signature else row.position
+        if (
+            self._expected
+            and self._expected.position == row.position
+            and self._expected.hash != digest(row.header).hex()
+        ):
+            raise Broken("rewritten", row.position, "is not the one that the checkpoint saw")
+        return header
+
+    def finish(self) -> None:
+        position = self.chain.position
+        if position == 0:
+            raise Broken("missing_entry", 1, "is missing")
+        if self._unsigned_since:
+            self.chain.check_signature(None)
+        if self._expected and position < self._expected.position:
+            raise Broken(
+                "truncated", position + 1, f"is missing: the checkpoint saw {self._expected.position}"
+            )
+
+    def _blame(self, damage: Broken, row: Row) -> Broken:
+        """Inside a commit, an edited header only shows as a break at the entry after it."""
+        header = Header.unpack(row.header)
+        if (
+            damage.kind == "broken_chain"
+            and self._unsigned_since
+            and header
+            and header.position == row.position
+        ):
+            return Broken("broken_chain", self._unsigned_since, "or the one after it has an altered header")
+        return damage
+
+
+def audited(
+    log: Log, rows: Iterable[Row], expected: Tip | None = None
+) -> Iterator[tuple[Row, Header, Entry | None]]:
+    """Yields each row once it has passed. It raises `Broken` at the first that doesn't, or at the end."""
+    walk, blanks = Walk(log.chain, expected), Blanks()
+    for row in rows:
+        header = walk.step(row)
+        entry = log.open(row, header)
+        blanks.see(row.position, entry)
+        proof = entry.proof if isinstance(entry, Said) else None
+        if proof and not is_signed_by(proof["public_key"], proof["signature"], proof["statement"].encode()):
+            raise Broken("bad_author_signature", row.position, "does not bear its author's signature")
+        yield row, header, entry
+    walk.finish()
+    blanks.check()
