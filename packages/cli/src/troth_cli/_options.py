@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+_JSON_STARTS = (*'"[{-0123456789', "true", "false")
+
 
 def _shared(flag: str, metavar: str, help: str, envvar: str | None = None) -> Any:
     envvar = envvar or "TROTH_" + flag.removeprefix("--").replace("-", "_").upper()
@@ -12,7 +14,7 @@ def _shared(flag: str, metavar: str, help: str, envvar: str | None = None) -> An
 
 
 Db = Annotated[str | None, _shared("--db", "TARGET", "A file, PostgreSQL or a server.", "TROTH_URL")]
-User = Annotated[str, _shared("--user", "ID", "Whom the memory is about.")]
+User = Annotated[str | None, _shared("--user", "ID", "Whom it is about; else 'default'.")]
 Scope = Annotated[str | None, _shared("--scope", "NAME", "'auto' is this git repository.")]
 Tenant = Annotated[str | None, _shared("--tenant", "NAME", "Who owns the rules and keys.")]
 Slots = Annotated[list[str] | None, _shared("--slots", "PRESET|FILE", "Declared if missing.")]
@@ -40,14 +42,19 @@ AllUsers = Annotated[bool, Option("--all-users", help="Every user of the tenant.
 
 
 def typed(text: str | None) -> Any:
-    """A value as it was typed: JSON where that loses nothing, so 40 is a number and 007 and 1.10 are text."""
-    if text is None:
-        return None
-    if text.startswith("--"):  # verbs that take negative numbers let unknown options through
+    """A value from the command line."""
+    if text and text.startswith("--"):  # verbs that take negative numbers let unknown options through
         raise BadParameter(f"there is no option {text}; to give it as a value, write '\"{text}\"'")
+    return None if text is None else parsed(text)
+
+
+def parsed(text: str) -> Any:
+    """JSON where that loses nothing, so 40 is a number, and 007 and 1.10 are text."""
+    if not text.startswith(_JSON_STARTS):
+        return text
     try:
         value = json.loads(text)
         exact = isinstance(value, str | list | dict) or json.dumps(value, allow_nan=False) == text
     except (ValueError, RecursionError):
         return text
-    return value if exact and value is not None else text
+    return value if exact else text

@@ -3,9 +3,9 @@
 import inspect
 import os
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -18,13 +18,15 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
+DEFAULT_USER = "default"
+
 
 @dataclass
 class Session:
     """Its fields are options of every verb that takes one."""
 
     db: options.Db = None
-    user: options.User = "default"
+    user: options.User = None
     scope: options.Scope = None
     tenant: options.Tenant = None
     slots: options.Slots = None
@@ -39,6 +41,10 @@ class Session:
         self.opened = ExitStack()
 
     @property
+    def user_id(self) -> str:
+        return DEFAULT_USER if self.user is None else self.user
+
+    @property
     def target(self) -> str:
         from troth._client.connection import default_target
 
@@ -50,7 +56,7 @@ class Session:
 
     def read(self) -> "Memory":
         """A mistyped path answers as an empty store would, says so, and leaves no file behind."""
-        if not self._is_missing():
+        if not self.is_missing():
             return self.open()
         remark(styled(f"There is no store at {self.target} yet.", "yellow"))
         return self._open(":memory:")
@@ -59,14 +65,14 @@ class Session:
         """For work whose success on a new, empty store would mislead."""
         from troth import StoreError
 
-        if self._is_missing():
+        if self.is_missing():
             raise StoreError(f"there is no store at {self.target}; name one with --db")
         return self.open()
 
     def show(self, result: R, draw: Callable[[R], None]) -> None:
         (say_json if self.json else draw)(result)
 
-    def _is_missing(self) -> bool:
+    def is_missing(self) -> bool:
         target = self.target
         return target not in ("", ":memory:") and "://" not in target and not Path(target).exists()
 
@@ -75,7 +81,7 @@ class Session:
 
         memory = Memory(
             target,
-            user_id=self.user,
+            user_id=self.user_id,
             scope=repository_scope() if self.scope == "auto" else self.scope,
             tenant=self.tenant,
             slots=self.slots or None,
@@ -83,24 +89,31 @@ class Session:
             checker=self.checker,
             embedder=self.embedder,
             api_key=self.api_key,
-            signer=self.signer and Path(self.signer).read_text("ascii", "replace").strip(),
+            signer=read_secret(Path(self.signer)) if self.signer else None,
         )
         return self.opened.enter_context(memory)
 
 
-def with_session(verb: Callable[..., None]) -> Callable[..., None]:
+def with_session(verb: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
     """Turns a verb's first parameter into the session's options, after the verb's own."""
+    shared = {name: one for name, one in inspect.signature(Session).parameters.items() if name not in without}
 
     @wraps(verb)
     def command(**given: Any) -> None:
-        session = Session(**{field.name: given.pop(field.name) for field in fields(Session)})
+        session = Session(**{name: given.pop(name) for name in shared})
         with session.opened:
             verb(session, **given)
 
     _, *own = inspect.signature(verb).parameters.values()
-    parameters = [*own, *inspect.signature(Session).parameters.values()]
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
     return command
+
+
+def read_secret(file: Path) -> str:
+    """Secrets come in files, because other users of a machine can read a command line."""
+    from troth._config.loading import decode
+
+    return decode(file.read_bytes()).strip()
 
 
 def repository_scope() -> str | None:

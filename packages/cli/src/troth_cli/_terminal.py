@@ -1,4 +1,4 @@
-"""All printing. Stored text reaches the screen only as rich `Text`, with its control characters spelled out."""
+"""All printing. Stored text reaches the screen only as rich `Text`, with its controls spelled out."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import typer
 from rich import box
 from rich.console import Console
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -17,6 +18,7 @@ Cell = str | Text
 # Controls, line separators, marks that reorder text, and halves of characters.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _BAR_AFTER_SECONDS = 0.4
+_NEVER_FOLDED = 12  # so that an id can be copied
 
 
 def safe(text: str) -> str:
@@ -43,6 +45,13 @@ def say(*cells: Cell) -> None:
     console().print(joined(*cells), soft_wrap=True)
 
 
+def say_indented(*cells: Cell) -> None:
+    if is_terminal():
+        console().print(Padding(joined(*cells), (0, 0, 0, 2), expand=False))
+    else:
+        say(" ", *cells)
+
+
 def say_lines(text: str) -> None:
     for line in text.split("\n"):
         say(line)
@@ -60,7 +69,10 @@ def complain(message: str) -> None:
 def say_json(result: object) -> None:
     from pydantic_core import to_jsonable_python
 
-    text = json.dumps(to_jsonable_python(result), ensure_ascii=False)
+    say_json_text(json.dumps(to_jsonable_python(result), ensure_ascii=False))
+
+
+def say_json_text(text: str) -> None:
     print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
 
 
@@ -72,8 +84,8 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str
     elif is_terminal():
         drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for heading, column in zip(headings, zip(*cells, strict=True), strict=True):
-            width = max(cell.cell_len for cell in column)
-            drawn.add_column(heading, overflow="fold", no_wrap=width <= 12)
+            is_short = max(cell.cell_len for cell in column) <= _NEVER_FOLDED
+            drawn.add_column(heading, overflow="fold", no_wrap=is_short or not heading)
         for row in cells:
             drawn.add_row(*row)
         console().print(drawn)

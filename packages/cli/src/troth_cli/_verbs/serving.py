@@ -2,16 +2,14 @@
 
 from typing import Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from troth_cli import _options as options
-from troth_cli._session import Session, with_session
+from troth_cli._session import Session
 from troth_cli._terminal import say, styled, table
-
-keys = Typer(help="Make, list and revoke a server's API keys.")
 
 
 def serve(
+    session: Session,
     host: Annotated[
         str, Option(metavar="ADDRESS", help="Where to listen.", envvar="TROTH_HOST")
     ] = "127.0.0.1",
@@ -22,12 +20,6 @@ def serve(
     max_body_bytes: Annotated[int | None, Option(metavar="N", help="The largest request.")] = None,
     max_dump_bytes: Annotated[int | None, Option(metavar="N", help="The largest dump to restore.")] = None,
     requests_per_minute: Annotated[int | None, Option(metavar="N", help="For each key.")] = None,
-    db: options.Db = None,
-    tenant: options.Tenant = None,
-    slots: options.Slots = None,
-    model: options.Model = None,
-    checker: options.Checker = None,
-    embedder: options.Embedder = None,
 ) -> None:
     """Serve the HTTP API, the review page and MCP."""
     import troth_server
@@ -37,48 +29,39 @@ def serve(
         "max_dump_bytes": max_dump_bytes,
         "requests_per_minute": requests_per_minute,
     }
-    session = Session(db)
-    if db is None:
-        with session.opened:
-            session.open()  # makes the user's data folder
+    if session.db is None:
+        session.open().close()  # makes the user's data folder
     troth_server.serve(
         session.target,
         host=host,
         port=troth_server.DEFAULT_PORT if port is None else port,
-        tenant=tenant,
-        slots=slots or None,
+        tenant=session.tenant,
+        slots=session.slots or None,
         policy=policy,
-        model=model,
-        checker=checker,
-        embedder=embedder,
+        model=session.model,
+        checker=session.checker,
+        embedder=session.embedder,
         limits=troth_server.Limits(**{name: limit for name, limit in limits.items() if limit is not None}),
     )
 
 
-@keys.command()
-@with_session
-def create(
+def create_key(
     session: Session,
     name: Annotated[str, Argument(help="Rulings made with the key carry this name.")],
     role: Annotated[str, Option(metavar="NAME", help="admin, reviewer, agent, reader or auditor.")],
-    users: Annotated[list[str] | None, Option(metavar="ID", help="A user it may reach; repeatable.")] = None,
+    users: Annotated[
+        list[str] | None, Option("--users", "--user", metavar="ID", help="A user it may reach; repeatable.")
+    ] = None,
     sources: Annotated[list[str] | None, Option(metavar="NAME", help="A source it may speak as.")] = None,
     origins: Annotated[list[str] | None, Option(metavar="KIND", help="An origin it may give.")] = None,
 ) -> None:
     """Print a new key. It is shown this once."""
-    from troth import InvalidInput
-
-    if session.user != "default" and not users:
-        # Otherwise a key that was meant for one user would quietly reach them all.
-        raise InvalidInput(f"--user doesn't limit a key: pass --users {session.user}, or --user default")
     key = session.open().create_key(
         name, role, users=users or None, sources=sources or None, origins=origins or None
     )
     session.show(key, lambda key: say(key.secret or ""))
 
 
-@keys.command("list")
-@with_session
 def list_keys(session: Session) -> None:
     """List the tenant's keys, without their secrets."""
     session.show(
@@ -102,8 +85,6 @@ def list_keys(session: Session) -> None:
     )
 
 
-@keys.command()
-@with_session
-def revoke(session: Session, name: Annotated[str, Argument(help="The key's name.")]) -> None:
+def revoke_key(session: Session, name: Annotated[str, Argument(help="The key's name.")]) -> None:
     """Revoke a key at once, on every server."""
     session.show(session.existing().revoke_key(name), lambda receipt: say(f"Revoked {name}."))

@@ -1,0 +1,187 @@
+"""Makes a claim or a message of each row, with a key by which it is known if it comes again."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from blake3 import blake3
+from pydantic import ValidationError
+
+from troth import Claim, InvalidInput
+from troth._model.claims import ChatMessages
+from troth._model.fields import adapter, check_id, input_error, naming
+from troth._model.requests import Remember
+from troth._model.times import SECOND, parse_time, to_instant
+from troth.kit import strip_blocks
+from troth_cli._importing.dates import Dates, Written
+from troth_cli._importing.report import Report
+from troth_cli._importing.rows import CLAIM_DETAILS, FACT, TIMES, Row
+
+_NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "archived")
+_MACHINES = ("assistant", "ai", "agent", "bot", "model", "system", "developer", "tool", "function")
+_CLOCK_SKEW = 300 * SECOND
+
+
+class Item(NamedTuple):
+    line: int
+    user: str | None
+    instant: int
+    said: Claim | Remember
+
+
+class _Skip(Exception):
+    """The row is sound, but holds nothing to import."""
+
+
+@dataclass
+class Interpreter:
+    """Its fields are what the command line says where the file is silent."""
+
+    dates: Dates
+    report: Report
+    source: str | None
+    origin: str | None
+    said_at: str | None
+    roles: Collection[str]
+
+    def items(self, rows: Sequence[Row]) -> list[Item]:
+        """Oldest first, and in the file's order where times are equal."""
+        self._now = to_instant(datetime.now(UTC))
+        self._seen: Counter[str] = Counter()
+        self._last_turn: dict[object, Written | None] = {}
+        self.dates.learn_order(str(row.cells[name]) for row in rows for name in TIMES if name in row.cells)
+        with naming("--said-at"):
+            self._default_time = self.dates.read(self.said_at) if self.said_at else None
+        items = []
+        for row in rows:
+            try:
+                said = self._said(row.cells)
+                items.append(Item(row.line, _user(row.cells), self._instant(said), said))
+            except _Skip as why:
+                self.report.skip(str(why))
+            except InvalidInput as error:
+                self.report.reject(row.line, error)
+        return sorted(items, key=lambda item: item.instant)
+
+    def _said(self, cells: dict[str, Any]) -> Claim | Remember:
+        times = {name: self._time(name, cells[name]) for name in TIMES if name in cells}
+        said_at = times.get("said_at") or times.get("updated_at") or times.get("created_at")
+        if "predicate" in cells or not cells.keys() & {"role", "content", "memory"}:
+            return self._claim(cells, said_at, times.get("valid_from"), times.get("valid_to"))
+        if "memory" in cells:
+            return self._memory(cells, said_at, times.get("expiration_date"))
+        if "role" not in cells:
+            raise InvalidInput("role is missing")
+        # A turn without a time comes straight after the one before it.
+        said_at = self._last_turn[_user(cells)] = said_at or self._last_turn.get(_user(cells))
+        return self._message(cells, said_at, "user", "direct")
+
+    def _claim(
+        self, cells: dict[str, Any], said_at: Written | None, start: Written | None, end: Written | None
+    ) -> Claim:
+        if not cells.keys() & FACT:
+            raise InvalidInput("has neither subject, predicate and value, nor role and content, nor memory")
+        details = {name: cells[name] for name in (*FACT, *CLAIM_DETAILS) if name in cells}
+        for name, tidy in (("op", _word), ("confidence", _share), ("subject", _name)):
+            if name in details:
+                details[name] = tidy(details[name])
+        if missing := FACT - details.keys() - ({"value"} if details.get("op") == "retract" else set()):
+            raise InvalidInput(f"has no {' or '.join(sorted(missing))}")
+        if cells.get("state") in _NEVER_HELD:
+            raise _Skip(f"Rows in the state {cells['state']} were skipped.")
+
+        said_at = said_at or self._default_time
+        key = self._key(cells, details, cells.get("source", self.source), *map(_fixed, (said_at, start, end)))
+        if not said_at and start and parse_time(self.dates.placed(start)).start <= self._now:
+            said_at = start  # said now, an old value would contest what has been said since
+        return Claim(
+            **details,
+            valid_from=start and self.dates.placed(start),
+            valid_to=end and self.dates.placed(end),
+            source=_name(cells.get("source")) or self.source or "user",
+            origin=_word(cells.get("origin")) or self.origin or "direct",
+            said_at=said_at and self.dates.moment(said_at),
+            idempotency_key=key,
+        )
+
+    def _memory(self, cells: dict[str, Any], said_at: Written | None, end: Written | None) -> Remember:
+        """One of mem0's, which is a model's summary and not the user's own words."""
+        if end and parse_time(self.dates.placed(end)).end <= self._now:
+            raise _Skip("Memories that have expired were skipped.")
+        return self._message(
+            {"role": "user", **cells, "content": cells["memory"]}, said_at, "mem0", "inferred"
+        )
+
+    def _message(self, cells: dict[str, Any], said_at: Written | None, source: str, origin: str) -> Remember:
+        if (role := _word(cells["role"])) not in self.roles:
+            hint = "" if role in _MACHINES else "; --role takes them as the user's"
+            raise _Skip(f"Messages with the role {role} were skipped{hint}.")
+        try:
+            (turn,) = adapter(ChatMessages).validate_python([cells])
+        except ValidationError as error:
+            raise InvalidInput(str(input_error(error)).removeprefix("0.")) from None
+        if not (text := strip_blocks(turn.content)):
+            raise _Skip("Messages without text were skipped.")
+        said_at = said_at or self._default_time
+        return Remember(
+            text,
+            source=self.source or source,
+            origin=self.origin or origin,
+            said_at=said_at and self.dates.moment(said_at),
+            idempotency_key=self._key(cells, text, self.source, _fixed(said_at)),
+        )
+
+    def _key(self, cells: dict[str, Any], *content: object) -> str:
+        """The same wherever the row stands and however the file is saved. Twins are counted apart."""
+        digest = blake3(json.dumps([_user(cells), *content], sort_keys=True).encode()).hexdigest(16)
+        self._seen[digest] += 1
+        return f"import:{digest}:{self._seen[digest]}"
+
+    def _time(self, name: str, cell: object) -> Written:
+        with naming(name):
+            return self.dates.read(str(cell).strip())
+
+    def _instant(self, said: Claim | Remember) -> int:
+        if said.said_at is None:
+            self.report.notice("Rows without a time count as said now; --said-at gives them one.")
+            return self._now
+        instant = parse_time(said.said_at).start
+        if instant > self._now + _CLOCK_SKEW:
+            raise InvalidInput(
+                f"said_at: {said.said_at} is in the future; for a coming change, use valid_from"
+            )
+        return instant
+
+
+def _fixed(written: Written | None) -> int | None:
+    """A time for a key, which --timezone mustn't change."""
+    if isinstance(written, datetime):
+        return to_instant(written.replace(tzinfo=written.tzinfo or UTC))
+    return None if written is None else parse_time(written).start
+
+
+def _user(cells: dict[str, Any]) -> str | None:
+    if "user_id" not in cells:
+        return None
+    with naming("user_id"):
+        return check_id(_name(cells["user_id"]))
+
+
+def _name(cell: Any) -> Any:
+    return str(cell) if type(cell) is int else cell
+
+
+def _word(cell: Any) -> Any:
+    return cell.strip().lower() if isinstance(cell, str) else cell
+
+
+def _share(cell: Any) -> Any:
+    """A number, also as 0,9 or 90%."""
+    try:
+        text = str(cell).replace(",", ".")
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        return cell

@@ -1,0 +1,49 @@
+"""A row of any file, and the names that its columns go by."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from troth._model.names import name_key
+
+FACT = frozenset({"subject", "predicate", "value"})
+MESSAGE = frozenset({"role", "content"})
+TIMES = ("said_at", "updated_at", "created_at", "valid_from", "valid_to", "expiration_date")
+CLAIM_DETAILS = ("op", "item", "replaces", "confidence")
+KNOWN = {*FACT, *MESSAGE, *TIMES, *CLAIM_DETAILS, "memory", "source", "origin", "state", "user_id", "id"}
+
+_OTHER_NAMES = {
+    "subject": "entity",
+    "predicate": "attribute property",
+    "value": "object",
+    "role": "speaker sender",
+    "content": "text message",
+    "said_at": "timestamp time date datetime ts",
+}
+_COLUMNS = {
+    name.replace("_", ""): column
+    for column in KNOWN
+    for name in (column, *_OTHER_NAMES.get(column, "").split())
+}
+
+
+class Row(NamedTuple):
+    line: int
+    cells: dict[str, Any]
+    """By column. An empty cell is absent."""
+
+
+@lru_cache(maxsize=1024)
+def column_named(heading: str) -> str | None:
+    """ "Valid From", "validFrom" and "valid_from" are one column."""
+    return _COLUMNS.get(re.sub(r"[\W_]", "", name_key(heading)))
+
+
+def columns_of(headings: list[str]) -> dict[str, int]:
+    """Where each known column stands. Its own name wins over another name for it."""
+    places: dict[str, int] = {}
+    for index, heading in enumerate(headings):
+        column = column_named(heading)
+        if column and (column not in places or name_key(heading) == column):
+            places[column] = index
+    return places

@@ -1,0 +1,79 @@
+"""Draws the past of a slot: one bar for each value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TYPE_CHECKING
+
+from troth_cli import _views as views
+from troth_cli._terminal import console, is_terminal, say, styled, table
+
+if TYPE_CHECKING:
+    from troth import Fact
+
+_NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed")
+_OPEN = ("current", "contested", "scheduled")
+
+
+def draw(facts: Sequence[Fact]) -> None:
+    if not facts or not is_terminal():
+        rows = (
+            [
+                *(fact.id, fact.subject, fact.predicate, views.stated(fact), fact.state),
+                *(views.since(fact), views.when(fact.valid_to), views.speaker(fact)),
+            ]
+            for fact in facts
+        )
+        headings = ["id", "subject", "predicate", "value", "state", "from", "to", "source"]
+        table(headings, rows, "Nothing is on record.")
+        return
+    slots: dict[str, list[Fact]] = {}
+    for fact in facts:
+        slots.setdefault(views.slot(fact).casefold(), []).append(fact)
+    for past in slots.values():
+        say(styled(views.slot(past[0]), "bold"))
+        bars = _bars(past, width=max(10, min(32, console().width - 72)))
+        table(
+            ["value", "", "from", "state", "source", "id"],
+            (
+                [
+                    styled(views.stated(fact), "bold" if fact.state == "current" else ""),
+                    styled(bar, views.colour(fact.state)),
+                    views.since(fact) + _until(fact, past),
+                    *(views.badge(fact.state), views.speaker(fact), views.dim(fact.id)),
+                ]
+                for fact, bar in zip(past, bars, strict=True)
+            ),
+            "",
+        )
+        say()
+
+
+def _bars(facts: Sequence[Fact], width: int) -> list[str]:
+    """The axis gives order and not length, so that an hour shows beside a decade."""
+    moments = sorted({moment for fact in facts for moment in (_start(fact), fact.valid_to) if moment})
+    column = {moment: index * (width - 1) // len(moments) for index, moment in enumerate(moments)}
+    bars = []
+    for fact in facts:
+        start = column[_start(fact)]
+        line = "┅" if fact.state in ("contested", "scheduled") else "━"
+        if fact.state in _NEVER_HELD:
+            bar = "○"
+        elif fact.valid_to:
+            bar = "●" + line * (column[fact.valid_to] - start - 1) + "┫"
+        else:
+            bar = "●" + (line * (width - start - 2) + "▶" if fact.state in _OPEN else "")
+        bars.append(" " * start + bar)
+    return bars
+
+
+def _start(fact: Fact) -> datetime:
+    start = fact.valid_from or fact.said_at
+    return min(start, fact.valid_to or start)
+
+
+def _until(fact: Fact, past: Sequence[Fact]) -> str:
+    """An end is spelled out only where no other row starts."""
+    is_handed_over = any(_start(other) == fact.valid_to for other in past if other is not fact)
+    return f" to {views.when(fact.valid_to)}" if fact.valid_to and not is_handed_over else ""

@@ -1,0 +1,158 @@
+"""Proofs, dumps and erasure."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, BadParameter, Exit, Option
+
+from troth_cli import _options as options
+from troth_cli import _views as views
+from troth_cli._session import Session, read_secret
+from troth_cli._terminal import confirm, progress, say, say_json, say_json_text, styled
+
+if TYPE_CHECKING:
+    from troth import Checkpoint, Erasure, Memory
+
+OutFile = Annotated[Path | None, Argument(help="Without it, standard output.")]
+_FACTS_PREVIEWED = 20
+
+
+def checkpoint(session: Session, file: OutFile = None) -> None:
+    """Sign the ledger's tips. Keep the result somewhere else."""
+    made = session.existing().checkpoint()
+    if file is None:
+        say_json(made)
+        return
+    file.write_text(made.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    saved = f"Signed {views.counted(len(made.tips), 'log')} into {file}. The public key is {made.public_key}."
+    session.show(made, lambda made: say(saved))
+
+
+def verify(
+    session: Session,
+    checkpoint: Annotated[Path | None, Option(metavar="FILE", help="One that it must still hold.")] = None,
+    dump: Annotated[Path | None, Option(metavar="FILE", help="Check this, with no master key.")] = None,
+    public_key: Annotated[str | None, Option(metavar="HEX", help="The store's, for --dump.")] = None,
+) -> None:
+    """Check every entry of the ledger. Exits with 1 if any is bad."""
+    import troth
+
+    if (dump is None) != (public_key is None):
+        raise BadParameter("--dump and --public-key go together; a checkpoint holds the key")
+    kept = _read_checkpoint(checkpoint) if checkpoint else None
+    with progress("Verifying"):
+        if dump and public_key:
+            result = troth.verify_dump(dump, public_key, kept)
+        else:
+            result = session.existing().verify(kept)
+    session.show(result, views.verification)
+    raise Exit(0 if result.ok else 1)
+
+
+def export(
+    session: Session,
+    file: OutFile = None,
+    all_users: options.AllUsers = False,
+    readable: Annotated[bool, Option("--readable", help="Add each entry in clear.")] = False,
+) -> None:
+    """Write a dump of the user, in all scopes."""
+    with progress("Exporting"):
+        dump = session.existing().export(file, all_users=all_users, readable=readable)
+    if file is None:
+        for line in dump:
+            say_json_text(line)
+    else:
+        whose = "every user" if all_users else f"user {session.user_id}"
+        session.show({"path": str(file)}, lambda _: say(f"Exported {whose} to {file}."))
+
+
+def restore(
+    session: Session,
+    file: Annotated[Path, Argument(help="From `troth export`.")],
+    key_file: Annotated[
+        Path | None, Option(metavar="FILE", help="The dump's master key, if another.")
+    ] = None,
+) -> None:
+    """Verify a dump, and load it."""
+    file.stat()  # before a store is made for it
+    key = read_secret(key_file) if key_file else None
+    with progress("Restoring"):
+        restored = session.open().restore(file, key=key)
+    entries, spaces = (
+        views.counted(restored.entries, "entry", "entries"),
+        views.counted(restored.spaces, "space"),
+    )
+    session.show(restored, lambda _: say(f"Restored {entries} in {spaces}."))
+
+
+def erase(
+    session: Session,
+    subject: Annotated[str | None, Argument(help="Erase all that is known of it.")] = None,
+    predicate: Annotated[str | None, Argument(help="Or only this slot of it.")] = None,
+    id: Annotated[str | None, Option("--id", metavar="ID", help="One value or message.")] = None,
+    everything: Annotated[bool, Option("--everything", help="The user, in all scopes.")] = False,
+    reason: options.Reason = None,
+    dry_run: options.DryRun = False,
+    yes: options.Yes = False,
+) -> None:
+    """Remove something for good. It previews, and asks first."""
+    if [subject is not None, id is not None, everything].count(True) != 1:
+        raise BadParameter("name one thing to erase: SUBJECT [PREDICATE], --id ID or --everything")
+    memory = session.existing()
+    target: dict[str, Any] = {"subject": subject, "predicate": predicate, "id": id, "everything": everything}
+    if dry_run or not yes:
+        preview = memory.erase(**target, reason=reason, dry_run=True)
+        if dry_run or not (preview.facts or preview.redacted or everything):
+            session.show(preview, lambda preview: _preview(memory, preview, everything))
+            return
+        with redirect_stdout(sys.stderr):
+            _preview(memory, preview, everything)
+        confirm("This can't be undone. Erase?")
+    with progress("Erasing"):
+        receipt = memory.erase(**target, reason=reason)
+    session.show(receipt, views.erasure)
+
+
+def rotate_key(
+    session: Session,
+    key_file: Annotated[
+        Path | None, Option(metavar="FILE", help="Holds the new key; else one is made.")
+    ] = None,
+    yes: options.Yes = False,
+) -> None:
+    """Seal the store under a new master key."""
+    import troth
+
+    new_key = read_secret(key_file) if key_file else None
+    if not yes:
+        confirm("Every process that has the store open must then open it again. Replace its master key?")
+    with progress("Rotating"):
+        troth.rotate_master_key(session.target, new_key)
+    say("The store has a new master key. Older dumps and checkpoints go with the old one.")
+
+
+def _preview(memory: "Memory", preview: "Erasure", everything: bool) -> None:
+    if not (preview.facts or preview.redacted or everything):
+        say("Nothing matches, so there is nothing to erase.")
+        return
+    doomed = set(preview.facts)
+    shown = [fact for fact in memory.facts(state="all", repeats=True) if fact.id in doomed]
+    if shown:
+        views.facts(shown[:_FACTS_PREVIEWED])
+        say()
+    whole = f"user {memory.user_id} in every scope: " if everything else ""
+    say(styled(f"This would erase {whole}{views.extent(preview)}.", "bold"))
+
+
+def _read_checkpoint(file: Path) -> "Checkpoint":
+    from pydantic import ValidationError
+
+    from troth import Checkpoint, InvalidInput
+    from troth._config.loading import decode
+
+    try:
+        return Checkpoint.model_validate_json(decode(file.read_bytes()))
+    except ValidationError:
+        raise InvalidInput(f"{file} is not a checkpoint; `troth checkpoint` makes one") from None

@@ -1,0 +1,108 @@
+"""Bringing in a file."""
+
+import sys
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from troth_cli import _options as options
+from troth_cli import _views as views
+from troth_cli._importing.report import Report
+from troth_cli._session import Session
+from troth_cli._terminal import progress, remark, say, say_indented, styled
+
+_BAD_ROWS_SHOWN = 20
+
+
+class Format(StrEnum):
+    JSON = auto()
+    CSV = auto()
+    TEXT = auto()
+
+
+def import_file(
+    session: Session,
+    file: Annotated[str, Argument(help="Messages, facts or mem0's memories; - is standard input.")],
+    dry_run: options.DryRun = False,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="For times without one.", show_default="UTC")
+    ] = None,
+    day_first: Annotated[
+        bool | None, Option("--day-first/--month-first", help="How to read 03/04/2026.", show_default=False)
+    ] = None,
+    said_at: Annotated[str | None, Option(metavar="TIME", help="For rows without a time.")] = None,
+    source: Annotated[str | None, Option(metavar="NAME", help="For rows without one.")] = None,
+    origin: Annotated[str | None, Option(metavar="KIND", help="For rows without one.")] = None,
+    role: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Another name for the user's role.")
+    ] = None,
+    format: Annotated[Format | None, Option(help="Where the name and content mislead.")] = None,
+    skip_bad_rows: Annotated[
+        bool, Option("--skip-bad-rows", help="Import the rest, and exit with 1.")
+    ] = False,
+) -> None:
+    """Bring in a transcript, plain text, a table of facts, or mem0's memories."""
+    from troth import Claim, InvalidInput
+    from troth._model.fields import naming
+    from troth_cli._importing import dates, files, job, meaning, sending
+
+    report = Report(dry_run)
+    calendar = dates.Dates(dates.zone_named(timezone) if timezone else None, day_first, report)
+    roles = {"user", "human", *(name.lower() for name in role or ())}
+    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
+    with naming(file), progress("Reading"):
+        rows = files.rows_of(data, format or Path(file).suffix.lower().lstrip("."), report)
+        items = meaning.Interpreter(calendar, report, source, origin, said_at, roles).items(rows)
+    report.facts = sum(isinstance(item.said, Claim) for item in items)
+    report.messages = len(items) - report.facts
+
+    try:
+        if report.bad_rows and not skip_bad_rows:
+            raise sending.Refused
+        if items:
+            with naming(file):
+                job.store(session, items, report, skip_bad_rows)
+    except BaseException as error:
+        _list_bad_rows(file, report)
+        so_far = "Nothing was imported"
+        if report.sent and not dry_run:
+            so_far = (
+                f"{report.sent:,} of {len(items):,} rows were imported, and running it again adds the rest"
+            )
+        if isinstance(error, sending.Refused):
+            if session.json:
+                session.show(report, _summary)
+            bad = views.counted(len(report.bad_rows), "bad row")
+            raise InvalidInput(f"{bad}. {so_far}. Fix the file, or pass --skip-bad-rows.") from None
+        if report.sent or isinstance(error, KeyboardInterrupt):
+            remark(f"Stopped. {so_far}.")
+        raise
+    _list_bad_rows(file, report)
+    session.show(report, _summary)
+    raise Exit(1 if report.bad_rows else 0)
+
+
+def _list_bad_rows(file: str, report: Report) -> None:
+    report.bad_rows.sort()
+    for row in report.bad_rows[:_BAD_ROWS_SHOWN]:
+        remark(styled(f"{file}, line {row.line}:", "bold"), row.problem)
+    if len(report.bad_rows) > _BAD_ROWS_SHOWN:
+        remark(f"… and {len(report.bad_rows) - _BAD_ROWS_SHOWN:,} more; --json lists them all.")
+
+
+def _summary(report: Report) -> None:
+    for notice in report.notices:
+        remark(styled("note:", "yellow"), notice)
+    kinds = {"fact": report.facts, "message": report.messages}
+    read = " and ".join(views.counted(count, kind) for kind, count in kinds.items() if count) or "nothing"
+    whose = {0: "", 1: f" for user {''.join(report.users)}"}.get(
+        len(report.users), f" for {len(report.users)} users"
+    )
+    say(f"Read {read}{whose}.", "This was a dry run; nothing was stored." if report.dry_run else "")
+    counts = [*report.outcomes.most_common(), ("bad, and left out", len(report.bad_rows))]
+    width = max(len(f"{count:,}") for _, count in counts)
+    for outcome, count in counts:
+        if count:
+            say_indented(f"{count:>{width},}", views.badge(outcome))

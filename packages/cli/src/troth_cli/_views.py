@@ -1,0 +1,189 @@
+"""How each result reads."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
+
+from rich.text import Text
+
+from troth_cli._terminal import is_terminal, joined, say, say_indented, styled, table
+
+if TYPE_CHECKING:
+    from troth import Belief, Change, Decision, Erasure, Event, Fact, Finding, Receipt, Verdict, Verification
+
+_COLOURS = {
+    "green": "current added certify",
+    "cyan": "scheduled backfilled advisory",
+    "yellow": "pending warn",
+    "magenta": "contested",
+    "red": "block quarantined rejected erased",
+    "blue": "superseded retracted",
+}
+_COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
+_DATE_WIDTHS = {"year": 4, "month": 7, "day": 10}
+
+
+def colour(word: str) -> str:
+    return _COLOUR_OF.get(word, "dim")
+
+
+def badge(word: str) -> Text:
+    """A state, an outcome or a level."""
+    return styled(word, colour(word))
+
+
+def dim(text: str) -> Text:
+    return styled(text, "dim")
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def value_text(value: Any) -> str:
+    return value if value and isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def when(moment: datetime | None, precision: str | None = None) -> str:
+    if moment is None:
+        return ""
+    text = moment.astimezone(UTC).isoformat(" ", "minutes")[:16] + "Z"
+    return text[: _DATE_WIDTHS.get(precision or "")].removesuffix(" 00:00Z")
+
+
+def since(fact: Fact) -> str:
+    return when(fact.valid_from or fact.said_at, fact.precision)
+
+
+def slot(about: Fact | Belief | Change | Event) -> str:
+    return f"{about.subject} / {about.predicate}" if about.subject else ""
+
+
+def stated(fact: Fact) -> str:
+    if fact.op == "retract":
+        return "(ended)" if fact.value is None else f"(no longer {value_text(fact.value)})"
+    return value_text(fact.value)
+
+
+def speaker(fact: Fact) -> str:
+    return fact.source if fact.origin == "direct" else f"{fact.source} ({fact.origin})"
+
+
+def change_line(change: Change | Event) -> Text:
+    value = "" if change.value is None else joined("=", styled(value_text(change.value), "bold"))
+    why = f"({change.reason}; id {change.id})" if change.id else f"({change.reason})"
+    return joined(badge(change.outcome), slot(change), value, dim(why))
+
+
+def receipt(result: Receipt, if_empty: str = "Nothing changed.") -> None:
+    for change in result.changes:
+        say(change_line(change))
+    if held := next((one for one in result.changes if one.outcome == "pending"), None):
+        say(dim(f"It was not applied. `troth approve {held.id}` applies it."))
+    if not result.changes:
+        say(if_empty)
+
+
+def verdict_line(verdict: Verdict) -> Text:
+    return joined(badge(verdict.level), "; ".join(verdict.reasons), by=": ")
+
+
+def belief(result: Belief) -> None:
+    say(styled(slot(result), "bold"), "is", badge(result.status))
+    for fact in (*result.facts, *result.candidates, *result.pending):
+        state = "" if fact.state == "current" else badge(fact.state)
+        about = dim(f"since {since(fact)}, from {speaker(fact)}, id {fact.id}")
+        say_indented(state, styled(stated(fact), "bold"), about)
+    if result.verdict.reasons and result.status != "unknown":
+        say(verdict_line(result.verdict))
+
+
+def facts(found: Iterable[Fact]) -> None:
+    table(
+        ["id", "subject", "predicate", "value", "state", "since", "source"],
+        (
+            [dim(one.id), one.subject, one.predicate, stated(one), badge(one.state), since(one), speaker(one)]
+            for one in found
+        ),
+        "No facts.",
+    )
+
+
+def queue(waiting: Sequence[Fact], *, name_users: bool = False) -> None:
+    def old(fact: Fact) -> str:
+        return ", ".join(map(value_text, fact.displaces)) or "(nothing)"
+
+    if not waiting or not is_terminal():
+        headings = ["id", "state", "user", "scope", "slot", "change", "source", "quote", "reason"]
+        rows = (
+            [
+                *(fact.id, fact.state, fact.user_id, fact.scope or "", slot(fact)),
+                *(f"{old(fact)} → {stated(fact)}", speaker(fact), fact.evidence or "", fact.reason or ""),
+            ]
+            for fact in waiting
+        )
+        table(headings, rows, "Nothing is waiting.")
+        return
+    for fact in waiting:
+        owner = f"--user {fact.user_id}" + (f" --scope {fact.scope}" if fact.scope else "")
+        say(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner if name_users else ""))
+        say_indented(styled(old(fact), "red"), "→", styled(stated(fact), "bold green"))
+        if fact.evidence:
+            say_indented(styled(f"“{fact.evidence}”", "italic"))
+        if fact.reason:
+            say_indented(dim("why:"), fact.reason)
+        say_indented(dim("from:"), f"{speaker(fact)}, {when(fact.said_at)}")
+        say()
+
+
+def findings(found: Iterable[Finding]) -> None:
+    table(
+        ["kind", "finding", "suggestion", "ids"],
+        (
+            [
+                styled(one.kind, "yellow"),
+                one.summary,
+                one.suggestion,
+                dim(" ".join([fact.id for fact in one.facts] + [note.id for note in one.notes])),
+            ]
+            for one in found
+        ),
+        "Nothing needs a look.",
+    )
+
+
+def decisions(found: Iterable[Decision]) -> None:
+    table(
+        ["id", "when", "source", "summary", "rested on"],
+        (
+            [
+                *(dim(one.id), when(one.recorded_at), one.source, one.summary),
+                "; ".join(f"{slot(fact)} = {stated(fact)} ({fact.verdict.level})" for fact in one.facts),
+            ]
+            for one in found
+        ),
+        "No decisions.",
+    )
+
+
+def verification(result: Verification) -> None:
+    checked = f"{counted(result.entries, 'entry', 'entries')} in {counted(result.logs, 'log')}"
+    say(styled("ok", "green") if result.ok else styled("failed", "red"), f"after checking {checked}")
+    for problem in result.problems:
+        owner = f"user {problem.user_id}" if problem.user_id else f"log {problem.log}"
+        scope = f", scope {problem.scope}" if problem.scope else ""
+        entry = "" if problem.position is None else f", entry {problem.position}"
+        say_indented(styled(problem.kind, "red"), f"({owner}{scope}{entry}): {problem.detail}")
+
+
+def extent(erased: Erasure) -> str:
+    return f"{counted(len(erased.facts), 'claim')}, and words in {counted(erased.redacted, 'message')}"
+
+
+def erasure(result: Erasure) -> None:
+    say(badge("erased"), extent(result), dim(f"(signed {result.signature[:12]}…)"))
+    for place in result.out_of_reach:
+        say_indented(dim(f"Out of reach: {place}"))
