@@ -1,0 +1,28 @@
+"""Whom an ADK session is about, and which of its events are that person's own words."""
+
+from google.adk.agents import InvocationContext
+from google.adk.events import Event
+from google.adk.sessions import Session
+from google.adk.tools._forwarding_artifact_service import ForwardingArtifactService
+from google.genai.types import Content
+
+from troth.kit import Bridge, User
+
+
+def user_of(bridge: Bridge, session: Session) -> User:
+    return bridge.user(session, user_id=session.user_id or None, scope=session.app_name)
+
+
+def text_of(content: Content | None) -> str:
+    parts = (content and content.parts) or []
+    return "\n".join(part.text for part in parts if part.text and not part.thought)
+
+
+def is_from_user(event: Event) -> bool:
+    """What one workflow node or agent hands to the next is authored "user" too, with that node's path."""
+    return event.author == "user" and not event.partial and not event.node_info.path
+
+
+def runs_as_a_tool(invocation: InvocationContext) -> bool:
+    """There a model wrote the "user" message. `AgentTool` leaves no other mark when plugins are off."""
+    return isinstance(invocation.artifact_service, ForwardingArtifactService)

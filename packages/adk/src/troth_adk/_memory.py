@@ -1,0 +1,81 @@
+"""Capture at the start of a run, and recall before each model call."""
+
+from typing import Any
+
+from google.adk.agents import Context, InvocationContext
+from google.adk.models import LlmRequest
+from google.adk.plugins import BasePlugin
+from google.adk.tools import BaseTool
+from google.adk.tools.load_memory_tool import LoadMemoryResponse
+from google.adk.tools.preload_memory_tool import PreloadMemoryTool
+from google.genai.types import UserContent
+
+from troth import InvalidInput
+from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom
+from troth_adk._identity import is_from_user, runs_as_a_tool, text_of, user_of
+from troth_adk._service import TrothMemoryService
+
+
+class TrothPlugin(BasePlugin):
+    """Stores what the user says, and shows the model what holds. Nothing enters the session.
+
+    Args:
+        memory: A `Memory` or an `AsyncMemory`. Without one, it uses the runner's `TrothMemoryService`.
+        who: Given the run's `Session`, says whom it's about.
+        read_later: Read each message in the background. Until then it's recalled as a note.
+        name: The plugin's name in its app.
+    """
+
+    def __init__(
+        self,
+        memory: AnyMemory | None = None,
+        *,
+        who: WhoFrom | None = None,
+        read_later: bool = False,
+        name: str = "troth",
+    ) -> None:
+        super().__init__(name)
+        if memory is None and (who or read_later):
+            raise InvalidInput("without a memory, give who= and read_later= to the TrothMemoryService")
+        self._bridge = None if memory is None else Bridge(memory, who=who, read_later=read_later)
+
+    async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
+        # Not with the recall: `preload_memory` searches before that, and some agents call no model.
+        if runs_as_a_tool(invocation_context):
+            return
+        await self._user(invocation_context).acapture(
+            [
+                Said(text_of(event.content), event.id)
+                for event in invocation_context.session.events
+                if event.invocation_id == invocation_context.invocation_id and is_from_user(event)
+            ]
+        )
+
+    async def before_model_callback(self, *, callback_context: Context, llm_request: LlmRequest) -> None:
+        invocation = callback_context.get_invocation_context()
+        if _preloads_troth(invocation):
+            return
+        if block := await self._user(invocation).arecall(text_of(invocation.user_content)):
+            # Where `preload_memory` puts its text: unsaved, and past the prefix that providers cache.
+            llm_request._insert_transient_user_content([UserContent(block)])
+
+    async def after_tool_callback(
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context, result: object
+    ) -> dict[str, Any] | None:
+        """`load_memory` returns an object that only Gemini's client can send."""
+        if isinstance(result, LoadMemoryResponse):
+            return {"result": result.model_dump(mode="json", exclude_none=True)}
+        return None
+
+    def _user(self, invocation: InvocationContext) -> User:
+        if self._bridge:
+            return user_of(self._bridge, invocation.session)
+        if not isinstance(invocation.memory_service, TrothMemoryService):
+            raise InvalidInput("TrothPlugin needs a memory: pass one, or run with a TrothMemoryService")
+        return user_of(invocation.memory_service._bridge, invocation.session)
+
+
+def _preloads_troth(invocation: InvocationContext) -> bool:
+    return isinstance(invocation.memory_service, TrothMemoryService) and any(
+        isinstance(tool, PreloadMemoryTool) for tool in getattr(invocation.agent, "tools", ())
+    )

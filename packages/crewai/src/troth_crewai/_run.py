@@ -1,0 +1,64 @@
+"""What CrewAI is doing when it calls a memory or a tool. It passes none of this on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from crewai.agents.agent_builder.base_agent import BaseAgent
+from crewai.context import capture_execution_context
+from crewai.utilities.agent_utils import message_content_text
+
+from troth.kit import Said, caller
+
+_AGENT = "crewai.agent.core"
+_TOOL_RUNNERS = ("crewai.agents.agent_executor", "crewai.tools.tool_usage", "crewai.utilities.agent_utils")
+
+
+@dataclass(frozen=True)
+class Run:
+    """What `who` is given."""
+
+    agent: BaseAgent | None
+    """None for a call of your own."""
+    inputs: Mapping[str, Any]
+    """Those that the crew was kicked off with."""
+
+
+def current_run() -> Run:
+    variables = caller(_AGENT, *_TOOL_RUNNERS) or {}
+    owner = variables.get("self")
+    agent = owner if isinstance(owner, BaseAgent) else getattr(owner, "agent", variables.get("agent"))
+    return Run(agent, getattr(getattr(agent, "crew", None), "_inputs", None) or {})
+
+
+def building_a_prompt() -> bool:
+    return any(kind == "memory_retrieval_started" for _, kind in _open_events()[:1])
+
+
+def in_a_tool() -> bool:
+    return any(kind == "tool_usage_started" for _, kind in _open_events())
+
+
+def new_turn() -> list[Said]:
+    """The user's words in the task, or the `Agent.kickoff`, whose prompt is being built.
+
+    The query won't do: it also holds a planner's text, or a whole transcript without its roles.
+    """
+    if in_a_tool() or caller("crewai.memory.memory_scope") is not None:
+        return []  # a model wrote a delegated task, and a slice only reads
+    variables = caller(_AGENT) or {}
+    if task := variables.get("task"):
+        # A retry recalls again, within the same start of the task.
+        start = next((event_id for event_id, kind in _open_events() if kind == "task_started"), None)
+        return [Said(task._input_description or task.description, start)]
+    messages = variables.get("messages", [])
+    if isinstance(messages, str):
+        return [Said(messages)]
+    unanswered = list(takewhile(lambda each: each.get("role") != "assistant", reversed(messages)))
+    return [Said(message_content_text(each)) for each in reversed(unanswered) if each.get("role") == "user"]
+
+
+def _open_events() -> list[tuple[str, str]]:
+    """The id and kind of each event that has started and not ended, innermost first."""
+    return list(reversed(capture_execution_context().event_id_stack))

@@ -1,0 +1,76 @@
+"""The memory tools and the guard, as CrewAI tools. CrewAI hands any exception's text to the model."""
+
+import asyncio
+from collections.abc import Callable, Iterable
+from inspect import iscoroutine
+from typing import Any
+
+from crewai.tools import BaseTool
+from crewai.tools import tool as as_tool
+from crewai.tools.base_tool import Tool as FunctionTool
+
+from troth import TrothError
+from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, toolset
+from troth_crewai._run import current_run
+
+
+def tools(
+    memory: AnyMemory,
+    *,
+    who: WhoFrom | None = None,
+    source: str = "agent",
+    origin: str = "inferred",
+    include: Iterable[str] | None = None,
+) -> list[BaseTool]:
+    """The memory tools. `include` names the ones to give; by default all but `prune`."""
+    bridge = Bridge(memory, who=who)
+    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
+
+
+def guard(
+    memory: AnyMemory,
+    tool: BaseTool | Callable[..., Any],
+    needs: Iterable[Need],
+    *,
+    who: WhoFrom | None = None,
+) -> BaseTool:
+    """A tool like this one that runs only while every need holds. Otherwise the model gets the reasons."""
+    inner = tool if isinstance(tool, BaseTool) else as_tool(tool)
+    bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
+
+    def run(**arguments: Any) -> Any:
+        try:
+            refusal = gate.refusal(bridge.user(current_run()), arguments)
+        except TrothError as error:
+            refusal = explain(error)
+        result = refusal or inner._run(**arguments)
+        return asyncio.run(result) if iscoroutine(result) else result
+
+    settings = {name: getattr(inner, name) for name in BaseTool.model_fields}
+    return _Tool(**settings | {"func": run, "cache_function": _never})
+
+
+class _Tool(FunctionTool[..., Any]):
+    async def _arun(self, *args: Any, **kwargs: Any) -> Any:
+        return await off_loop(self.func, *args, **kwargs)
+
+
+def _never(arguments: Any, result: Any) -> bool:
+    """With `Crew(cache=True)`, a repeated call would get an old answer, or another user's."""
+    return False
+
+
+def _native(tool: Tool, bridge: Bridge) -> BaseTool:
+    def run(**arguments: Any) -> str:
+        try:
+            return tool.run(bridge.user(current_run()), arguments)
+        except TrothError as error:
+            return explain(error)
+
+    return _Tool(
+        name=tool.name,
+        description=tool.description,
+        args_schema=tool.arguments,
+        func=run,
+        cache_function=_never,
+    )
