@@ -22,6 +22,7 @@ from troth._model.knowledge import Embedder, Model
 from troth._model.operations import RESTORE, Address, Operation
 from troth._model.requests import Restore
 from troth._model.times import to_instant
+from troth._recall.embedding import CheckedEmbedder, resolve_embedder
 
 R = TypeVar("R")
 
@@ -35,7 +36,7 @@ class Engine:
         *,
         model: Model | None = None,
         checker: Model | None = None,
-        embedder: Any = None,
+        embedder: CheckedEmbedder | None = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
@@ -58,9 +59,9 @@ class Engine:
         models = {"model": _resolved(model), "checker": _resolved(checker)}
         path = Path(target)
         if not is_dump(path):
-            return cls(Ledger.open(os.fspath(target)), **models, embedder=embedder, clock=clock)
+            return cls(Ledger.open(os.fspath(target)), **models, embedder=resolve_embedder(embedder), clock=clock)
         ledger, tenant = custody.ledger_for_replay(path)
-        engine = cls(ledger, **models, embedder=embedder, clock=clock)
+        engine = cls(ledger, **models, embedder=resolve_embedder(embedder), clock=clock)
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             engine.run(RESTORE, Restore(), Address(tenant), lines=lines)
         engine.read_only = True

@@ -1,36 +1,157 @@
-"""An inverted index."""
+"""BM25 over an inverted index, at a cost that hardly grows when a word is in every document."""
 
-import heapq
 import math
-from collections import Counter
-from collections.abc import Hashable, Iterator
+from bisect import bisect_left
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import islice
 from typing import Generic, TypeVar
-
-from troth._recall.words import words
 
 K = TypeVar("K", bound=Hashable)
 
+_K1, _B = 1.2, 0.5
+_MOST_SCANNED = 96
+_MOST_COMMON_TERMS = 8
+_MOST_MASKS = 256
+_LONG_DOCUMENT = 256
+
 
 class Index(Generic[K]):
+    """Documents are numbered as they're put, so of two equal matches the newer comes first."""
+
     def __init__(self) -> None:
-        self._words: dict[K, set[str]] = {}
-        self._postings: dict[str, dict[K, None]] = {}
+        self._numbers: dict[K, int] = {}
+        self._documents: dict[int, tuple[K, tuple[str, ...]]] = {}
+        self._postings: dict[str, list[int]] = {}
+        self._masks: dict[str, int] = {}  # the postings of common terms, a bit for each document
+        self._next = self._total_length = 0
 
-    def put(self, key: K, text: str | None) -> None:
-        for word in self._words.pop(key, ()):
-            del self._postings[word][key]
-        if text is not None:
-            self._words[key] = set(words(text))
-            for word in self._words[key]:
-                self._postings.setdefault(word, {})[key] = None
+    def __contains__(self, key: K) -> bool:
+        return key in self._numbers
 
-    def newest(self) -> Iterator[K]:
-        return reversed(self._words)
+    def __iter__(self) -> Iterator[K]:
+        return iter(self._numbers)
 
-    def search(self, query: str, limit: int) -> list[K]:
-        scores: dict[K, float] = Counter()
-        for word in dict.fromkeys(words(query)):
-            keys = self._postings.get(word, {})
-            for key in keys:
-                scores[key] += math.log(1 + len(self._words) / len(keys))
-        return heapq.nlargest(limit, scores, key=scores.__getitem__)
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def put(self, key: K, terms: Sequence[str]) -> None:
+        self.remove(key)
+        number, distinct = self._next, dict.fromkeys(terms)
+        kept = tuple(terms if len(terms) < _LONG_DOCUMENT else distinct)
+        self._numbers[key], self._documents[number] = number, (key, kept)
+        self._next += 1
+        self._total_length += len(kept)
+        postings = self._postings
+        for term in distinct:
+            if term in postings:
+                postings[term].append(number)
+            else:
+                postings[term] = [number]
+        if self._masks:
+            self._flip(number, distinct)
+
+    def remove(self, key: K) -> None:
+        number = self._numbers.pop(key, None)
+        if number is not None:
+            _, terms = self._documents.pop(number)
+            self._total_length -= len(terms)
+            self._flip(number, terms)
+            for term in set(terms):
+                posting = self._postings[term]
+                del posting[bisect_left(posting, number)]
+                if not posting:
+                    del self._postings[term]
+
+    def terms(self, key: K) -> tuple[str, ...]:
+        return self._documents[self._numbers[key]][1]
+
+    def count(self, term: str) -> int:
+        return len(self._postings.get(term, ()))
+
+    def newest(self, having: Sequence[str]) -> Iterator[K]:
+        """The documents that have all of the terms."""
+        rarest, *others = sorted(having, key=self.count)
+        for number in reversed(self._postings.get(rarest, ())):
+            key, terms = self._documents[number]
+            if not others or all(term in terms for term in others):
+                yield key
+
+    def weights(self, boosts: Mapping[str, float]) -> dict[str, float]:
+        """Each term that occurs, with its boost times its rarity."""
+        total = len(self._numbers)
+        return {
+            term: boost * math.log(1 + (total - count + 0.5) / (count + 0.5))
+            for term, boost in boosts.items()
+            if (count := self.count(term))
+        }
+
+    def scores(self, keys: Iterable[K], weights: Mapping[str, float]) -> dict[K, float]:
+        return self._scores((self._numbers[key] for key in keys), weights)
+
+    def search(self, weights: Mapping[str, float], limit: int, having: Sequence[str] = ()) -> dict[K, float]:
+        """The best matches among the documents that have all of some terms, best first.
+
+        It scores each document that has a rare term, and of the rest those with the best common ones.
+        """
+        if not all(map(self.count, having)):
+            return {}
+        found: set[int] = set()
+        common = []
+        for term in sorted(weights, key=self.count):
+            if len(found) + self.count(term) <= max(limit, _MOST_SCANNED):
+                found.update(self._postings[term])
+            else:
+                common.append((weights[term], term))
+        for term in having:
+            found = {number for number in found if term in self._documents[number][1]}
+        if common:
+            found.update(islice(self._best_first(sorted(common)[::-1][:_MOST_COMMON_TERMS], having), limit))
+        scores = self._scores(sorted(found, reverse=True), weights)
+        return {key: scores[key] for key in sorted(scores, key=scores.__getitem__, reverse=True)[:limit]}
+
+    def _scores(self, numbers: Iterable[int], weights: Mapping[str, float]) -> dict[K, float]:
+        scores, asked = {}, frozenset(weights)
+        per_term = _K1 * _B * len(self._numbers) / (self._total_length or 1)
+        for number in numbers:
+            key, terms = self._documents[number]
+            damping, score = _K1 * (1 - _B) + per_term * len(terms), 0.0
+            for term in sorted(asked.intersection(terms)):  # in one order, so that equal sums are equal
+                times = terms.count(term)
+                score += weights[term] * times / (times + damping)
+            scores[key] = score
+        return scores
+
+    def _best_first(self, weighted: Sequence[tuple[float, str]], having: Sequence[str]) -> Iterator[int]:
+        """Splits the documents by each term in turn, always going on with the part that lacks least."""
+        masks, allowed = [self._mask(term) for _, term in weighted], 0
+        for mask in masks:
+            allowed |= mask
+        for term in having:
+            allowed &= self._mask(term)
+        parts = [(0.0, 0, allowed)]
+        while parts:
+            lacking, depth, part = heappop(parts)
+            for (weight, _), mask in zip(weighted[depth:], masks[depth:], strict=True):
+                depth += 1
+                if rest := part & ~mask:
+                    heappush(parts, (lacking + weight, depth, rest))
+                if not (part := part & mask):
+                    break
+            while part:
+                yield (number := part.bit_length() - 1)
+                part ^= 1 << number
+
+    def _mask(self, term: str) -> int:
+        if term not in self._masks:
+            if len(self._masks) == _MOST_MASKS:
+                del self._masks[next(iter(self._masks))]
+            bits = bytearray(self._next // 8 + 1)
+            for number in self._postings[term]:
+                bits[number >> 3] |= 1 << (number & 7)
+            self._masks[term] = int.from_bytes(bits, "little")
+        return self._masks[term]
+
+    def _flip(self, number: int, terms: Iterable[str]) -> None:
+        for term in self._masks.keys() & terms:
+            self._masks[term] ^= 1 << number

@@ -89,7 +89,9 @@ def _note(note: Note, width: int) -> str:
     what = "note" if note.kind == "message" else f"{'failed ' if note.failed else ''}{note.kind} {note.id}"
     tags = f" [{_listed(map(name, note.tags))}]" if note.tags else ""
     origin = "" if note.origin is Origin.DIRECT else f"; {note.origin}, not said directly"
-    return f"{what}{tags} ({_day(note.said_at)}, from {name(note.source)}{origin}): {quoted(note.text, width)}"
+    return (
+        f"{what}{tags} ({_day(note.said_at)}, from {name(note.source)}{origin}): {quoted(note.text, width)}"
+    )
 
 
 def _slot(fact: Fact) -> str:

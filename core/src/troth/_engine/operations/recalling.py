@@ -1,20 +1,48 @@
 """`recall` and `ask`."""
 
-from itertools import islice
+import logging
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+from weakref import WeakSet
 
 from troth._engine.call import Call
-from troth._engine.catalogue import catalogue_of
+from troth._engine.catalogue import Catalogue, catalogue_of
+from troth._engine.meanings import Meanings
+from troth._engine.operations.working import record_recall
+from troth._engine.selection import Selection
+from troth._engine.space import Space
 from troth._engine.view import View
 from troth._model import requests
 from troth._model.errors import InvalidInput
-from troth._model.names import fold, name_key, value_text
-from troth._model.results import Answer, Fact, Recall
-from troth._model.slots import LESSON
-from troth._recall.rendering import CHARS_PER_TOKEN, fact_line, note_line, block
+from troth._model.results import Answer, Recall
+from troth._recall.embedding import CheckedEmbedder, EmbeddingFailed
+from troth._recall.vectors import Vector
+
+if TYPE_CHECKING:
+    from troth._engine.engine import Engine
+
+R = TypeVar("R")
+
+_STANDING_BYTES = 2_500
+_FELL_BACK = "the embedder failed, so recall fell back to ranking by words"
+_HINT = (
+    "A memory has outgrown its recall budget, so facts are now chosen by the words that they share with the "
+    'query. To find paraphrases too, pip install "troth[semantic]" and set embedder="local".'
+)
+
+_logger = logging.getLogger("troth")
+_hinted: "WeakSet[Engine]" = WeakSet()
 
 
 def recall(call: Call, request: requests.Recall) -> Recall:
-    return call.read(lambda view: _recall(view, request), request.as_of, request.valid_at)
+    embedder = call.engine.embedder
+    if embedder and request.query.strip():
+        found = _by_meaning(call, request, embedder)
+    else:
+        found = _by_words(call, request)
+    if found.text and request.as_of is None and call.tenant.rules.policy.record_recalls:
+        record_recall(call, found)
+    return found
 
 
 def ask(call: Call, request: requests.Ask) -> Answer:
@@ -25,38 +53,67 @@ def ask(call: Call, request: requests.Ask) -> Answer:
     return answer_from(call.engine.model, request.question, recall(call, request.recall))
 
 
-def _recall(view: View, request: requests.Recall) -> Recall:
-    catalogue, state = catalogue_of(view), view.state
-    always = [slot.predicate for slot in view.rules.slots if slot.critical] + [LESSON]
-    facts: dict[str, Fact] = {
-        fact.id: fact
-        for name in always
-        for record in state.records(None, name)
-        for fact in view.standing(record)[0]
-    }
-    room, left = request.budget * CHARS_PER_TOKEN, 200 if request.limit is None else request.limit
-    for record, item in [
-        *catalogue.facts.search(request.query, left),
-        *islice(catalogue.facts.newest(), 200),
-    ]:
-        if request.subject is None or name_key(request.subject) == name_key(record.subject):
-            for fact in view.standing(record, [item])[0]:
-                if fact.id not in facts and left > 0 and (room := room - len(fact_line(fact))) >= 0:
-                    facts[fact.id], left = fact, left - 1
-    retired = [
-        fold(value_text(fact.value))
-        for record in state.records()
-        if len(record.claims) > 1
-        for _, fact in view.past_and_present(record)
-        if fact.state in ("superseded", "retracted", "expired")
-    ]
-    notes = []
-    for ref in dict.fromkeys(
-        [*catalogue.notes.search(request.query, 20), *islice(catalogue.notes.newest(), 20)]
-    ):
-        if view.is_served(ref) and not any(value in fold(ref.text) for value in retired):
-            note = view.note(ref)
-            if left > 0 and (room := room - len(note_line(note))) >= 0:
-                notes.append(note)
-                left -= 1
-    return Recall(facts=list(facts.values()), notes=notes, text=block([*map(fact_line, facts.values())], [*map(note_line, notes)]))
+def _by_words(call: Call, request: requests.Recall) -> Recall:
+    def answer(view: View, catalogue: Catalogue, _: Space) -> Recall:
+        selection = Selection(view, catalogue, request)
+        found = selection.recall()
+        if selection.overflowed and not call.engine.embedder and call.engine not in _hinted:
+            _hinted.add(call.engine)
+            _logger.warning(_HINT)
+        return found
+
+    return _read(call, request, answer)
+
+
+def _by_meaning(call: Call, request: requests.Recall, embedder: CheckedEmbedder) -> Recall:
+    """Writes never embed. A recall embeds what is new, between two reads and with no lock held."""
+    fresh: dict[str, Vector] = {}
+    missing: list[str] = []
+
+    def answer(view: View, catalogue: Catalogue, space: Space) -> Recall | None:
+        if space.log:
+            if catalogue.meanings is None or catalogue.meanings.probe is not probe:
+                store = call.engine.ledger.store
+                catalogue.meanings = Meanings(view, catalogue, space.log, store, embedder.name, probe)
+            catalogue.meanings.fill(view, fresh)
+            if not missing and (wanted := catalogue.meanings.missing(view)):
+                missing.extend(wanted)
+                return None
+            if not call.engine.read_only:
+                is_current = space.state.derived.get("catalogue") is catalogue
+                catalogue.meanings.save(space.log.chain.position, may_tidy=is_current)
+        return Selection(view, catalogue, request, None if failure else vector).recall()
+
+    failure: EmbeddingFailed | None = None
+    try:
+        vector, probe = embedder.query(request.query)
+        if found := _read(call, request, answer):
+            return found
+        fresh.update(embedder.each(missing, len(probe)))
+    except EmbeddingFailed as error:
+        failure = error
+        # The cause stays out of the log, since it may repeat stored text.
+        _logger.warning("%s; Recall.warnings has the cause", _FELL_BACK.capitalize())
+    found = _read(call, request, answer) if missing else _by_words(call, request)
+    assert found is not None
+    return found.model_copy(update={"warnings": [f"{_FELL_BACK}: {failure}"]}) if failure else found
+
+
+def _read(call: Call, request: requests.Recall, answer: Callable[[View, Catalogue, Space], R]) -> R:
+    with call.space() as space:
+        try:
+            return call.read(
+                lambda view: answer(view, catalogue_of(view), space), request.as_of, request.valid_at
+            )
+        finally:
+            _reweigh(space)
+
+
+def _reweigh(space: Space) -> None:
+    """An entry's weight allows for the index, but not for vectors or for kept cards."""
+    derived = space.state.derived
+    if catalogue := derived.get("catalogue"):
+        weight = _STANDING_BYTES * len(catalogue.standings)
+        weight += catalogue.meanings.table.bytes if catalogue.meanings else 0
+        space.weight += weight - derived.get("catalogue weight", 0)
+        derived["catalogue weight"] = weight

@@ -1,0 +1,56 @@
+"""From a question to the terms to search for. Tags are terms that no text can give, so they can filter."""
+
+from collections.abc import Iterable, Mapping
+from sys import intern
+
+from troth._model.names import OWNER, name_key
+from troth._model.slots import Slot
+from troth._recall.terms import key_terms, terms, tokens
+
+FACT, NOTE, WORK = "#fact", "#note", "#work"
+
+_LONGEST_QUERY = 8000
+_FIRST_PERSON = frozenset({"i", "me", "my", "mine"})
+_OWNER_BOOST = 0.25
+_DESCRIPTION_BOOST = 0.5
+
+
+def subject_tag(subject: str) -> str:
+    return intern(f"#subject {name_key(subject)}")
+
+
+def slot_tag(predicate: str) -> str:
+    return intern(f"#slot {name_key(predicate)}")
+
+
+def is_tag(term: str) -> bool:
+    return term[0] == "#"
+
+
+class Glossary:
+    """What the declared slots add to a query: "where do I live" means `city`, and "Coumadin" warfarin."""
+
+    def __init__(self, slots: Iterable[Slot]) -> None:
+        self._implied: dict[str, dict[str, float]] = {}
+        for slot in slots:
+            tag = [slot_tag(slot.predicate)]
+            self._imply(slot.description, tag, _DESCRIPTION_BOOST)
+            self._imply(" ".join([*slot.aliases, *slot.cues]), tag, 1.0)
+            for value, names in slot.values.items() if isinstance(slot.values, Mapping) else ():
+                for name in names:
+                    if len(tokens(name)) == 1:
+                        self._imply(name, key_terms(value), 1.0)
+
+    def boosts(self, query: str) -> dict[str, float]:
+        """Each term to search for, with how much it counts."""
+        query = query[:_LONGEST_QUERY]
+        asked = key_terms(query) or terms(query)
+        boosts = {} if _FIRST_PERSON.isdisjoint(tokens(query)) else {subject_tag(OWNER): _OWNER_BOOST}
+        for term in asked:
+            for implied, boost in self._implied.get(term, {}).items():
+                boosts[implied] = max(boost, boosts.get(implied, 0))
+        return boosts | dict.fromkeys(asked, 1.0)
+
+    def _imply(self, text: str, implied: list[str], boost: float) -> None:
+        for term in key_terms(text):
+            self._implied.setdefault(term, {}).update(dict.fromkeys(implied, boost))
