@@ -7,56 +7,65 @@ from typer import Abort, Typer, TyperException
 
 from troth_cli._session import with_session
 from troth_cli._terminal import complain
-from troth_cli._verbs import auditing, governing, importing, reading, reviewing, serving, writing
+from troth_cli._verbs import (
+    assisting,
+    auditing,
+    demo,
+    governing,
+    importing,
+    reading,
+    reviewing,
+    serving,
+    writing,
+)
 
 Verbs = dict[str, Callable[..., None]]
 
-_PANELS: dict[str, Verbs] = {
-    "Write": {
-        "remember": writing.remember,
-        "set": writing.set_value,
-        "add": writing.add,
-        "retract": writing.retract,
-        "import": importing.import_file,
-        "observe": writing.observe,
-        "record-decision": writing.record_decision,
-    },
-    "Read": {
-        "get": reading.get,
-        "recall": reading.recall,
-        "ask": reading.ask,
-        "facts": reading.facts,
-        "history": reading.history,
-        "check": reading.check,
-        "decisions": reading.decisions,
-        "users": reading.users,
-        "watch": reading.watch,
-    },
-    "Review": {
-        "pending": reviewing.pending,
-        "approve": reviewing.approve,
-        "reject": reviewing.reject,
-        "inspect": reviewing.inspect,
-        "repair": reviewing.repair,
-        "reread": reviewing.reread,
-        "prune": reviewing.prune,
-    },
-    "Rules": {
-        "rules": governing.rules,
-        "declare": governing.declare,
-        "trust": governing.trust,
-        "policy": governing.policy,
-    },
-    "Ledger": {
-        "checkpoint": auditing.checkpoint,
-        "verify": auditing.verify,
-        "export": auditing.export,
-        "restore": auditing.restore,
-        "erase": auditing.erase,
-        "rotate-key": auditing.rotate_key,
-    },
-    "Run": {"serve": serving.serve},
+_WRITE: Verbs = {
+    "remember": writing.remember,
+    "set": writing.set_value,
+    "add": writing.add,
+    "retract": writing.retract,
+    "import": importing.import_file,
+    "observe": writing.observe,
+    "record-decision": writing.record_decision,
 }
+_READ: Verbs = {
+    "get": reading.get,
+    "recall": reading.recall,
+    "ask": reading.ask,
+    "facts": reading.facts,
+    "history": reading.history,
+    "check": reading.check,
+    "decisions": reading.decisions,
+    "users": reading.users,
+    "watch": reading.watch,
+}
+_REVIEW: Verbs = {
+    "pending": reviewing.pending,
+    "approve": reviewing.approve,
+    "reject": reviewing.reject,
+    "inspect": reviewing.inspect,
+    "repair": reviewing.repair,
+    "reread": reviewing.reread,
+    "prune": reviewing.prune,
+}
+_RULES: Verbs = {
+    "rules": governing.rules,
+    "declare": governing.declare,
+    "trust": governing.trust,
+    "policy": governing.policy,
+}
+_LEDGER: Verbs = {
+    "checkpoint": auditing.checkpoint,
+    "verify": auditing.verify,
+    "export": auditing.export,
+    "restore": auditing.restore,
+    "erase": auditing.erase,
+    "rotate-key": auditing.rotate_key,
+}
+_RUN: Verbs = {"demo": demo.demo, "serve": serving.serve}
+_PANELS = {"Write": _WRITE, "Read": _READ, "Review": _REVIEW, "Rules": _RULES, "Ledger": _LEDGER, "Run": _RUN}
 _KEYS: Verbs = {"create": serving.create_key, "list": serving.list_keys, "revoke": serving.revoke_key}
 _SIGNERS: Verbs = {
     "create": governing.create_signer,
@@ -91,6 +100,9 @@ def _application() -> Typer:
     )
     for panel, verbs in _PANELS.items():
         _add(app, verbs, panel)
+    mcp = _add(Typer(), {"config": assisting.config}, without=("api_key", "signer", "json"))
+    mcp.callback(invoke_without_command=True)(with_session(assisting.mcp, without=["json"]))
+    app.add_typer(mcp, name="mcp", rich_help_panel="Run")
     for name, panel, verbs, summary in (
         ("signers", "Rules", _SIGNERS, "Have a source sign what it says."),
         ("keys", "Run", _KEYS, "Make, list and revoke a server's API keys."),

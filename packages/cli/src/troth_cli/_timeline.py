@@ -31,7 +31,9 @@ def draw(facts: Sequence[Fact]) -> None:
     slots: dict[str, list[Fact]] = {}
     for fact in facts:
         slots.setdefault(views.slot(fact).casefold(), []).append(fact)
-    for past in slots.values():
+    for number, past in enumerate(slots.values()):
+        if number:
+            say()
         say(styled(views.slot(past[0]), "bold"))
         bars = _bars(past, width=max(10, min(32, console().width - 72)))
         table(
@@ -47,7 +49,6 @@ def draw(facts: Sequence[Fact]) -> None:
             ),
             "",
         )
-        say()
 
 
 def _bars(facts: Sequence[Fact], width: int) -> list[str]:

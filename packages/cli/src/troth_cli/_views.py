@@ -127,7 +127,9 @@ def queue(waiting: Sequence[Fact], *, name_users: bool = False) -> None:
         )
         table(headings, rows, "Nothing is waiting.")
         return
-    for fact in waiting:
+    for number, fact in enumerate(waiting):
+        if number:
+            say()
         owner = f"--user {fact.user_id}" + (f" --scope {fact.scope}" if fact.scope else "")
         say(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner if name_users else ""))
         say_indented(styled(old(fact), "red"), "→", styled(stated(fact), "bold green"))
@@ -136,7 +138,6 @@ def queue(waiting: Sequence[Fact], *, name_users: bool = False) -> None:
         if fact.reason:
             say_indented(dim("why:"), fact.reason)
         say_indented(dim("from:"), f"{speaker(fact)}, {when(fact.said_at)}")
-        say()
 
 
 def findings(found: Iterable[Finding]) -> None:

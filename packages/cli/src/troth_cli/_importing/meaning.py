@@ -1,6 +1,7 @@
 """Makes a claim or a message of each row, with a key by which it is known if it comes again."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,10 @@ from troth_cli._importing.rows import CLAIM_DETAILS, FACT, TIMES, Row
 
 _NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "archived")
 _MACHINES = ("assistant", "ai", "agent", "bot", "model", "system", "developer", "tool", "function")
+_NO_SUBJECT = re.compile(
+    r"(?P<verb>Is|Was|Has|Had|Does|Lives|Lived|Moved|Works|Worked|Likes|Loves|Enjoys|Prefers|Dislikes|Hates"
+    r"|Uses|Owns|Drives|Speaks|Takes|Switched|No longer) (?!is |are )|(Name is|Favou?rite) "
+)
 _CLOCK_SKEW = 300 * SECOND
 
 
@@ -111,9 +116,8 @@ class Interpreter:
         """One of mem0's, which is a model's summary and not the user's own words."""
         if end and parse_time(self.dates.placed(end)).end <= self._now:
             raise _Skip("Memories that have expired were skipped.")
-        return self._message(
-            {"role": "user", **cells, "content": cells["memory"]}, said_at, "mem0", "inferred"
-        )
+        text = _with_subject(cells["memory"]) if isinstance(cells["memory"], str) else cells["memory"]
+        return self._message({"role": "user", **cells, "content": text}, said_at, "mem0", "inferred")
 
     def _message(self, cells: dict[str, Any], said_at: Written | None, source: str, origin: str) -> Remember:
         if (role := _word(cells["role"])) not in self.roles:
@@ -161,6 +165,13 @@ def _fixed(written: Written | None) -> int | None:
     if isinstance(written, datetime):
         return to_instant(written.replace(tzinfo=written.tzinfo or UTC))
     return None if written is None else parse_time(written).start
+
+
+def _with_subject(memory: str) -> str:
+    """mem0 leaves the user out, as in "Lives in Lisbon", and no reader could tell who does."""
+    if found := _NO_SUBJECT.match(memory):
+        return ("User " if found["verb"] else "User's ") + memory[0].lower() + memory[1:]
+    return memory
 
 
 def _user(cells: dict[str, Any]) -> str | None:

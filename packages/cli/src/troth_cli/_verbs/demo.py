@@ -1,0 +1,102 @@
+"""A tour of the real engine, on a store that lives in memory. Its people and companies are invented."""
+
+import json
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from troth_cli import _timeline as timeline
+from troth_cli import _views as views
+from troth_cli._session import Session
+from troth_cli._terminal import say, say_json, say_lines, styled
+
+if TYPE_CHECKING:
+    from troth import Dump, Memory
+
+
+class Step(NamedTuple):
+    command: str
+    """What one would type to do the same."""
+    result: Any
+    draw: Callable[[Any], None] = views.receipt
+
+
+def demo(session: Session) -> None:
+    """See a change, a contest, a held change, tampering and an erasure. It touches no store."""
+    from troth import Memory, Slot
+
+    scenes = {
+        "A changed fact replaces the old one": _change,
+        "When sources disagree, neither is passed off as the truth": _contest,
+        "A risky change waits for a person": _held_change,
+        "A tampered copy is caught": _tampering,
+        "Erasure really removes, and the ledger still verifies": _erasure,
+    }
+    allergy = Slot("allergy", many=True, gate="removal", critical=True)
+    with Memory(":memory:", user_id="demo", slots=allergy) as memory:
+        for number, (title, scene) in enumerate(scenes.items(), 1):
+            if session.json:
+                steps = [{"command": step.command, "result": step.result} for step in scene(memory)]
+                say_json({"scene": title, "steps": steps})
+                continue
+            say(styled(f"{number}. {title}", "bold reverse"))
+            for step in scene(memory):
+                say()
+                say(views.dim("$"), styled(f"troth {step.command}", "bold cyan"))
+                step.draw(step.result)
+            say()
+
+
+def _change(memory: "Memory") -> Iterator[Step]:
+    earlier = (datetime.now(UTC) - timedelta(days=90)).date()
+    before, after = "Acme is on the Pro plan.", "Acme downgraded to the Free plan."
+    yield Step(f'remember "{before}" --said-at {earlier}', memory.remember(before, said_at=earlier))
+    yield Step(f'remember "{after}"', memory.remember(after))
+    question = "Which plan is Acme on?"
+    yield Step(f'recall "{question}"', memory.recall(question), lambda recall: say_lines(recall.text))
+    yield Step("history Acme plan", memory.history("Acme", "plan"), timeline.draw)
+
+
+def _contest(memory: "Memory") -> Iterator[Step]:
+    for value, source in (("active", "crm"), ("suspended", "billing")):
+        receipt = memory.set("Acme", "status", value, source=source)
+        yield Step(f"set Acme status {value} --source {source}", receipt)
+    verdict = memory.check("Acme", "status", expect="active")
+    yield Step("check Acme status --expect active", verdict, lambda verdict: say(views.verdict_line(verdict)))
+    side = str(receipt.changes[0].id)
+    yield Step(f"approve {side}", memory.approve(side))
+
+
+def _held_change(memory: "Memory") -> Iterator[Step]:
+    yield Step("add user allergy penicillin", memory.add("user", "allergy", "penicillin"))
+    receipt = memory.retract("user", "allergy", "penicillin", source="agent", origin="inferred")
+    yield Step("retract user allergy penicillin --source agent --origin inferred", receipt)
+    yield Step("pending", memory.pending(), views.queue)
+    held = str(receipt.changes[0].id)
+    yield Step(f"reject {held}", memory.reject(held))
+    yield Step("get user allergy", memory.get("user", "allergy"), views.belief)
+
+
+def _tampering(memory: "Memory") -> Iterator[Step]:
+    from troth import verify_dump
+
+    key, dump = memory.checkpoint().public_key, memory.export()
+    for name, copy in (("backup.jsonl", dump), ("one-byte-changed.jsonl", _altered(dump))):
+        yield Step(
+            f"verify --dump {name} --public-key {key[:8]}…", verify_dump(copy, key), views.verification
+        )
+
+
+def _erasure(memory: "Memory") -> Iterator[Step]:
+    yield Step("erase Acme plan --yes", memory.erase("Acme", "plan"), views.erasure)
+    yield Step("history Acme plan", memory.history("Acme", "plan"), timeline.draw)
+    yield Step("verify", memory.verify(), views.verification)
+
+
+def _altered(dump: "Dump") -> "Dump":
+    from troth import Dump
+
+    lines = [json.loads(line) for line in dump]
+    entry = next(line for line in reversed(lines) if line.get("body"))
+    entry["body"] = ("B" if entry["body"].startswith("A") else "A") + entry["body"][1:]
+    return Dump(lines=tuple(map(json.dumps, lines)))
