@@ -1,20 +1,23 @@
 """What every adapter shares: identity, capture, the memory block, the tools and the guard."""
 
+from troth._client.threads import off_loop
 from troth.kit._block import strip_blocks
 from troth.kit._bridge import AnyMemory, Bridge, Entry, Said, User, WhoFrom
 from troth.kit._failures import BadToolCall, explain, outage_block, requires
 from troth.kit._frames import caller
 from troth.kit._guard import Guard, Need
-from troth.kit._threads import blocking_model, off_loop, wait_for_reading
-from troth.kit._tools import Tool, instructions, toolset
+from troth.kit._threads import blocking_model, wait_for_reading
+from troth.kit._tools import Arguments, Reply, Tool, instructions, toolset
 
 __all__ = [
     "AnyMemory",
+    "Arguments",
     "BadToolCall",
     "Bridge",
     "Entry",
     "Guard",
     "Need",
+    "Reply",
     "Said",
     "Tool",
     "User",

@@ -1,13 +1,14 @@
 """The marks around what Troth shows a model, and keeping stored text inside them."""
 
-import json
 import re
 from typing import Any
+
+from troth._recall import escaping
+from troth._recall.rendering import WIDTH
 
 OPEN, CLOSE = "<memory>", "</memory>"
 
 _TAG = re.compile(f"({OPEN}|{CLOSE})")
-_ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>\x85\u2028\u2029"}
 
 
 def block(*lines: str) -> str:
@@ -29,10 +30,10 @@ def strip_blocks(text: str) -> str:
 
 
 def quoted(value: Any) -> str:
-    """A value as one line of JSON, which can't close a block or start a line of its own."""
-    return json.dumps(value, ensure_ascii=False, default=str).translate(_ESCAPES)
+    """A value as one line of JSON, escaped and cut short as in a recall."""
+    return escaping.quoted(value, WIDTH)
 
 
 def inline(text: str) -> str:
-    """The same for a name or a reason, which reads better without quotation marks."""
-    return " ".join(text.split()).translate(_ESCAPES)
+    """The same for a reason or an error, which reads better without quotation marks."""
+    return quoted(" ".join(text.replace('"', "'").split())).replace('"', "")

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from blake3 import blake3
@@ -13,12 +12,14 @@ from blake3 import blake3
 from troth._client import identity
 from troth._client.identity import Who
 from troth._client.memory import AsyncMemory, Memory
+from troth._client.threads import off_loop
 from troth._model.errors import Conflict, Denied, InvalidInput, MissingUser
 from troth._model.requests import Recall
+from troth._model.results import Fact, Note
 from troth._recall.rendering import fact_line, note_line
 from troth.kit._block import strip_blocks
 from troth.kit._failures import logger
-from troth.kit._threads import off_loop, read_in_background
+from troth.kit._threads import read_in_background
 
 AnyMemory = Memory | AsyncMemory
 WhoFrom = Callable[[Any], Who | None]
@@ -77,13 +78,8 @@ class User:
     ) -> list[Entry]:
         """The same recall, one fact or note at a time."""
         found = self.memory.recall(_as_query(query), limit=limit, budget=budget)
-        lines = (
-            [(fact, fact_line(fact)) for fact in found.facts],
-            [(note, note_line(note)) for note in found.notes],
-        )
-        return [
-            Entry(each.id, line.removeprefix("- "), each.source, each.said_at) for each, line in chain(*lines)
-        ]
+        facts = [_entry(fact, fact_line(fact)) for fact in found.facts]
+        return facts + [_entry(note, note_line(note)) for note in found.notes]
 
     def now(self) -> datetime:
         """The time by the memory's own clock."""
@@ -111,7 +107,9 @@ class User:
                 raise
             return  # this very message is stored already, with another source or time
         if self.read_later:
-            read_in_background(self.memory.user_id, partial(self.memory.reread, receipt.messages))
+            read_in_background(
+                self.memory.user_id, partial(self.memory.reread, receipt.messages, again=False)
+            )
 
 
 class Bridge:
@@ -155,6 +153,10 @@ class Bridge:
 
 def _as_query(text: str) -> str:
     return strip_blocks(text)[-_QUERY_CHARS:]
+
+
+def _entry(item: Fact | Note, line: str) -> Entry:
+    return Entry(item.id, line.removeprefix("- "), item.source, item.said_at)
 
 
 def _agreed(name: str, given: str | None, bound: str | None) -> str | None:

@@ -1,16 +1,17 @@
 """Letting a tool run only while the facts that it rests on hold."""
 
+import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import KW_ONLY
 from typing import Any, Literal
 
+from troth._client.threads import off_loop
 from troth._model.enums import Level
 from troth._model.errors import InvalidInput
 from troth._model.fields import Duration, Name, Value, check_name, checked, naming
-from troth.kit._block import inline, quoted
+from troth.kit._block import inline
 from troth.kit._bridge import User
 from troth.kit._failures import explain, logger
-from troth.kit._threads import off_loop
 from troth.kit._wording import slot, verdict_line
 
 _SUMMARY_CHARS = 2000
@@ -76,6 +77,7 @@ class Guard:
             if verdict.level.is_worse_than(Level(need.level)):
                 unmet.append(f"{slot(subject, need.predicate)}: {verdict_line(verdict)}")
         if not unmet:
-            summary = f"Allowed {self._tool_name} with {quoted(dict(arguments))}"[:_SUMMARY_CHARS]
+            call = json.dumps(dict(arguments), ensure_ascii=False, default=str)
+            summary = f"Allowed {self._tool_name} with {call}"[:_SUMMARY_CHARS]
             user.memory.record_decision(summary, ids, source=self._source, origin="inferred")
         return unmet

@@ -1,28 +1,16 @@
-"""Crossing between event loops and threads. The kit's work blocks, and is written once."""
+"""Reading a message with an async model, or in the background."""
 
 import asyncio
 import os
 import threading
 from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from functools import cache
-from typing import ParamSpec, TypeVar
 
+from troth._client.threads import caller_loop
 from troth._model.knowledge import Model
 from troth.kit._failures import logger
-
-P = ParamSpec("P")
-R = TypeVar("R")
-
-_agent_loop: ContextVar[asyncio.AbstractEventLoop | None] = ContextVar("troth.agent_loop", default=None)
-
-
-async def off_loop(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
-    """Runs blocking work in a thread, from which a `blocking_model` can reach this event loop."""
-    loop, context = asyncio.get_running_loop(), copy_context()
-    context.run(_agent_loop.set, loop)
-    return await loop.run_in_executor(_workers(), lambda: context.run(work, *args, **kwargs))
 
 
 def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -> Model:
@@ -36,7 +24,7 @@ def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -
         return await complete(messages)
 
     def model(messages: list[dict[str, str]]) -> str:
-        loop = _agent_loop.get()
+        loop = caller_loop.get()
         if loop and loop.is_running() and loop is not asyncio._get_running_loop():
             reply = asyncio.run_coroutine_threadsafe(call(messages), loop)
             while loop.is_running() and not reply.done():
@@ -65,12 +53,6 @@ def wait_for_reading() -> None:
 
 
 @cache
-def _workers() -> ThreadPoolExecutor:
-    """Not the loop's own few threads: slow models would fill those, and their clients need one to connect."""
-    return ThreadPoolExecutor(64, "troth")
-
-
-@cache
 def _lanes() -> list[ThreadPoolExecutor]:
     """One thread each, so that a user's messages are read in order and users seldom wait for each other."""
     return [ThreadPoolExecutor(1, "troth-reader") for _ in range(16)]
@@ -84,5 +66,5 @@ def _own_loop() -> asyncio.AbstractEventLoop:
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
-    for _threads in (_workers, _lanes, _own_loop):
+    for _threads in (_lanes, _own_loop):
         os.register_at_fork(after_in_child=_threads.cache_clear)

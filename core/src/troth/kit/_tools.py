@@ -4,11 +4,12 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from inspect import cleandoc
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from troth._client.memory import Memory
+from troth._client.threads import off_loop
 from troth._model.claims import Claim
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, Unauthenticated
 from troth._model.fields import input_error
@@ -17,7 +18,6 @@ from troth._model.requests import Spoken
 from troth.kit._block import strip_blocks
 from troth.kit._bridge import User
 from troth.kit._failures import BadToolCall
-from troth.kit._threads import off_loop
 from troth.kit._wording import history_text, receipt_text, slot, verdict_line
 
 Scalar = str | int | float | bool
@@ -43,6 +43,13 @@ def instructions() -> str:
     )
 
 
+class Reply(NamedTuple):
+    text: str
+    """For the model."""
+    result: object
+    """What the memory returned, for a protocol that has structured results."""
+
+
 class Arguments(BaseModel):
     """One call of a tool. A subclass's docstring is what the model reads."""
 
@@ -51,7 +58,7 @@ class Arguments(BaseModel):
     read_only: ClassVar[bool] = True
 
     @abstractmethod
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         """Does the tool's work. `voice` holds the source and origin that the host chose."""
 
 
@@ -66,7 +73,7 @@ class Remember(Arguments):
     predicate: Annotated[str | None, _PREDICATE] = None
     value: Annotated[Scalar | None, Field(description="The value, as the text gives it.")] = None
 
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         if not (text := strip_blocks(self.text)):
             raise InvalidInput("text: holds nothing new to remember")
         claims = None
@@ -75,7 +82,7 @@ class Remember(Arguments):
         elif self.predicate or _given(self.value) is not None:
             raise InvalidInput("give both predicate and value, or neither")
         receipt = memory.remember(text, claims=claims, **voice)
-        return receipt_text(receipt, "The text is stored, but no fact was read from it.")
+        return Reply(receipt_text(receipt, "The text is stored, but no fact was read from it."), receipt)
 
 
 class Recall(Arguments):
@@ -83,8 +90,9 @@ class Recall(Arguments):
 
     query: Annotated[str | None, Field(description="What you want to know, in a few words.")] = None
 
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
-        return memory.recall(self.query or "").text or "Nothing is known about that."
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
+        recall = memory.recall(self.query or "")
+        return Reply(recall.text or "Nothing is known about that.", recall)
 
 
 class History(Arguments):
@@ -93,8 +101,9 @@ class History(Arguments):
     subject: Annotated[str, _SUBJECT]
     predicate: Annotated[str | None, _PREDICATE] = None
 
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
-        return history_text(memory.history(self.subject, self.predicate or None))
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
+        facts = memory.history(self.subject, self.predicate or None)
+        return Reply(history_text(facts), facts)
 
 
 class Forget(Arguments):
@@ -106,9 +115,9 @@ class Forget(Arguments):
     predicate: Annotated[str, _PREDICATE]
     value: Annotated[Scalar | None, Field(description="The one value to end. Without it, all end.")] = None
 
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         receipt = memory.retract(self.subject, self.predicate, self.value, **voice)
-        return receipt_text(receipt, "Nothing changed.")
+        return Reply(receipt_text(receipt, "Nothing changed."), receipt)
 
 
 class CheckBeforeAct(Arguments):
@@ -118,10 +127,10 @@ class CheckBeforeAct(Arguments):
     predicate: Annotated[str, _PREDICATE]
     expect: Annotated[Scalar | None, Field(description="The value that the action relies on.")] = None
 
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         verdict = memory.check(self.subject, self.predicate, expect=_given(self.expect))
         advice = "You may act on" if verdict.allowed else "Do not act on"
-        return f"{advice} {slot(self.subject, self.predicate)}: {verdict_line(verdict)}"
+        return Reply(f"{advice} {slot(self.subject, self.predicate)}: {verdict_line(verdict)}", verdict)
 
 
 class Prune(Arguments):
@@ -132,8 +141,9 @@ class Prune(Arguments):
     lesson: Annotated[str, Field(description="What to do differently, in one sentence.")]
     ids: Annotated[list[str] | None, Field(description="The ids of the facts or notes to archive.")] = None
 
-    def answer(self, memory: Memory, voice: dict[str, Any]) -> str:
-        return receipt_text(memory.prune(self.ids or (), self.lesson, **voice), "Nothing changed.")
+    def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
+        receipt = memory.prune(self.ids or (), self.lesson, **voice)
+        return Reply(receipt_text(receipt, "Nothing changed."), receipt)
 
 
 def _given(value: Scalar | None) -> Scalar | None:
@@ -192,6 +202,10 @@ class Tool:
             BadToolCall: The model should be told, and the run should go on.
             TrothError: Memory failed.
         """
+        return self.reply(user, arguments).text
+
+    def reply(self, user: User, arguments: Mapping[str, Any] | str) -> Reply:
+        """As `run`, with the result that the text was made from."""
         try:
             if isinstance(arguments, str):
                 call = self.arguments.model_validate_json(arguments or "{}")

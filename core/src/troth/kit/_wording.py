@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 from troth._model.enums import Outcome
 from troth._model.results import Change, Fact, Receipt, Verdict
+from troth._recall.escaping import name
+from troth._recall.rendering import fact_line
 from troth.kit._block import block, inline, quoted
 
 _HISTORY_LINES = 50
 
 
 def slot(subject: str, predicate: str) -> str:
-    return f"{inline(subject)} / {inline(predicate)}"
+    return f"{name(subject)} / {name(predicate)}"
 
 
 def verdict_line(verdict: Verdict) -> str:
@@ -26,10 +28,10 @@ def history_text(facts: Sequence[Fact]) -> str:
     if not facts:
         return "Nothing is on record for that."
     left_out = len(facts) - _HISTORY_LINES
-    heading = "Oldest first. Only a value marked current holds now."
+    heading = "Oldest first. Only a value after an equals sign holds now."
     if left_out > 0:
         heading += f" The {left_out} oldest are left out."
-    return block(heading, *map(_fact_line, facts[-_HISTORY_LINES:]))
+    return block(heading, *(f"{fact_line(fact)} [id {fact.id}]" for fact in facts[-_HISTORY_LINES:]))
 
 
 def _change_line(change: Change) -> str:
@@ -51,12 +53,3 @@ def _change_line(change: Change) -> str:
             return f"saved: {what}. It superseded the earlier value."
         case _:
             return f"{change.outcome}: {what}"
-
-
-def _fact_line(fact: Fact) -> str:
-    what = f"= {quoted(fact.value)}" if fact.op != "retract" else f"would end {quoted(fact.value)}"
-    period = f"from {(fact.valid_from or fact.said_at):%Y-%m-%d}"
-    if fact.valid_to:
-        period += f" to {fact.valid_to:%Y-%m-%d}"
-    about = f"{period}, said by {inline(fact.source)}, id {fact.id}"
-    return f"- {fact.state}: {slot(fact.subject, fact.predicate)} {what} ({about})"
