@@ -86,7 +86,8 @@ def _read(user: User, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
         if fact and op.refresh_ttl:
             _renew(user, [fact])
         return Item(**_fields(fact)) if fact else None
-    facts = user.memory.facts(predicate=_SLOT)
+    # A model's tool call can name this slot too, but can't put an object in it.
+    facts = [fact for fact in user.memory.facts(predicate=_SLOT) if isinstance(fact.value, dict)]
     if isinstance(op, ListNamespacesOp):
         return list_namespaces(op, facts)
     found = search(op, facts)
