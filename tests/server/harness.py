@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -62,9 +63,9 @@ class ServerProcess:
     def log(self):
         return [json.loads(line) for line in self.log_file.read_text().split("\n")[:-1]]
 
-    @property
+    @cached_property
     def url(self):
-        return next((line["url"] for line in self.log if line["message"] == "listening"), None)
+        return next(line["url"] for line in self.log if line["message"] == "listening")
 
     @property
     def port(self):
@@ -82,7 +83,6 @@ def server_process(db, *, port=0, python=sys.executable, env=None):
                 lambda: '"listening"' in server.log_file.read_text() or server.process.poll() is not None
             )
             assert server.process.poll() is None, server.log_file.read_text()
-            wait_until(lambda: server.url)
             yield server
         finally:
             server.process.terminate()

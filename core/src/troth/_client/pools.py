@@ -1,6 +1,7 @@
 """Pooled HTTP connections: one pool for all threads, and one for each event loop.
 
-These are httpx's transports and not its clients, whose cookies and redirects are unwanted and take time.
+A pool is a stack of httpx transports with one connection each. httpx's own pool looks at every connection
+and every waiting request at each call, which under load costs far more than the request does.
 """
 
 import asyncio
@@ -12,8 +13,7 @@ from typing import Any
 import httpx
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-
-_Lease = AsyncGenerator[httpx.AsyncHTTPTransport, None]
+_CONNECTIONS_A_LOOP = 100  # threads need no limit, since each makes one request at a time
 
 
 class Pools:
@@ -25,51 +25,71 @@ class Pools:
             # Loading certificates is slow, so it's done once, and only where they'll be used.
             "verify": httpx.create_ssl_context() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
             "proxy": _proxy_for(url),
-            "limits": httpx.Limits(max_connections=100, max_keepalive_connections=100, keepalive_expiry=30),
+            "limits": httpx.Limits(keepalive_expiry=30),
         }
-        self._blocking = httpx.HTTPTransport(**self._settings)
-        self._by_loop: dict[asyncio.AbstractEventLoop, tuple[httpx.AsyncHTTPTransport, _Lease]] = {}
+        self._idle: list[httpx.HTTPTransport] = []
+        self._by_loop: dict[asyncio.AbstractEventLoop, tuple[_LoopPool, AsyncGenerator[None, None]]] = {}
 
     def send(self, request: httpx.Request, stream: bool = False) -> httpx.Response:
         """With `stream`, a successful reply is left for the caller to read and close."""
-        response = self._blocking.handle_request(request)
-        if not (stream and response.is_success):
-            response.read()
-        return response
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = httpx.HTTPTransport(**self._settings)
+        try:
+            response = connection.handle_request(request)
+            if not (stream and response.is_success):
+                response.read()
+            return response
+        finally:
+            self._idle.append(connection)
 
     async def asend(self, request: httpx.Request) -> httpx.Response:
-        response = await (await self._pool_of_loop()).handle_async_request(request)
-        await response.aread()
-        return response
+        loop = asyncio.get_running_loop()
+        if loop not in self._by_loop:
+            for other in list(self._by_loop):
+                if other.is_closed():
+                    self._by_loop.pop(other, None)
+            pool = _LoopPool(self._settings)
+            lease = pool.lease()
+            await anext(lease)
+            self._by_loop[loop] = pool, lease
+        return await self._by_loop[loop][0].send(request)
 
     def close(self) -> None:
-        self._blocking.close()
         self._by_loop.clear()
+        for connection in self._idle:
+            connection.close()
 
     async def aclose(self) -> None:
         if held := self._by_loop.pop(asyncio.get_running_loop(), None):
             await held[1].aclose()
         self.close()
 
-    async def _pool_of_loop(self) -> httpx.AsyncHTTPTransport:
-        loop = asyncio.get_running_loop()
-        if held := self._by_loop.get(loop):
-            return held[0]
-        for other in list(self._by_loop):
-            if other.is_closed():
-                self._by_loop.pop(other, None)
-        lease = _lease(httpx.AsyncHTTPTransport(**self._settings))
-        pool = await anext(lease)
-        self._by_loop[loop] = pool, lease
-        return pool
 
+class _LoopPool:
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+        self._idle: list[httpx.AsyncHTTPTransport] = []
+        self._room = asyncio.Semaphore(_CONNECTIONS_A_LOOP)
 
-async def _lease(pool: httpx.AsyncHTTPTransport) -> _Lease:
-    """A loop closes its generators when it ends or they're dropped, and so this closes the pool in time."""
-    try:
-        yield pool
-    finally:
-        await pool.aclose()
+    async def send(self, request: httpx.Request) -> httpx.Response:
+        async with self._room:
+            connection = self._idle.pop() if self._idle else httpx.AsyncHTTPTransport(**self._settings)
+            try:
+                response = await connection.handle_async_request(request)
+                await response.aread()
+                return response
+            finally:
+                self._idle.append(connection)
+
+    async def lease(self) -> AsyncGenerator[None, None]:
+        """A loop closes a generator when it ends or when that is dropped, and so the pool in time."""
+        try:
+            yield
+        finally:
+            while self._idle:
+                await self._idle.pop().aclose()
 
 
 def _proxy_for(url: httpx.URL) -> str | None:
