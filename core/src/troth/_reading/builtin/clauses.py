@@ -1,0 +1,351 @@
+"""Cuts a sentence into clauses, and lifts out the cues that say how each one is meant."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from .dates import When, find_time
+from .lexicon import Lexicon
+from .predicates import VerbGroup, find_verb
+from .tokens import Phrase, Token, content, words_of
+from .vocabulary import (
+    AUXILIARIES,
+    DETERMINERS,
+    FUNCTION_WORDS,
+    PREPOSITIONS,
+    SUBJECT_PRONOUNS,
+    VERBS,
+    phrases,
+    verbs,
+    words,
+)
+
+HEDGES = frozenset(["unsure", "unreal", "joke"])
+SMALL_TALK = words("nouns.small_talk", "nouns.moods")
+LONGEST_CLAUSE = 40
+
+_CUES = phrases(
+    *("grammar.conjunctions", "reporting.factive", "reporting.hearsay"),
+    *(
+        f"cues.{name}"
+        for name in ("filler", "also", "still", "now", "instead", "ended", "apology", "correction")
+    ),
+    *(f"cues.{name}" for name in ("done", "unsure", "unreal", "joke", "past", "future", "partial")),
+)
+_OPENERS = phrases("openers.words")
+_WEAK = words("grammar.weak_conjunctions")
+_PRESUPPOSING = words("grammar.presupposing")
+_SUBORDINATING = words("grammar.subordinating")
+_QUESTION_WORDS = words("grammar.question_words")
+_TASKS = verbs("task")
+_IGNORED_MARKS = frozenset("\"“”'‘’`*_«»")
+_FRESH_STARTS = frozenset(["but", "however", "though", "although", "yet", ";", "-", "—", "–"])
+_CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
+_LIST_LINKS = (",", "and", "or", "plus")
+
+
+@dataclass(slots=True)
+class Clause:
+    link: str = ""
+    """The conjunction or the mark before it."""
+    joiner: list[Token] = field(default_factory=list)
+    tokens: list[Token] = field(default_factory=list)
+    words: list[Token] = field(default_factory=list)
+    """Its tokens, less the cues and the time."""
+    cues: set[str] = field(default_factory=set)
+    """The names of the lists in words.toml, and "asked", "ordered", "task", "aside" and "quoted"."""
+    when: When | None = None
+    verb: VerbGroup | None = None
+
+    def absorb(self, later: "Clause", *, joined: bool = False) -> None:
+        self.tokens += later.tokens
+        self.words += later.joiner[-1:] + later.words if joined else later.words
+        self.cues |= later.cues
+        self.when = self.when or later.when
+
+
+def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
+    found: list[Clause] = []
+    pieces = list(_pieces(sentence))
+    for index, piece in enumerate(pieces):
+        if len(piece.words) <= LONGEST_CLAUSE:
+            _lift_time(piece)
+            piece.verb = find_verb(piece.words, lexicon.verbs)
+        last = found[-1] if found else None
+        if last is None or ("quoted" in last.cues) != ("quoted" in piece.cues):
+            found.append(piece)
+        elif not last.words and piece.link not in _CONDITIONS | _PRESUPPOSING | _SUBORDINATING:
+            last.absorb(piece)
+            last.verb = piece.verb
+        elif not piece.words and index == len(pieces) - 1:
+            last.absorb(piece)
+        elif _continues(last, piece, pieces[index + 1 : index + 9]):
+            last.absorb(piece, joined=True)
+        else:
+            found.append(piece)
+    _mark_moods(found, is_question=any(token.word in "?؟" for token in sentence[-3:]))
+    _spread_cues(found)
+    return found
+
+
+def _pieces(sentence: Phrase) -> Iterator[Clause]:
+    text = words_of(sentence)
+    piece, index, reported = Clause(), 0, set[str]()
+    while index < len(sentence):
+        token = sentence[index]
+        end, kind = _cue_at(sentence, text, index, piece)
+        if piece.tokens and token.quoted != piece.tokens[0].quoted:
+            yield piece
+            piece = Clause(":")
+        if kind in ("conjunctions", "mark"):
+            link = " ".join(text[index:end])
+            if piece.tokens:
+                yield piece
+                piece = Clause(cues=reported)
+                reported = set()
+            piece.link = link if kind != "mark" or not piece.link else piece.link
+            piece.joiner = list(sentence[index:end])
+        elif kind in ("factive", "hearsay"):
+            piece.tokens += sentence[index:end]
+            piece.cues.add("aside")
+            yield piece
+            piece = Clause("that", cues={"unsure"} if kind == "hearsay" else set())
+            end += text[end : end + 1] == ["that"]
+        elif kind != "ignored":
+            piece.tokens += sentence[index:end]
+            if kind == "word":
+                piece.words.append(token)
+            else:
+                piece.cues |= {kind, "back"} if token.word == "back" else {kind}
+            if token.quoted:
+                piece.cues.add("quoted")
+        index = end
+    if piece.tokens:
+        yield piece
+
+
+def _cue_at(sentence: Phrase, text: list[str], index: int, piece: Clause) -> tuple[int, str]:
+    token = sentence[index]
+    if not token.is_word:
+        return (
+            index + 1,
+            "ignored" if token.word in _IGNORED_MARKS else "word" if token.word in "$€£%=" else "mark",
+        )
+    found = None if token.named else _CUES.at(text, index)
+    opener = None if piece.words else _OPENERS.at(text, index)
+    if opener and not (found and found[0] >= opener[0]) and _is_opener(sentence, index, opener[0]):
+        return opener[0], "apology" if token.word in ("no", "nope", "nah") else "filler"
+    if found and _is_cue(sentence, index, *found, piece):
+        return found
+    return index + 1, "word"
+
+
+def _is_opener(sentence: Phrase, start: int, end: int) -> bool:
+    """ "No, I moved" has one; "no allergies" and "update my address" don't."""
+    if end == len(sentence) or not sentence[end].is_word or end - start > 1:
+        return True
+    following = sentence[end].word
+    if sentence[start].word in VERBS:
+        return following in SUBJECT_PRONOUNS - {"it"} or sentence[start].word == "remember"
+    is_noun_too = sentence[start].word in (
+        "no",
+        "user",
+        "news",
+        "context",
+        "background",
+        "right",
+        "important",
+    )
+    return not is_noun_too or following in SUBJECT_PRONOUNS or following in DETERMINERS
+
+
+def _is_cue(sentence: Phrase, start: int, end: int, kind: str, piece: Clause) -> bool:
+    """Tells a cue from the same words in another use: "back pain", "in may", "as my editor"."""
+    word, before, after = (
+        sentence[start].word,
+        piece.words[-1].word if piece.words else "",
+        sentence[end : end + 7],
+    )
+    following = after[0].word if after and after[0].is_word else ""
+    if before in DETERMINERS - {"her"} and kind not in ("correction", "unsure", "unreal", "filler"):
+        return False
+    if kind in ("factive", "hearsay"):
+        return following == "that" or _opens_clause(after)
+    if kind == "conjunctions":
+        if word in _QUESTION_WORDS and not piece.tokens and not piece.link:
+            return word == "when" and following not in AUXILIARIES
+        is_weak = end - start == 1 and word in _WEAK
+        return sentence[start].text != "&" and (not is_weak or following == "now" or _opens_clause(after))
+    if word == "back" and end - start == 1:
+        return not following or following in FUNCTION_WORDS or following in ("up", "down")
+    if word == "instead":
+        return following != "of"
+    if word == "may":
+        return before not in PREPOSITIONS | AUXILIARIES and not following[:1].isdigit()
+    if word == "too":
+        return not following or following in FUNCTION_WORDS
+    return not (kind == "apology" and piece.words and word != "actually")
+
+
+def _opens_clause(after: Phrase) -> bool:
+    if after and after[0].word in SUBJECT_PRONOUNS:
+        return True
+    for token in after[1:]:
+        if not token.is_word or token.word in SUBJECT_PRONOUNS or token.word in ("and", "but", "to"):
+            return False
+        verb = VERBS.get(token.word)
+        if token.word in AUXILIARIES or (verb and not token.named and verb.forms & {"past", "s"}):
+            return after[0].word not in PREPOSITIONS
+    return False
+
+
+_BEFORE_A_DATE = words("grammar.before_a_date")
+
+
+def _lift_time(piece: Clause) -> None:
+    """In "the deadline is Friday" the time is the value, and stays."""
+    when = find_time(piece.words)
+    if when is None:
+        return
+    before = piece.words[when.start - 1].word if when.start else ""
+    is_whole = when.end - when.start == len(piece.words)
+    has_target = "to" in words_of(piece.words[when.end : when.end + 1]) and when.match["lead"] == "from"
+    if (
+        before in _BEFORE_A_DATE
+        or has_target
+        or (is_whole and (piece.link == ":" or "correction" in piece.cues))
+    ):
+        return
+    piece.when = when
+    del piece.words[when.start : when.end]
+
+
+def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
+    """Whether a piece is the next item of a list, or the value after a label."""
+    if not piece.words or not last.words or len(last.words) > LONGEST_CLAUSE:
+        return False
+    first = piece.words[0]
+    if first.word == "not" and len(piece.words) <= 5 and piece.link in (",", "and", "-", "(", "—"):
+        return piece.verb is None
+    if piece.link == "and" and first.word in ("to", "into", "onto") and piece.verb is None:
+        piece.joiner = []
+        return True
+    if piece.verb and (len(piece.words) > 1 or piece.verb.tense == "past"):
+        return False
+    if piece.link == ":":
+        is_open = last.verb is None or last.verb.end == len(last.words) or len(last.words) <= 2
+        return is_open and len(last.words) <= 6 and ":" not in words_of(last.words)
+    if piece.link not in _LIST_LINKS or piece.cues - {"also", "filler", "quoted"}:
+        return False
+    if (
+        first.word in FUNCTION_WORDS - DETERMINERS
+        or content(piece.words) <= SMALL_TALK
+        or len(piece.words) > 7
+    ):
+        return False
+    if last.verb is None and len(last.words) == 1 and piece.link == ",":
+        return False
+    is_name = first.named or first.word[0].isdigit()
+    in_list = ":" in words_of(last.words) or any(
+        later.link in ("and", "or") and len(later.words) < 4 for later in ahead
+    )
+    return piece.link != "," or (is_name and len(piece.words) <= 4) or (in_list and len(piece.words) <= 4)
+
+
+def _mark_moods(found: list[Clause], *, is_question: bool) -> None:
+    first_asked = next((index for index, clause in enumerate(found) if _asks(clause)), None)
+    if is_question:
+        # With no question word, or only a tag such as "didn't we?", the statement itself is in question.
+        asking = None if first_asked is None else found[first_asked]
+        if (
+            asking is None
+            or asking.link == "or"
+            or (
+                len(asking.tokens) <= 4 and not content(asking.words) and asking.tokens[0].word in AUXILIARIES
+            )
+        ):
+            first_asked = 0
+    for index, clause in enumerate(found):
+        stands_alone = clause.link in _PRESUPPOSING or (
+            not is_question
+            and clause.link in (",", "-", "—", ";")
+            and words_of(clause.words[:1]) in (["i"], ["we"])
+        )
+        if first_asked is not None and index >= first_asked and (not stands_alone or _asks(clause)):
+            clause.cues.add("asked")
+        elif _orders(clause, found[index - 1] if index else None):
+            clause.cues |= {"ordered", "task"} if clause.words[0].word in _TASKS else {"ordered"}
+
+
+def _asks(clause: Clause) -> bool:
+    """A question word, or an auxiliary before its subject."""
+    start = [
+        token.word
+        for token in clause.tokens[:6]
+        if token.word not in ("not", "please", "so", "also", "hey", "ok")
+    ]
+    first, second = [*start, "", ""][:2]
+    if first in _QUESTION_WORDS or (
+        clause.link in _QUESTION_WORDS and second in SUBJECT_PRONOUNS and first in AUXILIARIES
+    ):
+        return True
+    if first in ("have", "has", "had", "am"):
+        return second in SUBJECT_PRONOUNS
+    if first in ("is", "was", "are") and clause.link in ("and", "but", "which", "who"):
+        return second in SUBJECT_PRONOUNS or second in ("there", "that")
+    subjects = SUBJECT_PRONOUNS | DETERMINERS - {"a", "an"} | {"there", "that", "this"}
+    is_named = len(clause.tokens) > 1 and clause.tokens[1].named
+    return first == "any" or (
+        first in AUXILIARIES and not clause.tokens[0].named and (second in subjects or is_named)
+    )
+
+
+_SHORTHAND_STATES = verbs("telegraphic")
+
+
+def _orders(clause: Clause, before: Clause | None) -> bool:
+    group = clause.verb
+    if (
+        group is None
+        or group.start
+        or (
+            before
+            and before.verb
+            and clause.link in ("and", "or", "but", "then")
+            and "ordered" not in before.cues
+        )
+    ):
+        return False
+    if "please" in words_of(clause.tokens):
+        return True
+    if words_of(clause.words[:2]) == ["call", "me"]:
+        return not clause.words[-1].named
+    is_base_form = group.tense == "base" or clause.words[0].word == group.verb  # "set" is its own past
+    return is_base_form and group.verb not in _SHORTHAND_STATES and ":" not in words_of(clause.words)
+
+
+def _spread_cues(found: list[Clause]) -> None:
+    """A hedge, a tense or a condition often reaches past its own clause."""
+    everywhere: set[str] = set()
+    for clause in found:
+        if clause.link in _CONDITIONS and "asked" not in clause.cues:
+            clause.cues.add("unreal")
+            if not {"matter", "help", "relevant", "useful"} & content(clause.words):
+                everywhere.add("unreal")
+        elif clause.link in ("when", "whenever", "once", "until") and "asked" not in clause.cues:
+            everywhere.add("partial")
+        is_sequel = clause.link == "then" and clause.verb and clause.verb.tense != "past"
+        if clause.link in _SUBORDINATING or (is_sequel and "now" not in clause.cues):
+            clause.cues.add("aside")
+        if not content(clause.words) and "aside" not in clause.cues:
+            everywhere |= clause.cues & HEDGES
+    for before, clause in zip([None, *found], found, strict=False):
+        clause.cues |= everywhere
+        if before is None:
+            continue
+        clause.cues |= before.cues & {"correction", "apology"}
+        has_subject = clause.verb is not None and clause.verb.start > 0
+        if clause.link not in _FRESH_STARTS and "now" not in clause.cues:
+            if clause.link in ("and", "or", "then", "that", "so") or not has_subject:
+                clause.cues |= before.cues & (HEDGES | {"past", "future"})
+            if clause.link in ("and", "then") and not has_subject:
+                clause.when = clause.when or before.when

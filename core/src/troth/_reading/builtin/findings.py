@@ -1,0 +1,90 @@
+"""Tells whether a sentence affirms or denies the words at some place in it, without parsing it."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from .lexicon import Lexicon, Relation
+from .tokens import Phrase, words_of
+from .vocabulary import AUXILIARIES, PEOPLE, SUBJECT_PRONOUNS, phrases, verbs, words
+
+Stance = Literal["affirmed", "denied", "open"]
+
+_BEFORE = phrases(
+    *("cues.unsure", "cues.unreal", "cues.future", "cues.past", "cues.ended"),
+    *("findings.denying", "findings.harmless", "findings.uncertain", "findings.relatives", "findings.ending"),
+)
+_AFTER = phrases("findings.denied")
+_STOPS = verbs("stop") & {"stop", "quit", "discontinue", "cancel", "remove"}
+_RELATIVES = PEOPLE - words("nouns.carers") - {"baby", "child"}
+_LINKS = AUXILIARIES | {
+    ":",
+    "-",
+    "also",
+    "now",
+    "since",
+    "then",
+    "completely",
+    "all",
+    "both",
+    "test",
+    "tests",
+}
+_REACH = 60
+_QUOTED_WORDS = 12
+
+
+class Finding(NamedTuple):
+    relation: Relation
+    value: str
+    stance: Stance
+    quote: Phrase
+
+
+def findings(sentence: Phrase, lexicon: Lexicon) -> Iterator[Finding]:
+    """Each value of a checklist that the sentence mentions."""
+    if not lexicon.checklists:
+        return
+    places = [index for index, token in enumerate(sentence) if token.is_word]
+    for first, last, (relation, value) in lexicon.checklists.within(
+        [sentence[index].stem for index in places]
+    ):
+        start, end = places[first], places[last - 1] + 1
+        quote = sentence[max(0, start - _QUOTED_WORDS) : end + _QUOTED_WORDS]
+        yield Finding(relation, value, stance(sentence, start, end), quote)
+
+
+def stance(sentence: Phrase, start: int, end: int) -> Stance:
+    if sentence[-1].word == "?":
+        return "open"
+    after = words_of(sentence[end : end + 8])
+    skipped = next((index for index, word in enumerate(after) if word not in _LINKS), len(after))
+    if _AFTER.at(after, skipped) and after[skipped : skipped + 2] not in (
+        ["negative", "for"],
+        ["free", "of"],
+    ):
+        return "denied"
+    return _scope(words_of(sentence[max(0, start - _REACH) : start + 1]))
+
+
+def _scope(text: list[str]) -> Stance:
+    """The stance in force at the last word. A trigger holds until something ends its scope."""
+    found: Stance = "affirmed"
+    index = 0
+    while index < len(text) - 1:
+        word = text[index]
+        end, kind = _BEFORE.at(text[:-1], index) or (index + 1, "")
+        starts_clause = word in (",", "and") and (
+            text[index + 1] in SUBJECT_PRONOUNS or text[index + 1] in ("there", "has", "with")
+        )
+        if kind in ("denying", "ended") or word.removesuffix("ped").removesuffix("d") in _STOPS:
+            found = "denied"
+        elif (
+            kind == "ending"
+            or starts_clause
+            or (word == ":" and text[index - 1] not in ("for", "of", "denies", "history", "following"))
+        ):
+            found = "affirmed"
+        elif kind not in ("", "harmless") or word in _RELATIVES:
+            found = "open" if found == "affirmed" else found
+        index = end
+    return found

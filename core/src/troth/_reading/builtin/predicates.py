@@ -1,0 +1,161 @@
+"""Finds a clause's verb, with its auxiliaries, tense and negation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from .tokens import Phrase, Token
+from .vocabulary import (
+    AUXILIARIES,
+    BE,
+    DETERMINERS,
+    DO,
+    HAVE,
+    PREPOSITIONS,
+    SUBJECT_PRONOUNS,
+    Phrases,
+    Verb,
+    verbs,
+    words,
+)
+
+CHANGE, REPLACE, START, STOP = (verbs(name) for name in ("change", "replace", "start", "stop"))
+EVENTS = CHANGE | REPLACE | START | STOP
+LASTING = verbs("lasting")
+
+_PHRASAL = Phrases((verb.split(), verb) for verb in EVENTS if " " in verb)
+_NEGATIONS = frozenset(["not", "never"])
+_BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS | words("nouns.new", "nouns.plain") | {"'s", "this", "no"}
+_ROLES = words("nouns.roles")
+_LONGEST_SUBJECT = 12
+
+Tense = Literal["base", "present", "progressive", "perfect", "past", "modal"]
+
+
+@dataclass(frozen=True, slots=True)
+class VerbGroup:
+    start: int
+    end: int
+    verb: str
+    """In its base form, with any particle: "give up"."""
+    tense: Tense
+    negated: bool = False
+    passive: bool = False
+    phase: str | None = None
+    """"start" in "started using", and "stop" in "gave up drinking"."""
+
+
+def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
+    start = _first_verb(phrase, forms)
+    if start is None:
+        return None
+    end = start
+    while end < len(phrase) and (_is_auxiliary(phrase[end]) or phrase[end].word == "'s"):
+        end += 1
+    helpers = ["is" if t.word == "'s" else t.word for t in phrase[start:end] if t.word not in _NEGATIONS]
+    negated = len(helpers) < end - start
+    main = _verb_at(phrase, end, forms)
+    if (
+        main
+        and main.base == "get"
+        and (after := _verb_at(phrase, end + 1, forms))
+        and "participle" in after.forms
+    ):
+        helpers, main, end = [*helpers, "been"], after, end + 1
+    last = helpers[-1] if helpers else ""
+    tense = _tense(helpers, main)
+    group = VerbGroup(start, end, "be", tense, negated)
+
+    if main and phrase[end].word == "got" and last in ("have", "has", "is"):
+        return replace(group, end=end + 1, verb="have", tense="present")
+    if main is None or not _follows(last, main):
+        return replace(group, verb="have") if last in HAVE else group if last in BE else None
+    stems = [main.base, *(token.word for token in phrase[end + 1 : end + 3])]
+    length, verb = _PHRASAL.at(stems, 0) or (1, main.base)
+    if last in BE and "ing" in main.forms:
+        tense = "progressive" if tense in ("present", "perfect") else tense
+    elif last in BE and (verb not in EVENTS or (tense == "present" and verb in START - CHANGE)):
+        return group
+    elif last in HAVE and tense == "present":
+        tense = "perfect"
+    passive = last in BE and "ing" not in main.forms
+    return _with_phase(VerbGroup(start, end + length, verb, tense, negated, passive), phrase, forms)
+
+
+def _with_phase(group: VerbGroup, phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup:
+    inner = _verb_at(phrase, group.end, forms)
+    if inner and "ing" in inner.forms and group.end + 1 < len(phrase):
+        phase = (
+            "stop" if group.verb in STOP else "start" if group.verb in ("start", "begin", "resume") else None
+        )
+        if phase:
+            return replace(group, end=group.end + 1, verb=inner.base, phase=phase)
+    return group
+
+
+def _tense(helpers: list[str], main: Verb | None) -> Tense:
+    if not helpers:
+        forms = main.forms if main else frozenset()
+        if "past" in forms or forms == {"participle"}:
+            return "past"
+        return "present" if "s" in forms else "progressive" if "ing" in forms else "base"
+    if helpers[0] in ("was", "were", "had", "did"):
+        return "past"
+    if helpers[0] == "be":
+        return "base"
+    if "been" in helpers:
+        return "perfect"
+    if helpers[0] == "do" and len(helpers) == 1 and main and main.base in EVENTS - LASTING:
+        return "base"
+    return "present" if helpers[0] in BE | HAVE | DO else "modal"
+
+
+def _follows(helper: str, main: Verb) -> bool:
+    if helper in BE:
+        return bool(main.forms & {"ing", "participle"})
+    return "participle" in main.forms if helper in HAVE else not helper or "base" in main.forms
+
+
+def _first_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> int | None:
+    """Many nouns look like verbs, so a later auxiliary wins: "the test run is slow"."""
+    first = clitic = None
+    for index, token in enumerate(phrase[:_LONGEST_SUBJECT]):
+        if first is not None and (token.word in SUBJECT_PRONOUNS or token.word in ("that", "to", "not")):
+            break
+        if _is_auxiliary(token) and (token.word != "not" or index == 0 or _verb_at(phrase, index + 1, forms)):
+            return index
+        if token.word == "'s":
+            clitic = index
+        elif _agrees(phrase, index, forms) and (
+            first is None or (first == 0 and index <= 2 and _is_noun(phrase))
+        ):
+            first = index
+            if index and phrase[index - 1].word in SUBJECT_PRONOUNS:
+                break
+    return clitic if first is None else first
+
+
+def _is_noun(phrase: Phrase) -> bool:
+    return not phrase[0].word.endswith("ed") and phrase[1].word not in DETERMINERS
+
+
+def _agrees(phrase: Phrase, index: int, forms: Mapping[str, Verb]) -> bool:
+    verb = _verb_at(phrase, index, forms)
+    if verb is None or index == 0:
+        return verb is not None
+    before = phrase[index - 1]
+    if before.word in SUBJECT_PRONOUNS:
+        return True
+    if not before.is_word or (before.word in _BEFORE_A_NOUN and not before.named):
+        return False
+    if "ing" in verb.forms:
+        return (before.named or before.word in _ROLES) and verb.base in LASTING | EVENTS
+    return bool(verb.forms & {"s", "past"}) or ("base" in verb.forms and before.word.endswith("s"))
+
+
+def _verb_at(phrase: Phrase, index: int, forms: Mapping[str, Verb]) -> Verb | None:
+    return forms.get(phrase[index].word) if index < len(phrase) and not phrase[index].named else None
+
+
+def _is_auxiliary(token: Token) -> bool:
+    return (token.word in AUXILIARIES or token.word in _NEGATIONS) and not token.named

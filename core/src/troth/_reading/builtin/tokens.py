@@ -1,0 +1,122 @@
+"""Cuts text into words and marks, and spells out contractions and shorthand."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from troth._model.names import fold
+
+from .vocabulary import COMMON_WORDS, ENDINGS, FUNCTION_WORDS, HAVE, SHORTHAND, VERBS
+
+_TOKEN = re.compile(
+    r"""(?P<word>
+          (?: (?<![\w.]) (?: [$€£¥\#@~+/.] | -(?=\d) | ['’](?=\d\d\b) ) )?
+          \w[\w\u0300-\u036f]* (?: (?: [-./@'’&+=] | :// | (?<=\d)[,:](?=\d) ) \w+ )* (?: % | \+\+? | \# )?
+        ) | [-=]> | \n | \S""",
+    re.VERBOSE,
+)
+_CONTRACTION = re.compile(r"(?:n't|'(?:m|re|ve|ll|d|s))$")
+_OPENING = frozenset('.!?:\n"“>-*•(')
+
+
+@dataclass(slots=True)
+class Token:
+    text: str
+    """As it was typed. Empty for the second word of shorthand such as "im"."""
+    word: str
+    """In lower case, and spelled out."""
+    stem: str
+    start: int
+    end: int
+    is_word: bool
+    named: bool = False
+    """Its capitals mark it as a name."""
+    quoted: bool = False
+
+
+Phrase = Sequence[Token]
+
+
+def tokenize(text: str, *, opens_sentence: bool = True) -> list[Token]:
+    tokens: list[Token] = []
+    for match in _TOKEN.finditer(text):
+        typed, (start, end) = match[0], match.span()
+        word = fold(typed).replace("’", "'")
+        if "'" in word or (word in SHORTHAND and not (typed.isupper() and len(typed) == 1)):
+            tokens += _spell_out(typed, word, start, opens_sentence)
+        else:
+            named = _is_name(typed, word, opens_sentence)
+            tokens.append(Token(typed, word, stem(word), start, end, match.lastgroup is not None, named))
+        opens_sentence = word in _OPENING
+    return tokens
+
+
+def _spell_out(typed: str, word: str, start: int, opens_sentence: bool) -> Iterator[Token]:
+    end = start + len(typed)
+    if word in SHORTHAND:
+        first, *others = SHORTHAND[word]
+        yield Token(typed, first, stem(first), start, end, True)
+        yield from (Token("", other, stem(other), end, end, True) for other in others)
+    elif (ending := _CONTRACTION.search(word)) and ending.start():
+        cut = len(typed) - len(ending[0])
+        root, meaning = word[: ending.start()], ENDINGS[ending[0]][0]
+        root = SHORTHAND.get(root, [root])[0]
+        yield Token(
+            typed[:cut],
+            root,
+            stem(root),
+            start,
+            start + cut,
+            True,
+            _is_name(typed[:cut], root, opens_sentence),
+        )
+        if meaning == "'s" and root in FUNCTION_WORDS:
+            meaning = "is"
+        yield Token(typed[cut:], meaning, meaning, start + cut, end, True)
+    else:
+        yield Token(typed, word, word, start, end, len(word) > 1, _is_name(typed, word, opens_sentence))
+
+
+def _is_name(typed: str, word: str, opens_sentence: bool) -> bool:
+    if typed == typed.lower() or word == "i" or typed[0].isdigit() or typed[0] in "$€£¥":
+        return False
+    return not (word in COMMON_WORDS and (opens_sentence or (typed.isupper() and len(typed) > 1)))
+
+
+def stem(word: str) -> str:
+    """One form for a verb's tenses, and for a noun and its plural."""
+    if word in VERBS:
+        return VERBS[word].base
+    if word in HAVE:
+        return "have"
+    if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")) or word in FUNCTION_WORDS:
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    return word[:-2] if word.endswith(("sses", "ches", "shes", "xes")) else word[:-1]
+
+
+def text_of(phrase: Phrase) -> str:
+    """The words as they were typed, with one space for each gap."""
+    pieces = []
+    for index, token in enumerate(phrase):
+        pieces.append(" " + token.text if index and token.start != phrase[index - 1].end else token.text)
+    return "".join(pieces)
+
+
+def words_of(phrase: Iterable[Token]) -> list[str]:
+    return [token.word for token in phrase]
+
+
+def stems_of(phrase: Iterable[Token]) -> list[str]:
+    return [token.stem for token in phrase if token.is_word]
+
+
+def content(phrase: Iterable[Token]) -> set[str]:
+    """The stems that carry meaning."""
+    return {token.stem for token in phrase if token.is_word and token.word not in FUNCTION_WORDS}
+
+
+def name_tokens(name: str) -> list[Token]:
+    """The words of a subject or a predicate."""
+    return tokenize(name.replace("_", " "), opens_sentence=False)
