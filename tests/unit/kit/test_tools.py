@@ -61,7 +61,7 @@ def test_a_held_retraction_says_so(call, memory):
     memory.add("user", "allergy", "latex")
     result = call("forget", subject="user", predicate="allergy", value="latex")
     [held] = memory.pending()
-    assert "not applied" in result
+    assert 'not applied: removal of "latex" from user / allergy' in result
     assert held.id in result
     assert memory.get("user", "allergy").values == ["latex"]
 

@@ -36,8 +36,11 @@ def history_text(facts: Sequence[Fact]) -> str:
 
 def _change_line(change: Change) -> str:
     what = slot(change.subject, change.predicate) if change.subject and change.predicate else "the change"
-    if change.value is not None:
-        what += f" = {quoted(change.value)}"
+    value = None if change.value is None else quoted(change.value)
+    if change.op == "retract":
+        what = f"removal of {value or 'all'} from {what}"
+    elif value:
+        what += f" = {value}"
     reason = inline(change.reason).rstrip(".")
     approval = f'with `troth approve {change.id}` or memory.approve("{change.id}")'
     match change.outcome:
