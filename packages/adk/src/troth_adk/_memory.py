@@ -3,9 +3,9 @@
 from typing import Any
 
 from google.adk.agents import Context, InvocationContext
-from google.adk.models import LlmRequest
+from google.adk.models.llm_request import LlmRequest
 from google.adk.plugins import BasePlugin
-from google.adk.tools import BaseTool
+from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.load_memory_tool import LoadMemoryResponse
 from google.adk.tools.preload_memory_tool import PreloadMemoryTool
 from google.genai.types import UserContent

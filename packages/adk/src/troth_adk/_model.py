@@ -1,6 +1,7 @@
 """An ADK model as Troth's reader."""
 
-from google.adk.models import BaseLlm, LLMRegistry, LlmRequest
+from google.adk.models import BaseLlm, LLMRegistry
+from google.adk.models.llm_request import LlmRequest
 from google.genai.types import Content, Part
 
 from troth import Model, ReaderError

@@ -5,7 +5,8 @@ from copy import copy
 from typing import Any
 
 from google.adk.agents import Context
-from google.adk.tools import BaseTool, FunctionTool
+from google.adk.tools.base_tool import BaseTool
+from google.adk.tools.function_tool import FunctionTool
 from google.genai.types import FunctionDeclaration
 
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset

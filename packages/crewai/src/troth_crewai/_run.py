@@ -51,7 +51,12 @@ def new_turn() -> list[Said]:
     if task := variables.get("task"):
         # A retry recalls again, within the same start of the task.
         start = next((event_id for event_id, kind in _open_events() if kind == "task_started"), None)
-        return [Said(task._input_description or task.description, start)]
+        unplanned = task._input_description  # out of date if the caller has since rewritten the task
+        return [
+            Said(
+                unplanned if unplanned and task.description.startswith(unplanned) else task.description, start
+            )
+        ]
     messages = variables.get("messages", [])
     if isinstance(messages, str):
         return [Said(messages)]

@@ -47,7 +47,7 @@ def guard(
         return asyncio.run(result) if iscoroutine(result) else result
 
     settings = {name: getattr(inner, name) for name in BaseTool.model_fields}
-    return _Tool(**settings | {"func": run, "cache_function": _never})
+    return _Tool.model_validate(settings | {"func": run, "cache_function": _never})
 
 
 class _Tool(FunctionTool[..., Any]):
