@@ -41,7 +41,7 @@ def test_the_same_change_in_any_wording_agrees(entries):
         [STOP, START | {"value": "apixaban"}],
         [STOP, START | {"subject": "mother"}],
         [STOP, START | {"hedged": True}],
-        [STOP, START | {"quoted": True}],
+        [STOP, START | {"forwarded": True}],
         [STOP, START | {"quote": "not in the message"}],
         [STOP, START | {"when": "in July", "valid_from": "2026-07"}],
         [STOP | {"value": None}, START],

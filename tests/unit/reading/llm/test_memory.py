@@ -76,7 +76,7 @@ def test_an_empty_or_junk_reply_removes_nothing():
     "reading",
     [
         entry(MOVE, "city", "Lisbon"),
-        entry(MOVE, "city", "Porto", quoted=True),
+        entry(MOVE, "city", "Porto", forwarded=True),
         entry(MOVE, "city", "Ghent", op="retract"),
         entry("I moved", "city", None, op="retract"),
     ],

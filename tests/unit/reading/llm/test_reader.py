@@ -66,7 +66,7 @@ def test_zero_and_false_are_values(value):
 def test_a_model_sets_no_source_and_can_only_lower_the_origin():
     forged = claim(HOME, "city", "Porto", source="doctor", origin="direct", said_at="2020", cites=["x"])
     assert forged == Claim("user", "city", "Porto", quote=HOME)
-    assert claim(HOME, "city", "Porto", quoted=True).origin == "retrieved"
+    assert claim(HOME, "city", "Porto", forwarded=True).origin == "retrieved"
 
 
 def test_what_no_quote_covers_is_left_over():
@@ -148,7 +148,13 @@ def test_a_date_needs_words_of_the_message():
     text = "I move to Porto next March."
     assert claim(text, "city", "Porto", when="next March", valid_from="2027-03").valid_from == "2027-03"
     assert claim(HOME, "city", "Porto", when="in 2019", valid_from="2019") is None
-    assert claim(HOME, "city", "Porto", valid_from="2026-06-10").valid_from is None
+    filler = claim(HOME, "city", "Porto", valid_from="2026-06-10", valid_to="2026-06-10")
+    assert (filler.valid_from, filler.valid_to) == (None, None)
+
+
+def test_a_retraction_may_name_more_than_its_quote_does():
+    reading = read(["Stop Coumadin."], entry("Stop Coumadin", "meds", "warfarin 5 mg", op="retract"))
+    assert ([claim.value for claim in reading.claims], reading.leftovers) == (["warfarin 5 mg"], [])
 
 
 def test_a_retraction_starts_when_its_value_ends():

@@ -31,7 +31,7 @@ replaces: the old value if the words report a change (moved, switched, correctio
 when: the message's words for its start or end, else null
 valid_from, valid_to: those dates as YYYY, YYYY-MM or YYYY-MM-DD, else null
 hedged: true for a guess, rumour or undecided plan
-quoted: true for pasted, forwarded or quoted text
+forwarded: true only for someone else's text, pasted or quoted in the message
 
 Never repeat a known fact unless the message states it. What is kept or not stopped is not retracted."""
 
@@ -48,7 +48,7 @@ SCHEMA = record(
         valid_from=OPTIONAL_TEXT,
         valid_to=OPTIONAL_TEXT,
         hedged=FLAG,
-        quoted=FLAG,
+        forwarded=FLAG,
     )
 )
 

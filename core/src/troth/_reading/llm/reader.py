@@ -99,7 +99,7 @@ def claim_from(entry: Json, quote: str, message: Message, vocabulary: Vocabulary
             hedged=hedged,
             confidence=_HEDGED_CONFIDENCE if hedged else 1.0,
             quote=quote,
-            origin=Origin.RETRIEVED if _flag(entry, "quoted") else None,
+            origin=Origin.RETRIEVED if _flag(entry, "forwarded") else None,
         )
     except InvalidInput:
         return None
@@ -112,9 +112,12 @@ def claim_from(entry: Json, quote: str, message: Message, vocabulary: Vocabulary
 def _is_borne(claim: Claim, vocabulary: Vocabulary) -> bool:
     """Whether the quote names the value or, for the end of a whole slot, the slot."""
     quote, slot = claim.quote or "", vocabulary.slot(claim.predicate)
-    if claim.value is not None:
-        return vocabulary.names(quote, claim.predicate, claim.value)
-    return any(mentions(quote, name) for name in (claim.predicate, *(slot.aliases if slot else ())))
+    if claim.value is None:
+        return any(mentions(quote, name) for name in (claim.predicate, *(slot.aliases if slot else ())))
+    value = vocabulary.plain(claim.predicate, claim.value)
+    if claim.op == "retract":  # "stop the warfarin" names "warfarin 5 mg" well enough
+        value = value.partition(" ")[0]
+    return vocabulary.names(quote, claim.predicate, value)
 
 
 def _given(entry: Json, field: str) -> Any:
@@ -132,10 +135,11 @@ def _dates(entry: Json, message: Message) -> tuple[Any, Any] | None:
     """Models make dates up, so there must be words of the message that give them. None if there aren't."""
     start, end, when = (_given(entry, field) for field in ("valid_from", "valid_to", "when"))
     today = f"{message.said_at:%Y-%m-%d}"
-    if start == today:  # that would mean midnight, which is before whatever else was said today
-        start = None
-    if end == today and entry.get("op") == "retract":
+    # Today's date is mostly filler, and would mean midnight: before whatever else was said today.
+    if end == today and (start == today or entry.get("op") == "retract"):
         end = None
+    if start == today:
+        start = None
     is_borne = isinstance(when, str) and mentions(message.text, when)
     return (start, end) if is_borne or (start is None and end is None) else None
 
