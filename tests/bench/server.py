@@ -9,6 +9,8 @@ from tests.bench.timing import compare, medians
 from tests.server.harness import server_process
 from troth import Claim, Memory
 
+RUN = 10  # calls in a row, so that what the server does after a reply is charged to the right side
+
 
 def main() -> None:
     with TemporaryDirectory() as folder:
@@ -23,7 +25,12 @@ def main() -> None:
         ):
             healthz = f"{server.url}/healthz"
             times = medians(
-                {"get": lambda: memory.get("account 500", "plan"), "healthz": lambda: http.get(healthz)},
-                rounds=2000,
+                {
+                    "get": lambda: [memory.get("account 500", "plan") for _ in range(RUN)],
+                    "healthz": lambda: [http.get(healthz) for _ in range(RUN)],
+                },
+                rounds=200,
             )
-    compare("get over HTTP, 1,000 facts / GET /healthz", times["get"], times["healthz"], at_most=2)
+    compare(
+        "get over HTTP, 1,000 facts / GET /healthz", times["get"] / RUN, times["healthz"] / RUN, at_most=2
+    )

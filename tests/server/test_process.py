@@ -7,6 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from tests.server.harness import server_process, wait_until
@@ -76,6 +77,14 @@ def test_a_signal_lets_the_request_in_hand_finish(db, key, stop):
         assert server.log[-1]["message"] == "stopped"
     with Memory(db, user_id="ann") as memory:
         assert memory.get("user", "plan").value == "Pro"
+
+
+def test_mcp_is_served_behind_the_same_keys(db, key):
+    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+    with server_process(db) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
+        assert http.post("/mcp?user=ann", json=listing).status_code == 401
+        reply = http.post("/mcp?user=ann", json=listing, headers={"Authorization": f"Bearer {key}"})
+    assert "recall" in [tool["name"] for tool in reply.json()["result"]["tools"]]
 
 
 def test_a_port_in_use_is_a_plain_error(db):

@@ -49,12 +49,13 @@ def create_app(
 
     routes = [
         *_status_routes(service),
-        *_public_routes(),
-        *review_routes(service),
         *(
             Route(wire.path(operation), Endpoint(service, operation).handle, methods=["POST"])
-            for operation in OPERATIONS.values()
+            # Routes are tried in turn, and reads are the calls that must be quick.
+            for operation in sorted(OPERATIONS.values(), key=lambda one: one.permission.value)
         ),
+        *_public_routes(),
+        *review_routes(service),
         *(Route(path, _BehindKeys(service, other)) for path, other in mounted.items()),
     ]
     app = FastAPI(routes=list(routes), lifespan=lifespan, openapi_url=None)

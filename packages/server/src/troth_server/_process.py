@@ -61,12 +61,22 @@ def serve(
                 if policy is not None:
                     memory.set_policy(policy)
         with closing(Engine.open(target, model=model, checker=checker, embedder=embedder)) as engine:
+            mounts = _mcp(engine)
             log_as_json()
-            server = web_server(create_app(engine, limits=limits))
+            server = web_server(create_app(engine, limits=limits, mounts=mounts))
             with _stopping_on_signals(server):
-                logger.info("listening", extra={"details": {"url": url_of(listener)}})
+                logger.info("listening", extra={"details": {"url": url_of(listener), "mcp": bool(mounts)}})
                 server.run([listener])
     logger.info("stopped")
+
+
+def _mcp(engine: Engine) -> dict[str, ASGIApp]:
+    """MCP is served if its extra is installed."""
+    try:
+        from troth_mcp import http_app
+    except ImportError:
+        return {}
+    return {"/mcp": http_app(engine)}
 
 
 def web_server(app: ASGIApp) -> uvicorn.Server:
