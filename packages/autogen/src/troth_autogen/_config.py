@@ -1,0 +1,91 @@
+"""A memory as `dump_component` saves it: where it is, and no secret."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields
+from datetime import timedelta
+from pkgutil import resolve_name
+from typing import Any, Self
+from weakref import WeakValueDictionary
+
+from pydantic import BaseModel, ConfigDict
+
+from troth import InvalidInput, Memory, Need
+from troth.kit import Bridge
+
+_SECRET_PARAMETER = re.compile(r"(?i)(?<=[?&])\w*(password|secret|token|api_?key)\w*=[^&]*&?")
+
+_opened: WeakValueDictionary[tuple[str | None, ...], Memory] = WeakValueDictionary()
+"""So that the memory and the tools of a loaded agent share one connection."""
+
+
+class MemoryConfig(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    target: str | None = None
+    """Without it, `TROTH_URL`."""
+    tenant: str | None = None
+    user_id: str | None = None
+    scope: str | None = None
+    model: str | None = None
+    """A reader, as "provider:name". A dump leaves it out, since an open memory holds only a function."""
+    who: str | None = None
+    """The function's import path."""
+
+    @classmethod
+    def of(cls, bridge: Bridge, **settings: Any) -> Self:
+        memory = bridge.memory
+        return cls(
+            target=None if memory.target == os.environ.get("TROTH_URL") else _without_secrets(memory.target),
+            tenant=memory.tenant,
+            user_id=memory.user_id,
+            scope=memory.scope,
+            who=_path_of("who", bridge.who) if bridge.who else None,
+            **settings,
+        )
+
+    def open(self) -> Memory:
+        settings = self.model_dump(include={"target", "tenant", "user_id", "scope", "model"})
+        key = (*settings.values(), *map(os.environ.get, ("TROTH_URL", "TROTH_API_KEY", "TROTH_KEY")))
+        memory = _opened[key] = _opened.get(key) or Memory(**settings)
+        return memory
+
+    def load_who(self) -> Any:
+        return resolve_name(self.who) if self.who else None
+
+
+def dump_need(need: Need) -> dict[str, Any]:
+    values = {field.name: getattr(need, field.name) for field in fields(need)}
+    if callable(need.subject):
+        values["subject"] = {"function": _path_of("a need's subject", need.subject)}
+    return {name: _as_json(value) for name, value in values.items()}
+
+
+def load_need(saved: dict[str, Any]) -> Need:
+    if not isinstance(saved["subject"], str):
+        saved = {**saved, "subject": resolve_name(saved["subject"]["function"])}
+    return Need(**saved)
+
+
+def _as_json(value: Any) -> Any:
+    return f"{value.total_seconds():f}s" if isinstance(value, timedelta) else value
+
+
+def _path_of(what: str, function: Callable[..., Any]) -> str:
+    """Dropping a function instead would give the loaded agent another user's memory, or a weaker guard."""
+    path = f"{function.__module__}:{getattr(function, '__qualname__', '')}"
+    with suppress(ImportError, AttributeError, ValueError):
+        if resolve_name(path) == function:
+            return path
+    raise InvalidInput(f"{what} can't be dumped: define it with def, at the top level of a module")
+
+
+def _without_secrets(target: str) -> str:
+    """Not by `urlsplit`, which ends a password at a ? or # that PostgreSQL allows in it."""
+    if "://" not in target:
+        return target
+    target = _SECRET_PARAMETER.sub("", target).rstrip("?&")
+    target = re.sub("(?i)^(https?://)[^/]*@", r"\1", target)  # there, the name may itself be a token
+    return re.sub("^([^/]*//[^:/]*):[^/]*@", r"\1@", target)

@@ -1,0 +1,67 @@
+"""The memory tools and the guard, as Pydantic AI tools.
+
+A failure goes to the model as `ToolFailed`, since a second `ModelRetry` would end the run.
+"""
+
+from collections.abc import Callable, Iterable
+from copy import copy
+from dataclasses import replace
+from typing import Any
+
+import pydantic_ai
+from pydantic_ai import RunContext
+from pydantic_ai.exceptions import ToolFailed
+from pydantic_core import to_jsonable_python
+
+from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
+
+
+def tools(
+    memory: AnyMemory,
+    *,
+    who: WhoFrom | None = None,
+    source: str = "agent",
+    origin: str = "inferred",
+    include: Iterable[str] | None = None,
+) -> list[pydantic_ai.Tool[Any]]:
+    """The memory tools. `include` names the ones to give; by default all but `prune`."""
+    bridge = Bridge(memory, who=who)
+    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
+
+
+def guard(
+    memory: AnyMemory,
+    tool: pydantic_ai.Tool[Any] | Callable[..., Any],
+    needs: Iterable[Need],
+    *,
+    who: WhoFrom | None = None,
+) -> pydantic_ai.Tool[Any]:
+    """A copy of the tool that runs only while every need holds. Otherwise the model gets the reasons."""
+    guarded = copy(tool) if isinstance(tool, pydantic_ai.Tool) else pydantic_ai.Tool(tool)
+    bridge, gate, inner = Bridge(memory, who=who), Guard(guarded.name, needs), guarded.function_schema
+
+    async def run(ctx: RunContext[Any], /, **arguments: Any) -> Any:
+        # A lone parameter that is a model is shown to the LLM as its fields, and so to the needs.
+        lone = inner.single_arg_name
+        shown = to_jsonable_python(arguments[lone], fallback=str) if lone else arguments
+        if refusal := await gate.arefusal(bridge.user(ctx, user_id=ctx.user_id), shown):
+            raise ToolFailed(refusal)
+        return await inner.call(arguments, ctx)
+
+    guarded.function, guarded.takes_ctx = run, True
+    guarded.args_validator = inner.adapt_args_validator(guarded.args_validator)
+    guarded.function_schema = replace(
+        inner, function=run, takes_ctx=True, is_async=True, positional_fields=[], var_positional_field=None
+    )
+    return guarded
+
+
+def _native(tool: Tool, bridge: Bridge) -> pydantic_ai.Tool[Any]:
+    async def run(ctx: RunContext[Any], /, **arguments: Any) -> str:
+        """Any other exception ends the run, which is how the caller learns of an outage."""
+        try:
+            return await tool.arun(bridge.user(ctx, user_id=ctx.user_id), arguments)
+        except BadToolCall as error:
+            raise ToolFailed(explain(error)) from error
+
+    return pydantic_ai.Tool.from_schema(run, tool.name, tool.description, tool.schema, takes_ctx=True)

@@ -1,0 +1,262 @@
+"""What is particular to AutoGen. The conformance suite has the rest."""
+
+import asyncio
+import json
+from datetime import timedelta
+
+import PIL.Image
+import pytest
+from autogen_agentchat.agents import AssistantAgent, UserProxyAgent
+from autogen_agentchat.messages import MemoryQueryEvent, MultiModalMessage
+from autogen_agentchat.teams import RoundRobinGroupChat
+from autogen_agentchat.tools import AgentTool, TeamTool
+from autogen_core import CancellationToken, Image
+from autogen_core.memory import MemoryContent
+from autogen_core.model_context import BufferedChatCompletionContext, HeadAndTailChatCompletionContext
+from autogen_core.tools import BaseTool, FunctionTool
+
+from tests.conformance.drivers.autogen import llm as connect
+from troth import InvalidInput, Memory, Need, TrothError, Who
+from troth.testing import ToolCall
+from troth_autogen import TrothMemory, guard, tools
+from troth_autogen._config import _without_secrets
+
+BERLIN, LISBON = "I live in Berlin.", "I moved to Lisbon."
+ACTIVE = [Need("user", "status", expect="active")]
+
+
+@pytest.fixture
+def llm(scripted_model):
+    return connect(scripted_model.url)
+
+
+@pytest.fixture
+def unbound():
+    with Memory(":memory:") as memory:
+        yield memory
+
+
+@pytest.fixture
+def memory(unbound):
+    return unbound.for_user("alice")
+
+
+def values(memory):
+    return [fact.value for fact in memory.facts(state="all", repeats=True)]
+
+
+def run(agent, *tasks):
+    async def main():
+        return [await agent.run(task=task) for task in tasks][-1]
+
+    return asyncio.run(main())
+
+
+def call(tool, **arguments):
+    return asyncio.run(tool.run_json(arguments, CancellationToken()))
+
+
+def text(content):
+    return MemoryContent(content=content, mime_type="text/plain")
+
+
+def refund(account: str) -> str:
+    """Refunds."""
+    return "Refunded."
+
+
+def always_bob(context):
+    return Who("bob")
+
+
+def account_of(arguments):
+    return arguments["account"]
+
+
+def test_the_block_is_replaced_and_never_a_system_message(memory, llm, scripted_model):
+    agent = AssistantAgent("helper", llm, memory=[TrothMemory(memory)], system_message="Be brief.")
+    result = run(agent, BERLIN, LISBON)
+    request = scripted_model.requests[-1]
+    assert request.roles == ["system", "user", "assistant", "user", "user"]
+    assert request.texts("system") == ["Be brief."]
+    [event] = [each for each in result.messages if isinstance(each, MemoryQueryEvent)]
+    assert event.content[0].content == request.texts()[-1] == memory.recall(LISBON).text
+
+
+def test_a_restored_state_loses_its_stale_block_even_if_nothing_is_left(memory, llm, scripted_model):
+    memory.set("user", "plan", "Bronze")
+    first, second = (AssistantAgent("helper", llm, memory=[TrothMemory(memory)]) for _ in range(2))
+    run(first, "Hello.")
+    asyncio.run(second.load_state(json.loads(json.dumps(asyncio.run(first.save_state())))))
+    memory.erase(everything=True)
+    run(second, None)
+    assert "Bronze" not in scripted_model.requests[-1].text
+    assert "Bronze" not in str(asyncio.run(second.save_state()))
+
+
+@pytest.mark.parametrize(
+    "window", [lambda: BufferedChatCompletionContext(2), lambda: HeadAndTailChatCompletionContext(2, 2)]
+)
+def test_a_full_window_still_shows_one_block_and_the_question(window, memory, llm, scripted_model):
+    agent = AssistantAgent("helper", llm, memory=[TrothMemory(memory)], model_context=window())
+    run(agent, BERLIN, LISBON, "Hello.", "Where do I live?")
+    shown = scripted_model.requests[-1].text
+    assert (shown.count("<memory>"), "Lisbon" in shown, "Where do I live?" in shown) == (1, True, True)
+    assert values(memory) == ["Berlin", "Lisbon"]
+
+
+def test_an_image_survives_the_removal_of_a_block(memory, llm, scripted_model):
+    picture = Image(PIL.Image.new("RGB", (2, 2), "red"))
+    agent = AssistantAgent("helper", llm, memory=[TrothMemory(memory)])
+    run(agent, MultiModalMessage(source="user", content=[BERLIN, picture]), "Hello.")
+    first, second = (request.body["messages"][1] for request in scripted_model.requests)
+    assert (first, values(memory)) == (second, ["Berlin"])
+
+
+def test_a_message_whose_turn_failed_at_the_model_is_not_stored_again(memory, llm, scripted_model):
+    agent = AssistantAgent("helper", llm, memory=[TrothMemory(memory)])
+    scripted_model.script(lambda request: 1 / 0)
+    with pytest.raises(Exception, match="ZeroDivisionError"):
+        run(agent, BERLIN)
+    run(agent, "Hello?")
+    assert values(memory) == ["Berlin"]
+
+
+@pytest.mark.parametrize("holders", [{"first", "second"}, {"second"}])
+def test_a_team_stores_the_task_once_and_no_members_words(holders, memory, llm, scripted_model):
+    shared = [TrothMemory(memory)]
+    members = [AssistantAgent(n, llm, memory=shared if n in holders else None) for n in ("first", "second")]
+    scripted_model.script(*["I live in Paris."] * 6)
+    run(RoundRobinGroupChat(members, max_turns=2), BERLIN, LISBON, BERLIN)
+    assert values(memory) == ["Berlin", "Lisbon", "Berlin"]
+
+
+def test_a_user_proxy_speaks_for_the_user(memory, llm):
+    helper = AssistantAgent("helper", llm, memory=[TrothMemory(memory)])
+    proxy = UserProxyAgent("user_proxy", input_func=lambda prompt: LISBON)
+    run(RoundRobinGroupChat([helper, proxy], max_turns=3), BERLIN)
+    assert values(memory) == ["Berlin", "Lisbon"]
+
+
+def test_a_task_from_a_function_tool_or_a_team_tool_is_not_the_users(memory, llm, scripted_model):
+    async def colleague(task: str) -> str:
+        """Asks a colleague."""
+        return str(await AssistantAgent("helper", llm, memory=[TrothMemory(memory)]).run(task=task))
+
+    member = AssistantAgent("member", llm, memory=[TrothMemory(memory, capture=False)])
+    team = TeamTool(RoundRobinGroupChat([member], max_turns=1), "team", "Asks the team.")
+    memory.remember(BERLIN)
+    for name in ("colleague", "team"):
+        scripted_model.script(ToolCall(name, {"task": "I live in Paris."}))
+        run(AssistantAgent("lead", llm, tools=[colleague, team]), "Ask.")
+        assert "Berlin" in scripted_model.requests[-1].text
+    assert values(memory) == ["Berlin"]
+
+
+def test_add_query_clear_and_close_keep_the_protocol(unbound):
+    work, home = (unbound.for_user("alice", scope) for scope in ("work", "home"))
+    home.remember(BERLIN)
+    native = TrothMemory(work)
+
+    async def main():
+        await native.add(text(BERLIN))
+        await native.add(text(LISBON))
+        [found] = (await native.query(text("Where do I live?"))).results
+        assert "Lisbon" in found.content
+        assert found.metadata == {"id": work.facts()[0].id}
+        await native.add(MemoryContent(content={"locker": "A-14"}, mime_type="application/json"))
+        assert any("A-14" in each.content for each in (await native.query("locker")).results)
+        with pytest.raises(InvalidInput, match="not bytes"):
+            await native.add(text(b"\x00"))
+        await native.clear()
+        await native.close()
+        assert (await native.query("locker")).results == []
+
+    asyncio.run(main())
+    assert values(home) == ["Berlin"]
+
+
+@pytest.mark.filterwarnings("ignore:(?s).*SECURITY WARNING")
+def test_a_dumped_agent_loads_with_its_memory_tools_and_guard(tmp_path, llm, scripted_model):
+    need = Need(account_of, "status", expect="active", max_age=timedelta(hours=1))
+    with Memory(tmp_path / "memory.db", tenant="shop", scope="chat") as memory:
+        toolbox = [
+            *tools(memory, who=always_bob, source="clerk"),
+            guard(memory, refund, [need], who=always_bob),
+        ]
+        agent = AssistantAgent("helper", llm, tools=toolbox, memory=[TrothMemory(memory, who=always_bob)])
+        dump = agent.dump_component().model_dump_json()
+    loaded = AssistantAgent.load_component(json.loads(dump))
+
+    scripted_model.script(ToolCall("remember", {"text": "I take metformin."}))
+    run(loaded, BERLIN)
+    with Memory(tmp_path / "memory.db", tenant="shop", scope="chat", user_id="bob") as bob:
+        assert {fact.value: fact.source for fact in bob.facts()} == {"Berlin": "user", "metformin": "clerk"}
+        for said_at, answer in {"2020-01-01": "did not run", None: "Refunded."}.items():
+            bob.set("acme", "status", "active", said_at=said_at)
+            scripted_model.script(ToolCall("refund", {"account": "acme"}))
+            assert answer in run(loaded, "Refund acme.").messages[-1].content
+
+
+def test_a_dump_holds_no_key_and_loads_with_the_one_in_the_environment(troth_store, monkeypatch):
+    with Memory(troth_store.path, tenant="dumped", user_id="alice") as admin:
+        admin.remember(BERLIN)
+        key = admin.create_key("app", "agent").secret
+    with Memory(troth_store.url, tenant="dumped", user_id="alice", api_key=key) as memory:
+        parts = [TrothMemory(memory), *tools(memory, include=["recall"])]
+        dumps = [part.dump_component().model_dump_json() for part in parts]
+    assert key not in str(dumps)
+    monkeypatch.setenv("TROTH_API_KEY", key)
+    assert (
+        "Berlin" in asyncio.run(TrothMemory.load_component(json.loads(dumps[0])).query("")).results[0].content
+    )
+    assert "Berlin" in call(BaseTool.load_component(json.loads(dumps[1])))
+
+
+@pytest.mark.parametrize(
+    ("target", "dumped"),
+    [
+        ("postgresql://app:p%40ss@db:5432/m?sslmode=require", "postgresql://app@db:5432/m?sslmode=require"),
+        ("postgresql:///m?password=a&host=/run&sslpassword=b", "postgresql:///m?host=/run"),
+        ("postgresql://app:a#b?c@db/m", "postgresql://app@db/m"),
+        ("https://token@memory.example/troth", "https://memory.example/troth"),
+        ("data/a@b:c.db", "data/a@b:c.db"),
+    ],
+)
+def test_a_dumped_address_loses_its_password(target, dumped):
+    assert _without_secrets(target) == dumped
+
+
+def test_a_target_from_the_environment_stays_there(tmp_path, monkeypatch):
+    monkeypatch.setenv("TROTH_URL", str(tmp_path / "memory.db"))
+    with Memory() as memory:
+        assert "target" not in TrothMemory(memory).dump_component().config
+
+
+def test_a_lambda_is_refused_and_not_dropped_from_a_dump(memory):
+    with pytest.raises(InvalidInput, match="who can't be dumped"):
+        TrothMemory(memory, who=lambda _: Who("alice")).dump_component()
+    with pytest.raises(InvalidInput, match="subject can't be dumped"):
+        guard(memory, refund, [Need(lambda args: args["account"], "status")]).dump_component()
+
+
+def test_the_guard_keeps_the_tools_schema_and_covers_each_way_in(memory):
+    tool = FunctionTool(refund, "Pays back.", name="pay_back", strict=True)
+    guarded = guard(memory, tool, ACTIVE)
+    assert guarded.schema == tool.schema
+    with pytest.raises(TrothError, match="did not run"):
+        call(guarded, account="acme")
+    with pytest.raises(TrothError, match="did not run"):
+        asyncio.run(guarded.run(tool.args_type()(account="acme"), CancellationToken()))
+    memory.set("user", "status", "active")
+    assert call(guarded, account="acme") == "Refunded."
+    assert len(memory.decisions()) == 1
+
+
+def test_a_guarded_agent_tool_still_streams(memory, llm, scripted_model):
+    clerk = guard(memory, AgentTool(AssistantAgent("clerk", llm)), ACTIVE)
+    for status, speaks in {"closed": False, "active": True}.items():
+        memory.set("user", "status", status)
+        scripted_model.script(ToolCall("clerk", {"task": "Refund."}))
+        result = run(AssistantAgent("lead", llm, tools=[clerk]), "Go.")
+        assert any(message.source == "clerk" for message in result.messages) == speaks

@@ -1,0 +1,174 @@
+"""What is particular to Pydantic AI. The conformance suite has the rest."""
+
+import asyncio
+
+import pytest
+from pydantic import BaseModel
+from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn
+from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, TextContent, TextPart
+
+from tests.conformance.drivers.pydantic_ai import llm as connect
+from troth import Memory, Need, Who
+from troth.testing import ToolCall
+from troth_pydantic_ai import TrothMemory, guard, tools
+
+BERLIN, LISBON = "I live in Berlin.", "I moved to Lisbon."
+ACTIVE = [Need("user", "status", expect="active")]
+
+
+@pytest.fixture
+def llm(scripted_model):
+    return connect(scripted_model.url)
+
+
+@pytest.fixture
+def unbound():
+    with Memory(":memory:") as memory:
+        yield memory
+
+
+@pytest.fixture
+def memory(unbound):
+    return unbound.for_user("alice")
+
+
+def values(memory):
+    return [fact.value for fact in memory.facts(state="all", repeats=True)]
+
+
+def run(agent, *args, **kwargs):
+    return asyncio.run(agent.run(*args, **kwargs))
+
+
+def refund(account: str) -> str:
+    """Refunds."""
+    return "Refunded."
+
+
+def test_the_block_is_in_neither_the_system_prompt_nor_the_history(memory, llm, scripted_model):
+    agent = Agent(llm, system_prompt="Be brief.", capabilities=[TrothMemory(memory)])
+    result = run(agent, LISBON, message_history=run(agent, BERLIN).all_messages())
+    for request in scripted_model.requests:
+        assert (request.texts("system"), request.text.count("<memory>")) == (["Be brief."], 1)
+    assert b"<memory>" not in result.all_messages_json()
+
+
+@pytest.mark.parametrize(("status", "answer"), [("active", "Refunded."), ("closed", "did not run")])
+def test_a_resumed_run_has_no_prompt_and_the_guard_checks_then(status, answer, memory, llm, scripted_model):
+    tool = guard(memory, Tool(refund, requires_approval=True), ACTIVE)
+    agent = Agent(
+        llm, tools=[tool], output_type=[str, DeferredToolRequests], capabilities=[TrothMemory(memory)]
+    )
+    memory.set("user", "status", "active")
+    scripted_model.script(ToolCall("refund", {"account": "acme"}))
+    paused = run(agent, BERLIN)
+    assert memory.decisions() == []
+
+    memory.set("user", "status", status)
+    approval = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: True})
+    run(agent, message_history=paused.all_messages(), deferred_tool_results=approval)
+    request = scripted_model.requests[-1]
+    assert request.roles[-2:] == ["assistant", "tool"]
+    assert answer in request.texts("tool")[0]
+    assert (request.text.count("<memory>"), values(memory).count("Berlin")) == (1, 1)
+
+
+def test_a_prompt_at_the_end_of_the_history_is_stored_once(memory, llm):
+    said = ModelRequest.user_text_prompt
+    history = [said(BERLIN), ModelResponse([TextPart("Noted.")]), said("I take metformin.")]
+    for _ in range(2):
+        run(Agent(llm, capabilities=[TrothMemory(memory)]), message_history=history)
+    assert values(memory) == ["metformin"]
+
+
+def test_content_that_a_tool_adds_is_not_the_users(memory, llm, scripted_model):
+    def look_up() -> ToolReturn:
+        """Searches."""
+        return ToolReturn("Found.", content="I live in Quito.")
+
+    agent = Agent(llm, tools=[look_up], capabilities=[TrothMemory(memory)])
+    scripted_model.script(ToolCall("look_up"))
+    run(agent, message_history=run(agent, BERLIN).all_messages()[:-1])
+    assert "Quito" in scripted_model.requests[-1].text
+    assert values(memory) == ["Berlin"]
+
+
+def test_only_the_text_of_a_mixed_prompt_is_stored(memory, llm):
+    prompt = [BERLIN, BinaryContent(b"\x89PNG", media_type="image/png"), TextContent("I take metformin.")]
+    run(Agent(llm, capabilities=[TrothMemory(memory)]), prompt)
+    assert values(memory) == ["Berlin", "metformin"]
+
+
+def test_a_delegate_inherits_the_user_and_recalls_but_stores_nothing(unbound, llm, scripted_model):
+    child = Agent(llm, capabilities=[TrothMemory(unbound)])
+
+    async def hand_off(request: str) -> str:
+        """Hands off."""
+        return (await child.run(request)).output
+
+    lead = Agent(llm, output_type=hand_off, capabilities=[TrothMemory(unbound)])
+    scripted_model.script(ToolCall("final_result", {"request": "I live in Paris."}))
+
+    async def main():
+        await lead.run(BERLIN, user_id="bob")
+        await child.run("I take metformin.", user_id="bob")
+
+    asyncio.run(main())
+    assert "Berlin" in scripted_model.requests[1].text
+    assert values(unbound.for_user("bob")) == ["Berlin", "metformin"]
+
+
+def test_delegates_that_a_tool_runs_side_by_side_store_nothing(memory, llm, scripted_model):
+    child = Agent(llm, capabilities=[TrothMemory(memory)])
+
+    async def ask_around(request: str) -> int:
+        """Asks colleagues."""
+        return len(await asyncio.gather(child.run(request), child.run(request)))
+
+    scripted_model.script(ToolCall("ask_around", {"request": "I live in Paris."}))
+    run(Agent(llm, tools=[ask_around]), "Ask.")
+    assert (len(scripted_model.requests), values(memory)) == (4, [])
+
+
+def test_run_stream_captures_and_who_reads_the_deps(unbound, llm, scripted_model):
+    agent = Agent(llm, deps_type=str, capabilities=[TrothMemory(unbound, who=lambda ctx: Who(ctx.deps))])
+
+    async def main():
+        async with agent.run_stream(BERLIN, deps="bob") as result:
+            await result.get_output()
+
+    asyncio.run(main())
+    assert values(unbound.for_user("bob")) == ["Berlin"]
+    assert "<memory>" in scripted_model.requests[0].text
+
+
+def test_repeated_refusals_and_mistakes_do_not_end_the_run(memory, llm, scripted_model):
+    agent = Agent(llm, tools=[*tools(memory), guard(memory, refund, ACTIVE)])
+    scripted_model.script(*[ToolCall("refund", {"account": "acme"}), ToolCall("history")] * 3, "Sorry.")
+    assert run(agent, "Go.").output == "Sorry."
+    assert len(scripted_model.requests[-1].texts("tool")) == 6
+
+
+class Order(BaseModel):
+    account: str
+
+
+def with_context(ctx: RunContext[str], account: str, /, amount: int = 5) -> str:
+    return f"{ctx.deps} {account} {amount}"
+
+
+async def with_model(order: Order) -> str:
+    return f"clerk {order.account} 5"
+
+
+@pytest.mark.parametrize("function", [with_context, with_model])
+def test_the_guard_keeps_the_signature_and_the_settings(function, memory, llm, scripted_model):
+    tool = Tool(function, name="refund", sequential=True, timeout=30, metadata={"risk": "high"})
+    guarded = guard(memory, tool, [Need(lambda args: args["account"], "status")])
+    assert (guarded.tool_def, tool.function) == (tool.tool_def, function)
+    memory.set("acme", "status", "active")
+    scripted_model.script(*[ToolCall("refund", {"account": account}) for account in ("acme", "other")])
+    run(Agent(llm, deps_type=str, tools=[guarded]), "Go.", deps="clerk")
+    allowed, refused = scripted_model.requests[-1].texts("tool")
+    assert allowed == "clerk acme 5"
+    assert "did not run" in refused

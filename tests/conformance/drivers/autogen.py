@@ -1,0 +1,84 @@
+from functools import cache
+
+from autogen_agentchat.agents import AssistantAgent
+from autogen_agentchat.messages import MultiModalMessage, TextMessage
+from autogen_agentchat.tools import AgentTool
+from autogen_ext.models.openai import OpenAIChatCompletionClient
+
+import troth
+from troth.testing import Driver, ToolCall
+from troth_autogen import TrothMemory, guard, model_from, tools
+
+MODEL_INFO = {
+    "vision": True,
+    "function_calling": True,
+    "json_output": False,
+    "structured_output": False,
+    "family": "unknown",
+}
+
+
+@cache
+def llm(url):
+    return OpenAIChatCompletionClient(
+        model="scripted", base_url=url, api_key="unused", max_retries=0, model_info=MODEL_INFO
+    )
+
+
+class AutoGenDriver(Driver):
+    title = "AutoGen"
+    module = "troth_autogen"
+    framework_modules = ("autogen_agentchat", "autogen_core")
+    install = "troth[autogen]"
+
+    def __init__(self, setup):
+        super().__init__(setup)
+        memory, who = setup.memory, setup.who
+        self.toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        if action := setup.action:
+            self.toolbox.append(guard(memory, action, setup.needs, who=who) if setup.needs else action)
+        self.memory = [TrothMemory(memory, who=who, read_later=setup.read_later)] if setup.backend else None
+        self.agents = {}
+
+    def agent(self, turn, stream=False):
+        """An AutoGen agent is one conversation. They all share the memory and the tools."""
+        if turn.conversation not in self.agents:
+            self.agents[turn.conversation] = AssistantAgent(
+                "helper",
+                llm(self.setup.model_url),
+                tools=self.toolbox,
+                memory=self.memory,
+                system_message=self.setup.prompt,
+                model_client_stream=stream,
+                max_tool_iterations=10,
+            )
+        return self.agents[turn.conversation]
+
+    async def arun(self, turn):
+        with troth.context(turn.user):
+            return (await self.agent(turn).run(task=task(turn))).messages[-1].content
+
+    async def astream(self, turn):
+        with troth.context(turn.user):
+            events = [event async for event in self.agent(turn, stream=True).run_stream(task=task(turn))]
+        return events[-1].messages[-1].content
+
+    async def delegate(self, turn, model):
+        model.script(ToolCall("helper", {"task": turn.text}))
+        lead = AssistantAgent("lead", llm(self.setup.model_url), tools=[AgentTool(self.agent(turn))])
+        with troth.context(turn.user):
+            await lead.run(task="Ask your colleague.")
+
+    async def saved(self, turn):
+        return str(await self.agent(turn).save_state())
+
+    @staticmethod
+    def reader(model_url):
+        return model_from(llm(model_url))
+
+
+def task(turn):
+    history = [TextMessage(source=role, content=text) for role, text in turn.history]
+    if len(turn.parts) == 1:
+        return [*history, TextMessage(source="user", content=turn.text)]
+    return [*history, MultiModalMessage(source="user", content=list(turn.parts))]

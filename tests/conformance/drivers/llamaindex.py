@@ -1,0 +1,82 @@
+from functools import cache
+
+from llama_index.core.agent.workflow import AgentStream, AgentWorkflow, FunctionAgent
+from llama_index.core.llms import ChatMessage, TextBlock
+from llama_index.core.memory import Memory as StockMemory
+from llama_index.llms.openai_like import OpenAILike
+
+import troth
+from troth.testing import Driver, ToolCall
+from troth_llamaindex import TrothMemory, guard, model_from, tools
+
+
+@cache
+def llm(url):
+    return OpenAILike(
+        model="scripted",
+        api_base=url,
+        api_key="unused",
+        max_retries=0,
+        is_chat_model=True,
+        is_function_calling_model=True,
+    )
+
+
+class LlamaIndexDriver(Driver):
+    title = "LlamaIndex"
+    module = "troth_llamaindex"
+    framework_modules = ("llama_index", "workflows")
+    install = "troth[llamaindex]"
+
+    def __init__(self, setup):
+        super().__init__(setup)
+        memory, who = setup.memory, setup.who
+        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        if setup.action:
+            toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
+        self.agent = FunctionAgent(
+            name="helper",
+            description="Helps.",
+            llm=llm(setup.model_url),
+            tools=toolbox,
+            system_prompt=setup.prompt,
+        )
+        self.chats = {}
+
+    def native_memory(self):
+        return TrothMemory(self.setup.memory, who=self.setup.who, read_later=self.setup.read_later)
+
+    def chat(self, turn):
+        if turn.conversation not in self.chats:
+            chat = self.native_memory() if self.setup.backend else StockMemory.from_defaults()
+            self.chats[turn.conversation] = chat
+        return self.chats[turn.conversation]
+
+    def start(self, turn):
+        message = ChatMessage(role="user", blocks=[TextBlock(text=part) for part in turn.parts])
+        history = [ChatMessage(role=role, content=text) for role, text in turn.history]
+        with troth.context(turn.user):
+            return self.agent.run(message, chat_history=history, memory=self.chat(turn))
+
+    async def arun(self, turn):
+        return str(await self.start(turn))
+
+    async def astream(self, turn):
+        run = self.start(turn)
+        deltas = [event.delta async for event in run.stream_events() if isinstance(event, AgentStream)]
+        await run
+        return "".join(deltas)
+
+    async def delegate(self, turn, model):
+        model.script(ToolCall("handoff", {"to_agent": "helper", "reason": turn.text}))
+        lead = FunctionAgent(name="lead", description="Leads.", llm=llm(self.setup.model_url))
+        team = AgentWorkflow([lead, self.agent], root_agent="lead")
+        with troth.context(turn.user):
+            await team.run("Ask your colleague.", memory=self.chat(turn))
+
+    async def saved(self, turn):
+        return str(await self.chat(turn).aget_all())
+
+    @staticmethod
+    def reader(model_url):
+        return model_from(llm(model_url))
