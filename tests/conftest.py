@@ -8,3 +8,11 @@ def no_troth_settings(monkeypatch):
     """A developer's own store and key must never reach a test."""
     for name in ("TROTH_URL", "TROTH_KEY", "TROTH_API_KEY"):
         monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def crewai_storage(tmp_path_factory):
+    """Every crew writes a database of its own, by default in the user's data folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CREWAI_STORAGE_DIR", str(tmp_path_factory.mktemp("crewai")))
+        yield

@@ -1,11 +1,15 @@
 """Every test in this folder runs twice: in-process, and over HTTP."""
 
+import itertools
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
 from tests.clock import Clock
+from tests.server.harness import make_key, serve_engine
 from troth import Memory
+from troth._engine import Engine
 
 
 @pytest.fixture
@@ -13,11 +17,29 @@ def clock():
     return Clock()
 
 
-@pytest.fixture(params=["local"])
-def open_memory(request, clock):
-    """Opens a client on one store, which is the same for the whole test."""
+@pytest.fixture(scope="session")
+def shared_server():
+    """One server for the whole run. Each test gets a tenant of its own, and lends the server its clock."""
+    server = SimpleNamespace(clock=Clock(), tenants=itertools.count())
+    server.engine = Engine.open(":memory:", clock=lambda: server.clock())
+    with serve_engine(server.engine) as server.url:
+        yield server
+    server.engine.close()
+
+
+@pytest.fixture(params=["local", "http"])
+def open_memory(request, clock, tmp_path):
+    """Opens another client on the test's store. In-process, each has an engine of its own."""
+    if request.param == "local":
+        target, access = tmp_path / "memory.db", {"clock": clock}
+    else:
+        server = request.getfixturevalue("shared_server")
+        server.clock = Clock()
+        key = make_key(server.engine, name="reviewer", tenant=f"tenant-{next(server.tenants)}")
+        server.clock = clock
+        target, access = server.url, {"api_key": key}
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(Memory(":memory:", clock=clock, **options))
+        yield lambda **options: stack.enter_context(Memory(target, **access, **options))
 
 
 @pytest.fixture

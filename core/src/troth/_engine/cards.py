@@ -26,7 +26,7 @@ _RETIRED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED)
 class Quote(NamedTuple):
     """Someone's own words in a field of a fact."""
 
-    index: int
+    fact: int
     field: str
     text: str
     terms: Set[str]
@@ -130,7 +130,7 @@ class Cards:
         for quote in quotes:
             if self._catalogue.retired.named_in(quote.text, quote.terms):
                 facts = list(card.facts)
-                facts[quote.index] = facts[quote.index].model_copy(update={quote.field: None})
+                facts[quote.fact] = facts[quote.fact].model_copy(update={quote.field: None})
                 card = card._replace(facts=facts)
         return card
 

@@ -75,7 +75,7 @@ def _checkable(view: View, short_id: str) -> Sequence[ClaimEntry]:
 
 def _displaced_by(view: View, claim: ClaimEntry) -> list[Span]:
     record = view.state.record_of(claim)
-    return Effect(record.timeline.revise(Point(claim), view.now), view.now).displaced
+    return Effect(record.timeline.revise(Point(claim)), view.now).displaced
 
 
 def _only_unclear(view: View, claim: ClaimEntry, ended: set[ClaimEntry]) -> bool:

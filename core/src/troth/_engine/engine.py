@@ -59,7 +59,9 @@ class Engine:
         models = {"model": _resolved(model), "checker": _resolved(checker)}
         path = Path(target)
         if not is_dump(path):
-            return cls(Ledger.open(os.fspath(target)), **models, embedder=resolve_embedder(embedder), clock=clock)
+            return cls(
+                Ledger.open(os.fspath(target)), **models, embedder=resolve_embedder(embedder), clock=clock
+            )
         ledger, tenant = custody.ledger_for_replay(path)
         engine = cls(ledger, **models, embedder=resolve_embedder(embedder), clock=clock)
         with path.open(encoding="utf-8-sig", errors="replace") as lines:

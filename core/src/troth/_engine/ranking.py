@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 
-from troth._engine.catalogue import Catalogue, Key, Place
+from troth._engine.catalogue import Catalogue, Key, Place, sentence_of
 from troth._engine.state import NoteRef
 from troth._engine.view import View
 from troth._model.enums import Origin
 from troth._model.names import OWNER, name_key
-from troth._recall.queries import FACT, NOTE, WORK, is_tag, slot_tag, subject_tag
+from troth._recall.queries import FACT, NOTE, WORK, slot_tag, subject_tag
 from troth._recall.retired import Said
-from troth._recall.terms import STOP_WORDS, terms
-from troth._recall.threads import Topic, overtakes
+from troth._recall.terms import terms
+from troth._recall.threads import Statement
 from troth._recall.vectors import Vector
 from troth._rules.succession import Point
 
@@ -25,6 +25,7 @@ _FACTS_A_LINK = 8
 _HOP_SHARE = 0.5
 _RECENT_WORK = 8
 _MOST_RIVALS = 48
+_MOST_COMPARED = 200  # terms
 
 
 class Ranking:
@@ -44,7 +45,7 @@ class Ranking:
         self._notes = [NOTE] if subject is None or name_key(subject) == OWNER else [NOTE, *terms(subject)]
         self.boosts = catalogue.glossary.boosts(query)
         self._weights = self._index.weights(self.boosts)
-        self._topics: dict[Key, Topic] = {}
+        self._statements: dict[Key, Statement] = {}
         self._scores = self._index.search(self._weights, depth, self._facts)
         self._scores |= self._index.search(self._weights, max(depth, _MOST_RIVALS), self._notes)
         if vector:
@@ -135,15 +136,13 @@ class Ranking:
 
     def _overtakers(self, note: NoteRef) -> list[Key]:
         """What was said later on a note's topic, newest first. Hearsay can't overtake a direct word."""
-        message, topic = note.message, None
-        found = []
+        message, found = note.message, []
         for key, said, origin, kind in self._rivals:
             if said <= (message.said_at, message.position):
                 break
-            if kind == message.kind and (origin is Origin.DIRECT or message.origin is not Origin.DIRECT):
-                topic = topic or self._topic(note)
-                if overtakes(self._topic(key), topic):
-                    found.append(key)
+            may = kind == message.kind and (origin is Origin.DIRECT or message.origin is not Origin.DIRECT)
+            if may and self._statement(key).overtakes(self._statement(note)):
+                found.append(key)
         return found
 
     @cached_property
@@ -162,14 +161,15 @@ class Ranking:
                 )
         return sorted(rivals, key=lambda rival: rival[1], reverse=True)
 
-    def _topic(self, key: Key) -> Topic:
-        if key not in self._topics:
+    def _statement(self, key: Key) -> Statement:
+        if key not in self._statements:
             index, vectors = self._index, self._vectors
-            own = {term for term in index.terms(key)[:200] if term not in STOP_WORDS and not is_tag(term)}
-            self._topics[key] = Topic.of(
-                own,
-                lambda term: math.log(1 + (len(index) + 100) / index.count(term)),
-                vectors[key] if vectors and key in vectors else None,
+            self._statements[key] = Statement(
+                sentence_of(self._view, key)[: _MOST_COMPARED * 8],
+                {term: index.count(term) for term in index.terms(key)[:_MOST_COMPARED]},
+                len(index),
+                self._weights,
                 self._scores.get(key, 0),
+                vectors[key] if vectors and key in vectors else None,
             )
-        return self._topics[key]
+        return self._statements[key]

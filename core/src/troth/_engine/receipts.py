@@ -109,4 +109,5 @@ def _change(view: View, entry: Entry, outcome: Outcome, position: int | None) ->
         subject=claim.subject,
         predicate=claim.predicate,
         value=claim.value,
+        op=claim.op,
     )

@@ -134,7 +134,7 @@ def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effe
             if (score := rules.trust(other.source, claim.predicate)) != other.trust
         }
         claim.rivals = rescored or None
-    revision = record.timeline.revise(point, draft.now)
+    revision = record.timeline.revise(point)
     effect = Effect(revision, draft.now)
 
     if repeated := effect.repeated():

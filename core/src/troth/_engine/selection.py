@@ -96,7 +96,8 @@ class Selection:
 
     def _choose_ranked(self, allowance: Allowance) -> list[Key]:
         """Notes get half of the room at first, and then what the facts have left."""
-        ranking, order, put_off = self._ranking, [], []
+        ranking, order = self._ranking, []
+        put_off: list[tuple[Key, bool]] = []
         room_for_notes = allowance.room // 2
         for key, earlier in ranking.threaded(chain(ranking.hits, ranking.rest())):
             if allowance.is_spent or len(put_off) > 4 * self._depth:

@@ -99,7 +99,7 @@ class Space:
         log = tenant.log and tenant.ledger.find(space_lookup(tenant.log, self.user_id, self.address.scope))
         if log is None:
             return
-        with _without_collection():
+        with without_collection():
             entries = log.load(tenant.ledger.store)
             if rules_needed(log) > tenant.rules.position:
                 tenant.catch_up()
@@ -117,7 +117,7 @@ def rules_needed(log: Log) -> int:
 
 
 @contextmanager
-def _without_collection() -> Iterator[None]:
+def without_collection() -> Iterator[None]:
     """Loading makes no garbage, but the collector would walk the growing heap again and again."""
     was_on = gc.isenabled()
     gc.disable()

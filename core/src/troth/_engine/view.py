@@ -39,7 +39,8 @@ class View:
     ) -> None:
         self.state, self.rules, self.ids, self.address, self.now = state, state.rules, ids, address, now
         self.instant = now if valid_at is None else valid_at
-        self._group_states: dict[tuple[int, int], State] = {}
+        self._group_states: dict[tuple[int, ...], State] = {}
+        self._waiting: dict[tuple[object, ...], list[Waiting]] = {}
 
     def entry(self, short_id: str) -> Entry:
         entry = self.state.entries.get(self.ids.parse(short_id)[0])
@@ -128,17 +129,11 @@ class View:
         return facts, all_signals
 
     def waiting(self, record: SlotRecord) -> list[Waiting]:
-        found = []
-        for claim in record.held.values():
-            if self.state_of_held(claim) is State.PENDING:
-                point = record.point_of(claim, self.approval(claim, by=""))
-                revision = record.timeline.revise(point, self.now)
-                found.append(
-                    Waiting(
-                        claim, record.timeline.items_touched_by(point), Effect(revision, self.now).displaced
-                    )
-                )
-        return found
+        key = (record, *self._version)
+        if key not in self._waiting:
+            pending = [claim for claim in record.held.values() if self.state_of_held(claim) is State.PENDING]
+            self._waiting[key] = [self._if_approved(record, claim) for claim in pending]
+        return self._waiting[key]
 
     def approval(self, claim: ClaimEntry, by: str) -> RulingEntry:
         """The ruling that would approve a claim now. It isn't recorded."""
@@ -169,7 +164,7 @@ class View:
 
     def state_of_held(self, claim: ClaimEntry) -> State:
         """A group stands as its worst-placed member does."""
-        key = (claim.group or claim.position, len(self.state.log))
+        key = (claim.group or claim.position, *self._version)
         if key not in self._group_states:
             states = {
                 self.state.record_of(one).state_of_held(one, self.now) for one in self.state.members(claim)
@@ -277,6 +272,16 @@ class View:
             failed=message.failed,
             about=tuple(map(self.ids.of, note.about)),
         )
+
+    @property
+    def _version(self) -> tuple[int, int]:
+        """Changes whenever a draft does, so that it can key what is worked out and kept."""
+        return len(self.state.log), self.state.rewinds
+
+    def _if_approved(self, record: SlotRecord, claim: ClaimEntry) -> Waiting:
+        point = record.point_of(claim, self.approval(claim, by=""))
+        effect = Effect(record.timeline.revise(point), self.now)
+        return Waiting(claim, record.timeline.items_touched_by(point), effect.displaced)
 
     def _signals(self, record: SlotRecord, run: Run, freshness: Freshness) -> Iterator[Signal]:
         support = run.support

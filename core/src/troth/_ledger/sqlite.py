@@ -34,8 +34,9 @@ _SCHEMA = (
     f"PRAGMA user_version = {FORMAT}",
 )
 _ROWS = (
-    "SELECT log, position, CAST(header AS BLOB), CAST(nullif(body, zeroblob(length(body))) AS BLOB),"
-    " CAST(signature AS BLOB) FROM entries WHERE log = ? AND position > ?"
+    "SELECT log, CAST(position AS INTEGER), CAST(header AS BLOB),"
+    " CAST(nullif(body, zeroblob(length(body))) AS BLOB), CAST(signature AS BLOB)"
+    " FROM entries WHERE log = ? AND position > ?"
 )
 _BLANK = "UPDATE entries SET body = zeroblob(length(body)) WHERE log = ? AND position BETWEEN ? AND ?"
 _LISTING = "log, tenant, lookup, CAST(sealed AS BLOB)"
@@ -103,6 +104,10 @@ class SqliteStore:
                 " FROM pragma_application_id, pragma_user_version"
             ).fetchone()
             if application == 0 and tables == 0:
+                if (
+                    self.path != IN_MEMORY and Path(self.path).stat().st_size == 1
+                ):  # SQLite takes it for empty
+                    raise StoreError(f"{self.path} is not a Troth store")
                 return None
             if application != _APPLICATION_ID:
                 raise StoreError(f"{self.path} is not a Troth store: it's another program's database")

@@ -238,6 +238,8 @@ class Check(Get):
 
     _: KW_ONLY
     expect: Value | None = None
+    absent: Value | None = None
+    """Blocks if a value that holds names this, or is named in it: an allergy to the drug, say."""
     max_age: Duration | None = None
     settle: Duration | None = None
 

@@ -1,9 +1,10 @@
 """What reads and writes return."""
 
+from copy import deepcopy
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, computed_field
+from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
 
 from troth._model.claims import Op
 from troth._model.enums import Level, Origin, Outcome, Role, State, Status
@@ -11,6 +12,10 @@ from troth._model.slots import Policy, Slot
 from troth._model.times import Precision
 
 NoteKind = Literal["message", "attempt", "observation"]
+Copied = Annotated[
+    Any, AfterValidator(lambda value: deepcopy(value) if isinstance(value, dict | list) else value)
+]
+"""A JSON value that the caller may change without changing what is stored."""
 
 
 class Result(BaseModel):
@@ -40,7 +45,7 @@ class Fact(Result):
     id: str
     subject: str
     predicate: str
-    value: Any
+    value: Copied
     state: State
     verdict: Verdict
     source: str
@@ -56,7 +61,7 @@ class Fact(Result):
     ruled_by: str | None = None
     op: Op = "set"
     """"retract" marks a proposal to end `value`, or the whole slot if that is None."""
-    item: Any = None
+    item: Copied = None
     confidence: float = 1.0
     trust: float = 0.5
     """Its source's score now."""
@@ -64,7 +69,7 @@ class Fact(Result):
     cites: tuple[str, ...] = ()
     reason: str | None = None
     """Why it waits, or why it was quarantined or ruled on."""
-    displaces: tuple[Any, ...] = ()
+    displaces: tuple[Copied, ...] = ()
     """For a fact that waits or is contested: the values that approving it would end."""
     group: str | None = None
     user_id: str
@@ -77,7 +82,7 @@ class Belief(Result):
     subject: str
     predicate: str
     status: Status
-    value: Any = None
+    value: Copied = None
     """None unless exactly one value holds."""
     values: list[Any]
     """Without contested items."""
@@ -96,7 +101,8 @@ class Change(Result):
     reason: str
     subject: str | None = None
     predicate: str | None = None
-    value: Any = None
+    value: Copied = None
+    op: Op | None = None
 
 
 class Receipt(Result):
@@ -198,7 +204,8 @@ class Event(Result):
     id: str | None = None
     subject: str | None = None
     predicate: str | None = None
-    value: Any = None
+    value: Copied = None
+    op: Op | None = None
     source: str | None = None
 
 

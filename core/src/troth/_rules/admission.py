@@ -37,6 +37,8 @@ EXPLANATIONS: dict[Why | Outcome, str] = {
     Outcome.SCHEDULED: "it takes effect later",
     Outcome.BACKFILLED: "it changes only the past",
     Outcome.UNCHANGED: "it changes nothing",
+    Outcome.PENDING: "it waits for approval",
+    Outcome.QUARANTINED: "it is kept, but not served",
     Outcome.REJECTED: "it was rejected",
     Outcome.LAPSED: "the value changed while it waited",
     Outcome.EXPIRED: "its time ran out",

@@ -71,7 +71,7 @@ class SlotRecord:
         if self._timeline is None or self.is_distrusted(claim):
             self.refresh()
         else:
-            self._timeline.apply(revision or self._timeline.revise(Point(claim), claim.recorded_at))
+            self._timeline.apply(revision or self._timeline.revise(Point(claim)))
             self._adds |= claim.op == "add"
             self._unfiltered = None
 

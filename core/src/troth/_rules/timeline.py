@@ -66,14 +66,14 @@ class Timeline:
                     key=_END,
                 )
             else:
-                self.apply(self._extension(point, point.start))
+                self.apply(self._extension(point))
 
-    def revise(self, point: Point, now: int) -> Revision:
+    def revise(self, point: Point) -> Revision:
         """Works out what a claim would do, and changes nothing."""
         if all(
             point.said > self._last_said.get(item, (-FOREVER, 0)) for item in self.items_touched_by(point)
         ):
-            revision = self._extension(point, min(point.start, now))
+            revision = self._extension(point)
             cancelling = any(cancels(point, span.point) for span in revision.before)
             if not cancelling and not any(cancels(ender, point) for ender in self._enders_of(point)):
                 return revision
@@ -128,8 +128,9 @@ class Timeline:
         """Whether two values overlap, now or later."""
         return any(until > now for until in self._contested.values())
 
-    def _extension(self, point: Point, horizon: int) -> Revision:
+    def _extension(self, point: Point) -> Revision:
         """Adds a claim said after all that it touches. Spans that ended by the horizon can't change."""
+        horizon = min(point.start, point.said[0])
         before: list[Span] = []
         after: list[Span] = []
         tails = {}

@@ -18,6 +18,7 @@ class Signal(NamedTuple):
 UNKNOWN = Signal(Level.BLOCK, "no value is known")
 CONTESTED = Signal(Level.BLOCK, "it is contested")
 UNEXPECTED = Signal(Level.BLOCK, "it is not the expected value")
+PRESENT = Signal(Level.BLOCK, "it holds a value that must be absent")
 PENDING_AT_GATE = Signal(Level.BLOCK, "a change is pending on a gated slot")
 PENDING = Signal(Level.WARN, "a change is pending")
 UNSUPPORTED = Signal(Level.WARN, "it was not said directly, and cites nothing")

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from troth._model.names import fold
+from troth._model.names import fold, value_key
 from troth._model.slots import Slot
 
 _BEFORE_A_DOSE = re.compile(r"\s\d")
@@ -40,7 +40,7 @@ class Vocabulary:
 
     def members_in(self, item: Any) -> set[str]:
         text = fold(item) if isinstance(item, str) else ""
-        return {member for group in self._groups for member in group if mentions(text, member)}
+        return {member for group in self._groups for member in group if _mentions(text, member)}
 
     def _split(self, value: str) -> tuple[str | None, str]:
         if self._is_list:
@@ -50,5 +50,13 @@ class Vocabulary:
         return None, value
 
 
-def mentions(text: str, name: str) -> bool:
+def names_the_same(one: Any, other: Any) -> bool:
+    """Whether two values match, or the words of one stand in the other."""
+    if value_key(one) == value_key(other):
+        return True
+    texts = [fold(value).strip() for value in (one, other) if isinstance(value, str) and value.strip()]
+    return len(texts) == 2 and (_mentions(*texts) or _mentions(*reversed(texts)))
+
+
+def _mentions(text: str, name: str) -> bool:
     return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None

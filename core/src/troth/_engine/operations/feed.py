@@ -155,6 +155,7 @@ def _about(view: View, claim: ClaimEntry, kind: str, outcome: Outcome, reason: s
         "subject": claim.subject,
         "predicate": claim.predicate,
         "value": claim.value,
+        "op": claim.op,
         "source": claim.source,
     }
 

@@ -12,7 +12,8 @@ from troth._model.names import value_key
 from troth._model.results import Belief, Fact, Verdict
 from troth._model.times import parse_duration
 from troth._rules.record import SlotRecord
-from troth._rules.verdict import UNEXPECTED, Freshness, Signal
+from troth._rules.verdict import PRESENT, UNEXPECTED, Freshness, Signal
+from troth._rules.vocabulary import names_the_same
 
 _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
 
@@ -30,13 +31,19 @@ def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -
 def check(call: Call, request: requests.Check) -> Verdict:
     limits = (None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle))
     belief = get(call, request, Freshness(*limits))
-    if request.expect is None:
-        return belief.verdict
     vocabulary = call.tenant.rules.vocabulary(request.predicate)
-    expected = value_key(vocabulary.canonical(request.expect) if vocabulary else request.expect)
-    if any(expected in (value_key(fact.value), value_key(fact.item)) for fact in belief.facts):
-        return belief.verdict
-    return Verdict(level=Level.BLOCK, reasons=(UNEXPECTED.reason, *belief.verdict.reasons))
+    expect, absent = (
+        vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
+    )
+    held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
+    reasons = []
+    if expect is not None and value_key(expect) not in map(value_key, held):
+        reasons.append(UNEXPECTED.reason)
+    if absent is not None and any(names_the_same(absent, name) for name in held):
+        reasons.append(PRESENT.reason)
+    return (
+        Verdict(level=Level.BLOCK, reasons=(*reasons, *belief.verdict.reasons)) if reasons else belief.verdict
+    )
 
 
 def history(call: Call, request: requests.History) -> list[Fact]:

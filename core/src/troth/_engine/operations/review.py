@@ -100,7 +100,7 @@ def apply_approval(draft: Draft, claims: Sequence[ClaimEntry], by: str, reason: 
     changes = []
     for claim in claims:
         record, ruling = draft.state.record_of(claim), draft.view.approval(claim, by)
-        effect = Effect(record.timeline.revise(record.point_of(claim, ruling), draft.now), draft.now)
+        effect = Effect(record.timeline.revise(record.point_of(claim, ruling)), draft.now)
         ruling.outcome, ruling.reason = effect.outcome(), reason
         draft.add(ruling)
         changes.append((record, effect.changed_items()))
