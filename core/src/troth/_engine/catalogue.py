@@ -6,6 +6,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from troth._engine.runs import runs_of
+from troth._engine.space import without_collection
 from troth._engine.state import NoteRef
 from troth._engine.view import View
 from troth._model.entries import ClaimEntry, Entry, MessageEntry, ReadingEntry, RulingEntry
@@ -210,8 +211,11 @@ def catalogue_of(view: View) -> Catalogue:
     derived = view.state.derived if view.instant == view.now else {}
     catalogue: Catalogue | None = derived.pop("catalogue", None)  # an interrupted catch-up isn't kept
     if catalogue is None or not catalogue.fits(view):
-        catalogue = Catalogue(view)
-    catalogue.catch_up(view)
+        with without_collection():
+            catalogue = Catalogue(view)
+            catalogue.catch_up(view)
+    else:
+        catalogue.catch_up(view)
     derived["catalogue"] = catalogue
     return catalogue
 

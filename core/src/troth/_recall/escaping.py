@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 _ANGLES = "<>˂˃ᐸᐳ‹›≮≯\u2329\u232a❬-❱⟨⟩⧼⧽〈〉﹤﹥＜＞"
-# Controls, line breaks, bidi marks and invisible characters. The two joiners stay: Persian and Hindi need them.
+# Controls, line breaks, bidi marks and invisible characters. The joiners stay: Persian needs them.
 _UNSEEN = (
     r"\x7f-\x9f\xad\u061c\u180e\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ufeff\ufff9-\ufffb"
     r"\U000e0000-\U000e0fff"

@@ -16,21 +16,19 @@ _ASCII_TOKEN = re.compile(rf"[a-z]+|{_NUMBER}")
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_NUMBER}|[^\s\d.,{_UNSPACED}]+)")
 # Accents, and the vowel points of Hebrew and Arabic, which writers often leave out.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
-_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z]+")
+_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]\w+(?= [A-Z]\w|['’]s)")
 _VERB_ENDING = re.compile(r"(?<=..)(?:ing|(?<!e)ed)$")
 _LAST_SOUND = re.compile(r"(?<=...)(?:ic|[eiy])$|(?<=..([^aeiou]))\1$")
 _LONGEST_TOKEN = 40
 
-STOP_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about actually after again all also am an and any are as at be been before being but by can could
-        d did didn do does doesn doing don for from had has have having he her here him his how i if in into is
-        isn it its just ll m many me mine more much my no not now of off on or our out please re really s she
-        should so some still t than that the their them then there these they this those to too up us ve very
-        was wasn we were what when where which while who whom whose why will with would yes you your""",
-    )
-)
+_STOP_WORDS = """
+    a about actually after again all also am an and any are as at be been before being but by can could d did
+    didn do does doesn doing don for from had has have having he her here him his how i if in into is isn it
+    its just ll m many me mine more much my no not now of off on or our out please re really s she should so
+    some still t than that the their them then there these they this those to too up us ve very was wasn we
+    were what when where which while who whom whose why will with would yes you your
+"""
+STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 
 class _Letters(dict[int, str]):
@@ -65,10 +63,15 @@ def terms(text: str) -> list[str]:
 
 def key_terms(text: str) -> list[str]:
     """Without stop words, unless one is written as a name: "in May", "the US"."""
-    names = {name.lower() for name in _CAPITALISED.findall(text)}
+    kept = {name.lower() for name in _NAME.findall(text)}
     return [
-        stem(token[:_LONGEST_TOKEN]) for token in tokens(text) if token not in STOP_WORDS or token in names
+        stem(token[:_LONGEST_TOKEN]) for token in tokens(text) if token not in STOP_WORDS or token in kept
     ]
+
+
+def names(text: str) -> set[str]:
+    """The terms that are written as names. A capital that only opens a sentence doesn't count."""
+    return set(terms(" ".join(_NAME.findall(text)))) - STOP_WORDS
 
 
 def singular(word: str) -> str:

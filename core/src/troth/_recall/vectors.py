@@ -65,9 +65,9 @@ class VectorTable(Generic[K]):
         """The cosine of the nearest keys, and of some others."""
         cosines: Sequence[float]
         if (numpy := _numpy()) and self._keys:
-            cosines = numpy.frombuffer(self._cells, "f").reshape(-1, self._width) @ numpy.frombuffer(
-                query, "f"
-            )
+            # A row at a time: one large product wakes a pool of threads, which crawls on a busy machine.
+            stacked = numpy.frombuffer(self._cells, "f").reshape(-1, 1, self._width)
+            cosines = (stacked @ numpy.frombuffer(query, "f")).ravel()
             rest = max(0, len(self._keys) - limit)
             best = sorted(numpy.argpartition(cosines, max(0, rest - 1))[rest:].tolist())
         else:

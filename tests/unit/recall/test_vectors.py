@@ -1,0 +1,28 @@
+import pytest
+
+from troth._recall import vectors
+from troth._recall.vectors import VectorTable, cosine, unit
+
+
+@pytest.fixture(autouse=True, params=["with NumPy", "without"])
+def numpy(request, monkeypatch):
+    if request.param == "without":
+        monkeypatch.setattr(vectors, "_numpy", lambda: None)
+
+
+def test_length_does_not_count():
+    assert cosine(unit([3, 4]), unit([30, 40])) == pytest.approx(1)
+    assert cosine(unit([3, 4]), unit([0, 0])) == 0
+
+
+def test_the_nearest_are_found_after_rows_have_moved():
+    table = VectorTable(2)
+    for key, vector in {"east": [1, 0], "north": [0, 1], "west": [-1, 0], "north-east": [1, 1]}.items():
+        table.put(key, unit(vector))
+    table.remove("east")
+    table.put("north", unit([0, -1]))
+    assert table.nearest(unit([1, 0.1]), 1, also=["west", "east"]) == pytest.approx(
+        {"north-east": 0.774, "west": -0.995}, abs=0.001
+    )
+    assert len(table.nearest(unit([1, 0]), 10)) == 3
+    assert table.nearest(unit([1, 0]), 0) == VectorTable(2).nearest(unit([1, 0]), 5) == {}
