@@ -60,6 +60,16 @@ class When:
     def is_end(self) -> bool:
         return self.match["lead"] in ("until", "before")
 
+    @property
+    def is_now(self) -> bool:
+        return _SHIFTS.get(self.match["near"] or self.match["shift"]) == 0
+
+    @property
+    def is_relative_future(self) -> bool:
+        """Such as "next week", which is ahead whenever it's said."""
+        match = self.match
+        return not match["ago"] if match["count"] else _SHIFTS.get(match["near"] or match["shift"]) == 1
+
     def direction(self, today: date) -> int:
         """-1 for the past and 1 for the future; 0 for now, or where only the verb can tell."""
         match = self.match

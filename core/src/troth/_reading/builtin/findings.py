@@ -45,15 +45,16 @@ def findings(sentence: Phrase, lexicon: Lexicon) -> Iterator[Finding]:
     if not lexicon.checklists:
         return
     places = [index for index, token in enumerate(sentence) if token.is_word]
-    for first, last, (relation, value) in lexicon.checklists.within(
-        [sentence[index].stem for index in places]
-    ):
+    mentions: dict[tuple[Relation, str], Finding] = {}
+    for first, last, known in lexicon.checklists.within([sentence[index].stem for index in places]):
         start, end = places[first], places[last - 1] + 1
-        quote = sentence[max(0, start - _QUOTED_WORDS) : end + _QUOTED_WORDS]
-        yield Finding(relation, value, stance(sentence, start, end), quote)
+        if known not in mentions or mentions[known].stance != "denied":  # a heading may name what is denied
+            quote = sentence[max(0, start - _QUOTED_WORDS) : end + _QUOTED_WORDS]
+            mentions[known] = Finding(*known, _stance(sentence, start, end), quote)
+    yield from mentions.values()
 
 
-def stance(sentence: Phrase, start: int, end: int) -> Stance:
+def _stance(sentence: Phrase, start: int, end: int) -> Stance:
     if sentence[-1].word == "?":
         return "open"
     after = words_of(sentence[end : end + 8])

@@ -11,7 +11,8 @@ from .tokens import Phrase, name_tokens, stems_of, tokenize
 from .vocabulary import ARTICLES, BE, FUNCTION_WORDS, VERBS, Phrases, conjugate, entries, load, verbs, words
 
 HOLDING = verbs("holding")
-_MODIFIERS = words("nouns.new", "nouns.plain")
+USES = "uses"
+MODIFIERS = words("nouns.new", "nouns.plain")
 _CACHED_TENANTS = 64
 
 
@@ -25,12 +26,18 @@ class Relation:
     verbs: frozenset[str] = HOLDING
     named: bool = False
     personal: bool = False
+    grades: bool = False
     opposite: str | None = None
     hints: frozenset[str] = field(default=frozenset(), compare=False)
     """The words of its names and cues."""
     slot: Slot | None = field(default=None, compare=False)
     invented: bool = False
     """Named after the words of one sentence. If it's a list, that is only because it may be one."""
+
+    @property
+    def is_catch_all(self) -> bool:
+        """It says nothing of what kind of thing its values are."""
+        return self.invented or self.predicate == USES
 
 
 def invent(name: str, *, many: bool) -> Relation:
@@ -104,7 +111,7 @@ class Lexicon:
     def named(self, topic: Phrase) -> Relation | None:
         """The relation that these words name, such as "my current city"."""
         key = tuple(word for word in stems_of(topic) if word not in ARTICLES)
-        return self._by_key(key) or self._by_key(tuple(word for word in key if word not in _MODIFIERS))
+        return self._by_key(key) or self._by_key(tuple(word for word in key if word not in MODIFIERS))
 
     def relation(self, predicate: str, *, many: bool = False) -> Relation:
         """The relation of a stored predicate."""

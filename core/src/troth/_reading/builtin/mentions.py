@@ -10,8 +10,9 @@ from .values import OLD, UNREAL, bare, is_code, is_name, is_number
 from .vocabulary import ARTICLES, FUNCTION_WORDS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, words
 
 _NEW = words("nouns.new")
+_PRONOUNS = SPEAKER | OTHERS | {"it", "that", "this", "everything"}
 _OWNING = ("of", "at", "for", "on", "in", "to", "with")
-_LONGEST_TOPIC = 4
+_LONGEST_TOPIC = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,11 +52,15 @@ def mention(phrase: Phrase, scene: Scene) -> Mention | None:
     if not phrase:
         return Mention(None)
     text = words_of(phrase)
-    if len(phrase) == 1 and not phrase[0].named and (found := _pronoun(text[0], scene)) is not False:
-        return found
-    if is_name(bare(phrase)) and text[0] not in SPEAKERS | THEIRS and not scene.lexicon.named(phrase):
-        if not _is_role_of(bare(phrase), scene):
-            return Mention(scene.subject_named(bare(phrase)), name=bare(phrase))
+    if len(phrase) == 1 and not phrase[0].named and text[0] in _PRONOUNS:
+        return _pronoun(text[0], scene)
+    name = bare(phrase)
+    is_role = len(name) > 2 and name[1].word == "of" and name[0].word in PEOPLE  # "CEO of Acme"
+    is_possession = text[0] in SPEAKERS | THEIRS or (
+        len(text) > 2 and text[-2] == "'s" and name[-1].text.isupper()
+    )
+    if is_name(name) and not (is_role or is_possession or scene.lexicon.named(name)):
+        return Mention(scene.subject_named(name), name=name)
     if "'s" in text[1:-1]:
         cut = len(text) - 1 - text[::-1].index("'s")
         return _belonging(phrase[cut + 1 :], phrase[:cut], "'s", scene)
@@ -69,26 +74,14 @@ def mention(phrase: Phrase, scene: Scene) -> Mention | None:
     return _simple(lead, phrase[bool(lead) :], scene)
 
 
-def _pronoun(word: str, scene: Scene) -> Mention | bool | None:
+def _pronoun(word: str, scene: Scene) -> Mention | None:
     if word in SPEAKER:
         return Mention(OWNER, lead="we" if word in ("we", "us") else "i")
-    if word in ("it", "that", "this", "everything"):
+    if word not in OTHERS:
         return Mention(None, lead="it")
-    if word in OTHERS:
-        referent = scene.referent(word)
-        return (
-            Mention(referent, lead=word)
-            if referent
-            else Mention(None, lead="they")
-            if word in ("they", "them")
-            else None
-        )
-    return False
-
-
-def _is_role_of(name: Phrase, scene: Scene) -> bool:
-    """ "CEO of Acme" is not a name, though "Bank of America" is."""
-    return len(name) > 2 and name[1].word == "of" and name[0].word in PEOPLE
+    if referent := scene.referent(word):
+        return Mention(referent, lead=word)
+    return Mention(None, lead="they") if word in ("they", "them") else None
 
 
 def _belonging(topic: Phrase, owner: Phrase, lead: str, scene: Scene) -> Mention | None:
@@ -116,57 +109,60 @@ def _qualified(head: Phrase, rest: Phrase, scene: Scene) -> Mention | None:
 
 
 def _simple(lead: str, rest: Phrase, scene: Scene) -> Mention | None:
-    owner = OWNER if lead in SPEAKERS else scene.referent(lead) if lead in THEIRS else None
-    if lead == "your":
-        owner = OWNER if rest[0].quoted else None
-    if owner is None and lead in THEIRS | {"your"}:
+    """A determiner, if any, and a few nouns."""
+    is_to_the_owner = lead == "your" and rest[0].quoted  # as in a forwarded letter
+    owner = OWNER if lead in SPEAKERS or is_to_the_owner else scene.referent(lead) if lead in THEIRS else None
+    if owner is None and (lead in THEIRS or lead == "your"):
         return None
-    if rest[-1].word in ("there", "here"):
-        rest, owner = rest[:-1], (scene.last[0].subject if scene.last else owner)
-    for index, token in enumerate(rest[:3]):
-        if (
-            token.word in PEOPLE | TITLES
-            and (name := name_at(rest, index + 1))
-            and index + 1 + len(name) == len(rest)
-            and not name[0].text.isupper()
-        ):
-            return Mention(scene.subject_named(name), name=name)
-    if (
-        len(rest) == 2
-        and not owner
-        and not is_number(rest[0])
-        and (is_number(rest[1]) or is_code(rest[1]))
-        and rest[0].word not in FUNCTION_WORDS
-    ):
-        return Mention(scene.subject_named(rest), name=rest)
+    if len(rest) > 1 and rest[-1].word in ("there", "here"):
+        rest, owner = rest[:-1], scene.last[0].subject if scene.last else owner
+    if name := _described_name(lead, rest):
+        return Mention(scene.subject_named(name), name=name)
     if not _is_topic(rest):
         return None
     if len(rest) == 1 and rest[0].word in ROLES and not owner:
         return Mention(scene.referent("they") or OWNER, lead="they")
-    if scene.lexicon.named(rest):
-        return Mention(owner, rest, lead=lead)
-    if (name := name_at(rest, 0)) and lead != "my" and not any(scene.lexicon.kinds(name)):
+    if not scene.lexicon.named(rest) and (name := _owning_name(lead, rest, scene)):
         topic = rest[len(name) :]
-        if topic and (
-            topic[0].stem in WHOLES
-            or (lead != "our" and (scene.lexicon.named(topic) or scene.is_subject(name)))
-        ):
-            return Mention(scene.subject_named(name), topic[topic[0].stem in WHOLES :], name)
-    if not owner and len(rest) > 1 and scene.is_subject(rest[:1]):
-        return Mention(scene.subject_named(rest[:1]), rest[1 + (rest[1].stem in WHOLES) :], rest[:1])
-    if (
-        not owner
-        and len(rest) == 2
-        and (rest[0].word in TITLES or (lead == "the" and rest[1].word in ("deal", "opportunity")))
-    ):
-        name = rest if rest[0].word in TITLES else rest[:1]
-        return Mention(scene.subject_named(name), name=name)
+        return Mention(scene.subject_named(name), topic[topic[0].stem in WHOLES :], name)
     return Mention(owner, rest, lead=lead)
+
+
+def _described_name(lead: str, phrase: Phrase) -> Phrase:
+    """ "Ivo" in "my friend Ivo", and all of "ticket 4821" or "mr okafor"."""
+    for index, token in enumerate(phrase[:3]):
+        name = name_at(phrase, index + 1) if token.word in PEOPLE or token.word in TITLES else ()
+        if name and name[-1] is phrase[-1] and not name[0].text.isupper():
+            return phrase if index == 0 and token.word in TITLES and not lead else name
+    if (
+        len(phrase) != 2
+        or lead not in ("", "the")
+        or phrase[0].word in FUNCTION_WORDS
+        or is_number(phrase[0])
+    ):
+        return ()
+    is_titled = phrase[0].word in TITLES - ROLES and not lead
+    return phrase if is_titled or is_number(phrase[1]) or is_code(phrase[1]) else ()
+
+
+def _owning_name(lead: str, phrase: Phrase, scene: Scene) -> Phrase:
+    """ "Acme" in "the Acme deal" and "the Acme renewal", but no name in "our Slack channel"."""
+    name = name_at(phrase, 0) or phrase[:1]
+    topic = phrase[len(name) :]
+    if not topic or lead == "my" or lead in THEIRS or any(scene.lexicon.kinds(name)):
+        return ()
+    if topic[0].stem in WHOLES and (name[0].named or topic[0].word in ("deal", "opportunity")):
+        return name
+    return (
+        name
+        if lead != "our" and ((name[0].named and scene.lexicon.named(topic)) or scene.is_subject(name))
+        else ()
+    )
 
 
 def _is_topic(phrase: Phrase) -> bool:
     """A few content words, about the present."""
-    if not 0 < len(phrase) <= _LONGEST_TOPIC + 2 or (len(phrase) > 1 and _is_elsewhen(phrase)):
+    if not 0 < len(phrase) <= _LONGEST_TOPIC or (len(phrase) > 1 and _is_elsewhen(phrase)):
         return False
     return all(
         token.named

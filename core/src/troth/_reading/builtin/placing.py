@@ -6,23 +6,29 @@ from typing import NamedTuple
 from troth._model.names import OWNER
 from troth._model.slots import built_in_slots
 
-from .frames import LIGHT, Statement
-from .lexicon import HOLDING, Relation, invent
-from .matching import MODIFIERS, by_topic
+from .lexicon import HOLDING, MODIFIERS, USES, Relation, invent
+from .matching import by_topic
 from .predicates import START
 from .scene import Scene
-from .tokens import content, text_of
-from .values import EMPTY, Value, bare, is_name, is_number, value_of
-from .vocabulary import PEOPLE, PREPOSITIONS, words
+from .statements import Statement
+from .states import LIGHT
+from .tokens import Phrase, content, text_of, words_of
+from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, value_of
+from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, third_person, verbs, words
 
 _RESERVED = {slot.predicate for slot in built_in_slots()}
 _SEVERAL = words("nouns.people")
 _NEW = words("nouns.new")
 _WEAK_CUES = HOLDING | {"take"}
+_ONE_OF_MANY = verbs("one_of_many")
+_USING = verbs("using")
+_MEANS = ("with", "on", "via", "through", "by", "in")
+_OLDEST = 120
 
 
 class Place(NamedTuple):
     subject: str
+    """Empty, until `place` fills it in, where only the context can tell."""
     relation: Relation
     value: Value
     is_guess: bool = False
@@ -30,41 +36,57 @@ class Place(NamedTuple):
 
 
 def place(statement: Statement, value: Value, scene: Scene) -> Place | None:
-    """By the attribute that is named, else by a cue, else by the value itself, else by the verb."""
+    """By the attribute that is named; else by a cue, by the value itself, or by the verb."""
     if statement.topic:
         found = _by_topic(statement, value, scene)
     else:
         found = (
             _by_cue(statement, value, scene)
-            or by_kind(statement, value, scene)
-            or _by_verb(statement, value, scene)
+            or _by_head(statement, value, scene)
+            or _by_kind(statement, value, scene)
+            or _by_words(statement, value, scene)
         )
     if found is None or not _fits(found.value, found.relation):
         return None
-    subject = found.subject or _unsaid_subject(statement, found.relation, scene)
+    subject = found.subject or _unsaid_subject(found.relation, scene)
     return found._replace(subject=subject, relation=scene.as_stored(subject, found.relation))
 
 
+def uses(statement: Statement, value: Value, scene: Scene) -> Place:
+    """The list for a tool of no known kind: "uses", or "uses_for_billing"."""
+    purpose = bare(statement.purpose)
+    is_job = 0 < len(purpose) == len(content(purpose) - EMPTY) <= 3 and not any(map(is_number, purpose))
+    relation = invent(f"{USES} for {text_of(purpose)}", many=True) if is_job else scene.lexicon.relation(USES)
+    return Place(statement.subject or OWNER, relation, value)
+
+
+def without_head(value: Value, relation: Relation, scene: Scene) -> Value:
+    """ "Pro" for "the Pro plan". A number keeps its unit, and a proper name or a known value stays whole."""
+    tokens = value.tokens
+    cut, named = _head(tokens, scene)
+    if named != relation or tokens[-1].named or is_number(tokens[cut - 1]):
+        return value
+    if any(end > cut and kind == relation for _, end, kind in scene.lexicon.kinds(tokens)):
+        return value
+    return value_of(tokens[:cut], scene.lexicon) or value
+
+
+def _head(tokens: Phrase, scene: Scene) -> tuple[int, Relation | None]:
+    """Where the phrase's last words name a relation, and which."""
+    found = ((cut, scene.lexicon.named(tokens[cut:])) for cut in range(max(1, len(tokens) - 3), len(tokens)))
+    return next(((cut, relation) for cut, relation in found if relation), (0, None))
+
+
 def _fits(value: Value, relation: Relation) -> bool:
-    if relation.named:
-        is_typed_in_haste = (
-            not value.article
-            and len(value.tokens) <= 3
-            and not value.is_description
-            and value.shape == "word"
-        )
-        return (
-            is_name(value.tokens)
-            or is_typed_in_haste
-            or value.tokens[0].named
-            or (value.shape == "name" and len(value.tokens) == 1)
-        )
-    return len(relation.predicate) < 100 and (
-        relation.predicate not in _RESERVED or relation.slot is not None
-    )
+    if not relation.named:
+        return relation.slot is not None or relation.predicate not in _RESERVED
+    if value.article in ("a", "an"):
+        return False
+    has_no_capitals = not (value.article or any(token.named for token in value.tokens) or value.is_quantity)
+    return is_name(value.tokens) or (has_no_capitals and len(value.tokens) <= 3 and not value.is_description)
 
 
-def _unsaid_subject(statement: Statement, relation: Relation, scene: Scene) -> str:
+def _unsaid_subject(relation: Relation, scene: Scene) -> str:
     """Notes about a patient or a customer go on without naming them."""
     for fact in (*scene.said[:1], *scene.last[:1]):
         if not fact.subject.startswith(OWNER) and (relation.slot or fact.relation == relation):
@@ -72,233 +94,175 @@ def _unsaid_subject(statement: Statement, relation: Relation, scene: Scene) -> s
     return OWNER
 
 
-def _subject(statement: Statement, relation: Relation) -> str:
-    """Empty where the context must tell. A clinician's "we" starts drugs for somebody else."""
-    is_for_another = statement.lead == "we" and relation.personal and relation.many and relation.slot
-    return "" if is_for_another else statement.subject or ""
+def _in(relation: Relation, statement: Statement, value: Value, scene: Scene) -> Place:
+    is_for_a_patient = statement.lead == "we" and relation.personal and relation.many and relation.slot
+    return Place(
+        "" if is_for_a_patient else statement.subject or "", relation, without_head(value, relation, scene)
+    )
 
 
 def _by_topic(statement: Statement, value: Value, scene: Scene) -> Place | None:
-    topic = [token for token in statement.topic if token.word not in _NEW or token.named] or statement.topic
-    head = topic[-1]
+    topic = [token for token in statement.topic if token.named or token.word not in _NEW] or statement.topic
     relation = scene.lexicon.named(topic)
-    if relation is None and head.word == "name" and len(topic) > 1:
+    if relation is None and topic[-1].word == "name":
         relation = scene.lexicon.named(topic[:-1])
-    if relation is None and statement.subject and len(topic) > 1 and (last := scene.lexicon.named([head])):
-        # A gate mustn't be escaped by an adjective: "my worst allergy" is an allergy.
-        relation = last if last.many and last.slot else None
-    if relation is not None:
-        trimmed = _without_head(value, relation, scene)
-        is_description = value.is_description and not (
-            relation.slot and not value.is_vague and len(value.tokens) == 1
-        )
-        return None if is_description else Place(_subject(statement, relation), relation, trimmed)
+    if relation is None and (head := scene.lexicon.named(topic[-1:])) and head.many and head.slot:
+        relation = head  # no adjective escapes a gate: "my worst allergy" is an allergy
+    if relation is None:
+        return _by_new_topic(statement, topic, value, scene)
+    is_status = relation.slot is not None and len(value.tokens) == 1 and not value.is_vague
+    return None if value.is_description and not is_status else _in(relation, statement, value, scene)
 
-    is_favorite = "favorite" in content(topic)
-    is_owned = statement.subject is not None
-    if head.stem in EMPTY and not (is_favorite or (len(topic) > 1 and value.shape != "word")):
-        return None
+
+def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scene) -> Place | None:
+    """The topic's own words name the predicate, unless a stored one has the same words."""
+    head, is_favorite = topic[-1], "favorite" in content(topic)
     if value.is_vague or value.is_everyday_word or (value.is_description and not is_favorite):
         return None
-    if not (value.is_solid or (is_owned and len(value.tokens) <= 3) or by_topic(topic, statement, scene)):
+    if head.stem in EMPTY and not (is_favorite or (len(topic) > 1 and value.shape != "word")):
         return None
-    is_plural = (
-        head.word != head.stem and head.word.endswith("s") and "and" in {token.word for token in value.tokens}
-    )
-    many = statement.is_one_of or is_plural or head.stem in _SEVERAL
-    relation = invent(
-        text_of([*topic[:-1], head]) if not many else " ".join([text_of(topic[:-1]), head.stem]), many=many
-    )
-    if many:
-        relation = replace(relation, invented=False)
-    wanted = content(topic) - MODIFIERS
+    is_brief_and_owned = statement.subject is not None and len(value.tokens) <= 3
+    if not (value.is_solid or is_brief_and_owned or by_topic(topic, statement, scene)):
+        return None
+
+    is_plural = head.word.endswith("s") and head.word != head.stem and "and" in words_of(value.tokens)
+    if statement.is_one_of or is_plural or head.stem in _SEVERAL:
+        relation = replace(invent(f"{text_of(topic[:-1])} {head.stem}", many=True), invented=False)
+    else:
+        relation = invent(text_of(topic), many=False)
     for fact in scene.near(topic):
-        if fact.name - MODIFIERS == wanted and (statement.subject is None or fact.is_of(statement.subject)):
-            if statement.subject or fact.is_of(OWNER) or fact in scene.last:
-                return Place(
-                    fact.subject,
-                    replace(fact.relation, invented=relation.invented and fact.relation.invented),
-                    value,
-                )
+        is_theirs = fact.is_of(statement.subject or OWNER) or (
+            statement.subject is None and fact in scene.last
+        )
+        if is_theirs and fact.name - MODIFIERS == content(topic) - MODIFIERS:
+            return Place(fact.subject, replace(fact.relation, invented=relation.invented), value)
     return Place(statement.subject or OWNER, relation, value)
 
 
 def _by_cue(statement: Statement, value: Value, scene: Scene) -> Place | None:
     relation = statement.relation
-    if relation is None or value.is_vague:
+    if (
+        relation is None
+        or value.is_vague
+        or value.is_definite_description
+        or value.shape == "date"
+        and relation.personal
+        and relation.many
+    ):
         return None
     if statement.verb in _WEAK_CUES and relation not in value.kinds:
-        is_bare_word = (
-            not value.article
-            and len(value.item) == 1
-            and (value.item[0].named or not value.item[0].word.endswith(("s", "ing")))
-        )
+        # "I take X" is a drug if X is one bare word, and "I own X" a holding if X is a name.
+        [word] = value.item if len(value.item) == 1 and not value.article else [None]
+        is_bare_word = word is not None and (word.named or not word.word.endswith(("s", "ing")))
         is_likely = is_bare_word if relation.personal else value.shape == "name"
-        if not is_likely or by_kind(statement, value, scene):
+        if not is_likely or _by_head(statement, value, scene) or _by_kind(statement, value, scene):
             return None
-    is_passing_remark = value.article in ("the", "my", "our") and not value.is_solid and not relation.slot
-    if is_passing_remark or _is_definite_description(value):
-        return None
-    return Place(_subject(statement, relation), relation, _without_head(value, relation, scene))
-
-
-def _is_definite_description(value: Value) -> bool:
-    """ "The city of Rome" says of what kind a value is, in words that can't be relied on to recur."""
-    return (
-        value.article == "the"
-        and not value.tokens[0].named
-        and "of" in {token.word for token in value.tokens}
+    is_passing_remark = not (value.is_solid or relation.slot and not relation.opposite) and (
+        statement.rest or value.article in ("the", "my", "our")
     )
+    return None if is_passing_remark else _in(relation, statement, value, scene)
 
 
-def by_kind(statement: Statement, value: Value, scene: Scene) -> Place | None:
-    """ "The Pro plan" names its relation, and "warfarin" is known to be a medication."""
+def _by_head(statement: Statement, value: Value, scene: Scene) -> Place | None:
+    """The value names its own relation: "the Pro plan", "a budget of $500", "region 4"."""
     verb, tokens = statement.verb, value.tokens
-    verbs = {verb, "change"} if statement.act == "change" else {verb}
-    if verbs & (HOLDING | START | {"be", "take", "follow"}) or statement.act == "stop":
-        for cut in range(max(1, len(tokens) - 3), len(tokens)):
-            relation = scene.lexicon.named(tokens[cut:])
-            modifier = relation and value_of(tokens[:cut], scene.lexicon)
-            if (
-                relation
-                and modifier
-                and not modifier.is_vague
-                and not (relation.named or tokens[-1].stem in PEOPLE)
-            ):
-                if (
-                    relation in modifier.kinds
-                    or modifier.shape != "word"
-                    or relation.many
-                    or verb in ("on", "at", "in")
-                    or relation.slot
-                ):
-                    if verb != "be" or relation.slot or relation in modifier.kinds:
-                        return Place(
-                            _subject(statement, relation), relation, _without_head(value, relation, scene)
-                        )
-        if len(tokens) > 1 and (relation := scene.lexicon.named(tokens[:1])) and verb != "be":
-            if is_number(tokens[1]) or tokens[1].word == "of":
-                rest = value_of(tokens[2:], scene.lexicon) if tokens[1].word == "of" else value
-                return rest and Place(_subject(statement, relation), relation, rest)
-    is_means = (
-        verb.rpartition(" ")[2] in ("with", "on", "via", "through", "by", "in")
-        and verb.split()[0] not in LIGHT
-    )
+    if statement.act in ("state", "deny") and verb not in _WEAK_CUES and verb not in ("be", "follow", "want"):
+        return None
+    cut, relation = _head(tokens, scene)
+    grade = value_of(tokens[:cut], scene.lexicon) if relation else None
+    if relation and grade and not (grade.is_vague or relation.named or tokens[-1].stem in PEOPLE):
+        # "A meal plan" is no plan of that kind, unless one is on it.
+        is_graded = verb != "be" and (grade.shape != "word" or relation.many or verb in ("on", "at", "in"))
+        if is_graded or relation.slot or relation in grade.kinds:
+            return _in(relation, statement, value, scene)
+    if len(tokens) > 1 and verb != "be" and (relation := scene.lexicon.named(tokens[:1])):
+        rest = value_of(tokens[2:], scene.lexicon) if tokens[1].word == "of" else None
+        if rest or is_number(tokens[1]):
+            return _in(relation, statement, rest or value, scene)
+    return None
+
+
+def _by_kind(statement: Statement, value: Value, scene: Scene) -> Place | None:
+    """Warfarin is known to be a medication, and one who takes it has it."""
+    verb = statement.verb
+    said = {verb, "change"} if statement.act == "change" else {verb}
+    is_means = verb.rpartition(" ")[2] in _MEANS and verb.partition(" ")[0] not in LIGHT
     kinds = [
         kind
         for kind in value.kinds
-        if verbs & kind.verbs or statement.act == "stop" or (is_means and kind.verbs == HOLDING)
+        if statement.act == "stop" or said & kind.verbs or (is_means and kind.verbs == HOLDING)
     ]
-    if not kinds or (not value.item and not any(kind.predicate == "age" for kind in kinds)):
-        return None
     held = [kind for kind in kinds if scene.holding(statement.subject or OWNER, kind)]
-    relation = (held or kinds)[0]
-    is_guess = not relation.personal and verb in (
-        "use",
-        "have",
-        "own",
-        "run",
-        "buy",
-        "get",
-        "add",
-        "need",
-        "keep",
-        "take",
-        "require",
-        "purchase",
+    relation = next(iter(held + kinds), None)
+    if relation is None or (relation.many and not value.item):
+        return None
+    return _in(relation, statement, value, scene)._replace(
+        is_guess=not relation.personal and verb in _ONE_OF_MANY
     )
-    return Place(_subject(statement, relation), relation, value, is_guess)
 
 
-def _without_head(value: Value, relation: Relation, scene: Scene) -> Value:
-    """ "Pro" for "the Pro plan". A number keeps its unit, and a proper name stays whole."""
-    tokens = value.tokens
-    for cut in range(max(1, len(tokens) - 3), len(tokens)):
-        if (
-            scene.lexicon.named(tokens[cut:]) == relation
-            and not tokens[-1].named
-            and not is_number(tokens[cut - 1])
-        ):
-            is_known_whole = any(
-                end > cut and kind == relation for _, end, kind in scene.lexicon.kinds(tokens)
-            )
-            return value if is_known_whole else value_of(tokens[:cut], scene.lexicon) or value
-    return value
-
-
-def _by_verb(statement: Statement, value: Value, scene: Scene) -> Place | None:
-    """With nothing else to go by, the predicate is the verb, and nobody knows whether it is a list."""
-    verb, subject, tokens = statement.verb, statement.subject, value.tokens
-    if value.is_vague or statement.act == "change" or _is_definite_description(value):
+def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
+    """With nothing else to go by, the predicate is the value's noun or the verb."""
+    verb = statement.verb
+    if value.is_vague or value.is_definite_description or statement.act == "change":
         return None
     if verb in ("be", "turn"):
-        if (
-            len(tokens) == 1
-            and tokens[0].word.isdigit()
-            and int(tokens[0].word[:4]) < 120
-            and statement.lead in ("i", "he", "she", "my")
-        ):
-            return Place(subject or "", scene.lexicon.relation("age"), value)
-        is_own_name = (
-            statement.lead == "i" and is_name(tokens) and not value.article and not tokens[0].text.isupper()
-        )
-        return (
-            Place(OWNER, scene.lexicon.relation("name"), value, is_guess=True)
-            if is_own_name and verb == "be"
-            else None
-        )
-    is_numbered = (
-        len(tokens) == 2 and not tokens[0].named and is_number(tokens[1]) and not is_number(tokens[0])
-    )
-    if is_numbered and verb in ("in", "on", "at", "run", "run on", "use"):
-        return Place(subject or "", invent(tokens[0].word, many=False), value)
-    is_named_thing = (
-        value.shape == "name"
-        and not tokens[-1].named
-        and len(tokens) > 1
-        and is_name(tokens[:-1])
-        and not is_number(tokens[-1])
-    )
-    if is_named_thing and verb in ("have", "on", "at", "use", "own") and tokens[-1].stem not in EMPTY:
-        name = value_of(tokens[:-1], scene.lexicon)
-        return name and Place(subject or "", invent(tokens[-1].word, many=True), name)
-    if verb == "on" and value.article and len(tokens) == 2 and tokens[1].stem not in EMPTY:
-        grade = value_of(tokens[:1], scene.lexicon)
-        if grade and grade.is_solid:
-            return Place(subject or "", invent(tokens[1].word, many=False), grade)
-    if verb in ("use", "on", "run", "run on", "add", "depend on", "rely on", "start on"):
+        return _identity(statement, value, scene)
+    if found := _by_noun(statement, value, scene):
+        return found
+    is_plain = len(value.tokens) <= 3 and content(statement.rest) <= MEASURES and not value.is_description
+    if verb in _USING:
         is_tool = value.shape == "name" or (
-            verb == "use" and value.article not in ("my", "the", "our") and len(tokens) <= 3
+            verb == "use" and is_plain and value.article not in ("my", "the", "our")
         )
         return uses(statement, value, scene) if is_tool else None
-    first = verb.split()[0]
+
+    first, space, preposition = verb.partition(" ")
+    subject = statement.subject
     if subject is None or first in PREPOSITIONS or (statement.act == "start" and first in START):
         return None
-    if not value.item and first == "have":
-        return None
-    is_plain = len(tokens) <= 3 and (not value.article or (subject != OWNER and len(tokens) > 1))
-    if not (value.shape != "word" or (is_plain and first not in LIGHT)) or (
-        first in ("want", "need", "see") and subject == OWNER
+    is_aim = preposition == "to" and value.tokens[0].word in VERBS and not value.tokens[0].named
+    if (
+        is_aim
+        or (first == "have" and not value.item)
+        or (subject == OWNER and first in ("want", "need", "see", "get"))
     ):
         return None
-    return Place(subject, invent(_third_person(verb), many=True), value)
+    is_plain = is_plain and (not value.article or (subject != OWNER and len(value.tokens) > 1))
+    if value.shape == "word" and (first in LIGHT or not is_plain):
+        return None
+    return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
 
 
-def uses(statement: Statement, value: Value, scene: Scene) -> Place:
-    purpose = bare(statement.purpose)
-    if 0 < len(purpose) <= 3 and len(content(purpose)) == len(purpose) and not is_number(purpose[0]):
-        return Place(statement.subject or OWNER, invent(f"uses for {text_of(purpose)}", many=True), value)
-    return Place(statement.subject or OWNER, scene.lexicon.relation("uses"), value)
+def _identity(statement: Statement, value: Value, scene: Scene) -> Place | None:
+    """ "I'm 34" and "I'm Sam"."""
+    text = value.text
+    if (
+        len(text) <= 3
+        and text.isdecimal()
+        and int(text) < _OLDEST
+        and statement.lead in ("i", "he", "she", "my")
+    ):
+        return Place(statement.subject or "", scene.lexicon.relation("age"), value)
+    is_name_given = (
+        statement.lead == "i" and is_name(value.tokens) and not value.article and not text.isupper()
+    )
+    return Place(OWNER, scene.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
 
 
-def _third_person(verb: str) -> str:
-    first, space, preposition = verb.partition(" ")
-    if first == "have":
-        first = "has"
-    elif not first.endswith(("ed", "en", "aid", "ilt", "ent")) or first == "rent" or first == "indent":
-        first = (
-            first[:-1] + "ies"
-            if first[-1] == "y" and first[-2] not in "aeiou"
-            else first + ("es" if first.endswith(("s", "sh", "ch", "o")) else "s")
-        )
-    return first + space + preposition
+def _by_noun(statement: Statement, value: Value, scene: Scene) -> Place | None:
+    """ "In room 12", "has Gold support", "on a monthly contract"."""
+    verb, subject, (first, *others) = statement.verb, statement.subject or "", value.tokens
+    if not others:
+        return None
+    if len(others) == 1 and is_number(others[0]) and not (first.named or is_number(first)):
+        is_at = verb in ("in", "on", "at", "run", "run on", "use") and not value.article
+        return Place(subject, invent(first.word, many=False), value) if is_at else None
+    noun = others[-1]
+    grade = value_of(value.tokens[:-1], scene.lexicon)
+    if grade is None or noun.named or not noun.word.isalpha() or noun.stem in EMPTY or is_number(noun):
+        return None
+    if verb == "on" and value.article and len(others) == 1 and grade.is_solid:
+        return Place(subject, invent(noun.word, many=False), grade)
+    is_had = verb in ("have", "on", "at", "use", "own") and is_name(grade.tokens)
+    return Place(subject, invent(noun.word, many=True), grade) if is_had else None

@@ -21,6 +21,8 @@ from .vocabulary import (
 
 CHANGE, REPLACE, START, STOP = (verbs(name) for name in ("change", "replace", "start", "stop"))
 EVENTS = CHANGE | REPLACE | START | STOP
+ALTERING = frozenset(verb for verb in CHANGE | REPLACE | STOP if " " not in verb) - verbs("motion") - {"up"}
+"""The single words that suggest a change, wherever they stand."""
 LASTING = verbs("lasting")
 
 _PHRASAL = Phrases((verb.split(), verb) for verb in EVENTS if " " in verb)
@@ -68,6 +70,8 @@ def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
 
     if main and phrase[end].word == "got" and last in ("have", "has", "is"):
         return replace(group, end=end + 1, verb="have", tense="present")
+    if last in HAVE and main is None and end < len(phrase) and phrase[end].word.endswith("ed"):
+        return replace(group, end=end + 1, verb=phrase[end].word, tense="past")  # a verb that isn't known
     if main is None or not _follows(last, main):
         return replace(group, verb="have") if last in HAVE else group if last in BE else None
     stems = [main.base, *(token.word for token in phrase[end + 1 : end + 3])]

@@ -7,92 +7,40 @@ from itertools import pairwise
 from troth._model.claims import Claim, Leftover, Reading
 from troth._model.knowledge import Knowledge, Message
 from troth._model.limits import MAX_BATCH, MAX_NAME_CHARS
-from troth._model.names import OWNER
+from troth._model.names import OWNER, value_text
 
-from .clauses import HEDGES, LONGEST_CLAUSE, Clause, clauses
-from .edits import Edit, Effect, effect_of
+from .changing import of_change, of_ending
+from .clauses import HEDGES, Clause, clauses
+from .discourse import introductions, statements_of
+from .doubts import named_in, second_thoughts
+from .effects import Edit, Effect
 from .findings import findings
-from .frames import Statement, statements, verbless
-from .lexicon import lexicon_of
+from .holding import of_holding, of_quantity
 from .matching import is_same
-from .mentions import Mention, mention
-from .notes import may_state, named_in, second_thoughts
-from .scene import Fact, Scene, name_at
+from .notes import may_state
+from .scene import Fact, Scene
 from .sentences import sentences
-from .tokens import Phrase, content, stems_of, tokenize, words_of
-from .values import is_name
-from .vocabulary import PEOPLE, SPEAKER, SPEAKERS
+from .statements import Statement
+from .timing import timing
+from .tokens import Phrase, content, tokenize
+from .values import is_name, value_of
 
 _HEDGED_CONFIDENCE = 0.4
-_NOT_SAID_OF_NOW = frozenset(["asked", "ordered", "aside", "joke", "partial"])
+_MOST_DOUBTS = 200
 
 
 def read(message: Message, knowledge: Knowledge) -> Reading:
-    """The message's claims, and the statements that say more than those."""
+    """The message's claims, and the sentences that say more than those."""
     reader = _Reader(message, knowledge)
-    return Reading(reader.claims, [note for line in reader.lines for note in reader.leftovers(line)])
+    left = (line for line in reader.lines if line.says_more or line.unsettled)
+    return Reading(reader.claims, [reader.leftover(line, line.unsettled) for line in left])
 
 
 def skim(message: Message, knowledge: Knowledge) -> list[Leftover]:
     """Every sentence that may state something, with the stored facts that it may change."""
     reader = _Reader(message, knowledge)
-    return [
-        Leftover(reader.quote(line.tokens), _ids([*line.unsettled, *line.displaced]))
-        for line in reader.lines
-        if line.is_read or line.unread
-    ]
-
-
-def affirms(sentence: str, value: str) -> bool:
-    """Whether the words state the value outright: not denied, ended, past, hedged, asked or quoted."""
-    wanted = set(stems_of(tokenize(value)))
-    lexicon = lexicon_of(())
-    for line in sentences(sentence):
-        for clause in clauses(line, lexicon):
-            if wanted and wanted <= set(stems_of(clause.tokens)) and _is_outright(clause, wanted):
-                return True
-    return False
-
-
-def _is_outright(clause: Clause, wanted: set[str]) -> bool:
-    from datetime import UTC, datetime
-
-    from .predicates import CHANGE, REPLACE, START, STOP
-    from .values import OLD, parts
-
-    if clause.cues & (
-        HEDGES | _NOT_SAID_OF_NOW - {"ordered"} | {"task", "past", "future", "ended", "quoted"}
-    ):
-        return False
-    today = datetime.now(UTC).date()
-    if clause.when and (clause.when.is_end or clause.when.direction(today) > 0):
-        return False
-    text = words_of(clause.words)
-    group = clause.verb
-    roles = parts(clause.words[group.end :] if group else clause.words)
-    holds = {word for word, part in roles if wanted & content(part)}
-    if (
-        holds & {"not", "without"}
-        or {"no", "never"} & set(text)
-        or (OLD - {"last", "first"}) & set(text) - wanted
-    ):
-        return False
-    if group is None:
-        return True
-    is_event = group.verb in CHANGE | START | REPLACE or group.phase == "start"
-    if (
-        group.negated
-        or group.phase == "stop"
-        or group.tense == "modal"
-        or (group.tense == "past" and not is_event)
-    ):
-        return False
-    if (
-        group.verb in REPLACE | STOP | CHANGE and group.verb not in START and group.tense != "present"
-    ) or group.verb in STOP - CHANGE:
-        has_new = {word for word, _ in roles} & {"to", "with", "by"}
-        return bool(holds & has_new) and group.tense != "progressive"
-    return True
+    stated = (line for line in reader.lines if line.claims or line.says_more or line.unsettled)
+    return [reader.leftover(line, line.unsettled + line.displaced) for line in stated]
 
 
 @dataclass(slots=True)
@@ -101,293 +49,187 @@ class _Line:
 
     tokens: Phrase
     clauses: list[Clause]
-    unread: list[Clause] = field(default_factory=list)
-    """Those that state more than the claims kept."""
+    claims: list[Claim] = field(default_factory=list)
+    says_more: bool = False
     puzzling: list[Clause] = field(default_factory=list)
-    """Those that may have changed something that the reader couldn't find."""
+    """The clauses that may have changed something that the reader couldn't find."""
     unsettled: list[Fact] = field(default_factory=list)
     displaced: list[Fact] = field(default_factory=list)
-    is_read: bool = False
 
 
 class _Reader:
     def __init__(self, message: Message, knowledge: Knowledge) -> None:
         self._text = message.text
-        self._scene = scene = Scene(message, knowledge)
+        self._scene = Scene(message, knowledge)
         self.claims: list[Claim] = []
-        self.lines = [_Line(tokens, clauses(tokens, scene.lexicon)) for tokens in sentences(message.text)]
-        self._carry_cues()
-        last = scene.last
-        for line in self.lines:
+        self.lines = [
+            _Line(tokens, clauses(tokens, self._scene.lexicon)) for tokens in sentences(message.text)
+        ]
+        for before, line in pairwise(self.lines):
+            _carry_cues(before.clauses, line.clauses)
+        last = self._scene.last
+        for number, line in enumerate(self.lines):
             self._read(line)
-        puzzling = [line for line in self.lines if line.puzzling]
-        for line in puzzling:
-            line.unsettled += named_in(line.puzzling, scene)
-        if last and scene.last == last:
-            doubted = second_thoughts([clause for line in puzzling for clause in line.puzzling], scene)
-            for line in [line for line in puzzling if line.unread][:3] or puzzling[:1]:
-                line.unsettled += doubted
+            if len(self.claims) + len(line.claims) <= MAX_BATCH:
+                self.claims += _grouped(line.claims, f"sentence-{number}")
+            else:
+                line.says_more = True
+        self._doubt(may_follow_on=bool(last) and self._scene.last == last)
 
-    def leftovers(self, line: _Line) -> Iterator[Leftover]:
-        about = _ids(line.unsettled)
-        if line.unread or about:
-            yield Leftover(self.quote(line.tokens), about)
+    def leftover(self, line: _Line, about: Sequence[Fact]) -> Leftover:
+        ids = dict.fromkeys(fact.known.id for fact in about if fact.known.id)
+        return Leftover(self._quote(line.tokens), list(ids)[:_MOST_DOUBTS])
 
-    def quote(self, tokens: Phrase) -> str:
+    def _quote(self, tokens: Phrase) -> str:
         return self._text[tokens[0].start : tokens[-1].end]
 
-    def _carry_cues(self) -> None:
-        """ "Just kidding" undoes the sentence before it, and "My mistake" colours the one after."""
-        for before, line in pairwise(self.lines):
-            if line.clauses and not any(content(clause.words) for clause in line.clauses):
-                for clause in before.clauses:
-                    clause.cues |= line.clauses[0].cues & HEDGES
-            if before.clauses and not content(before.clauses[-1].words):
-                for clause in line.clauses:
-                    clause.cues |= before.clauses[-1].cues & {"correction", "apology"}
-
     def _read(self, line: _Line) -> None:
-        scene = self._scene
-        carried: Mention | None = Mention(None)
-        first_claim = len(self.claims)
-        for clause in line.clauses:
-            effects: Sequence[Effect | None] = []
-            if clause.words and len(clause.words) <= LONGEST_CLAUSE and len(self.claims) < MAX_BATCH - 200:
-                self._introductions(clause)
-                found, carried = self._statements(clause, carried)
-                effects = [self._apply(statement, clause, line) for statement in found]
-                scene.notice(clause.words)
-            is_whole = bool(effects) and all(effect and not effect.says_more for effect in effects)
-            if not is_whole and may_state(clause, scene):
-                line.unread.append(clause)
-            is_settled = bool(effects) and all(
-                effect and (effect.edits or effect.unsettled) for effect in effects
-            )
-            replaced = any(edit.replaces for effect in effects if effect for edit in effect.edits)
-            is_open_change = (
-                bool(clause.cues & {"now", "instead", "correction"})
-                and not replaced
-                and "also" not in clause.cues
-            )
-            if not is_settled or (
-                is_open_change
-                and any(
-                    e.relation.invented or e.relation.predicate == "uses"
-                    for f in effects
-                    if f
-                    for e in f.edits
-                )
-            ):
+        has_room = len(self.claims) < MAX_BATCH
+        for clause, statements in statements_of(line.clauses, self._scene, parse=has_room):
+            for statement, quote in introductions(clause) if has_room else ():
+                effect = _effect(statement, set(), self._scene)
+                for edit in effect.edits if effect else ():
+                    self._claim(edit, quote, line, is_aside=True)
+            effects = [self._apply(statement, clause, line) for statement in statements]
+            if not effects or any(effect.says_more for effect in effects):
+                line.says_more = line.says_more or may_state(clause, self._scene.lexicon)
+            if not effects or any(_is_puzzling(effect, clause) for effect in effects):
                 line.puzzling.append(clause)
-        self._findings(line)
-        self._group(first_claim)
-        line.is_read = len(self.claims) > first_claim
+        for edit, quote in self._checked_off(line) if has_room else ():
+            self._claim(edit, quote, line)
 
-    def _statements(self, clause: Clause, carried: Mention | None) -> tuple[list[Statement], Mention | None]:
-        """Also returns the subject for a next clause that has none."""
-        scene, group = self._scene, clause.verb
-        if "aside" in clause.cues:
-            return [], None if clause.link in ("which", "who") else carried
-        if group is None or ":" in words_of(clause.words):
-            label = (
-                clause.words[: words_of(clause.words).index(":")]
-                if ":" in words_of(clause.words)
-                else clause.words
-            )
-            named = (
-                mention(label, scene)
-                if is_name(label) or (len(label) == 2 and name_at(label, 0) == label)
-                else None
-            )
-            found = verbless(clause, carried, scene) if carried else []
-            if found and found[0].subject:
-                named = named or Mention(found[0].subject)
-            is_noun = (
-                label[0].word in SPEAKERS
-                or bool(content(label) & PEOPLE)
-                or label[0].word in ("fhx", "fh", "family")
-            )
-            actor = named or (None if is_noun else carried)
-        else:
-            actor = mention(clause.words[: group.start], scene) if group.start else carried
-            is_transcript = clause.link == ":" and carried and carried.name and actor and actor.owner == OWNER
-            if (
-                actor
-                and not group.start
-                and actor.lead == "i"
-                and group.tense == "present"
-                and clause.words[0].word not in ("am", "have", "do")
-            ):
-                actor = None
-            found = statements(clause, actor, scene) if actor and not is_transcript else []
-        is_anothers_word = "quoted" in clause.cues and bool(
-            (SPEAKER | SPEAKERS) & set(words_of(clause.tokens))
-        )
-        return [] if clause.cues & _NOT_SAID_OF_NOW or is_anothers_word else found, actor
-
-    def _apply(self, statement: Statement, clause: Clause, line: _Line) -> Effect | None:
-        scene, when, group = self._scene, clause.when, clause.verb
-        cues = set(clause.cues)
-        if "past" in cues and not (statement.act == "stop" and not when):
-            return None
-        is_event = statement.act != "state" and not (
-            statement.act == "stop"
-            and group
-            and group.tense in ("present", "base")
-            and not group.phase
-            and "future" not in cues
-        )
-        has_happened = group is not None and group.tense in ("past", "perfect")
-        direction = when.direction(scene.today) if when else 0
-        is_ahead = (
-            "future" in cues
-            or direction > 0
-            or bool(
-                when
-                and not direction
-                and not has_happened
-                and (is_event or when.is_start)
-                and not (when.match["near"] or when.match["shift"])
-            )
-        )
-        day = when.date(scene.today, ahead=is_ahead) if when else None
-        if when and (
-            when.is_end
-            or not (
-                is_event
-                or when.is_start
-                or (is_ahead and "future" in cues)
-                or (statement.topic and not is_ahead and not direction)
-            )
-        ):
-            return None
-        if is_ahead and not (day and day > scene.today.isoformat()):
-            return None
-        if is_event and group and group.tense == "progressive" and when and not is_ahead:
-            return None
-        if when and when.is_start:
-            cues.add("since")
-        if group and group.phase == "stop":
-            cues.add("stopped")
-        if group and group.phase == "start" and "also" not in cues:
-            cues.add("started")
-        effect = effect_of(statement, cues, scene)
-        if effect is None:
-            return None
-        is_hedged = bool(cues & HEDGES)
-        is_old_news = bool(when and is_event and not is_ahead and when.is_distant(scene.today))
+    def _apply(self, statement: Statement, clause: Clause, line: _Line) -> Effect:
+        when = timing(statement, clause, self._scene.today)
+        effect = when and _effect(statement, _cues_of(clause), self._scene)
+        if when is None or effect is None:
+            return Effect(says_more=True)
+        is_hedged = bool(clause.cues & HEDGES)
         if is_hedged:
-            doubted = (
-                [edit.replaces for edit in effect.edits if edit.replaces] if "unreal" not in cues else []
-            )
             is_gated = all(edit.relation.slot and edit.relation.slot.gate for edit in effect.edits)
-            effect = Effect(effect.edits if is_gated else [], doubted, says_more=True)
-        if is_ahead or is_old_news:
-            effect.unsettled, effect.says_more = [], True
+            maybe_gone = (
+                [] if "unreal" in clause.cues else [edit.target for edit in effect.edits if edit.target]
+            )
+            effect = Effect(effect.edits if is_gated else [], maybe_gone, says_more=True)
+        if when.is_ahead or when.is_old_news:
+            effect = Effect(effect.edits, says_more=True)
         line.unsettled += effect.unsettled
         for edit in effect.edits:
-            is_current = not (is_hedged or is_ahead)
-            if is_current:
-                held = [] if edit.relation.many or edit.ends else scene.holding(edit.subject, edit.relation)
-                line.displaced += (
-                    [edit.replaces]
-                    if edit.replaces
-                    else [fact for fact in held if fact.known.value != edit.value]
-                )
-            self._claim(
-                replace(edit, replaces=None) if is_old_news else edit,
-                clause.tokens,
-                day,
-                is_hedged,
-                is_current,
-            )
+            # Without `replaces`, an old change contests what is stored, and doesn't end it.
+            edit = replace(edit, target=None) if when.is_old_news else edit
+            self._claim(edit, clause.tokens, line, day=when.day, is_hedged=is_hedged, is_ahead=when.is_ahead)
         return effect
 
     def _claim(
         self,
         edit: Edit,
         quote: Phrase,
+        line: _Line,
+        *,
         day: str | None = None,
         is_hedged: bool = False,
-        is_current: bool = True,
+        is_ahead: bool = False,
+        is_aside: bool = False,
     ) -> None:
-        if len(edit.subject) > MAX_NAME_CHARS or len(self.claims) >= MAX_BATCH:
+        if max(len(edit.subject), len(edit.relation.predicate)) > MAX_NAME_CHARS:
+            line.says_more = True
             return
         held = self._scene.holding(edit.subject, edit.relation)
         is_list = edit.relation.many or any(fact.known.many for fact in held)
+        # "I sold my car" ends the slot: it has no word of the value to bear that.
+        ends_slot = (
+            edit.ends and not is_list and not content(tokenize(value_text(edit.value))) & content(quote)
+        )
         claim = Claim(
             edit.subject,
             edit.relation.predicate,
-            None
-            if edit.ends and not is_list and not content(tokenize(str(edit.value))) & content(quote)
-            else edit.value,
+            None if ends_slot else edit.value,
             op="retract" if edit.ends else "add" if is_list else "set",
             item=edit.item if is_list else None,
             valid_from=day,
-            replaces=edit.replaces.known.value if edit.replaces and not edit.ends else None,
+            replaces=edit.target.known.value if edit.target and not edit.ends else None,
             hedged=is_hedged,
             confidence=_HEDGED_CONFIDENCE if is_hedged else 1.0,
-            quote=self.quote(quote),
+            quote=self._quote(quote),
             origin="retrieved" if any(token.quoted for token in quote) else None,
         )
-        self.claims.append(claim)
-        if is_current and claim.origin is None:
-            self._scene.record(claim, edit.relation)
+        line.claims.append(claim)
+        if not (is_hedged or is_ahead or claim.origin):
+            line.displaced += self._scene.record(claim, edit.relation, is_aside=is_aside)
 
-    def _introductions(self, clause: Clause) -> None:
-        """ "My daughter Ida" says who the daughter is, wherever it stands."""
-        if (
-            clause.cues & {"quoted", "past", "joke", "unreal"} and "asked" not in clause.cues
-        ) or "quoted" in clause.cues:
-            return
-        phrase = clause.words
-        for index, token in enumerate(phrase[1:-1], 1):
-            if (
-                token.word in PEOPLE
-                and phrase[index - 1].word == "my"
-                and (name := name_at(phrase, index + 1))
-            ):
-                statement = Statement("state", OWNER, [token], name, verb="be")
-                effect = effect_of(statement, frozenset(), self._scene)
-                for edit in effect.edits if effect else ():
-                    self._claim(edit, phrase[index - 1 : index + 1 + len(name)])
-                    self._scene.said = self._scene.said[1:]
-
-    def _findings(self, line: _Line) -> None:
-        scene = self._scene
-        for relation, value, found, quote in findings(line.tokens, scene.lexicon):
-            if any(
-                fact.relation == relation and is_same(tokenize(value), fact, scene) for fact in scene.said
-            ):
+    def _checked_off(self, line: _Line) -> Iterator[tuple[Edit, Phrase]]:
+        """The values of checklists that the sentence affirms, or denies though they are stored."""
+        scene, first = self._scene, line.clauses[0] if line.clauses else Clause()
+        name = first.words[: first.verb.start] if first.verb else []
+        for relation, value, stance, quote in findings(line.tokens, scene.lexicon):
+            words = tokenize(value)
+            is_named = is_name(name) and not name[0].text.isupper() and not content(name) & content(words)
+            subject = scene.subject_named(name) if is_named else OWNER
+            if any(fact.relation == relation and is_same(words, fact, scene) for fact in scene.said):
                 continue
-            subject = OWNER
-            if (
-                line.clauses
-                and line.clauses[0].verb
-                and is_name(name := line.clauses[0].words[: line.clauses[0].verb.start])
-                and not content(name) & content(tokenize(value))
-                and not name[0].text.isupper()
-            ):
-                subject = scene.subject_named(name)
-            if found == "affirmed":
-                self._claim(Edit(subject, relation, value), quote)
-            elif found == "denied" and any(
-                is_same(tokenize(value), f, scene) for f in scene.holding(subject, relation)
-            ):
-                self._claim(Edit(subject, relation, value, ends=True), quote)
+            is_stored = any(is_same(words, fact, scene) for fact in scene.holding(subject, relation))
+            if stance == "affirmed" or (stance == "denied" and is_stored):
+                yield Edit(subject, relation, value, ends=stance == "denied"), quote
 
-    def _group(self, first: int) -> None:
-        """What one sentence stops and starts applies, or waits, as one."""
-        claims = self.claims[first:]
-        if len({claim.op == "retract" for claim in claims}) == 2:
-            ended = {(claim.subject, claim.predicate) for claim in claims if claim.op == "retract"}
-            self.claims[first:] = [
-                replace(claim, group=f"switch-{first}")
-                if (claim.subject, claim.predicate) in ended or len(claims) == 2
-                else claim
-                for claim in claims
-            ]
+    def _doubt(self, *, may_follow_on: bool) -> None:
+        """`may_follow_on` is false once the message is known to have changed a fact of the one before."""
+        lines = [line for line in self.lines if line.puzzling]
+        for line in lines:
+            line.unsettled += named_in(line.puzzling, self._scene)
+        if may_follow_on and lines:
+            doubted = second_thoughts([clause for line in lines for clause in line.puzzling], self._scene)
+            for line in [line for line in lines if line.says_more][:3] or lines[:1]:
+                line.unsettled += doubted
 
 
-def _ids(facts: Sequence[Fact]) -> list[str]:
-    return list(dict.fromkeys(fact.known.id for fact in facts if fact.known.id))[:200]
+def _effect(statement: Statement, cues: set[str], scene: Scene) -> Effect | None:
+    """None if the statement wasn't understood."""
+    if statement.act in ("stop", "deny"):
+        return of_ending(statement, cues, scene)
+    value = value_of(statement.value, scene.lexicon)
+    if value is None:
+        return None
+    effect = of_quantity(statement, value, scene)
+    if effect is None and (statement.act == "change" or statement.old):
+        effect = of_change(statement, value, cues, scene)
+    if effect is None and statement.act != "change":
+        effect = of_holding(statement, value, cues, scene)
+    if effect and (statement.rest or statement.purpose):
+        effect.says_more = True
+    return effect
+
+
+def _cues_of(clause: Clause) -> set[str]:
+    cues = set(clause.cues)
+    if clause.when and clause.when.is_start:
+        cues.add("since")
+    if clause.verb and clause.verb.phase == "start":
+        cues.add("started")
+    return cues
+
+
+def _is_puzzling(effect: Effect, clause: Clause) -> bool:
+    """It came to nothing, or it says "now" of a value that took nothing's place."""
+    if not effect.edits:
+        return not effect.unsettled
+    is_change = bool(clause.cues & {"now", "instead", "correction"}) and "also" not in clause.cues
+    return is_change and all(edit.target is None and edit.relation.is_catch_all for edit in effect.edits)
+
+
+def _carry_cues(before: list[Clause], after: list[Clause]) -> None:
+    """ "Just kidding" undoes the sentence before it, and "My mistake" colours the one after."""
+    if len(after) == 1 and not content(after[0].words):
+        for clause in before:
+            clause.cues |= after[0].cues & HEDGES
+    if before and not content(before[-1].words):
+        for clause in after:
+            clause.cues |= before[-1].cues & {"correction", "apology"}
+
+
+def _grouped(claims: list[Claim], group: str) -> list[Claim]:
+    """What one sentence stops and starts in a slot applies, or waits, as one."""
+    ended = {(claim.subject, claim.predicate) for claim in claims if claim.op == "retract"}
+    switched = {(claim.subject, claim.predicate) for claim in claims if claim.op != "retract"} & ended
+    return [
+        replace(claim, group=group) if (claim.subject, claim.predicate) in switched else claim
+        for claim in claims
+    ]

@@ -8,10 +8,10 @@ from troth._model.knowledge import Knowledge, Known, Message
 from troth._model.names import OWNER, fold, name_key, value_key, value_text
 
 from .clauses import SMALL_TALK
-from .lexicon import Relation, lexicon_of
+from .lexicon import Lexicon, Relation, lexicon_of
 from .sentences import sentences
 from .tokens import Phrase, Token, content, name_tokens, text_of, tokenize, words_of
-from .values import item_of, shape
+from .values import Shape, item_of, shape
 from .vocabulary import OTHERS, PEOPLE, SPEAKERS, THEIRS, words
 
 TITLES = words("grammar.titles")
@@ -25,14 +25,26 @@ _LONGEST_TEXT = 600
 class Fact:
     """A known value, with the words by which a sentence may point at it."""
 
-    def __init__(self, known: Known, relation: Relation) -> None:
-        self.known, self.relation = known, relation
-        self.subject = known.subject
-        self.text = value_text(known.value)[:_LONGEST_TEXT]
+    def __init__(self, known: Known, relation: Relation, lexicon: Lexicon) -> None:
+        self.known, self.subject, self.relation = known, known.subject, relation
+        self._lexicon = lexicon
 
     @cached_property
     def tokens(self) -> Phrase:
-        return tokenize(self.text, opens_sentence=False)
+        return tokenize(value_text(self.known.value)[:_LONGEST_TEXT], opens_sentence=False)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return {value_key(value) for value in (self.known.value, self.known.item) if value is not None}
+
+    @cached_property
+    def words(self) -> set[str]:
+        return content(self.tokens)
+
+    @cached_property
+    def spellings(self) -> set[str]:
+        """Its value and its item, each in the one spelling for all their names."""
+        return {self._lexicon.canonical(self.relation, phrase) for phrase in (self.tokens, self.item)}
 
     @cached_property
     def item(self) -> Phrase:
@@ -41,7 +53,7 @@ class Fact:
         return tokenize(value_text(self.known.item)[:_LONGEST_TEXT], opens_sentence=False)
 
     @cached_property
-    def shape(self) -> str:
+    def shape(self) -> Shape:
         return shape(self.tokens)
 
     @cached_property
@@ -78,7 +90,8 @@ class Scene:
         key = name_key(subject), name_key(relation.predicate)
         if key not in self._slots:
             self._slots[key] = [
-                Fact(known, relation) for known in self._knowledge.holding(subject, relation.predicate)
+                Fact(known, relation, self.lexicon)
+                for known in self._knowledge.holding(subject, relation.predicate)
             ]
         return self._slots[key]
 
@@ -141,20 +154,22 @@ class Scene:
         subject = self.subject_named(name)
         return any(fact.is_of(subject) for fact in self.near(name))
 
-    def record(self, claim: Claim, relation: Relation) -> None:
-        """Later clauses see this claim as applied."""
+    def record(self, claim: Claim, relation: Relation, *, is_aside: bool) -> list[Fact]:
+        """Later clauses see the claim as applied, but an aside isn't what "it" means. Returns what it ends."""
         held = self.holding(claim.subject, relation)
-        ended = {value_key(value) for value in (claim.value, claim.item, claim.replaces) if value is not None}
-        is_list = claim.op in ("add", "retract")
-        kept = [
-            f for f in held if is_list and not {value_key(f.known.value), value_key(f.known.item)} & ended
-        ]
-        self.said = [fact for fact in self.said if fact in kept or fact not in held]
-        if claim.op != "retract":
-            known = Known("", claim.subject, claim.predicate, claim.value, claim.item, is_list, claim.quote)
-            kept.insert(0, Fact(known, relation))
-            self.said = [kept[0], *self.said[: _NEARBY - 1]]
-        held[:] = kept[:_LONGEST_LIST]
+        named = {value_key(value) for value in (claim.value, claim.item, claim.replaces) if value is not None}
+        ends_all = claim.op == "set" or claim.value is None
+        ended = [fact for fact in held if ends_all or not named.isdisjoint(fact.keys)]
+        held[:] = [fact for fact in held[:_LONGEST_LIST] if fact not in ended]
+        self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
+        if claim.op == "retract":
+            return ended
+        known = Known(
+            "", claim.subject, claim.predicate, claim.value, claim.item, claim.op == "add", claim.quote
+        )
+        held.insert(0, Fact(known, relation, self.lexicon))
+        self.said[:0] = () if is_aside else held[:1]
+        return [fact for fact in ended if fact.keys != held[0].keys]
 
     def _current(self, found: Iterable[Known]) -> list[Fact]:
         """Those that this message hasn't ended."""

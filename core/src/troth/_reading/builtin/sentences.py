@@ -38,7 +38,7 @@ def sentences(text: str) -> Iterator[list[Token]]:
             stopped = bool(sentence) and sentence[-1].word not in _UNFINISHED
         elif token.word in ".)" and _is_numbering(sentence, following):
             sentence = []
-        elif token.word == "." and sentence and _is_abbreviation(sentence[-1], following):
+        elif token.word == "." and sentence and _is_abbreviation(sentence, following):
             sentence[-1].text += "."
             sentence[-1].end = token.end
         elif sentence or not (token.word in _BULLETS or token.word in _STOPS):
@@ -52,10 +52,13 @@ def _is_numbering(sentence: Phrase, following: Token | None) -> bool:
     return len(sentence) == 1 and sentence[0].word.isdigit() and following is not None and following.named
 
 
-def _is_abbreviation(token: Token, following: Token | None) -> bool:
+def _is_abbreviation(sentence: Phrase, following: Token | None) -> bool:
+    token = sentence[-1]
     if following is None or not following.is_word or token.text.endswith("."):
         return False
-    if token.word in _LEADING_ABBREVIATIONS:
+    if token.word in _LEADING_ABBREVIATIONS or (
+        token.word == "st" and not (sentence[-2:-1] and sentence[-2].named)
+    ):
         return True
     if token.word in _ABBREVIATIONS or token.word[-2:-1] == ".":
         return following.text.islower() and not token.word[-1].isdigit()

@@ -3,25 +3,29 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from .dates import is_date_word
 from .lexicon import Lexicon, Relation
-from .tokens import Phrase, Token, content, text_of
+from .tokens import Phrase, Token, content, text_of, words_of
 from .vocabulary import ARTICLES, DETERMINERS, PEOPLE, PREPOSITIONS, Phrases, words
 
 OLD = words("nouns.old")
 UNREAL = words("nouns.unreal")
 EMPTY = words("nouns.empty")
+MEASURES = words("measures.doses", "measures.schedules")
 
-_VAGUE = words("nouns.moods") | EMPTY
+_MOODS = words("nouns.moods")
 _UNNAMEABLE = words("grammar.unnameable")
+_NOT_OF_NOW = OLD | UNREAL | PREPOSITIONS
 _NUMBERS = words("grammar.numbers")
+_JOINERS = words("grammar.name_joiners") | {",", "'s"}
 _DOSES = words("measures.doses")
-_SCHEDULES = words("measures.schedules")
 _CURRENCIES = words("measures.currencies")
 _DRUG_ENDINGS = tuple(words("measures.drug_endings"))
+_DESCRIBING_ENDINGS = ("ing", "ed", "ly", "ful", "able", "ible", "ous", "less", "ient")
 _NUMBER = re.compile(r"[$€£¥~#+-]?v?\d[\d,.:/-]*(?P<unit>[a-zµ%/]*)")
-_NUMERIC = ("number", "money", "percent", "dose", "clock")
+_PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
 _LONGEST_VALUE = 12
 
 _SAME_AS = {
@@ -29,13 +33,182 @@ _SAME_AS = {
     "from": ("out of", "away from", "up from", "down from", "off", "off of"),
     "not": ("instead of", "rather than", "in place of"),
     "for": ("in favor of", "in favour of"),
+    "every": ("every", "each"),
 }
 _PREPOSITIONS = Phrases(
     [(word.split(), word) for word in PREPOSITIONS - {"of"}]
-    + [([word], "every") for word in ("every", "each")]
     + [(word.split(), plain) for plain, others in _SAME_AS.items() for word in others]
 )
-_PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
+
+Shape = Literal["word", "name", "email", "date", "number", "money", "percent", "dose", "clock"]
+_QUANTITIES = frozenset(["number", "money", "percent", "dose", "clock"])
+_LOOSELY_ALIKE = ({"name", "word"}, {"name", "number"}, {"date", "number"}, {"date", "word"})
+
+
+@dataclass(frozen=True, slots=True)
+class Value:
+    tokens: Phrase
+    shape: Shape
+    kinds: list[Relation]
+    article: str
+    """Or the possessive before it, or ""."""
+    item: Phrase
+    """Its words less any quantity: "warfarin" in "5 mg of warfarin daily"."""
+
+    @property
+    def text(self) -> str:
+        return text_of(self.tokens)
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.shape in _QUANTITIES or self.shape == "date"
+
+    @property
+    def is_solid(self) -> bool:
+        """A name, a number or a known thing."""
+        return self.shape != "word" or bool(self.kinds)
+
+    @property
+    def is_everyday_word(self) -> bool:
+        """Such as "free", which is a plan only where the words around it say so."""
+        last = self.tokens[-1]
+        return self.shape == "word" and (
+            last.stem in EMPTY or last.word in _MOODS or self.tokens[0].word in _MOODS
+        )
+
+    @property
+    def is_vague(self) -> bool:
+        """Such as "great", "a question" or "two ideas"."""
+        if self.shape == "number":
+            return bool(self.item) and self.item[-1].stem in EMPTY
+        return self.is_everyday_word and not self.kinds
+
+    @property
+    def is_description(self) -> bool:
+        """Such as "overheating" or "delayed": how a thing is, and not what it is."""
+        telling = self.tokens[-1:] if self.article else (self.tokens[0], self.tokens[-1])
+        is_adjective = any(token.word.endswith(_DESCRIBING_ENDINGS) for token in telling)
+        return self.is_vague or (is_adjective and not self.is_solid)
+
+    @property
+    def is_definite_description(self) -> bool:
+        """Such as "the city of Rome", where it's unclear how much is the value."""
+        return self.article == "the" and not self.tokens[0].named and "of" in words_of(self.tokens)
+
+
+def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
+    """None unless the phrase names something."""
+    tokens = list(bare(phrase))
+    article = phrase[0].word if len(tokens) < len(phrase) else ""
+    while len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
+        del tokens[0]
+    if (
+        article
+        and article not in ARTICLES
+        and len(tokens) > 1
+        and tokens[0].word in PEOPLE
+        and tokens[1].named
+    ):
+        article, tokens = "", tokens[1:]  # "my nephew Ivo"
+    while tokens and not tokens[-1].is_word:
+        del tokens[-1]
+    if not 0 < len(tokens) <= _LONGEST_VALUE or not (tokens[0].named or content(tokens)):
+        return None
+    form = shape(tokens)
+    is_not_of_now = tokens[0].word in _NOT_OF_NOW and not tokens[0].named and form != "date"
+    if is_not_of_now or any(token.word in _UNNAMEABLE and not token.named for token in tokens):
+        return None
+    return Value(tokens, form, _kinds(tokens, form, lexicon), article, item_of(tokens))
+
+
+def _kinds(tokens: Phrase, form: Shape, lexicon: Lexicon) -> list[Relation]:
+    """A known value counts as the phrase's head, or with only a model or a dose after it."""
+    kinds = []
+    for start, end, relation in lexicon.kinds(tokens):
+        after = tokens[end:]
+        is_head = all(token.named or _is_measure(token) or token.stem in relation.hints for token in after)
+        is_whole = not relation.named or (start == 0 and not after)
+        if (is_head and is_whole) or words_of(after[:1]) in (["called"], ["named"], ["of"], [","]):
+            kinds.append(relation)
+    if form == "dose" or any(len(token.word) > 6 and token.word.endswith(_DRUG_ENDINGS) for token in tokens):
+        kinds.append(lexicon.relation("medication"))
+    return kinds
+
+
+def item_of(tokens: Phrase) -> Phrase:
+    start = 0
+    if tokens and is_number(tokens[0]):
+        while start < len(tokens) and _is_measure(tokens[start]):
+            start += 1
+    end = min(start + 1, len(tokens))
+    while end < len(tokens) and (tokens[end].word == "of" or not _is_measure(tokens[end])):
+        end += 1
+    return tokens[start:end]
+
+
+def shape(phrase: Phrase) -> Shape:
+    if any("@" in token.word[1:] for token in phrase):
+        return "email"
+    if any(is_date_word(token.word) for token in phrase):
+        return "date"
+    for index, token in enumerate(phrase):
+        if is_number(token):
+            return _measured(token, phrase[index + 1 :]) or (
+                "name" if any(t.named for t in phrase) else "number"
+            )
+    return "name" if any(token.named or is_code(token) for token in phrase) else "word"
+
+
+def _measured(number: Token, after: Phrase) -> Shape | None:
+    match = _NUMBER.fullmatch(number.word)
+    unit = (match and match["unit"]) or (after[0].stem if after else "")
+    if unit in _DOSES:
+        return "dose"
+    if number.word[0] in "$€£¥" or unit in _CURRENCIES:
+        return "money"
+    if unit in ("%", "percent"):
+        return "percent"
+    return "clock" if unit in ("am", "pm") or ":" in number.word else None
+
+
+def alike(one: Shape, other: Shape, *, strictly: bool = False) -> bool:
+    """Whether values of these shapes could be values of one thing."""
+    both = {one, other}
+    return (
+        one == other
+        or ("number" in both and both <= _QUANTITIES)
+        or (not strictly and both in _LOOSELY_ALIKE)
+    )
+
+
+def is_number(token: Token) -> bool:
+    return token.word in _NUMBERS or token.word[0].isdigit() or _NUMBER.fullmatch(token.word) is not None
+
+
+def _is_measure(token: Token) -> bool:
+    return is_number(token) or token.stem in MEASURES
+
+
+def is_code(token: Token) -> bool:
+    """Such as "fast_sync" or "us-east-1": a name, though it has no capital."""
+    letters = token.word.replace("-", "").replace("'", "")
+    return token.is_word and not letters.isalpha() and not is_number(token)
+
+
+def is_name(phrase: Phrase) -> bool:
+    """Capitalised words, perhaps with numbers, or with "of" or "van" between."""
+    if not any(token.named for token in phrase):
+        return False
+    first, *others = phrase
+    opens = first.named or first.text[:1].isupper() or first.word[0].isdigit()
+    ends = phrase[-1].named or is_number(phrase[-1]) or phrase[-1].word == "'s"
+    return (
+        opens and ends and all(token.named or token.word in _JOINERS or is_number(token) for token in others)
+    )
+
+
+def bare(phrase: Phrase) -> Phrase:
+    return phrase[1:] if len(phrase) > 1 and phrase[0].word in DETERMINERS and not phrase[0].named else phrase
 
 
 def parts(phrase: Phrase) -> list[tuple[str, Phrase]]:
@@ -50,184 +223,12 @@ def parts(phrase: Phrase) -> list[tuple[str, Phrase]]:
 
 
 def conjuncts(phrase: Phrase) -> Iterator[Phrase]:
+    """The items of a list. "A, not B" is one."""
     start = 0
-    for index, token in enumerate(phrase):
+    for index, token in enumerate(phrase[:-1]):
         is_link = token.word in (",", "and", "or", "plus") and token.text != "&" and not token.named
-        if is_link and index + 1 < len(phrase) and phrase[index + 1].word != "not":
+        if is_link and phrase[index + 1].word != "not":
             if index > start:
                 yield phrase[start:index]
             start = index + 1
     yield phrase[start:]
-
-
-def is_number(token: Token) -> bool:
-    return token.word in _NUMBERS or token.word[0].isdigit() or _NUMBER.fullmatch(token.word) is not None
-
-
-def is_code(token: Token) -> bool:
-    """Such as "fast_sync", "us-east-1" or an e-mail address: a name, though it has no capital."""
-    return (
-        token.is_word and not token.word.replace("-", "").replace("'", "").isalpha() and not is_number(token)
-    )
-
-
-def shape(phrase: Phrase) -> str:
-    if any("@" in token.word[1:] for token in phrase):
-        return "email"
-    if any(is_date_word(token.word) for token in phrase):
-        return "date"
-    if numbers := [index for index, token in enumerate(phrase) if is_number(token)]:
-        number, after = phrase[numbers[0]], phrase[numbers[0] + 1 :]
-        match = _NUMBER.fullmatch(number.word)
-        unit = (match and match["unit"]) or (after[0].stem if after else "")
-        if unit in _DOSES:
-            return "dose"
-        if number.word[0] in "$€£¥" or unit in _CURRENCIES:
-            return "money"
-        if unit in ("%", "percent"):
-            return "percent"
-        if unit in ("am", "pm") or ":" in number.word:
-            return "clock"
-        return "name" if any(token.named for token in phrase) else "number"
-    return "name" if any(token.named or is_code(token) for token in phrase) else "word"
-
-
-def alike(one: str, other: str, *, strictly: bool = False) -> bool:
-    """Whether values of these shapes could be values of one thing."""
-    if one == other or (one in _NUMERIC and other in _NUMERIC and "number" in (one, other)):
-        return True
-    return not strictly and {one, other} in (
-        {"name", "word"},
-        {"name", "number"},
-        {"date", "number"},
-        {"date", "word"},
-    )
-
-
-@dataclass(frozen=True, slots=True)
-class Value:
-    tokens: Phrase
-    shape: str
-    kinds: list[Relation]
-    article: str
-    """Or the possessive before it, or ""."""
-    item: Phrase
-    """Its words less any quantity: "warfarin" in "5 mg of warfarin daily"."""
-
-    @property
-    def text(self) -> str:
-        return text_of(self.tokens)
-
-    @property
-    def is_solid(self) -> bool:
-        """A name, a number or a known thing, and so no mere description."""
-        return self.shape != "word" or bool(self.kinds)
-
-    @property
-    def is_vague(self) -> bool:
-        if self.shape == "number":
-            return bool(self.item) and self.item[-1].stem in EMPTY - _SCHEDULES - {"second", "minute"}
-        first, last = self.tokens[0], self.tokens[-1]
-        return not self.is_solid and (
-            last.stem in _VAGUE or last.word in _VAGUE or first.word in _VAGUE - EMPTY
-        )
-
-    @property
-    def is_everyday_word(self) -> bool:
-        """Such as "free", which is a plan only where the words around it say so."""
-        return self.shape == "word" and self.tokens[-1].word in _VAGUE
-
-    @property
-    def is_description(self) -> bool:
-        """Such as "overheating" or "delayed": how a thing is, and not what it is."""
-        inflected = any(token.word.endswith(("ing", "ed", "ly")) for token in self.tokens[:2])
-        return self.is_vague or (not self.is_solid and inflected)
-
-
-def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
-    article = phrase[0].word if len(phrase) > 1 and phrase[0].word in DETERMINERS else ""
-    tokens = list(phrase[1:] if article else phrase)
-    while len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
-        del tokens[0]
-    if (
-        article
-        and len(tokens) > 1
-        and tokens[0].word in PEOPLE
-        and article not in ARTICLES
-        and tokens[1].named
-    ):
-        article, tokens = "", tokens[1:]
-    while tokens and not tokens[-1].is_word:
-        del tokens[-1]
-    if not tokens or len(tokens) > _LONGEST_VALUE or not (content(tokens) or tokens[0].named):
-        return None
-    plain = [token.word for token in tokens if not token.named]
-    if any(word in _UNNAMEABLE for word in plain) or (
-        tokens[0].word in plain
-        and tokens[0].word in OLD | UNREAL | PREPOSITIONS
-        and not is_date_word(tokens[-1].word)
-    ):
-        return None
-    form = shape(tokens)
-    return Value(tokens, form, _kinds(tokens, form, lexicon), article, item_of(tokens))
-
-
-def _kinds(tokens: Phrase, form: str, lexicon: Lexicon) -> list[Relation]:
-    """A known value counts as the phrase's head, or with only a model or a dose after it."""
-    kinds = []
-    for start, end, relation in lexicon.kinds(tokens):
-        after = tokens[end:]
-        is_head = all(
-            t.named or is_number(t) or t.stem in _SCHEDULES | _DOSES | relation.hints for t in after
-        )
-        is_whole_name = not relation.named or (start == 0 and not after)
-        if (is_head and is_whole_name) or (after and after[0].word in ("called", "named", "of", ",")):
-            kinds.append(relation)
-    is_drug = any(len(token.word) > 6 and token.word.endswith(_DRUG_ENDINGS) for token in tokens)
-    if is_drug or form == "dose":
-        kinds.append(lexicon.relation("medication"))
-    return kinds
-
-
-def item_of(tokens: Phrase) -> Phrase:
-    def is_measure(token: Token) -> bool:
-        return is_number(token) or token.stem in _SCHEDULES or token.stem in _DOSES
-
-    start = 0
-    while start < len(tokens) and is_measure(tokens[start]):
-        start += 1
-    if (start and not is_number(tokens[0])) or (
-        start
-        and start < len(tokens)
-        and tokens[start].named
-        and start == 1
-        and shape(tokens) == "name"
-        and len(tokens) > 2
-    ):
-        return tokens
-    end = start
-    while end < len(tokens) and not (
-        is_number(tokens[end]) or (end > start and is_measure(tokens[end]) and tokens[end].word != "of")
-    ):
-        end += 1
-    return tokens[start:end]
-
-
-def bare(phrase: Phrase) -> Phrase:
-    return phrase[1:] if len(phrase) > 1 and phrase[0].word in DETERMINERS else phrase
-
-
-def is_name(phrase: Phrase) -> bool:
-    """Capitalised words, perhaps with "of" or "van" between."""
-    inner = (
-        token.named or token.word in _JOINERS or is_number(token) or token.word == "," for token in phrase
-    )
-    return (
-        bool(phrase)
-        and (phrase[0].named or (phrase[0].text[:1].isupper() and len(phrase) > 1))
-        and (phrase[-1].named or is_number(phrase[-1]))
-        and all(list(inner)[1:])
-    )
-
-
-_JOINERS = words("grammar.name_joiners")

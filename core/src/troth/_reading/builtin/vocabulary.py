@@ -34,6 +34,10 @@ def verbs(*names: str) -> frozenset[str]:
     return frozenset(entry for name in names for entry in entries(_VERBS[name]))
 
 
+def agent_nouns() -> dict[str, str]:
+    return {verb: noun for verb, (noun,) in _pairs(_VERBS["agents"]).items()}
+
+
 class Phrases(Generic[T]):
     """Finds the longest known phrase at a position, in a time that doesn't grow with their number."""
 
@@ -75,17 +79,29 @@ class Verb(NamedTuple):
     """Of "base", "s", "past", "participle" and "ing"."""
 
 
+def third_person(verb: str) -> str:
+    """ "Runs" for "run". A participle stays as it is."""
+    if verb.endswith("ed") or (verb in VERBS and "base" not in VERBS[verb].forms):
+        return verb
+    return "has" if verb == "have" else _with_s(verb)
+
+
+def _softened(base: str) -> str:
+    return base[:-1] + "i" if base[-1] == "y" and base[-2:-1] not in "aeiou" else base
+
+
+def _with_s(base: str) -> str:
+    root = _softened(base)
+    return root + ("es" if root != base or base.endswith(("s", "sh", "ch", "x", "o")) else "s")
+
+
 def _inflect(base: str, irregular: Sequence[str]) -> Iterator[tuple[str, str]]:
-    softened = base[:-1] + "i" if base[-1] == "y" and base[-2] not in "aeiou" else base
     yield base, "base"
-    yield (
-        (softened + "es" if softened != base or base.endswith(("s", "sh", "ch", "x", "o")) else base + "s"),
-        "s",
-    )
+    yield _with_s(base), "s"
     # Whether the last letter doubles depends on stress and on the country, so both are accepted.
     for root in (base.removesuffix("e"), base, base + base[-1]):
         yield root + "ing", "ing"
-    regular = [softened.removesuffix("e") + "ed", base + base[-1] + "ed"]
+    regular = [_softened(base).removesuffix("e") + "ed", base + base[-1] + "ed"]
     yield from ((form, "past") for form in irregular[:1] or regular)
     yield from ((form, "participle") for form in irregular[-1:] or regular)
 

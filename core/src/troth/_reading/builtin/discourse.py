@@ -1,0 +1,93 @@
+"""Follows who a sentence is about from clause to clause, and gives each clause to its frame."""
+
+from collections.abc import Iterator, Sequence
+
+from troth._model.names import OWNER
+
+from .clauses import LONGEST_CLAUSE, Clause
+from .frames import with_verb, without_verb
+from .mentions import Mention, mention
+from .predicates import VerbGroup
+from .scene import Scene, name_at
+from .statements import Statement
+from .tokens import Phrase, content, words_of
+from .values import is_name
+from .vocabulary import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, words
+
+_NOT_SAID_OF_NOW = frozenset(["asked", "ordered", "joke", "partial"])
+_OF_OTHERS = PEOPLE | words("findings.relatives") | {"family"}
+
+
+def statements_of(
+    clauses: Sequence[Clause], scene: Scene, *, parse: bool
+) -> Iterator[tuple[Clause, list[Statement]]]:
+    """Lazy, so that each clause is read with the effect of the one before."""
+    carried: Mention | None = Mention(None)  # the subject of a clause that has none; None if it can't be told
+    before = None
+    for clause in clauses:
+        found: list[Statement] = []
+        if not (parse and 0 < len(clause.words) <= LONGEST_CLAUSE) or "aside" in clause.cues:
+            carried = None if clause.link in ("which", "who") else carried
+        elif clause.verb is None or ":" in words_of(clause.words):
+            found = without_verb(clause, carried, scene) if carried else []
+            carried = _labelled(clause.words, found, carried, scene)
+        else:
+            carried = _actor(clause, clause.verb, before, carried, scene)
+            found = with_verb(clause, clause.verb, carried, scene) if carried else []
+        is_anothers_word = "quoted" in clause.cues and (SPEAKER | SPEAKERS) & set(words_of(clause.tokens))
+        yield clause, [] if clause.cues & _NOT_SAID_OF_NOW or is_anothers_word else found
+        scene.notice(clause.words)
+        before = clause
+
+
+def introductions(clause: Clause) -> Iterator[tuple[Statement, Phrase]]:
+    """ "My daughter Ida" says who the daughter is, even in a question. Each comes with its words."""
+    if clause.cues & {"quoted", "past", "joke"} or ("unreal" in clause.cues and "asked" not in clause.cues):
+        return
+    phrase = clause.words[:LONGEST_CLAUSE]
+    for index, token in enumerate(phrase[1:], 1):
+        if token.word in PEOPLE and phrase[index - 1].word == "my" and (name := name_at(phrase, index + 1)):
+            yield (
+                Statement("state", OWNER, [token], name, verb="be"),
+                phrase[index - 1 : index + 1 + len(name)],
+            )
+
+
+def _actor(
+    clause: Clause, group: VerbGroup, before: Clause | None, carried: Mention | None, scene: Scene
+) -> Mention | None:
+    after_a_name = (
+        before is not None and before.verb is None and bool(before.words) and before.words[-1].named
+    )
+    if group.start:
+        actor = mention(clause.words[: group.start], scene)
+        is_transcript = clause.link == ":" and actor is not None and actor.owner == OWNER  # "Bo: I moved"
+        is_tail_of_a_name = clause.link in (",", "and") and clause.words[0].named  # "Paris, Texas is…"
+        return None if after_a_name and (is_transcript or is_tail_of_a_name) else actor
+    if carried is None or clause.words[0].word in AUXILIARIES:
+        return carried
+    is_dangling = (
+        group.tense == "progressive"
+        and before is not None
+        and before.verb is not None
+        and clause.link != "and"
+    )
+    is_third_person = group.tense == "present" and carried.lead in ("i", "we")
+    return None if is_dangling or is_third_person else carried
+
+
+def _labelled(
+    phrase: Phrase, found: list[Statement], carried: Mention | None, scene: Scene
+) -> Mention | None:
+    """Whom the clauses after a fragment are about: "Okafor: asthma, uses albuterol"."""
+    text = words_of(phrase)
+    label = phrase[: text.index(":")] if ":" in text else phrase
+    if (
+        label
+        and (is_name(label) or name_at(label, 0) == label)
+        and not content(label) & _OF_OTHERS - {"baby"}
+    ):
+        return mention(label, scene)
+    if found and found[0].subject:
+        return Mention(found[0].subject)
+    return None if text[0] in SPEAKERS or content(label) & _OF_OTHERS else carried

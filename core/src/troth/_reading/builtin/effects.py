@@ -1,0 +1,71 @@
+"""What a statement does to the stored facts, and the steps from which that is built."""
+
+from dataclasses import dataclass, field, replace
+
+from .lexicon import Relation
+from .matching import is_same
+from .placing import without_head
+from .scene import Fact, Scene
+from .tokens import text_of
+from .values import Value, conjuncts, is_number, value_of
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    subject: str
+    relation: Relation
+    value: object
+    item: object = None
+    ends: bool = False
+    target: Fact | None = None
+    """The fact that the words say it replaces, or that it ends."""
+
+
+@dataclass(slots=True)
+class Effect:
+    edits: list[Edit] = field(default_factory=list)
+    unsettled: list[Fact] = field(default_factory=list)
+    """Facts that it may change, though the reader can't tell how."""
+    says_more: bool = False
+
+
+def put(subject: str, relation: Relation, value: Value, target: Fact | None = None) -> Edit:
+    has_quantity = relation.many and 0 < len(value.item) < len(value.tokens)
+    return Edit(subject, relation, value.text, text_of(value.item) if has_quantity else None, target=target)
+
+
+def end(fact: Fact) -> Edit:
+    value = fact.known.value if fact.known.item is None else fact.known.item
+    return Edit(fact.subject, fact.relation, value, ends=True, target=fact)
+
+
+def unsure_of(facts: list[Fact]) -> Effect:
+    return Effect(unsettled=facts, says_more=True)
+
+
+def substitute(fact: Fact, value: Value, scene: Scene) -> Effect | None:
+    """The value takes the fact's place: in a list, as a new quantity of the same item or as another item."""
+    subject, relation = fact.subject, replace(fact.relation, many=fact.known.many)
+    value = without_head(value, fact.relation, scene)
+    if value.is_vague or (relation.named and value.article and not value.is_solid):
+        return None
+    if not relation.many:
+        return Effect([put(subject, relation, value, None if is_same(value.tokens, fact, scene) else fact)])
+    if value.item and is_same(value.item, fact, scene):
+        return Effect([put(subject, relation, value, fact)])
+    if not value.item and (fact.known.item is not None or not any(map(is_number, fact.tokens))):
+        item = text_of(fact.item)
+        is_count = is_number(fact.tokens[0]) and value.shape == "number"
+        return Effect(
+            [
+                Edit(
+                    subject,
+                    relation,
+                    f"{value.text} {item}" if is_count else f"{item} {value.text}",
+                    item,
+                    target=fact,
+                )
+            ]
+        )
+    items = (value_of(piece, scene.lexicon) for piece in conjuncts(value.tokens))
+    return Effect([end(fact), *(put(subject, relation, item) for item in items if item)])

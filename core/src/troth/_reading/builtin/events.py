@@ -1,0 +1,166 @@
+"""Frames for what happened: a change, a replacement, a stop or a start."""
+
+from dataclasses import replace
+
+from .clauses import Clause
+from .mentions import Mention, mention
+from .predicates import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
+from .scene import Scene, name_at
+from .statements import Statement
+from .states import copula, cue_in, inverted, state
+from .tokens import Phrase, words_of
+from .values import conjuncts, parts, value_of
+from .vocabulary import OTHERS, verbs, words
+
+_MOTION = verbs("motion")
+_FORSAKING = verbs("forsaking")
+_PRESCRIBING = verbs("prescribing")
+_CARERS = words("nouns.carers")
+_OBJECTS = OTHERS | {"me", "us"}
+
+_Roles = dict[str, Phrase]
+"""The phrase after each preposition, and the object under "". A frame takes out those that it uses."""
+
+
+def event(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) -> list[Statement]:
+    verb, subject, tail = group.verb, clause.words[: group.start], clause.words[group.end :]
+    if len(tail) > 1 and (parted := f"{verb} {tail[-1].word}") in START | STOP:  # "turned it off"
+        verb, tail = parted, tail[:-1]
+    roles = _roles(tail, scene)
+    if group.passive:
+        roles.setdefault("", subject)
+    if verb in REPLACE and "to" not in roles:
+        return [_replacement(actor, subject, roles, scene)]
+    if "to" in roles and _is_change(verb, actor, roles, clause):
+        return _change(actor, verb.split()[0], roles, scene)
+    if verb in STOP or (verb in ("take", "switch", "move") and "from" in roles and "" in roles):
+        return _stop(actor, verb, subject, roles, scene)
+    if verb == "become":
+        return [replace(one, is_new=True) for one in copula(actor, tail, scene)]
+    if verb not in START:
+        return []
+    if group.passive and (not tail or (tail[0].word in ("to", "as") and not cue_in(verb, tail, scene))):
+        actor, tail = Mention(None), [*subject, *tail]
+    return _start(actor, verb, tail, scene)
+
+
+def _roles(tail: Phrase, scene: Scene) -> _Roles:
+    text = words_of(tail)
+    cut = text.index("as") if "as" in text[:-1] else len(text)
+    if cut < len(text) and mention(tail[cut + 1 :], scene):  # "as our contact at Acme" is one phrase
+        return dict(reversed(parts(tail[:cut]))) | {"as": tail[cut + 1 :]}
+    return dict(reversed(parts(tail)))
+
+
+def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause) -> bool:
+    if verb not in _MOTION:
+        return verb in CHANGE or verb.split()[0] in ("move", "switch", "migrate")
+    has_direction = (
+        "back" in clause.cues or "from" in roles or {"up", "down", "over"} & set(words_of(clause.words))
+    )
+    is_of_a_thing = (actor.topic and not actor.is_person) or ("" in roles and verb not in ("go", "take"))
+    return bool(has_direction or is_of_a_thing)
+
+
+def _is_carer(actor: Mention) -> bool:
+    return any(token.word in _CARERS for token in (*actor.topic, *actor.name[:1]))
+
+
+def _done_by(actor: Mention, scene: Scene, *, has_object: bool = True) -> Statement:
+    """A doctor who stops a drug wasn't the one taking it."""
+    if has_object and _is_carer(actor):
+        return Statement("change", None)
+    return Statement("change", actor.as_subject(scene), lead=actor.lead, actor=actor.name)
+
+
+def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Statement]:
+    value = roles.pop("to")
+    if len(value) > 1 and value[0].word.endswith("ing") and value[0].stem in LASTING:  # "to using Vim"
+        value = value[1:]
+    frame = _done_by(actor, scene, has_object="" in roles)
+    frame = replace(frame, verb=verb, value=value, old=roles.pop("from", None) or roles.pop("not", ()))
+    changed = mention(roles.pop(""), scene) if "" in roles else Mention(None) if actor.is_person else actor
+    if changed is None:
+        return []
+    is_owner = changed.is_whole and len(changed.topic) == 1 and not scene.lexicon.named(changed.topic)
+    if changed.topic and not is_owner:
+        frame = replace(frame, topic=changed.topic)
+        if changed.owner or changed == actor:
+            frame = replace(frame, subject=changed.owner, lead=changed.lead)
+    elif changed.name and changed != actor:  # "upgraded Acme" and "upgraded Node" look alike
+        frame = replace(frame, topic=changed.name)
+    elif changed.owner:
+        frame = replace(frame, subject=changed.owner, lead=changed.lead)
+    elif changed.lead:
+        frame = replace(frame, lead="it")
+    length, relation = scene.lexicon.cued([verb, "to"]) or (0, None)
+    return [_with_role(replace(frame, relation=relation if length == 2 else None), roles, scene)]
+
+
+def _with_role(frame: Statement, roles: _Roles, scene: Scene) -> Statement:
+    """ "As our linter" names the topic. Whatever else remains is left over."""
+    for preposition in ("as", "for"):
+        role = mention(roles[preposition], scene) if preposition in roles and not frame.topic else None
+        if role and role.topic and (preposition == "as" or scene.lexicon.named(role.topic)):
+            frame = frame.about(role)
+            del roles[preposition]
+    purpose = roles.pop("for", ())
+    return replace(frame, purpose=purpose, rest=[token for part in roles.values() for token in part])
+
+
+def _replacement(actor: Mention, subject: Phrase, roles: _Roles, scene: Scene) -> Statement:
+    """ "We replaced A with B", "A was replaced by B", "B took over from A"."""
+    new = (
+        roles.pop("with", None) or roles.pop("by", None) or (roles.pop("for", None) if "" in roles else None)
+    )
+    old = roles.pop("", None) or roles.pop("from", None) or roles.pop("for", ())
+    frame = _done_by(actor, scene) if new and old != subject else Statement("change", None)
+    return _with_role(
+        replace(frame, verb="replace", value=new or actor.name or subject, old=old), roles, scene
+    )
+
+
+def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, scene: Scene) -> list[Statement]:
+    frame = replace(_done_by(actor, scene), act="stop", verb=verb)
+    ended = roles.pop("", ())
+    is_pronoun = len(ended) == 1 and ended[0].word in _OBJECTS
+    if "from" in roles and (is_pronoun or (ended == subject and verb.startswith("take"))):  # "took me off it"
+        whom = mention(ended, scene)
+        if whom is None:
+            return []
+        frame, ended = replace(frame, subject=whom.as_subject(scene), lead=whom.lead), ()
+    ended = ended or next((roles.pop(word) for word in ("from", "with") if word in roles), ())
+    if actor.lead not in ("i", "we") and (not ended or ended == subject):  # "the trial ended"
+        frame, ended = replace(frame, subject=actor.owner if actor.topic else None, actor=()), subject
+    new = value_of(roles["for"], scene.lexicon) if verb in _FORSAKING and "for" in roles else None
+    if new and new.is_solid and not new.is_quantity:
+        frame = replace(frame, act="change", verb="replace", old=ended, value=roles.pop("for"))
+        return [_with_role(frame, roles, scene)]
+    frame = _with_role(frame, roles, scene)
+    return [replace(frame, old=one[1:] if words_of(one[:1]) == ["of"] else one) for one in conjuncts(ended)]
+
+
+def _start(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Statement]:
+    if cut := _recipient(verb, tail):
+        whom = mention(tail[:cut], scene)
+        if whom is None:
+            return []
+        actor, tail = whom, tail[cut:]
+    elif _is_carer(actor) and verb in _PRESCRIBING:
+        actor = Mention(None)
+    first = tail[0].word if tail else ""
+    if first == "as" and (found := inverted(actor, tail[1:], scene)):  # "Dana joined as our CTO"
+        return [replace(one, is_new=True) for one in found]
+    found = state(actor, "on", tail[1:], scene) if first == "on" else state(actor, verb, tail, scene)
+    return [replace(one, act="start") for one in found if one.act == "state"]
+
+
+def _recipient(verb: str, tail: Phrase) -> int:
+    """How many words name who gets the thing: "put him on…", "gave me…", "offered Acme a…"."""
+    text = words_of(tail)
+    if verb in _PRESCRIBING and "on" in text[1:4] and (tail[0].word in _OBJECTS or verb != "add"):
+        return text.index("on")
+    if len(text) > 1 and text[0] in _OBJECTS - {"her"}:
+        return 1
+    length = len(name_at(tail, 0))
+    return length if text[length : length + 1] in (["a"], ["an"]) else 0

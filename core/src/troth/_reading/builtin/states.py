@@ -1,0 +1,235 @@
+"""Frames for how things stand: "my plan is Pro", "Dana is our contact", "we deploy to Fly"."""
+
+from dataclasses import replace
+
+from troth._model.names import OWNER
+
+from .lexicon import HOLDING, Relation
+from .mentions import Mention, mention
+from .predicates import START
+from .scene import Scene, relative
+from .statements import Statement
+from .tokens import Phrase, name_tokens, words_of
+from .values import conjuncts, is_name, is_number, parts, value_of
+from .vocabulary import ARTICLES, PREPOSITIONS, SPEAKERS, THEIRS, VERBS, agent_nouns, verbs, words
+
+LIGHT = verbs("light")
+_LINKING = verbs("linking")
+_KEEPING = verbs("keeping")
+_AGENTS = agent_nouns()
+_MOODS = words("nouns.moods")
+_ROUGHLY = words("measures.roughly")
+_BEFORE_A_VALUE = words("grammar.before_a_value")
+_AFTER_A_VALUE = words("grammar.after_a_value")
+_SKIPPED_IN_CUES = ARTICLES | SPEAKERS | THEIRS | {"new", "big", "huge"}
+_PLACES = ("in", "on", "at", "with", "to", "through", "via")
+
+
+def copula(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
+    if not complement:
+        return []
+    if actor.lead == "it" or (actor.lead == "they" and actor.owner is None):
+        return [_equated(Statement("change", None, lead="it"), complement)]
+    if found := inverted(actor, complement, scene):
+        return found
+    if _is_attribute(actor, complement, scene):
+        return _attribute(actor, complement)
+    return state(actor, "be", complement, scene)
+
+
+def inverted(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
+    """ "Dana is our contact at Acme" says what "Acme's contact is Dana" does."""
+    is_uncapitalised_name = not (actor.owner or actor.lead or scene.lexicon.named(actor.topic))
+    value = actor.name if not actor.topic else actor.topic if is_uncapitalised_name else ()
+    is_one_of = words_of(complement[:2]) == ["one", "of"]
+    complement = complement[2:] if is_one_of else complement
+    said = _equated(Statement("state", None), complement)
+    role = mention(said.value, scene) if value and said.value[:1] == complement[:1] else None
+    if role is None or not role.topic:
+        return []
+    found = replace(said, value=value, lead=role.lead).about(role)
+    relation = scene.lexicon.named(role.topic)
+    if not found.is_one_of:
+        is_role = bool(role.owner and role.lead) or relation is not None or role.is_new
+    elif relation:
+        is_role = relation.many  # "Ana is a doctor at Mercy" doesn't make her its only one
+    else:
+        is_role = role.owner == OWNER or any(
+            f.known.many and role.topic[-1].stem in f.name for f in scene.last
+        )
+    return [replace(found, is_one_of=found.is_one_of or is_one_of)] if is_role else []
+
+
+def _is_attribute(actor: Mention, complement: Phrase, scene: Scene) -> bool:
+    """Whether the subject names a slot ("my plan is…"), and not a thing that has one ("my site is on…")."""
+    if not actor.topic:
+        return False
+    first, is_known = complement[0].word, scene.lexicon.named(actor.topic) is not None
+    if actor.is_person:
+        return is_name(complement) or first in ("called", "named") or (is_known and len(complement) == 1)
+    if is_known:
+        return True
+    names_a_slot = (
+        first in ("on", "at", "in") and len(complement) > 2 and scene.lexicon.named(complement[-1:])
+    )
+    is_thing = actor.is_whole or not (actor.owner or actor.lead) or names_a_slot
+    return not (
+        cue_in("", complement, scene) or (is_thing and (first in PREPOSITIONS or first.endswith("ed")))
+    )
+
+
+def _attribute(actor: Mention, complement: Phrase) -> list[Statement]:
+    return [
+        _equated(
+            Statement("state", actor.owner, actor.topic, lead=actor.lead, is_new=actor.is_new), complement
+        )
+    ]
+
+
+def _equated(frame: Statement, complement: Phrase) -> Statement:
+    """ "Set to 5, not 3" gives the value "5" and the old value "3"."""
+    text = ["" if token.named else token.word for token in complement]
+    start = int(len(text) > 1 and _is_participle(text[0]) and text[1] in _BEFORE_A_VALUE)
+    while start < len(text) - 1 and (text[start] in _BEFORE_A_VALUE or text[start] in _ROUGHLY):
+        start += 1
+    end = next((index for index in range(start + 1, len(text)) if text[index] in _AFTER_A_VALUE), len(text))
+    frame = replace(frame, verb="be", value=complement[start:end])
+    old = dict(parts(complement[end:])).get("not")
+    return replace(frame, old=old) if old else replace(frame, rest=complement[end:])
+
+
+def _is_participle(word: str) -> bool:
+    return word.endswith("ed") or (word in VERBS and "participle" in VERBS[word].forms)
+
+
+def cue_in(verb: str, tail: Phrase, scene: Scene) -> tuple[Relation, str, Phrase] | None:
+    """The relation that a cue names, the cue, and the words after it. A light verb may precede a cue."""
+    kept = [index for index, token in enumerate(tail[:8]) if token.word not in _SKIPPED_IN_CUES]
+    stems = ["" if tail[index].named else tail[index].stem for index in kept]
+    found = []
+    for lead in (verb.split(), []) if verb in LIGHT or verb in START else (verb.split(),):
+        length, relation = scene.lexicon.cued(lead + stems) or (0, None)
+        used = length - len(lead)
+        if relation and used >= 0 and (lead or length > 1 or relation.slot):
+            found.append(
+                (relation, " ".join((lead + stems)[:length]), tail[kept[used - 1] + 1 :] if used else tail)
+            )
+    return min(found, key=lambda cue: len(cue[2]), default=None)
+
+
+def state(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Statement]:
+    if not tail:
+        return []
+    if actor.lead == "it":
+        return [] if verb in ("make", "take", "work", "need") else copula(actor, tail, scene)
+    kept = mention(tail, scene) if verb in _AGENTS and actor.name and not actor.topic else None
+    if kept and kept.name and len(kept.name) + 1 < len(tail):  # "Dana owns the Acme account"
+        return [Statement("state", kept.owner, name_tokens(_AGENTS[verb]), actor.name, verb="be")]
+    is_linked = verb in _LINKING or f"{verb} {tail[0].word}" in _LINKING
+    if is_linked and not (actor.is_person or actor.is_whole) and scene.lexicon.named(actor.topic):
+        return _attribute(actor, tail)
+
+    frame, tail = _predicate(actor, verb, tail, scene)
+    tail, second = _second_cue(frame, tail, scene)
+    is_single = frame.relation is not None and not frame.relation.many and frame.verb not in HOLDING
+    return ([_filled(frame, tail, scene)] if is_single else _listed(frame, tail, scene)) + second
+
+
+def _predicate(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> tuple[Statement, Phrase]:
+    """Takes the cue, or else the verb and its preposition. Also returns the words after them."""
+    frame = Statement("state", actor.as_subject(scene), lead=actor.lead, actor=actor.name)
+    if (
+        actor.topic
+        and (cued := scene.lexicon.cued([actor.topic[-1].stem, verb, tail[0].stem]))
+        and cued[0] == 3
+    ):
+        return replace(frame, subject=actor.owner, verb=verb, relation=cued[1]), tail[1:]  # "builds run on"
+    cue = cue_in("" if verb == "be" else verb, tail, scene)
+    if cue and cue[2] and (cue[2][0].named or cue[2][0].word not in PREPOSITIONS):
+        relation, verb, tail = cue
+        if relation.named and actor.is_whole and actor.owner == OWNER and actor.lead == "my":
+            frame = replace(frame, subject=relative(OWNER, actor.topic))  # "my company is based in"
+        return replace(frame, verb=verb, relation=relation), tail
+    is_known_value = any(start == 0 for start, _, _ in scene.lexicon.kinds(tail))
+    if verb == "be" and len(tail) > 1 and _is_participle(tail[0].word) and not is_known_value:
+        if tail[0].word in _MOODS:
+            return frame, ()
+        verb, tail = tail[0].word if tail[1].word in PREPOSITIONS else tail[0].stem, tail[1:]
+    if len(tail) > 2 and verb != "be" and tail[0].word in ("up", "out"):
+        verb, tail = f"{verb} {tail[0].word}", tail[1:]
+    if len(tail) > 1 and tail[0].word in PREPOSITIONS and tail[0].word not in _ROUGHLY and not tail[0].named:
+        verb, tail = tail[0].word if verb == "be" else f"{verb} {tail[0].word}", tail[1:]
+    return replace(frame, verb=verb), tail
+
+
+def _second_cue(frame: Statement, tail: Phrase, scene: Scene) -> tuple[Phrase, list[Statement]]:
+    """ "I work at Acme as a chemist" tells of two slots, and so does "I'm a chemist at Acme"."""
+    found = parts(tail)
+    if len(found) != 2 or found[1][1][-1] is not tail[-1]:
+        return tail, []
+    (_, first), (preposition, last) = found
+    kinds = [frame.relation] if frame.relation else [kind for _, _, kind in scene.lexicon.kinds(first)]
+    of_work = {cued[1] for word in ("at", "as") if (cued := scene.lexicon.cued(["work", word]))}
+    _, other = scene.lexicon.cued(["work", preposition]) or (0, None)
+    if other not in of_work or other in kinds or not of_work.intersection(kinds):
+        return tail, []
+    return first, [replace(frame, verb=f"work {preposition}", relation=other, value=last)]
+
+
+def _listed(frame: Statement, tail: Phrase, scene: Scene) -> list[Statement]:
+    """One statement for each item. In "classes on Monday and Friday", Friday is no item."""
+    first, *others = conjuncts(tail)
+    found = [_filled(frame, first, scene)]
+    prepositions = {word for word, _ in parts(first)} - {""}
+    kinds = {kind for _, _, kind in scene.lexicon.kinds(found[0].value)}
+    is_list = bool({"and", "or", "plus"} & set(words_of(tail))) or frame.verb == "be"
+    for other in others:
+        is_parallel = not prepositions or prepositions & {word for word, _ in parts(other)}
+        is_same_kind = any(kind in kinds for _, _, kind in scene.lexicon.kinds(other))
+        if is_same_kind or (is_list and is_parallel and value_of(found[0].value, scene.lexicon)):
+            found.append(_filled(frame, other, scene))
+        else:
+            found[-1] = replace(found[-1], rest=[*found[-1].rest, *other])
+    return found
+
+
+def _filled(frame: Statement, phrase: Phrase, scene: Scene) -> Statement:
+    """Gives the object, and what follows each preposition, its place."""
+    if len(phrase) > 1 and phrase[0].word in _ROUGHLY:
+        phrase = phrase[1:]
+    (preposition, value), *others = parts(phrase) or [("", phrase)]
+    if preposition:
+        return replace(frame, rest=phrase)
+    frame = replace(frame, value=value)
+    for preposition, part in others:
+        if preposition == "not":
+            frame = replace(frame, old=part)
+        elif role := _role(frame, preposition, part, scene):
+            frame = replace(frame.about(role), relation=None)
+        elif preposition == "for" and not frame.purpose:
+            frame = replace(frame, purpose=part)
+        elif kept := _kept_there(frame, preposition, part, scene):
+            frame = replace(frame, topic=kept.topic, value=part, subject=kept.owner or frame.subject)
+        else:
+            frame = replace(frame, rest=[*frame.rest, *part])
+    return frame
+
+
+def _role(frame: Statement, preposition: str, phrase: Phrase, scene: Scene) -> Mention | None:
+    """ "As my editor" names the attribute. So may "for testing" and "in rent"."""
+    is_open = not frame.topic and (frame.relation is None or frame.verb in HOLDING)
+    role = mention(phrase, scene) if is_open and preposition in ("as", "for", "in", "to", "on") else None
+    if role is None or not role.topic:
+        return None
+    known = None if role.is_whole else scene.lexicon.named(role.topic)
+    return role if preposition == "as" or (known and (not known.personal or frame.verb == "add")) else None
+
+
+def _kept_there(frame: Statement, preposition: str, place: Phrase, scene: Scene) -> Mention | None:
+    """In "we host our code on GitHub" the object is the topic, and the place is its value."""
+    if frame.verb not in _KEEPING or preposition not in _PLACES or frame.rest or frame.topic:
+        return None
+    thing, value = mention(frame.value, scene), value_of(place, scene.lexicon)
+    if not (thing and thing.topic and value) or thing.is_person or is_number(thing.topic[0]):
+        return None
+    return thing if value.shape in ("name", "email") or value.kinds else None
