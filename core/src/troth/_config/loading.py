@@ -73,6 +73,10 @@ class _File:
             raise InvalidInput(f"can't read {path}: {error.strerror}") from error
         except (ValueError, RecursionError) as error:  # both parsers name the line
             raise InvalidInput(f"{path}: {error}") from error
+        if (
+            not self.text.strip()
+        ):  # as a failed save leaves it; taken for a policy, it would lift every denial
+            raise InvalidInput(f"{path} is empty")
         if not isinstance(data, dict):
             raise InvalidInput(f"{path}, line 1: must hold one object of settings")
         self.data: dict[str, Any] = data
@@ -99,4 +103,4 @@ def decode(data: bytes) -> str:
         with suppress(UnicodeDecodeError):
             if "\0" not in (text := data.decode(encoding)):
                 return text
-    raise InvalidInput("is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8")
+    raise InvalidInput("holds NULs or other bytes that aren't text; save it as UTF-8")

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Collection, Sequence
+from io import TextIOWrapper
 
 from typer import Abort, Typer, TyperException
 
@@ -114,6 +115,8 @@ def _application() -> Typer:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 for an answer of no, or 2 for an error."""
+    if isinstance(sys.stdout, TextIOWrapper):  # JSON and CSV are UTF-8, whatever the locale
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     arguments = sys.argv[1:] if arguments is None else arguments
     try:
         return _application()(arguments or ["--help"], prog_name="troth", standalone_mode=False) or 0

@@ -69,10 +69,7 @@ def complain(message: str) -> None:
 def say_json(result: object) -> None:
     from pydantic_core import to_jsonable_python
 
-    say_json_text(json.dumps(to_jsonable_python(result), ensure_ascii=False))
-
-
-def say_json_text(text: str) -> None:
+    text = json.dumps(to_jsonable_python(result), ensure_ascii=False)
     print(_UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text), flush=True)
 
 

@@ -73,9 +73,10 @@ def speaker(fact: Fact) -> str:
 
 
 def change_line(change: Change | Event) -> Text:
-    value = "" if change.value is None else joined("=", styled(value_text(change.value), "bold"))
+    value = "" if change.value is None else styled(value_text(change.value), "bold")
+    link = ("is no longer" if value else "ends") if change.op == "retract" else ("=" if value else "")
     why = f"({change.reason}; id {change.id})" if change.id else f"({change.reason})"
-    return joined(badge(change.outcome), slot(change), value, dim(why))
+    return joined(badge(change.outcome), slot(change), link, value, dim(why))
 
 
 def receipt(result: Receipt, if_empty: str = "Nothing changed.") -> None:

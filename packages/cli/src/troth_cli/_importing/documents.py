@@ -25,7 +25,7 @@ def is_json(text: str) -> bool:
 def rows(text: str, report: Report) -> Iterator[Row]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     try:
-        whole = _with_lines(text) if lines else []
+        whole = _with_lines(text)
     except (ValueError, RecursionError) as error:
         if (
             not any(line.startswith("{") and line.endswith("}") for _, line in lines[:5])
@@ -58,6 +58,7 @@ def _rows_in(document: Any, line: int, report: Report) -> Iterator[Row]:
         for row in _rows_in(document[key], line, report):
             yield Row(row.line, shared | row.cells)
     elif document:
+        report.unread_columns.update(key for key in document if not column_named(key))
         yield Row(line, _cells(document))
 
 

@@ -18,13 +18,15 @@ _WRAPPED_AT = 60
 def rows_of(data: bytes, kind: str, report: Report) -> list[Row]:
     """`kind` is a format or a file's suffix. Where it's neither, the content decides."""
     text = io.StringIO(decode(data), newline=None).read()
+    if not text.strip():
+        raise InvalidInput("is empty")
     if kind in ("json", "jsonl", "ndjson") or (
         kind not in ("csv", "tsv", "text") and documents.is_json(text)
     ):
         return list(documents.rows(text, report))
     if kind != "text" and (header := tables.find_header(text)):
         return list(tables.rows(text, header, report))
-    if kind in ("csv", "tsv") and text.strip():
+    if kind in ("csv", "tsv"):
         raise InvalidInput(
             "no header names the columns subject, predicate and value (for facts), "
             "or role and content (for messages)"

@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from troth import Claim, InvalidInput
 from troth._model.claims import ChatMessages
 from troth._model.fields import adapter, check_id, input_error, naming
+from troth._model.names import fold, name_key
 from troth._model.requests import Remember
 from troth._model.times import SECOND, parse_time, to_instant
 from troth.kit import strip_blocks
@@ -69,7 +70,23 @@ class Interpreter:
                 self.report.skip(str(why))
             except InvalidInput as error:
                 self.report.reject(row.line, error)
+        self._point_out_look_alikes(items)
         return sorted(items, key=lambda item: item.instant)
+
+    def _point_out_look_alikes(self, items: Sequence[Item]) -> None:
+        """A slip such as "Acme." would keep an old value current, under a name of its own."""
+        claims = [item.said for item in items if isinstance(item.said, Claim)]
+        for kind, names in {
+            "users": {item.user for item in items if item.user},
+            "sources": {item.said.source or "" for item in items},
+            "subjects": set(map(name_key, {claim.subject for claim in claims})),
+            "predicates": set(map(name_key, {claim.predicate for claim in claims})),
+        }.items():
+            first: dict[str, str] = {}
+            for name in sorted(names):
+                if (other := first.setdefault(fold(name).strip(" .,;:'\""), name)) != name:
+                    self.report.notice(f"Some {kind} look alike but are kept apart: {other!r} and {name!r}.")
+                    break
 
     def _said(self, cells: dict[str, Any]) -> Claim | Remember:
         times = {name: self._time(name, cells[name]) for name in TIMES if name in cells}
@@ -120,7 +137,7 @@ class Interpreter:
         return self._message({"role": "user", **cells, "content": text}, said_at, "mem0", "inferred")
 
     def _message(self, cells: dict[str, Any], said_at: Written | None, source: str, origin: str) -> Remember:
-        if (role := _word(cells["role"])) not in self.roles:
+        if (role := _word(str(cells["role"]))) not in self.roles:
             hint = "" if role in _MACHINES else "; --role takes them as the user's"
             raise _Skip(f"Messages with the role {role} were skipped{hint}.")
         try:
@@ -186,7 +203,7 @@ def _name(cell: Any) -> Any:
 
 
 def _word(cell: Any) -> Any:
-    return cell.strip().lower() if isinstance(cell, str) else cell
+    return fold(cell).strip() if isinstance(cell, str) else cell
 
 
 def _share(cell: Any) -> Any:

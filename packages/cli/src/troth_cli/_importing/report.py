@@ -25,6 +25,7 @@ class Report:
     outcomes: Counter[str] = field(default_factory=Counter)
     users: list[str] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)
+    unread_columns: set[str] = field(default_factory=set)
     notices: list[str] = field(default_factory=list)
     """Each thing that was assumed or left out."""
 

@@ -11,8 +11,7 @@ from troth import InvalidInput
 from troth._model.names import name_key
 from troth_cli._importing.report import Report
 from troth_cli._importing.rows import FACT, MESSAGE, Row, columns_of
-from troth_cli._options import parsed
-from troth_cli._spreadsheet import unguarded
+from troth_cli._spreadsheet import unguarded, value_in
 
 _HEADER_WITHIN = 50
 _VALUES = ("value", "item", "replaces")
@@ -41,7 +40,7 @@ def rows(text: str, header: Header, report: Report) -> Iterator[Row]:
     if unused := [name for index, name in enumerate(headings) if name and index not in places.values()]:
         if twice := next((name for name in unused if name_key(name) in used), None):
             raise InvalidInput(f"line {header.line}: two columns are named {twice!r}")
-        report.notice(f"These columns were not read: {', '.join(unused)}.")
+        report.unread_columns.update(unused)
     width = max(index for index, name in enumerate(headings) if name) + 1
 
     for line, cells in _records(text, header, report):
@@ -77,9 +76,7 @@ def _reader(lines: Any, delimiter: str, strict: bool = False) -> Any:
 
 
 def _value(cell: str, delimiter: str, report: Report) -> Any:
-    if cell in ("TRUE", "FALSE", "True", "False"):
-        return cell[0] == "T"
     if delimiter == ";" and _DECIMAL_COMMA.fullmatch(cell):
         report.notice("A comma in a number was read as the decimal mark.")
-        return parsed(cell.replace(",", "."))
-    return parsed(cell)
+        cell = cell.replace(",", ".")
+    return value_in(cell)

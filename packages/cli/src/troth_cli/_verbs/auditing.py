@@ -10,7 +10,7 @@ from typer import Argument, BadParameter, Exit, Option
 from troth_cli import _options as options
 from troth_cli import _views as views
 from troth_cli._session import Session, read_secret
-from troth_cli._terminal import confirm, progress, say, say_json, say_json_text, styled
+from troth_cli._terminal import confirm, progress, safe, say, say_json, styled
 
 if TYPE_CHECKING:
     from troth import Checkpoint, Erasure, Memory
@@ -61,8 +61,9 @@ def export(
     with progress("Exporting"):
         dump = session.existing().export(file, all_users=all_users, readable=readable)
     if file is None:
+        on_screen = sys.stdout.isatty()
         for line in dump:
-            say_json_text(line)
+            print(safe(line) if on_screen else line)  # a saved dump is signed to the byte
     else:
         whose = "every user" if all_users else f"user {session.user_id}"
         session.show({"path": str(file)}, lambda _: say(f"Exported {whose} to {file}."))

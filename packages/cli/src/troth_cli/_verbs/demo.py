@@ -1,6 +1,5 @@
 """A tour of the real engine, on a store that lives in memory. Its people and companies are invented."""
 
-import json
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -96,7 +95,6 @@ def _erasure(memory: "Memory") -> Iterator[Step]:
 def _altered(dump: "Dump") -> "Dump":
     from troth import Dump
 
-    lines = [json.loads(line) for line in dump]
-    entry = next(line for line in reversed(lines) if line.get("body"))
-    entry["body"] = ("B" if entry["body"].startswith("A") else "A") + entry["body"][1:]
-    return Dump(lines=tuple(map(json.dumps, lines)))
+    before, field, body = str(dump).rpartition('"body":"')
+    text = before + field + ("B" if body.startswith("A") else "A") + body[1:]
+    return Dump(lines=tuple(text.splitlines()))

@@ -1,6 +1,7 @@
 """Bringing in a file."""
 
 import sys
+import textwrap
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
@@ -93,7 +94,8 @@ def _list_bad_rows(file: str, report: Report) -> None:
 
 
 def _summary(report: Report) -> None:
-    for notice in report.notices:
+    unread = textwrap.shorten(", ".join(sorted(report.unread_columns)), 200, placeholder=" …")
+    for notice in [*report.notices, *([f"These columns were not read: {unread}"] if unread else [])]:
         remark(styled("note:", "yellow"), notice)
     kinds = {"fact": report.facts, "message": report.messages}
     read = " and ".join(views.counted(count, kind) for kind, count in kinds.items() if count) or "nothing"

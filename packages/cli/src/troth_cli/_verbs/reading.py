@@ -1,7 +1,6 @@
 """Asking memory what it holds."""
 
 import csv
-import json
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
@@ -12,7 +11,7 @@ from troth_cli import _options as options
 from troth_cli import _timeline as timeline
 from troth_cli import _views as views
 from troth_cli._session import Session
-from troth_cli._spreadsheet import guarded
+from troth_cli._spreadsheet import cell_for, guarded
 from troth_cli._terminal import is_terminal, progress, remark, safe, say, say_indented, say_lines
 
 if TYPE_CHECKING:
@@ -207,13 +206,6 @@ def _write_csv(found: Sequence["Fact"]) -> None:
     for fact in found:
         row = fact.model_dump(mode="json")
         dated = fact.precision and (row["valid_from"] if fact.precision == "instant" else views.since(fact))
-        row |= {"valid_from": dated, "value": _as_typed(fact.value), "item": _as_typed(fact.item)}
+        row |= {"valid_from": dated, "value": cell_for(fact.value), "item": cell_for(fact.item)}
         cells = ("" if row[column] is None else str(row[column]) for column in columns.split())
         writer.writerow(escape(guarded(cell)) for cell in cells)
-
-
-def _as_typed(value: object) -> str | None:
-    """Text that would be read back as something else, such as "40", keeps its quotes."""
-    if value is None or (isinstance(value, str) and value and options.parsed(value.strip()) == value):
-        return value
-    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,62 @@
+"""Putting a held change to the person. The answer comes from the client's dialog, never from the model."""
+
+from collections.abc import Mapping
+
+from mcp import types
+
+from troth import Change, Conflict, Denied, Memory, NotFound, Outcome
+from troth.kit._block import inline
+from troth.kit._wording import receipt_text
+from troth_mcp._outputs import BriefChange, Changed
+from troth_mcp._tools import proposal
+
+PERSON = "reviewer"
+_FORM = {
+    "type": "object",
+    "properties": {"decision": {"type": "string", "title": "Decision", "enum": ["approve", "reject"]}},
+    "required": ["decision"],
+}
+
+
+def has_forms(capabilities: types.ClientCapabilities | None) -> bool:
+    elicitation = capabilities.elicitation if capabilities else None
+    return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
+
+
+def questions(memory: Memory, output: Changed) -> dict[str, types.ElicitRequestFormParams]:
+    """By the id to rule on. A group applies as one, so it is one question, which shows every member."""
+    held = {one.id for one in output.changes if one.outcome in (Outcome.PENDING, Outcome.CONTESTED)}
+    waiting = memory.pending() if held else []
+    asked = {fact.group or fact.id: fact for fact in waiting if fact.id in held}
+    forms = {}
+    for key, fact in asked.items():
+        lines = [proposal(member) for member in waiting if (member.group or member.id) == key]
+        message = "\n".join(["Apply this change to memory?", *lines])
+        forms[fact.id] = types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
+    return forms
+
+
+def apply(memory: Memory, output: Changed, answers: Mapping[str, object]) -> Changed:
+    """Anything but a clear decision leaves the change waiting."""
+    lines, changes = output.text.split("\n"), {one.id: one for one in output.changes}
+    for id, answer in answers.items():
+        is_answered = isinstance(answer, types.ElicitResult) and answer.action == "accept" and id in changes
+        decision = (getattr(answer, "content", None) or {}).get("decision") if is_answered else None
+        if decision not in ("approve", "reject"):
+            lines.append(f"The person was asked about {inline(id)} and didn't decide, so it still waits.")
+            continue
+        rule = memory.approve if decision == "approve" else memory.reject
+        try:
+            receipt = rule(id, source=PERSON, reason="decided in an MCP client's dialog")
+        except (Conflict, Denied, NotFound) as error:
+            lines.append(f"The person's decision on {id} could not be applied: {inline(str(error))}.")
+            continue
+        lines = [line for line in lines if not any(_is_about(line, one) for one in receipt.changes)]
+        lines.append(f"The person chose to {decision} it. {receipt_text(receipt, '')}")
+        changes |= {one.id: BriefChange.model_validate(one) for one in receipt.changes}
+    return Changed(text="\n".join(lines), changes=list(changes.values()))
+
+
+def _is_about(line: str, change: Change) -> bool:
+    """The line that said "not applied" is no longer true."""
+    return f"troth approve {change.id}" in line

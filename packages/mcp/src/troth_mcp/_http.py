@@ -1,0 +1,75 @@
+"""Streamable HTTP, behind the server's keys. No state is kept between requests."""
+
+from datetime import UTC, datetime
+from typing import Any, TypeVar, cast
+
+from mcp.server.request_state import RequestStateSecurity
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.applications import Starlette
+from starlette.requests import Request
+
+from troth import Memory, MissingUser
+from troth._client.connection import Connection
+from troth._client.local import LocalTransport
+from troth._engine import Engine, Grant
+from troth._model.operations import PERMISSIONS, Address, Operation, Permission
+from troth_mcp._server import Caller, Context, build, permissions_of
+from troth_mcp._tools import tools_for
+
+R = TypeVar("R")
+
+
+def http_app(engine: Engine) -> Starlette:
+    """The application for `/mcp`. Whoever mounts it checks the key, and sets `request.state.grant`."""
+
+    def caller_of(context: Context) -> Caller:
+        request = cast(Request, context.request)
+        grant: Grant = request.state.grant
+        only_user = grant.users[0] if grant.users and len(grant.users) == 1 else None
+        if (user := _setting(request, "user") or only_user) is None:
+            raise MissingUser("the connection names no user: add ?user=ID to the URL, or send Troth-User")
+        # Even an administrator's key gives a model only an agent's tools, unless the connection says more.
+        opened = permissions_of((_setting(request, "role") or "agent").replace(",", " ").split())
+        allowed = PERMISSIONS[grant.role]
+        source = "agent" if not grant.sources or "agent" in grant.sources else grant.sources[0]
+        return Caller(
+            _Granted(engine, grant).for_user(user, _setting(request, "scope")),
+            tools_for(opened & allowed, source, "inferred"),
+            may_ask=Permission.RULE in allowed,
+        )
+
+    security = RequestStateSecurity(keys=[engine.derive_secret("mcp")], bind_principal=_principal)
+    return build(caller_of, security).streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        # That check guards servers without keys. A page that rebinds a host name has no key to send.
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+
+
+def _setting(request: Request, name: str) -> str | None:
+    return request.headers.get(f"Troth-{name}") or request.query_params.get(name) or None
+
+
+def _principal(context: Context) -> str:
+    request = cast(Request, context.request)
+    grant = request.state.grant
+    return repr((grant.tenant, grant.name, _setting(request, "user"), _setting(request, "scope")))
+
+
+class _GrantedTransport(LocalTransport):
+    def __init__(self, engine: Engine, grant: Grant) -> None:
+        super().__init__(engine)
+        self._grant = grant
+
+    def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
+        return self.engine.run(operation, request, address, self._grant)
+
+
+class _Granted(Memory):
+    """A view of the server's engine that can do what one key may. The tools make only blocking calls."""
+
+    def __init__(self, engine: Engine, grant: Grant) -> None:
+        self._bound, self._is_view, self._overrides_context = Address(grant.tenant), True, True
+        transport = _GrantedTransport(engine, grant)
+        self._connection = Connection("", transport, None, None, lambda: datetime.now(UTC))

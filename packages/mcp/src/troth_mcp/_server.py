@@ -1,0 +1,130 @@
+"""The two requests that the server answers: list the tools, and call one."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any
+
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
+
+from troth import InvalidInput, Memory, MissingUser, Role, TrothError, instructions
+from troth._model.operations import PERMISSIONS, Permission
+from troth.kit import BadToolCall, Tool, User, explain, off_loop
+from troth_mcp import _asking as asking
+from troth_mcp._outputs import Changed, Output
+from troth_mcp._tools import CATALOGUE
+
+Context = ServerRequestContext[Any, Any]
+
+_NAME = "troth"
+_ASKS_BY_RETRY = "2026-07-28"  # from this revision on, a server can't send a request of its own
+_DESTRUCTIVE = ("erase", "trust", "reject")  # what the others end or replace stays in the history
+
+
+@dataclass(frozen=True)
+class Caller:
+    """What the operator and the connection have settled. The model has no say in it."""
+
+    memory: Memory
+    tools: dict[str, Tool]
+    may_ask: bool
+    """Whether the person at this client may rule on a held change."""
+
+
+def permissions_of(roles: Collection[str]) -> set[Permission]:
+    try:
+        return {permission for role in roles for permission in PERMISSIONS[Role(role)]}
+    except ValueError:
+        raise InvalidInput(f"role: choose from {', '.join(Role)}") from None
+
+
+def build(caller_of: Callable[[Context], Caller], security: RequestStateSecurity) -> Server[Any]:
+    def connected(context: Context) -> Caller:
+        try:
+            caller = caller_of(context)
+        except (InvalidInput, MissingUser) as error:
+            raise MCPError(types.INVALID_REQUEST, str(error)) from error
+        if caller.may_ask and _can_ask(context):
+            return caller
+        tools = {name: tool for name, tool in caller.tools.items() if name != "ask_person"}
+        return Caller(caller.memory, tools, may_ask=False)
+
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in connected(context).tools.values()])
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        caller = connected(context)
+        try:
+            return await _call(context, caller, params)
+        except TrothError as error:
+            return types.CallToolResult(content=[types.TextContent(text=explain(error))], is_error=True)
+
+    server = Server(
+        _NAME,
+        title="Troth",
+        version=version("troth"),
+        instructions=instructions(),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    server.middleware.append(RequestStateBoundary(security, default_audience=_NAME))
+    return server
+
+
+async def _call(
+    context: Context, caller: Caller, params: types.CallToolRequestParams
+) -> types.CallToolResult | types.InputRequiredResult:
+    if (tool := caller.tools.get(params.name)) is None:
+        raise BadToolCall(f"there is no tool {params.name!r} here; there are {', '.join(caller.tools)}")
+    if params.request_state and caller.may_ask:  # a retry with answers; the write is done, and isn't repeated
+        held = Changed.model_validate_json(params.request_state)
+        return _result(await off_loop(asking.apply, caller.memory, held, params.input_responses or {}))
+
+    reply = await off_loop(tool.reply, User(caller.memory), params.arguments or {})
+    output = CATALOGUE[tool.name][1].of(reply)
+    if not (caller.may_ask and isinstance(output, Changed)):
+        return _result(output)
+    forms = await off_loop(asking.questions, caller.memory, output)
+    if forms and context.protocol_version >= _ASKS_BY_RETRY:
+        requests: types.InputRequests = {id: types.ElicitRequest(params=form) for id, form in forms.items()}
+        return types.InputRequiredResult(input_requests=requests, request_state=output.model_dump_json())
+    answers = {id: await _elicit(context, form) for id, form in forms.items()}
+    return _result(await off_loop(asking.apply, caller.memory, output, answers) if answers else output)
+
+
+def _can_ask(context: Context) -> bool:
+    has_channel = context.protocol_version >= _ASKS_BY_RETRY or context.session.can_send_request
+    return has_channel and asking.has_forms(context.session.client_capabilities)
+
+
+async def _elicit(context: Context, form: types.ElicitRequestFormParams) -> types.ElicitResult | None:
+    try:
+        return await context.session.elicit_form(form.message, form.requested_schema, context.request_id)
+    except MCPError:  # the write is stored, so a dialog that fails mustn't fail the call
+        return None
+
+
+def _described(tool: Tool) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        title=tool.name.replace("_", " ").capitalize(),
+        description=tool.description,
+        input_schema=tool.schema,
+        output_schema=CATALOGUE[tool.name][1].model_json_schema(),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.read_only,
+            destructive_hint=tool.name in _DESTRUCTIVE,
+            idempotent_hint=tool.read_only,
+            open_world_hint=False,
+        ),
+    )
+
+
+def _result(output: Output) -> types.CallToolResult:
+    content = types.TextContent(text=output.text)
+    return types.CallToolResult(content=[content], structured_content=output.model_dump(mode="json"))

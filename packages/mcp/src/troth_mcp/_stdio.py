@@ -1,0 +1,47 @@
+"""One user's memory, for a client on the same machine."""
+
+import asyncio
+from collections.abc import Collection
+from typing import Any
+
+from mcp.server.lowlevel import Server
+from mcp.server.request_state import RequestStateSecurity
+from mcp.server.stdio import stdio_server
+
+from troth._model.operations import Permission
+from troth.kit import AnyMemory, Bridge
+from troth_mcp._server import Caller, build, permissions_of
+from troth_mcp._tools import tools_for
+
+
+def create_server(
+    memory: AnyMemory,
+    *,
+    roles: Collection[str] = ("agent",),
+    source: str = "agent",
+    origin: str = "inferred",
+    ask: bool = True,
+) -> Server[Any]:
+    """Makes the SDK's server object.
+
+    Args:
+        memory: Bound to a user. It stays the caller's to close.
+        roles: Which tools the model gets. They are the roles of API keys.
+        source: The name under which the model speaks.
+        origin: That of what the model says.
+        ask: Whether a held change is put to the person, where the client can do that.
+    """
+    permissions = permissions_of([roles] if isinstance(roles, str) else roles)
+    may_ask = ask and bool(permissions & {Permission.WRITE, Permission.RULE})
+    caller = Caller(Bridge(memory).user().memory, tools_for(permissions, source, origin), may_ask)
+    return build(lambda context: caller, RequestStateSecurity.ephemeral())
+
+
+def serve_stdio(server: Server[Any]) -> None:
+    """Serves until the client closes standard input."""
+
+    async def serve() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    asyncio.run(serve())

@@ -1,0 +1,201 @@
+"""The tools that only MCP has, and which role opens each tool. The rest are the adapter kit's."""
+
+from collections.abc import Collection
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from troth import Change, Denied, Event, Fact, Memory, NotFound, Outcome, Receipt
+from troth._model.operations import Permission
+from troth.kit import Arguments, Reply, Tool, toolset
+from troth.kit._block import block, inline, quoted
+from troth.kit._wording import receipt_text, slot
+from troth_mcp import _outputs as outputs
+
+Id = Annotated[str, Field(description="The id of the fact, as `pending` gives it.")]
+Reason = Annotated[str | None, Field(description="Why. It stays on record.")]
+Voice = dict[str, Any]
+
+_PAGE = 50
+
+
+class Pending(Arguments):
+    """List the changes that wait for a person, and the values that are contested. None is a fact."""
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        waiting = memory.pending()
+        lines = [f"- {fact.state}, id {fact.id}: {proposal(fact)}" for fact in waiting]
+        return Reply(_listed("None of these holds yet.", lines, "Nothing is waiting."), waiting[:_PAGE])
+
+
+class Inspect(Arguments):
+    """Find what deserves a look: facts that are contested, stale or unsupported, and unread messages."""
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        found = memory.inspect()
+        lines = [f"- {one.kind}: {inline(one.summary)} Suggestion: {inline(one.suggestion)}" for one in found]
+        return Reply(_listed("Findings:", lines, "Nothing needs a look."), found[:_PAGE])
+
+
+class Changes(Arguments):
+    """List what has changed in memory, oldest first. This is the past: use `recall` for what holds now."""
+
+    after: Annotated[str | None, Field(description="The cursor that the last call gave.")] = None
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        feed = memory.changes(self.after or 0, limit=_PAGE)
+        lines = [_event_line(event) for event in feed.events]
+        listed = _listed("Past events. A value here may no longer hold.", lines, "Nothing has changed.")
+        return Reply(f"{listed}\nCursor: {feed.cursor}", feed)
+
+
+class AskPerson(Arguments):
+    """Put a pending or contested change to the person, who approves or rejects it in a dialog."""
+
+    read_only = False
+
+    id: Id
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        """It reports the change as held, and the server puts each held change to the person."""
+        fact = _waiting(memory, self.id)
+        held = Change(
+            outcome=Outcome(fact.state),
+            reason=fact.reason or "sources disagree",
+            **fact.model_dump(include={"id", "subject", "predicate", "value"}),
+        )
+        return _receipt(Receipt(changes=[held]))
+
+
+class Approve(Arguments):
+    """Apply a pending change, or pick one side of a contest. You can't approve your own proposal."""
+
+    read_only = False
+
+    id: Id
+    reason: Reason = None
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        # Over HTTP a ruling carries the key's name, so the engine can't see that it's the same model.
+        if _waiting(memory, self.id).source == voice["source"]:
+            raise Denied("you proposed this, and nobody approves their own proposal")
+        return _receipt(memory.approve(self.id, reason=self.reason, source=voice["source"]))
+
+
+class Reject(Arguments):
+    """Turn down a pending change, or one side of a contest."""
+
+    read_only = False
+
+    id: Id
+    reason: Reason = None
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        return _receipt(memory.reject(self.id, reason=self.reason, source=voice["source"]))
+
+
+class Verify(Arguments):
+    """Check that nothing stored has been altered."""
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        result = memory.verify()
+        damage = ", ".join(problem.kind for problem in result.problems)
+        return Reply(f"All {result.entries} entries are sound." if result.ok else f"Damaged: {damage}.", None)
+
+
+class Trust(Arguments):
+    """Score a source. Under the trust floor, all that it said is quarantined."""
+
+    read_only = False
+
+    source: Annotated[str, Field(description="The source's name.")]
+    score: Annotated[float, Field(description="From -1 to 1. An unrated source has 0.5.")]
+    predicate: Annotated[str | None, Field(description="Only for this attribute.")] = None
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        receipt = memory.trust(self.source, self.score, self.predicate or None)
+        return Reply(f"The trust in {inline(self.source)} is now {self.score:g}.", receipt)
+
+
+class Erase(Arguments):
+    """Remove a subject, or one of its attributes, for good and from the history too. It can't be undone."""
+
+    read_only = False
+
+    subject: Annotated[str, Field(description="Whom or what to erase.")]
+    predicate: Annotated[str | None, Field(description="Only this attribute.")] = None
+    reason: Reason = None
+
+    def answer(self, memory: Memory, voice: Voice) -> Reply:
+        erased = memory.erase(
+            self.subject, self.predicate or None, reason=self.reason, source=voice["source"]
+        )
+        return Reply(f"Erased {len(erased.facts)} claims, and words in {erased.redacted} messages.", None)
+
+
+# Each tool, with the permission that it takes and the shape of its structured output.
+CATALOGUE: dict[str, tuple[Permission, type[outputs.Output]]] = {
+    "remember": (Permission.WRITE, outputs.Changed),
+    "recall": (Permission.READ, outputs.Facts),
+    "history": (Permission.READ, outputs.Facts),
+    "forget": (Permission.WRITE, outputs.Changed),
+    "check_before_act": (Permission.READ, outputs.Checked),
+    "prune": (Permission.WRITE, outputs.Changed),
+    "pending": (Permission.READ, outputs.Facts),
+    "inspect": (Permission.READ, outputs.Findings),
+    "changes": (Permission.READ, outputs.Page),
+    "ask_person": (Permission.READ, outputs.Changed),
+    "approve": (Permission.RULE, outputs.Changed),
+    "reject": (Permission.RULE, outputs.Changed),
+    "verify": (Permission.AUDIT, outputs.Output),
+    "trust": (Permission.ADMINISTER, outputs.Changed),
+    "erase": (Permission.ADMINISTER, outputs.Output),
+}
+_OWN: dict[str, type[Arguments]] = {
+    "pending": Pending,
+    "inspect": Inspect,
+    "changes": Changes,
+    "ask_person": AskPerson,
+    "approve": Approve,
+    "reject": Reject,
+    "verify": Verify,
+    "trust": Trust,
+    "erase": Erase,
+}
+
+
+def tools_for(permissions: Collection[Permission], source: str, origin: str) -> dict[str, Tool]:
+    names = [name for name, (needed, _) in CATALOGUE.items() if needed in permissions]
+    shared = toolset(source=source, origin=origin, include=[name for name in names if name not in _OWN])
+    own = [Tool(name, _OWN[name], source, origin) for name in names if name in _OWN]
+    return {tool.name: tool for tool in (*shared, *own)}
+
+
+def proposal(fact: Fact) -> str:
+    old = ", ".join(map(quoted, fact.displaces)) or "nothing"
+    ended = "ended" if fact.value is None else f"no longer {quoted(fact.value)}"
+    new = ended if fact.op == "retract" else quoted(fact.value)
+    about = [f"from {inline(fact.source)}", *([inline(fact.reason)] if fact.reason else [])]
+    quote = f" Quote: {quoted(fact.evidence)}" if fact.evidence else ""
+    return f"{slot(fact.subject, fact.predicate)}: {old} → {new} ({'; '.join(about)}).{quote}"
+
+
+def _waiting(memory: Memory, id: str) -> Fact:
+    if fact := next((fact for fact in memory.pending() if fact.id == id), None):
+        return fact
+    raise NotFound(f"nothing waits under the id {id!r}; `pending` lists what does")
+
+
+def _receipt(receipt: Receipt) -> Reply:
+    return Reply(receipt_text(receipt, "Nothing changed."), receipt)
+
+
+def _event_line(event: Event) -> str:
+    what = slot(event.subject, event.predicate) if event.subject and event.predicate else inline(event.reason)
+    value = "" if event.value is None else f" = {quoted(event.value)}"
+    return f"- {event.at:%Y-%m-%d %H:%M}: {what}{value} (outcome then: {event.outcome})"
+
+
+def _listed(heading: str, lines: list[str], if_empty: str) -> str:
+    more = [f"{len(lines) - _PAGE} more are left out."] if len(lines) > _PAGE else []
+    return block(heading, *lines[:_PAGE], *more) if lines else if_empty

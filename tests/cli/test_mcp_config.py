@@ -1,0 +1,35 @@
+import json
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from troth import instructions
+from troth_cli._clients import CLIENTS
+
+ENTRY = {
+    "vscode": lambda text: json.loads(text)["servers"]["troth"],
+    "zed": lambda text: json.loads(text)["context_servers"]["troth"],
+    "codex": lambda text: tomllib.loads(text)["mcp_servers"]["troth"],
+    "continue": lambda text: yaml.safe_load(text)["mcpServers"][0],
+}
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_set_up_parses_and_names_the_store_in_full(troth, client, tmp_path):
+    text = troth.ok(
+        "mcp", "config", client, "--db", 'my "notes" 📝.db', "--scope", "auto", "--role", "reader"
+    )
+    entry = ENTRY.get(client, lambda text: json.loads(text)["mcpServers"]["troth"])(text)
+    store = str(tmp_path / 'my "notes" 📝.db')
+    assert Path(entry["command"]).is_file()
+    assert entry["args"][-7:] == ["mcp", "--db", store, "--scope", "auto", "--role", "reader"]
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_the_skill_holds_the_instructions(troth):
+    troth.ok("mcp", "config", "Claude Code", "--skill")
+    _, front, body = Path(".claude/skills/troth-memory/SKILL.md").read_text().split("---\n")
+    assert yaml.safe_load(front)["name"] == "troth-memory"
+    assert body.strip() == instructions()
