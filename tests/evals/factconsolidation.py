@@ -6,6 +6,7 @@ import json
 import re
 
 from tests.evals._systems import Rate
+from tests.evals.longmemeval import by_meaning
 
 FOLDER = "factconsolidation-6k"
 CREDIT = (
@@ -19,21 +20,23 @@ def load(folder):
     return facts, *([one for one in questions if one["hops"] == hops] for hops in ("single", "multi"))
 
 
-def score(folder, system, **options):
+def score(folder, system):
     facts, single, multi = load(folder)
     half = len(single) // 2
-    with system.open(**options) as memory:
-        for fact in facts:
-            memory.remember(fact)
-
-        def rate(questions, limit):
-            return Rate.of(answers(memory.recall(one["question"], limit=limit), one) for one in questions)
-
-        return {
-            "single-hop right first, first half": rate(single[:half], 1),
-            "single-hop right first, second half": rate(single[half:], 1),
-            "multi-hop answer among 20": rate(multi, 20),
-        }
+    measures = {
+        "single-hop right first, first half": (single[:half], 1),
+        "single-hop right first, second half": (single[half:], 1),
+        "multi-hop answer among 20": (multi, 20),
+    }
+    rates = {}
+    for ranking, options in (("by words", {}), ("by meaning", by_meaning(system))):
+        with system.open(**options) as memory:
+            for fact in facts:
+                memory.remember(fact)
+            for measure, (questions, limit) in measures.items():
+                outcomes = (answers(memory.recall(one["question"], limit=limit), one) for one in questions)
+                rates[f"{ranking}: {measure}"] = Rate.of(outcomes)
+    return rates
 
 
 def answers(recall, question):

@@ -26,10 +26,10 @@ class Turn(NamedTuple):
     text: str
 
 
-def score(folder, system, halves=HALVES):
+def score(folder, system):
     updates, others = load(folder)
     rates = {}
-    for name, half in halves.items():
+    for name, half in HALVES.items():
         measured = score_updates(updates[half], others, system) | score_others(others[half], system)
         rates |= {f"{measure}, {name}": rate for measure, rate in measured.items()}
     return dict(sorted(rates.items(), reverse=True))
@@ -90,8 +90,7 @@ def score_others(cases, system):
 
 
 def play(system, turns, cases):
-    options = {"similarity": similarity} if isinstance(system, Baseline) else {"embedder": embed}
-    with system.open(**options) as memory:
+    with system.open(**by_meaning(system)) as memory:
         for turn in sorted(turns, key=lambda turn: turn.said_at):
             memory.remember(turn.text, said_at=turn.said_at)
         recalls = [memory.recall(case["question"], limit=LIMIT) for case in cases]
@@ -105,6 +104,10 @@ def holds(texts, value):
 
 def is_from(part, turn):
     return part.said_at == turn.said_at and part.text.lower() in turn.text.lower()
+
+
+def by_meaning(system):
+    return {"similarity": similarity} if isinstance(system, Baseline) else {"embedder": embed}
 
 
 def embed(texts):

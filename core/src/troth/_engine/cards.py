@@ -5,12 +5,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from troth._engine.catalogue import Catalogue, Place, message_tag
+from troth._engine.ranking import Ranking
 from troth._engine.runs import runs_of
 from troth._engine.state import NoteRef
 from troth._engine.view import View
+from troth._model import requests
 from troth._model.enums import State
 from troth._model.results import Fact
-from troth._recall.page import Card
+from troth._recall.page import Card, width_for
 from troth._recall.rendering import doubt_line, fact_line, note_line, slot_lines
 from troth._recall.terms import terms
 from troth._rules.record import SlotRecord
@@ -41,8 +43,9 @@ class Standing(NamedTuple):
 class Cards:
     """Makes the cards of one recall, and knows which facts and notes are on those that were taken."""
 
-    def __init__(self, view: View, catalogue: Catalogue, width: int, history: bool) -> None:
-        self._view, self._catalogue, self._width, self._history = view, catalogue, width, history
+    def __init__(self, view: View, catalogue: Catalogue, request: requests.Recall, ranking: Ranking) -> None:
+        self._view, self._catalogue, self._ranking = view, catalogue, ranking
+        self._width, self._history = width_for(request.budget), request.history
         self._taken: set[str] = set()
 
     def take(self, card: Card) -> None:
@@ -53,12 +56,12 @@ class Cards:
         card, quotes, _ = self._standing(place)
         if quotes and not self._history:
             card = self._without_retired(card, quotes)
-        if self._view.state.doubts:
+        if card.facts and place in self._view.state.doubts:
             card = self._with_doubts(card, place, most)
         return card if card.lines else None
 
-    def of_note(self, ref: NoteRef, earlier: bool) -> Card | None:
-        note = self._view.note(ref, earlier or (self._history and self._is_outdated(ref)))
+    def of_note(self, ref: NoteRef) -> Card | None:
+        note = self._view.note(ref, self._ranking.is_earlier(ref))
         return None if note.id in self._taken else Card.of([note_line(note, self._width)], notes=[note])
 
     def of_past(self, record: SlotRecord) -> Iterator[Card]:
@@ -66,19 +69,6 @@ class Cards:
         for _, fact in sorted(self._view.past_and_present(record), key=lambda pair: pair[0], reverse=True):
             if fact.state in _RETIRED:
                 yield Card.of([fact_line(fact, self._width)], [fact])
-
-    def may_show(self, ref: NoteRef) -> bool:
-        view = self._view
-        if view.instant < view.now and ref.message.said_at > view.instant:
-            return False
-        return view.is_served(ref) and (self._history or not self._is_outdated(ref))
-
-    def _is_outdated(self, ref: NoteRef) -> bool:
-        index, retired, message = self._catalogue.index, self._catalogue.retired, ref.message
-        if not retired:
-            return False
-        its_terms = {*(index.terms(ref) if ref in index else terms(ref.text)), message_tag(message.position)}
-        return retired.named_in(ref.text, its_terms, (message.said_at, message.position))
 
     def _standing(self, place: Place) -> Standing:
         view, kept, record = self._view, self._catalogue.standings, place.record
@@ -135,15 +125,16 @@ class Cards:
         return card
 
     def _with_doubts(self, card: Card, place: Place, most: float) -> Card:
-        view = self._view
-        if place not in view.state.doubts or not card.facts:
-            return card
+        view, ranking = self._view, self._ranking
         runs = view.holding(place.record, [place.item])
-        doubts = (ref for run in runs for ref in view.doubts(place.record, run.support) if self.may_show(ref))
-        refs = dict.fromkeys(islice(doubts, int(max(0, min(_MOST_DOUBTS, most - len(card.facts))))))
-        newest = sorted(refs, key=lambda ref: (ref.message.said_at, ref.message.position), reverse=True)
-        notes = [view.note(ref, earlier=ref.message is not newest[0].message) for ref in newest]
-        lines = [doubt_line(note, self._width // 2) for note in notes]
-        return Card.of(
-            [*card.lines, *lines], card.facts, [note for note in notes if note.id not in self._taken]
+        doubts = filter(
+            ranking.may_show, (ref for run in runs for ref in view.doubts(place.record, run.support))
         )
+        notes, entries = [], card.entries
+        for ref in dict.fromkeys(islice(doubts, _MOST_DOUBTS)):
+            note = view.note(ref, ranking.is_earlier(ref))
+            if note.id in self._taken or entries < most:
+                notes.append(note)
+                entries += note.id not in self._taken
+        lines = [*card.lines, *(doubt_line(note, self._width) for note in notes)]
+        return Card.of(lines, card.facts, notes)._replace(entries=entries)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from troth._engine.runs import runs_of
 from troth._engine.space import without_collection
@@ -19,6 +20,7 @@ from troth._recall.retired import Retired, Said
 from troth._recall.terms import key_terms, terms
 from troth._rules.record import SlotRecord
 from troth._rules.redaction import readable
+from troth._rules.rulebook import Rulebook
 from troth._rules.succession import SINGLE, Point
 from troth._rules.timeline import Span
 
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
 
 _FINISHED = ("done", "cancelled", "canceled")
 _PAST_VALUES_SEARCHED = 50
+
+_glossaries: WeakKeyDictionary[Rulebook, Glossary] = WeakKeyDictionary()
 
 
 class Place(NamedTuple):
@@ -49,7 +53,7 @@ class Catalogue:
         self.index: Index[Key] = Index()
         """Each place that holds, awaits or will hold a value, and each note that is served."""
         self.retired = Retired()
-        self.glossary = Glossary(view.rules.slots)
+        self.glossary = _glossary_of(view.rules)
         self.standings: dict[Place, Standing] = {}
         """Places that were recalled lately, and that nothing has touched since."""
         self.meanings: Meanings | None = None
@@ -68,6 +72,14 @@ class Catalogue:
     def search_facts(self, text: str, limit: int) -> list[Place]:
         hits = self.index.search(self.index.weights(self.glossary.boosts(text)), limit, [FACT])
         return [key for key in hits if isinstance(key, Place)]
+
+    def is_outdated(self, note: NoteRef) -> bool:
+        """Whether it names a value that has been retired since it was said."""
+        if not self.retired:
+            return False
+        message = note.message
+        its_terms = {*self.index.terms(note), message_tag(message.position)}
+        return self.retired.named_in(note.text, its_terms, (message.said_at, message.position))
 
     def past(self, view: View) -> Index[SlotRecord]:
         """The slots that have retired values. Few recalls ask, so it's kept up only when one does."""
@@ -89,7 +101,7 @@ class Catalogue:
     def catch_up(self, view: View) -> None:
         log = view.state.log
         if view.rules is not self._rules:
-            self._rules, self.glossary = view.rules, Glossary(view.rules.slots)
+            self._rules, self.glossary = view.rules, _glossary_of(view.rules)
             self.standings.clear()
         touched: Touched = {}
         while self._due and self._due[0][0] <= view.instant:
@@ -233,6 +245,11 @@ def sentence_of(view: View, key: Key) -> str:
         claims = list(_claims_at(view, key, list(record.timeline.spans([key.item], view.instant))))
     whose = "My" if name_key(record.subject) == OWNER else f"{record.subject}'s"
     return f"{whose} {record.predicate.replace('_', ' ')} is {_text_of(view, claims)}"
+
+
+def _glossary_of(rules: Rulebook) -> Glossary:
+    """One serves all of a tenant's spaces."""
+    return _glossaries.get(rules) or _glossaries.setdefault(rules, Glossary(rules.slots))
 
 
 def _stands_alone(view: View, record: SlotRecord) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from troth._model.results import Fact, Note
-from troth._recall import rendering
 from troth._recall.escaping import size
+from troth._recall.rendering import CHARS_PER_TOKEN, CLOSING, OPENING
 
 _MOST_MISSES = 4
+_LEAST_WIDTH = 120
 
 
 class Card(NamedTuple):
@@ -16,43 +17,48 @@ class Card(NamedTuple):
 
     lines: Sequence[str]
     size: int
-    facts: Sequence[Fact] = ()
-    notes: Sequence[Note] = ()
+    entries: int
+    """How many facts and notes it adds."""
+    facts: Sequence[Fact]
+    notes: Sequence[Note]
 
     @classmethod
     def of(cls, lines: Sequence[str], facts: Sequence[Fact] = (), notes: Sequence[Note] = ()) -> "Card":
-        return cls(lines, sum(map(size, lines)) + len(lines), facts, notes)
+        return cls(lines, sum(map(size, lines)) + len(lines), len(facts) + len(notes) or 1, facts, notes)
 
 
 class Allowance:
     """Room in bytes, and a count of facts and notes, that cards are paid from."""
 
-    def __init__(self, room: int, limit: int | None = None) -> None:
-        self.room = room
+    def __init__(self, room: float, limit: int | None = None) -> None:
+        self.room, self.spent = room, 0
         self.left = math.inf if limit is None else limit
         self.overflowed = False
         self._misses = 0
+        self._headings = {""}
 
     @property
     def is_spent(self) -> bool:
         return self.left <= 0 or self._misses >= _MOST_MISSES
 
     def pay(self, card: Card, heading: str = "") -> bool:
-        cost = card.size + (len(heading) + 1 if heading else 0)
-        count = len(card.facts) + len(card.notes) or 1
-        if cost > self.room or count > self.left:
-            self.overflowed |= cost > self.room
+        """The first card under a heading pays for that too."""
+        cost = card.size + (0 if heading in self._headings else len(heading) + 1)
+        is_too_long = self.spent + cost > self.room
+        if is_too_long or card.entries > self.left:
+            self.overflowed |= is_too_long
             self._misses += 1
             return False
-        self.room -= cost
-        self.left -= count
+        self.spent += cost
+        self.left -= card.entries
+        self._headings.add(heading)
         return True
 
 
 def room_for(budget: int) -> int:
-    return budget * rendering.CHARS_PER_TOKEN - len(rendering.OPENING) - len(rendering.CLOSING) - 1
+    return budget * CHARS_PER_TOKEN - len(OPENING) - len(CLOSING) - 1
 
 
 def width_for(budget: int) -> int:
     """One value or note may take a quarter of the text."""
-    return max(120, budget * rendering.CHARS_PER_TOKEN // 4)
+    return max(_LEAST_WIDTH, budget * CHARS_PER_TOKEN // 4)

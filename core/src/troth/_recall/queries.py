@@ -1,5 +1,6 @@
 """From a question to the terms to search for. Tags are terms that no text can give, so they can filter."""
 
+import re
 from collections.abc import Iterable, Mapping
 from sys import intern
 
@@ -10,7 +11,7 @@ from troth._recall.terms import key_terms, terms, tokens
 FACT, NOTE, WORK = "#fact", "#note", "#work"
 
 _LONGEST_QUERY = 8000
-_FIRST_PERSON = frozenset({"i", "me", "my", "mine"})
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine)\b", re.IGNORECASE)
 _OWNER_BOOST = 0.25
 _DESCRIPTION_BOOST = 0.5
 
@@ -25,6 +26,11 @@ def slot_tag(predicate: str) -> str:
 
 def is_tag(term: str) -> bool:
     return term[0] == "#"
+
+
+def owner_boost(query: str) -> dict[str, float]:
+    """ "My plan" is the owner's, before anybody else's."""
+    return {subject_tag(OWNER): _OWNER_BOOST} if _FIRST_PERSON.search(query, 0, _LONGEST_QUERY) else {}
 
 
 class Glossary:
@@ -45,7 +51,7 @@ class Glossary:
         """Each term to search for, with how much it counts."""
         query = query[:_LONGEST_QUERY]
         asked = key_terms(query) or terms(query)
-        boosts = {} if _FIRST_PERSON.isdisjoint(tokens(query)) else {subject_tag(OWNER): _OWNER_BOOST}
+        boosts: dict[str, float] = {}
         for term in asked:
             for implied, boost in self._implied.get(term, {}).items():
                 boosts[implied] = max(boost, boosts.get(implied, 0))

@@ -52,7 +52,7 @@ def fact_line(fact: Fact, width: int = WIDTH) -> str:
 
 
 def note_line(note: Note, width: int = WIDTH) -> str:
-    return f"- {'earlier ' if note.earlier else ''}{_note(note, width)}"
+    return f"- {_note(note, width)}"
 
 
 def doubt_line(note: Note, width: int = WIDTH) -> str:
@@ -87,6 +87,7 @@ def _pending_line(fact: Fact, width: int) -> str:
 
 def _note(note: Note, width: int) -> str:
     what = "note" if note.kind == "message" else f"{'failed ' if note.failed else ''}{note.kind} {note.id}"
+    what = f"earlier {what}" if note.earlier else what
     tags = f" [{_listed(map(name, note.tags))}]" if note.tags else ""
     origin = "" if note.origin is Origin.DIRECT else f"; {note.origin}, not said directly"
     return (

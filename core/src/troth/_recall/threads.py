@@ -1,65 +1,78 @@
 """Whether a later statement is on a note's topic, and so may have overtaken it."""
 
 import math
-from collections.abc import Mapping
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping
+from typing import NamedTuple
 
 from troth._recall.queries import is_tag
 from troth._recall.terms import STOP_WORDS, names
 from troth._recall.vectors import Vector, cosine
 
-# Two notes that share a word of the query need less else in common. docs/recall.md says how these were set.
-_OVERLAP, _OVERLAP_IF_ASKED = 0.3, 0.2
-_COSINE, _COSINE_IF_ASKED = 0.6, 0.5
+# Two statements that share a word of the query need less else in common. See docs/recall.md for the tuning.
+_OVERLAP, _OVERLAP_IF_ASKED = 0.3, 0.15
+_COSINE, _COSINE_IF_ASKED = 0.5, 0.4
 _AS_RELEVANT = 0.6
 _AS_COMPLETE = 0.9
 _RARE = 4
 """A word in no more documents than this marks out a topic."""
+_PADDING = 100
+"""Documents added to the count, or a small space would make light of the very words that two notes share."""
+_LONGEST_TEXT = 2000
 
 
-class Statement:
-    """A note or a fact, as one query sees it."""
+class Statement(NamedTuple):
+    """A note or a fact."""
 
-    def __init__(
-        self,
-        text: str,
-        counts: Mapping[str, int],
-        total: int,
-        asked: Mapping[str, float],
-        relevance: float,
-        vector: "Vector | None",
-    ) -> None:
-        """`counts` has each of its terms, with how many of the `total` documents have that too."""
-        self.text, self.counts, self.relevance, self.vector = text, counts, relevance, vector
-        # The padding keeps a small space from making light of the very words that two notes share.
-        self.weights = {
-            term: math.log(1 + (total + 100) / count)
-            for term, count in counts.items()
-            if term not in STOP_WORDS and not is_tag(term)
-        }
-        self.length = math.hypot(*self.weights.values()) or 1.0
-        self.asked = {term: asked[term] for term in asked.keys() & self.weights.keys()}
+    text: Callable[[], str]
+    terms: frozenset[str]
+    length: float
+    relevance: float
+    vector: "Vector | None"
 
-    @cached_property
-    def names(self) -> set[str]:
-        return names(self.text)
 
-    def overtakes(self, earlier: "Statement") -> bool:
-        if self.relevance < _AS_RELEVANT * earlier.relevance:
+class Topics:
+    """Compares statements in the light of one query."""
+
+    def __init__(self, asked: Mapping[str, float], count: Callable[[str], int], total: int) -> None:
+        """`asked` has the query's weights, and `count` says how many of the `total` documents have a term."""
+        self._asked, self._count, self._total = asked, count, total
+        self._weights: dict[str, float] = {}
+
+    def statement(
+        self, text: Callable[[], str], terms: Iterable[str], relevance: float, vector: "Vector | None"
+    ) -> Statement:
+        own = frozenset(term for term in set(terms) - STOP_WORDS if not is_tag(term))
+        for term in own.difference(self._weights):
+            self._weights[term] = math.log(1 + (self._total + _PADDING) / self._count(term)) ** 2
+        return Statement(text, own, math.sqrt(self._weigh(own)) or 1.0, relevance, vector)
+
+    def overtakes(self, later: Statement, earlier: Statement) -> bool:
+        if later.relevance < _AS_RELEVANT * earlier.relevance:
             return False
-        shared = self.weights.keys() & earlier.weights.keys()
-        is_asked = not shared.isdisjoint(self.asked)
-        overlap = sum(self.weights[term] ** 2 for term in shared) / (self.length * earlier.length)
+        shared = later.terms & earlier.terms
+        is_asked = not shared.isdisjoint(self._asked)
+        overlap = self._weigh(shared) / (later.length * earlier.length)
         is_alike = overlap > (_OVERLAP_IF_ASKED if is_asked else _OVERLAP)
-        if not is_alike and self.vector and earlier.vector:
-            is_alike = cosine(self.vector, earlier.vector) > (_COSINE_IF_ASKED if is_asked else _COSINE)
-        return is_alike and not self._is_about_another(earlier, shared)
+        if not is_alike and later.vector and earlier.vector:
+            is_alike = cosine(later.vector, earlier.vector) > (_COSINE_IF_ASKED if is_asked else _COSINE)
+        return is_alike and not self._is_about_another(later, earlier)
 
-    def _is_about_another(self, earlier: "Statement", shared: set[str]) -> bool:
-        """It answers less of the query, and has a name of its own: "Ben's desk" beside "Ada's desk"."""
-        if sum(self.asked.values()) >= _AS_COMPLETE * sum(earlier.asked.values()):
+    def _is_about_another(self, later: Statement, earlier: Statement) -> bool:
+        """Statements of one pattern look alike: "Ben's desk is upstairs" is no news of Ada's desk."""
+        if self._answers(later) >= _AS_COMPLETE * self._answers(earlier):
             return False
-        if self.names <= earlier.weights.keys() | self.asked.keys():
+        shared, lacking = later.terms & earlier.terms, (earlier.terms - later.terms).intersection(self._asked)
+        # All that they share is commonplace, beside what was asked and is missing.
+        if shared and min(map(self._count, shared)) > _RARE * min(map(self._count, lacking)):
+            return True
+        new_names, old_names = (names(one.text()[:_LONGEST_TEXT]) for one in (later, earlier))
+        if not new_names.difference(earlier.terms, self._asked):
             return False
-        lacks_a_name = not earlier.names.isdisjoint(earlier.asked.keys() - shared)
-        return lacks_a_name or all(self.counts[term] > _RARE for term in shared - self.names - earlier.names)
+        shared_words = shared - new_names - old_names
+        return bool(lacking & old_names) or all(self._count(term) > _RARE for term in shared_words)
+
+    def _answers(self, statement: Statement) -> float:
+        return math.fsum(self._asked[term] for term in statement.terms.intersection(self._asked))
+
+    def _weigh(self, terms: Iterable[str]) -> float:
+        return math.fsum(map(self._weights.__getitem__, terms))
