@@ -1,6 +1,6 @@
 import pytest
 
-pytest_plugins = ["troth.testing.plugin"]
+pytest_plugins = ["troth.testing.plugin", "tests.postgres"]
 
 
 @pytest.fixture(autouse=True)

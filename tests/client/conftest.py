@@ -1,4 +1,4 @@
-"""Every test in this folder runs twice: in-process, and over HTTP."""
+"""Every test in this folder runs in-process on each store, and over HTTP."""
 
 import itertools
 from contextlib import ExitStack
@@ -27,11 +27,19 @@ def shared_server():
     server.engine.close()
 
 
-@pytest.fixture(params=["local", "http"])
-def open_memory(request, clock, tmp_path):
+@pytest.fixture(scope="session")
+def shared_database(postgres):
+    return postgres.new_database()
+
+
+@pytest.fixture(params=["local", "postgres", "http"])
+def open_memory(request, clock, tmp_path, monkeypatch):
     """Opens another client on the test's store. In-process, each has an engine of its own."""
     if request.param == "local":
         target, access = tmp_path / "memory.db", {"clock": clock}
+    elif request.param == "postgres":
+        monkeypatch.setenv("TROTH_KEY", "5a" * 32)
+        target, access = request.getfixturevalue("shared_database"), {"clock": clock, "tenant": tmp_path.name}
     else:
         server = request.getfixturevalue("shared_server")
         server.clock = Clock()

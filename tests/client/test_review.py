@@ -56,6 +56,15 @@ def test_a_proposal_lapses_when_a_schedule_takes_effect(memory, clock):
     assert memory.pending() == []
 
 
+def test_a_ruling_can_insist_on_what_its_maker_saw(memory):
+    contest(memory, crm="Pro", billing="Free")
+    seen = memory.pending()[0]
+    contest(memory, billing="Team")
+    with pytest.raises(Conflict, match="moved on"):
+        memory.approve(seen.id, displaces=seen.displaces)
+    assert memory.approve(seen.id, displaces=["Team"]).outcome == "superseded"
+
+
 def test_a_ruling_is_made_once(memory):
     current = memory.set("user", "city", "Berlin").changes[0].id
     held = propose(memory, "Oslo")

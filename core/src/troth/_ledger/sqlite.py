@@ -186,7 +186,7 @@ class SqliteStore:
         with self._transaction():
             yield
 
-    def wait(self, logs: Sequence[bytes], timeout: float) -> None:
+    def wait(self, cursors: Sequence[tuple[bytes, int]], timeout: float) -> None:
         time.sleep(min(timeout, _POLL_SECONDS))
 
     def vectors(self, log: bytes) -> list[bytes]:

@@ -66,7 +66,7 @@ class Store(Protocol):
         """The logs that have entries but no listing."""
 
     def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
-        """The rows after each log's given position, from one snapshot, each log's in order."""
+        """The rows of one or two logs after the given positions, from one snapshot, each log's in order."""
 
     def page(self, log: bytes, after: int, limit: int) -> list[Row]: ...
 
@@ -80,8 +80,8 @@ class Store(Protocol):
     def exclusive(self, log: bytes | None) -> AbstractContextManager[None]:
         """Keeps other writers from a log, or from all, until this thread appends or leaves the block."""
 
-    def wait(self, logs: Sequence[bytes], timeout: float) -> None:
-        """Returns once one of the logs may have grown, and within the time-out."""
+    def wait(self, cursors: Sequence[tuple[bytes, int]], timeout: float) -> None:
+        """Returns once one of the logs may have grown past its position, and within the time-out."""
 
     def vectors(self, log: bytes) -> list[bytes]: ...
 

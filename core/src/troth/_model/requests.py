@@ -351,6 +351,8 @@ class Ruling(Mutation):
     _: KW_ONLY
     reason: Text | None = None
     source: Id = "reviewer"
+    displaces: Several[Value] | None = None
+    """The fact's `displaces` as you saw it. If that has changed since, the ruling is refused."""
 
 
 @checked

@@ -69,7 +69,7 @@ def _lines(
 
 
 def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
-    content = codec.content_of(entry) | {"id": Ids(log.id).of(entry.position)}
+    content: dict[str, Any] = codec.content_of(entry) | {"id": Ids(log.id).of(entry.position)}
     content["recorded_at"] = entry.recorded_at
     for name in content.keys() & {"recorded_at", "said_at"}:
         content[name] = to_datetime(content[name]).isoformat()

@@ -59,8 +59,10 @@ def changes(call: Call, request: requests.Changes) -> Feed:
         if events or left <= 0:
             return Feed(events=events, cursor=str(cursor))
         with call.space() as space:
-            logs = [log.id for log in (call.tenant.log, space.log) if log]
-        call.engine.ledger.store.wait(logs, left)
+            logs = [log for log in (call.tenant.log, space.log) if log and log.chain.position]
+        call.engine.ledger.store.wait(
+            list(zip([log.id for log in logs], (cursor.rule, cursor.entry), strict=False)), left
+        )
         call = call.later()
 
 

@@ -12,7 +12,8 @@ from troth._ledger.store import Listing
 from troth._model import requests
 from troth._model.entries import ClaimEntry, RulingEntry
 from troth._model.enums import Outcome, State
-from troth._model.errors import Conflict, Denied
+from troth._model.errors import Conflict, Denied, LedgerDamaged
+from troth._model.names import value_key
 from troth._model.operations import Address
 from troth._model.results import Fact, Receipt
 from troth._model.times import parse_time
@@ -33,9 +34,12 @@ def pending(call: Call, request: requests.Pending) -> list[Fact]:
         if request.as_of is None and (is_quiet or settled.get(listing.log) == mark):
             continue
         if address := _address(call, listing):
-            found, is_open = call.at(address).read(
-                lambda view: (_queue(view), review_flag(view)), request.as_of
-            )
+            try:
+                found, is_open = call.at(address).read(
+                    lambda view: (_queue(view), review_flag(view)), request.as_of
+                )
+            except LedgerDamaged as damage:
+                raise LedgerDamaged(f"for the user {address.user_id!r}, {damage}") from damage
             queue += found
             if request.as_of is None and not is_open:
                 settled[listing.log] = mark
@@ -59,7 +63,7 @@ def users(call: Call, request: requests.Users) -> list[str]:
 
 def approve(call: Call, request: requests.Approve) -> Receipt:
     def decide(draft: Draft) -> None:
-        claim = draft.view.claim(request.id)
+        claim = _target(draft.view, request)
         side = _contested_side(draft.view, claim)
         speakers = [span.point.claim for span in side.spans] if side else _pending_group(draft.view, claim)
         if any(speaker.source == request.source for speaker in speakers):
@@ -73,7 +77,7 @@ def approve(call: Call, request: requests.Approve) -> Receipt:
 
 def reject(call: Call, request: requests.Reject) -> Receipt:
     def decide(draft: Draft) -> None:
-        claim = draft.view.claim(request.id)
+        claim = _target(draft.view, request)
         record = draft.state.record_of(claim)
         if side := _contested_side(draft.view, claim):
             spans = record.timeline.spans([side.opener.item])
@@ -106,6 +110,16 @@ def apply_approval(draft: Draft, claims: Sequence[ClaimEntry], by: str, reason: 
         changes.append((record, effect.changed_items()))
     for record, changed in changes:
         draft.lapse(record, changed)
+
+
+def _target(view: View, request: requests.Ruling) -> ClaimEntry:
+    claim = view.claim(request.id)
+    if request.displaces is not None:
+        facts, _ = view.standing(view.state.record_of(claim))
+        now = next((fact.displaces for fact in facts if fact.id == view.ids.of(claim.position)), ())
+        if {*map(value_key, now)} != {*map(value_key, request.displaces)}:
+            raise Conflict("this change has moved on since you saw it; look at it again")
+    return claim
 
 
 def _queue(view: View) -> list[Fact]:
