@@ -13,7 +13,7 @@ _NO_SLOTS = ()
 
 
 def affirms(sentence: str, value: str) -> bool:
-    """Whether the words hold the value, and don't deny, end, hedge, ask or quote it, or put it in another time."""
+    """Whether the words hold the value: not denied, ended, hedged, asked, quoted, past or future."""
     wanted = set(stems_of(tokenize(value)))
     mentioning = [
         clause

@@ -18,7 +18,7 @@ _SETTING = verbs("setting")
 
 
 def of_change(statement: Statement, value: Value, cues: Set[str], scene: Scene) -> Effect | None:
-    """Finds what changed by its old value, else by its name, else by the new value or by what was just said."""
+    """Finds what changed by its old value, else by its name, the new value or what was just said."""
     topic = statement.topic
     if is_name(topic) and not scene.lexicon.named(topic) and not by_value(topic, statement, scene):
         statement = replace(statement, subject=scene.subject_named(topic), topic=(), lead="")

@@ -232,8 +232,13 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
     if piece.verb and (len(piece.words) > 1 or piece.verb.tense == "past"):
         return False
     if piece.link == ":":
-        is_open = last.verb is None or last.verb.end == len(last.words) or len(last.words) <= 2
-        return is_open and len(last.words) <= 6 and ":" not in words_of(last.words)
+        is_open = (
+            last.verb is None
+            or last.verb.verb in ("have", "be")
+            or last.verb.end == len(last.words)
+            or len(last.words) <= 2
+        )
+        return is_open and len(last.words) <= 7 and ":" not in words_of(last.words)
     if piece.link not in _LIST_LINKS or piece.cues - {"also", "filler", "quoted"}:
         return False
     if (
@@ -314,6 +319,8 @@ def _orders(clause: Clause, before: Clause | None) -> bool:
             and "ordered" not in before.cues
         )
     ):
+        return False
+    if "correction" in clause.cues:
         return False
     if "please" in words_of(clause.tokens):
         return True

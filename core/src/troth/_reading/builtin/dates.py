@@ -22,8 +22,8 @@ _UNIT = "minute|hour|day|week|month|year|decade"
 _COUNT = rf"\d{{1,3}}|an|one|a\ few|a\ couple(?:\ of)?|several|many|{'|'.join(_COUNTS)}"
 _TIME = re.compile(
     rf"""(?<!\S)
-    (?:(?P<lead>since|as\ of|starting|effective|beginning|from|until|by|before|back\ in|in|on|at|over|during|earlier)
-       \ (?:(?:from|on|in)\ )?)?
+    (?:(?P<lead>since|as\ of|starting|effective|beginning|from|until|by|before|back\ in|in|on|at|over|during
+              |earlier)\ (?:(?:from|on|in)\ )?)?
     (?:(?:the\ )?(?:end|start|beginning)\ of\ |early\ |late\ |about\ )?
     (?: (?P<near>yesterday|today|tonight|tomorrow)(?:\ (?:morning|afternoon|evening|night))?
       | (?P<shift>last|this|next)\ (?:past\ )?

@@ -13,10 +13,10 @@ from .notes import requests_a_change
 from .predicates import ALTERING, CHANGE, REPLACE, STOP
 from .scene import TITLES, Fact, Scene
 from .tokens import Phrase, content, words_of
-from .values import EMPTY, MEASURES, is_code, is_number, shape
-from .vocabulary import ANAPHORS, PEOPLE, VERBS, WHOLES, verbs, words
+from .values import EMPTY, MEASURES, is_code, is_drug, is_number, shape
+from .vocabulary import ANAPHORS, PEOPLE, SPEAKERS, VERBS, WHOLES, phrases, verbs, words
 
-_CHANGE_WORDS = words("change.words")
+_CHANGE_WORDS = phrases("change.words")
 _CHANGE_CUES = frozenset(["now", "instead", "ended", "correction", "done"])
 _NOT_OF_NOW = frozenset(["unreal", "joke", "future", "still", "task", "quoted"])
 _DENIALS = frozenset(["no", "not", "never"])
@@ -27,7 +27,7 @@ _SECOND_THOUGHT_CLAUSES = 8
 
 def named_in(unread: Sequence[Clause], scene: Scene) -> list[Fact]:
     """The facts that these clauses name, and deny, change or give another value."""
-    found = _about_now(unread, scene)
+    found = (clause for clause in _about_now(unread, scene) if _has_any_sign(clause, scene))
     return [fact for clause in found for fact in scene.near(_said(clause)) if _is_named(fact, clause, scene)]
 
 
@@ -41,21 +41,36 @@ def second_thoughts(unread: Sequence[Clause], scene: Scene) -> list[Fact]:
 
 def _is_second_thought(fact: Fact, found: list[Clause], scene: Scene) -> bool:
     """No one sign is enough, since any sentence may hold "it", a name or "stopped". Two are."""
+    found = [clause for clause in found if not _describes_another(fact, clause)]
     tokens = [token for clause in found for token in _said(clause)]
-    cues = {cue for clause in found for cue in clause.cues}
+    text, cues = words_of(tokens), {cue for clause in found for cue in clause.cues}
     changes = [clause for clause in found if _reports_change(clause)]
-    offers = any(_offers_value(fact, clause, scene) for clause in found if not _tells_a_story(clause))
-    refers = bool(ANAPHORS.intersection(words_of(tokens)) or content(tokens) & (fact.context - _GENERIC))
-    if changes and (offers or refers or any(map(_is_terse, changes))):
+    offers = [c for c in found if not _tells_a_story(c) and _offers_value(fact, c, scene)]
+    refers = bool(ANAPHORS.intersection(text) or content(tokens) & (fact.context - _GENERIC))
+    if "ended" in cues or (changes and (offers or refers or any(map(_is_terse, changes)))):
         return True
-    if fact.relation.named or "also" in cues:
-        return offers and "apology" in cues
-    if refers and "not" in words_of(tokens):
+    if "apology" in cues and (offers or (refers and not _DENIALS.isdisjoint(text))):
         return True
-    if fact.shape not in ("name", "word"):
-        return offers
-    is_list = fact.known.many and not fact.relation.invented
-    return offers and not is_list and (refers or any(clause.verb is None for clause in found))
+    if "also" in cues:
+        return False
+    if fact.relation.named:
+        return any(clause.verb is None for clause in offers)
+    if refers and "not" in text:
+        return True
+    if fact.known.many and not fact.relation.invented and fact.shape in ("name", "word"):
+        return bool(offers) and refers and fact.relation.personal
+    return bool(offers) and (refers or fact.shape not in ("name", "word") or any(map(_is_terse, offers)))
+
+
+def _has_any_sign(clause: Clause, scene: Scene) -> bool:
+    """A cheap test, to spare most clauses a search."""
+    tokens = _said(clause)
+    is_specific = shape(tokens) != "word" or any(scene.lexicon.kinds(tokens)) or any(map(is_drug, tokens))
+    return (
+        is_specific
+        or bool(clause.when or "past" in clause.cues or _DENIALS.intersection(words_of(tokens)))
+        or _reports_change(clause)
+    )
 
 
 def _is_named(fact: Fact, clause: Clause, scene: Scene) -> bool:
@@ -68,6 +83,8 @@ def _is_named(fact: Fact, clause: Clause, scene: Scene) -> bool:
         fact in scene.last or _may_be_about(fact, clause, said)
     ):
         return False
+    if _describes_another(fact, clause):
+        return False
     changes, offers = _reports_change(clause), _offers_value(fact, clause, scene)
     denies = not _DENIALS.isdisjoint(words_of(_said(clause)))
     if names_value:
@@ -77,6 +94,16 @@ def _is_named(fact: Fact, clause: Clause, scene: Scene) -> bool:
     if fact.known.many and not fact.relation.invented:
         return names_slot and (changes or denies) and not offers
     return changes or (names_slot and (denies or offers))
+
+
+def _describes_another(fact: Fact, clause: Clause) -> bool:
+    """The fact is about one name, and the sentence calmly tells of a different one."""
+    group = clause.verb
+    if group is None or clause.link or not fact.owner or fact.owner <= content(_said(clause)):
+        return False
+    names = content(token for token in clause.words[: group.start] if token.named)
+    is_calm = not clause.cues & _CHANGE_CUES and group.verb not in CHANGE | REPLACE | STOP
+    return is_calm and bool(names) and not names & fact.words
 
 
 def _may_be_about(fact: Fact, clause: Clause, said: set[str]) -> bool:
@@ -95,8 +122,14 @@ def _about_now(unread: Sequence[Clause], scene: Scene) -> Iterator[Clause]:
     for clause in unread:
         if _is_of_a_relative(clause):
             return
-        if "correction" in clause.cues or _bears_on_now(clause, scene):
+        if "correction" in clause.cues or _is_a_preference(clause) or _bears_on_now(clause, scene):
             yield clause
+
+
+def _is_a_preference(clause: Clause) -> bool:
+    """ "We would like invoices instead" is politeness, and no wish."""
+    text = words_of(clause.tokens[:LONGEST_CLAUSE])
+    return "would" in text and ("instead" in text or "now" in clause.cues) and "asked" not in clause.cues
 
 
 def _is_of_a_relative(clause: Clause) -> bool:
@@ -118,17 +151,15 @@ def _bears_on_now(clause: Clause, scene: Scene) -> bool:
 
 def _reports_change(clause: Clause) -> bool:
     """A verb of change counts unless it is in the plain present, where it is often a noun or a habit."""
+    if clause.cues & _CHANGE_CUES or any(
+        _CHANGE_WORDS.within(["" if t.named else t.word for t in _said(clause)])
+    ):
+        return True
+    if clause.verb and clause.verb.verb in ALTERING and clause.verb.tense == "past":
+        return True
     is_request = bool(clause.cues & {"asked", "ordered", "unsure"})
-    return bool(clause.cues & _CHANGE_CUES) or any(
-        token.word in _CHANGE_WORDS
-        or (
-            token.word in VERBS
-            and token.stem in ALTERING
-            and (is_request or VERBS[token.word].forms - {"base", "s"})
-        )
-        for token in _said(clause)
-        if not token.named
-    )
+    forms = (VERBS[token.word] for token in _said(clause) if token.word in VERBS and not token.named)
+    return any(verb.base in ALTERING and (is_request or verb.forms - {"base", "s"}) for verb in forms)
 
 
 def _tells_a_story(clause: Clause) -> bool:
@@ -140,7 +171,12 @@ def _tells_a_story(clause: Clause) -> bool:
 
 def _is_terse(clause: Clause) -> bool:
     """It leaves out its subject or its object, so it leans on what came before."""
-    return clause.verb is None or clause.verb.start == 0 or clause.verb.end == len(clause.words)
+    group = clause.verb
+    if group is None:
+        return True
+    rest = clause.words[group.end :]
+    has_own_object = bool(rest) and rest[0].word in SPEAKERS
+    return (group.start == 0 and not has_own_object) or not content(rest) - {"out", "up", "down"}
 
 
 def _offers_value(fact: Fact, clause: Clause, scene: Scene) -> bool:
@@ -149,9 +185,13 @@ def _offers_value(fact: Fact, clause: Clause, scene: Scene) -> bool:
     for start, end, kind in scene.lexicon.kinds(tokens):
         if kind.predicate == fact.relation.predicate and not content(tokens[start:end]) <= known:
             return True
+    if clause.when and fact.shape == "date" and not clause.when.is_now:
+        return True
     for index, token in enumerate(tokens):
         if token.stem in known or token.word == "one":
             continue
+        if is_drug(token) and fact.relation == scene.lexicon.relation("medication"):
+            return True
         if is_number(token) and any(map(is_number, fact.tokens)):
             # "Three apples" is no new budget, but "75" and "75 dollars" may be.
             form, unit = shape(tokens[index : index + 2]), content(tokens[index + 1 : index + 2])

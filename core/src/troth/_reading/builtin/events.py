@@ -78,12 +78,14 @@ def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Stat
     if len(value) > 1 and value[0].word.endswith("ing") and value[0].stem in LASTING:  # "to using Vim"
         value = value[1:]
     frame = _done_by(actor, scene, has_object="" in roles)
-    frame = replace(frame, verb=verb, value=value, old=roles.pop("from", None) or roles.pop("not", ()))
+    frame = replace(frame, verb=verb, value=value, old=roles.pop("from", ()) or roles.pop("not", ()))
     changed = mention(roles.pop(""), scene) if "" in roles else Mention(None) if actor.is_person else actor
     if changed is None:
         return []
     is_owner = changed.is_whole and len(changed.topic) == 1 and not scene.lexicon.named(changed.topic)
-    if changed.topic and not is_owner:
+    if changed.is_person and not scene.lexicon.named(changed.topic):
+        frame = replace(frame, subject=changed.as_subject(scene), lead=changed.lead)
+    elif changed.topic and not is_owner:
         frame = replace(frame, topic=changed.topic)
         if changed.owner or changed == actor:
             frame = replace(frame, subject=changed.owner, lead=changed.lead)
@@ -132,6 +134,8 @@ def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, scene: Scen
     ended = ended or next((roles.pop(word) for word in ("from", "with") if word in roles), ())
     if actor.lead not in ("i", "we") and (not ended or ended == subject):  # "the trial ended"
         frame, ended = replace(frame, subject=actor.owner if actor.topic else None, actor=()), subject
+    if "for" in roles and words_of(ended) == ["support"]:
+        ended = roles.pop("for")
     new = value_of(roles["for"], scene.lexicon) if verb in _FORSAKING and "for" in roles else None
     if new and new.is_solid and not new.is_quantity:
         frame = replace(frame, act="change", verb="replace", old=ended, value=roles.pop("for"))

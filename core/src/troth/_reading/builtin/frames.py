@@ -22,7 +22,8 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) ->
     tail = clause.words[group.end :]
     if group.tense == "modal":
         return []
-    if not group.phase and _is_state(group, clause):
+    is_status = group.verb == "be" and group.tense == "perfect" and any(scene.lexicon.kinds(tail[:1]))
+    if is_status or (not group.phase and _is_state(group, clause)):  # "has been suspended"
         used_to = "past" in clause.cues and group.tense == "base"
         is_denied = group.negated or used_to or "ended" in clause.cues
         return _stated(actor, group.verb, tail, scene, is_denied=is_denied)
@@ -42,7 +43,15 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) ->
 
 def without_verb(clause: Clause, carried: Mention, scene: Scene) -> list[Statement]:
     """Notes and labels leave out "is": "allergic to nuts", "plan: Pro", "Okafor on warfarin"."""
-    phrase = clause.words
+    phrase, group = clause.words, clause.verb
+    if (
+        group
+        and group.verb in ("have", "be")
+        and ":" in words_of(phrase[group.end + 1 :])
+        and not group.negated
+    ):
+        is_announced = phrase[0].word in ("i", "we", "here", "this") and group.tense == "present"
+        phrase = phrase[group.end :] if is_announced else phrase  # "I have a new address: …"
     for index, word in enumerate(words_of(phrase[:_LONGEST_LABEL])):
         is_label = word in (":", "=")
         is_cue = word == "on" or scene.lexicon.cued([token.stem for token in phrase[index:]])

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from .effects import Effect, end, put, substitute, unsure_of
 from .lexicon import MODIFIERS
-from .matching import by_topic, by_value, is_same, just_said
+from .matching import by_topic, by_value, is_same, just_said, same_as
 from .placing import Place, place, uses
 from .scene import Fact, Scene
 from .statements import Statement
@@ -99,11 +99,12 @@ def _join(statement: Statement, found: Place, is_change: bool, cues: Set[str], s
     items = [value_of(piece, scene.lexicon) for piece in conjuncts(found.value.tokens)]
     effect = Effect()
     for item in items:
-        same = item and next((fact for fact in held if is_same(item.item or item.tokens, fact, scene)), None)
-        # "Warfarin" is no news beside "warfarin 5 mg", and mustn't replace it.
-        says_less = item and same and len(item.item) == len(item.tokens) < len(same.tokens)
-        if item is None or item.is_vague or says_less or not (item.item or relation.invented):
+        if item is None or item.is_vague or not (item.item or relation.invented):
             effect.says_more = True
+            continue
+        same = same_as(item.item or item.tokens, held, scene)
+        if same and len(item.item) == len(item.tokens) < len(same.tokens):
+            effect.says_more = True  # "warfarin" is no news beside "warfarin 5 mg", and mustn't replace it
             continue
         effect.edits.append(put(subject, relation, item, same if is_change else None))
         if relation.opposite:
@@ -124,12 +125,12 @@ def _join(statement: Statement, found: Place, is_change: bool, cues: Set[str], s
 def _rivals(statement: Statement, found: Place, is_change: bool, cues: Set[str], scene: Scene) -> list[Fact]:
     """The entries that a new one may be meant to take the place of."""
     held = scene.holding(found.subject, found.relation)
-    earlier = [fact for fact in held if fact not in scene.said and alike(found.value.shape, fact.shape)]
+    if not (found.relation.invented or cues & _SUBSTITUTING):
+        return [fact for fact in scene.last if fact in held] if is_change or "apology" in cues else []
+    earlier = [fact for fact in held if fact.known.id and alike(found.value.shape, fact.shape)]
     if cues & _SUBSTITUTING:
-        return [fact for fact in held if fact in scene.said or fact in scene.last] or earlier
-    if found.relation.invented:
-        return [fact for fact in earlier if is_change or _may_exclude(statement, found.value, fact)]
-    return [fact for fact in held if fact in scene.last] if is_change or "apology" in cues else []
+        return [fact for fact in (*scene.said, *scene.last) if fact in held] or earlier
+    return [fact for fact in earlier if is_change or _may_exclude(statement, found.value, fact)]
 
 
 def _may_exclude(statement: Statement, value: Value, fact: Fact) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 
 from troth._model.names import name_key
 from troth._model.slots import Slot
@@ -44,6 +44,7 @@ def invent(name: str, *, many: bool) -> Relation:
     return Relation(name_key(name), many, invented=True)
 
 
+@lru_cache(maxsize=4096)
 def _key(text: str) -> tuple[str, ...]:
     return tuple(word for word in stems_of(name_tokens(text)) if word not in ARTICLES and word not in BE)
 

@@ -11,15 +11,21 @@ from .scene import TITLES, Fact, Scene
 from .statements import Statement
 from .tokens import Phrase, content, words_of
 from .values import MEASURES, OLD, Value, alike, bare, is_number, item_of
-from .vocabulary import ANAPHORS, PEOPLE, THEIRS, WHOLES
+from .vocabulary import ANAPHORS, PEOPLE, THEIRS, WHOLES, words
 
-_SPARE = MODIFIERS | OLD | WHOLES | TITLES | PEOPLE | MEASURES
+_SPARE = MODIFIERS | OLD | WHOLES | TITLES | PEOPLE | MEASURES | words("nouns.arrangements")
 """Words that may stand beside a value without making it another."""
 
 
 def is_same(phrase: Phrase, fact: Fact, scene: Scene) -> bool:
     """Whether the words are this value, or this item."""
     return scene.lexicon.canonical(fact.relation, phrase) in fact.spellings
+
+
+def same_as(phrase: Phrase, facts: list[Fact], scene: Scene) -> Fact | None:
+    """The same, among the facts of one slot."""
+    spelling = scene.lexicon.canonical(facts[0].relation, phrase) if facts else None
+    return next((fact for fact in facts if spelling in fact.spellings), None)
 
 
 def is_anaphor(phrase: Phrase) -> bool:
@@ -114,7 +120,7 @@ def _by_anaphor(text: list[str], statement: Statement, scene: Scene) -> list[Fac
 
 
 def _within_reach(statement: Statement, fact: Fact) -> bool:
-    """ "I" and a name reach only their own facts. "We", "it" and no subject also reach the thing discussed."""
+    """ "I" and a name reach only their own facts. "We" and "it" also reach the thing discussed."""
     if statement.subject and fact.is_of(statement.subject):
         return True
     is_the_owners = fact.subject.startswith(f"{OWNER}'s ")
@@ -135,6 +141,11 @@ def _could_replace(value: Value, fact: Fact, scene: Scene, is_pointed: bool) -> 
     is_quantity = not value.item and any(map(is_number, fact.tokens))
     if relation in value.kinds or (is_quantity and alike(value.shape, fact.shape)):
         return is_pointed or not relation.named
+    if len(value.tokens) > 1 and value.tokens[-1].stem in (
+        *fact.name,
+        fact.tokens[-1].stem if fact.tokens else "",
+    ):
+        return not relation.named
     if is_pointed:
         return alike(value.shape, fact.shape, strictly=not value.is_solid)
     if relation.named or (relation.personal and not relation.slot):

@@ -42,9 +42,11 @@ class Mention:
         """The whole phrase as the subject of a fact."""
         if not self.topic or (self.is_whole and len(self.topic) == 1):
             return self.owner or (OWNER if self.topic else None)
-        if self.owner is None or (self.lead == "our" and not self.is_person):
+        if not self.is_person and (self.owner is None or self.lead == "our"):
             return scene.subject_named(self.topic)
-        return relative(self.owner, [token for token in self.topic if token.word not in _NEW] or self.topic)
+        return relative(
+            self.owner or OWNER, [token for token in self.topic if token.word not in _NEW] or self.topic
+        )
 
 
 def mention(phrase: Phrase, scene: Scene) -> Mention | None:

@@ -21,6 +21,7 @@ _SEVERAL = words("nouns.people")
 _NEW = words("nouns.new")
 _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
+_HABIT = verbs("habit")
 _USING = verbs("using")
 _MEANS = ("with", "on", "via", "through", "by", "in")
 _OLDEST = 120
@@ -145,9 +146,7 @@ def _by_cue(statement: Statement, value: Value, scene: Scene) -> Place | None:
         relation is None
         or value.is_vague
         or value.is_definite_description
-        or value.shape == "date"
-        and relation.personal
-        and relation.many
+        or (value.shape == "date" and relation.personal and relation.many)
     ):
         return None
     if statement.verb in _WEAK_CUES and relation not in value.kinds:
@@ -157,7 +156,7 @@ def _by_cue(statement: Statement, value: Value, scene: Scene) -> Place | None:
         is_likely = is_bare_word if relation.personal else value.shape == "name"
         if not is_likely or _by_head(statement, value, scene) or _by_kind(statement, value, scene):
             return None
-    is_passing_remark = not (value.is_solid or relation.slot and not relation.opposite) and (
+    is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (
         statement.rest or value.article in ("the", "my", "our")
     )
     return None if is_passing_remark else _in(relation, statement, value, scene)
@@ -229,7 +228,9 @@ def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
     ):
         return None
     is_plain = is_plain and (not value.article or (subject != OWNER and len(value.tokens) > 1))
-    if value.shape == "word" and (first in LIGHT or not is_plain):
+    if value.shape == "word" and (
+        first in LIGHT or not is_plain or not (first in _HABIT or first.endswith("ed"))
+    ):
         return None
     return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
 
@@ -264,5 +265,17 @@ def _by_noun(statement: Statement, value: Value, scene: Scene) -> Place | None:
         return None
     if verb == "on" and value.article and len(others) == 1 and grade.is_solid:
         return Place(subject, invent(noun.word, many=False), grade)
+    if (
+        verb == "have"
+        and value.article in ("a", "an")
+        and 1 < len(others) < 4
+        and grade.shape == "word"
+        and not grade.is_vague
+    ):
+        return (
+            Place(subject, invent(noun.word, many=True), value)
+            if len(content(value.tokens)) == len(value.tokens)
+            else None
+        )
     is_had = verb in ("have", "on", "at", "use", "own") and is_name(grade.tokens)
     return Place(subject, invent(noun.word, many=True), grade) if is_had else None

@@ -53,6 +53,8 @@ class _Line:
     says_more: bool = False
     puzzling: list[Clause] = field(default_factory=list)
     """The clauses that may have changed something that the reader couldn't find."""
+    loose: list[Clause] = field(default_factory=list)
+    """Those that gave only facts of no known kind, so may be part of the same puzzle."""
     unsettled: list[Fact] = field(default_factory=list)
     displaced: list[Fact] = field(default_factory=list)
 
@@ -86,17 +88,27 @@ class _Reader:
     def _read(self, line: _Line) -> None:
         has_room = len(self.claims) < MAX_BATCH
         for clause, statements in statements_of(line.clauses, self._scene, parse=has_room):
-            for statement, quote in introductions(clause) if has_room else ():
-                effect = _effect(statement, set(), self._scene)
-                for edit in effect.edits if effect else ():
-                    self._claim(edit, quote, line, is_aside=True)
             effects = [self._apply(statement, clause, line) for statement in statements]
+            if has_room:
+                self._introduce(clause, effects, line)
             if not effects or any(effect.says_more for effect in effects):
                 line.says_more = line.says_more or may_state(clause, self._scene.lexicon)
             if not effects or any(_is_puzzling(effect, clause) for effect in effects):
                 line.puzzling.append(clause)
+            elif all(map(_is_loose, effects)):
+                line.loose.append(clause)
         for edit, quote in self._checked_off(line) if has_room else ():
             self._claim(edit, quote, line)
+
+    def _introduce(self, clause: Clause, effects: list[Effect], line: _Line) -> None:
+        values = [edit.value for effect in effects for edit in effect.edits]
+        for statement, quote in introductions(clause):
+            effect = _effect(statement, set(), self._scene)
+            for edit in effect.edits if effect else ():
+                if edit.value in values:  # one name, one fact: the note keeps who they are
+                    line.says_more = True
+                else:
+                    self._claim(edit, quote, line, is_aside=True)
 
     def _apply(self, statement: Statement, clause: Clause, line: _Line) -> Effect:
         when = timing(statement, clause, self._scene.today)
@@ -176,7 +188,9 @@ class _Reader:
         for line in lines:
             line.unsettled += named_in(line.puzzling, self._scene)
         if may_follow_on and lines:
-            doubted = second_thoughts([clause for line in lines for clause in line.puzzling], self._scene)
+            doubted = second_thoughts(
+                [clause for line in lines for clause in line.puzzling + line.loose], self._scene
+            )
             for line in [line for line in lines if line.says_more][:3] or lines[:1]:
                 line.unsettled += doubted
 
@@ -212,7 +226,11 @@ def _is_puzzling(effect: Effect, clause: Clause) -> bool:
     if not effect.edits:
         return not effect.unsettled
     is_change = bool(clause.cues & {"now", "instead", "correction"}) and "also" not in clause.cues
-    return is_change and all(edit.target is None and edit.relation.is_catch_all for edit in effect.edits)
+    return is_change and _is_loose(effect)
+
+
+def _is_loose(effect: Effect) -> bool:
+    return all(edit.target is None and edit.relation.is_catch_all for edit in effect.edits)
 
 
 def _carry_cues(before: list[Clause], after: list[Clause]) -> None:

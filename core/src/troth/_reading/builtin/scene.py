@@ -84,6 +84,7 @@ class Scene:
         self._knowledge = knowledge
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
         self._slots: dict[tuple[str, str], list[Fact]] = {}
+        self._by_id: dict[str, Fact | None] = {}
         self._mentioned: str | None = None
 
     def holding(self, subject: str, relation: Relation) -> list[Fact]:
@@ -93,6 +94,7 @@ class Scene:
                 Fact(known, relation, self.lexicon)
                 for known in self._knowledge.holding(subject, relation.predicate)
             ]
+            self._by_id.update((fact.known.id, fact) for fact in self._slots[key])
         return self._slots[key]
 
     def as_stored(self, subject: str, relation: Relation) -> Relation:
@@ -155,13 +157,14 @@ class Scene:
         return any(fact.is_of(subject) for fact in self.near(name))
 
     def record(self, claim: Claim, relation: Relation, *, is_aside: bool) -> list[Fact]:
-        """Later clauses see the claim as applied, but an aside isn't what "it" means. Returns what it ends."""
+        """Applies a claim for later clauses, and returns what it ends. An aside is never what "it" means."""
         held = self.holding(claim.subject, relation)
         named = {value_key(value) for value in (claim.value, claim.item, claim.replaces) if value is not None}
         ends_all = claim.op == "set" or claim.value is None
         ended = [fact for fact in held if ends_all or not named.isdisjoint(fact.keys)]
         held[:] = [fact for fact in held[:_LONGEST_LIST] if fact not in ended]
         self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
+        self._by_id.update((fact.known.id, None) for fact in ended)
         if claim.op == "retract":
             return ended
         known = Known(
@@ -175,8 +178,10 @@ class Scene:
         """Those that this message hasn't ended."""
         facts = []
         for known in found:
-            held = self.holding(known.subject, self.lexicon.relation(known.predicate, many=known.many))
-            facts += [fact for fact in held if fact.known.id == known.id]
+            if known.id not in self._by_id:
+                self.holding(known.subject, self.lexicon.relation(known.predicate, many=known.many))
+            if (fact := self._by_id.setdefault(known.id, None)) is not None:
+                facts.append(fact)
         return facts
 
     @cached_property

@@ -18,6 +18,7 @@ _LINKING = verbs("linking")
 _KEEPING = verbs("keeping")
 _AGENTS = agent_nouns()
 _MOODS = words("nouns.moods")
+_OFFICES = words("nouns.offices")
 _ROUGHLY = words("measures.roughly")
 _BEFORE_A_VALUE = words("grammar.before_a_value")
 _AFTER_A_VALUE = words("grammar.after_a_value")
@@ -50,7 +51,12 @@ def inverted(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement
     found = replace(said, value=value, lead=role.lead).about(role)
     relation = scene.lexicon.named(role.topic)
     if not found.is_one_of:
-        is_role = bool(role.owner and role.lead) or relation is not None or role.is_new
+        is_role = (
+            bool(role.owner and role.lead)
+            or relation is not None
+            or role.is_new
+            or (role.lead == "the" and bool(actor.name) and _is_office(role))
+        )
     elif relation:
         is_role = relation.many  # "Ana is a doctor at Mercy" doesn't make her its only one
     else:
@@ -58,6 +64,13 @@ def inverted(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement
             f.known.many and role.topic[-1].stem in f.name for f in scene.last
         )
     return [replace(found, is_one_of=found.is_one_of or is_one_of)] if is_role else []
+
+
+def _is_office(role: Mention) -> bool:
+    head = role.topic[-1].word
+    return (role.is_person or head in _OFFICES or head.endswith(("er", "or"))) and role.topic[
+        0
+    ].word not in _MOODS
 
 
 def _is_attribute(actor: Mention, complement: Phrase, scene: Scene) -> bool:
@@ -73,8 +86,16 @@ def _is_attribute(actor: Mention, complement: Phrase, scene: Scene) -> bool:
         first in ("on", "at", "in") and len(complement) > 2 and scene.lexicon.named(complement[-1:])
     )
     is_thing = actor.is_whole or not (actor.owner or actor.lead) or names_a_slot
+    is_passive = (
+        first.endswith("ed")
+        and len(complement) > 2
+        and complement[1].word in ("to", "by")
+        and complement[2].named
+    )
     return not (
-        cue_in("", complement, scene) or (is_thing and (first in PREPOSITIONS or first.endswith("ed")))
+        cue_in("", complement, scene)
+        or is_passive
+        or (is_thing and (first in PREPOSITIONS or first.endswith("ed")))
     )
 
 
@@ -155,7 +176,11 @@ def _predicate(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> tuple[S
         if tail[0].word in _MOODS:
             return frame, ()
         verb, tail = tail[0].word if tail[1].word in PREPOSITIONS else tail[0].stem, tail[1:]
-    if len(tail) > 2 and verb != "be" and tail[0].word in ("up", "out"):
+    if (
+        len(tail) > 2
+        and verb != "be"
+        and (tail[0].word in ("up", "out") or words_of(tail[:2]) in (["in", "with"], ["in", "via"]))
+    ):
         verb, tail = f"{verb} {tail[0].word}", tail[1:]
     if len(tail) > 1 and tail[0].word in PREPOSITIONS and tail[0].word not in _ROUGHLY and not tail[0].named:
         verb, tail = tail[0].word if verb == "be" else f"{verb} {tail[0].word}", tail[1:]
@@ -199,7 +224,11 @@ def _filled(frame: Statement, phrase: Phrase, scene: Scene) -> Statement:
         phrase = phrase[1:]
     (preposition, value), *others = parts(phrase) or [("", phrase)]
     if preposition:
-        return replace(frame, rest=phrase)
+        return (
+            replace(frame, value=phrase)
+            if preposition == "every" and not others
+            else replace(frame, rest=phrase)
+        )
     frame = replace(frame, value=value)
     for preposition, part in others:
         if preposition == "not":
@@ -209,7 +238,7 @@ def _filled(frame: Statement, phrase: Phrase, scene: Scene) -> Statement:
         elif preposition == "for" and not frame.purpose:
             frame = replace(frame, purpose=part)
         elif kept := _kept_there(frame, preposition, part, scene):
-            frame = replace(frame, topic=kept.topic, value=part, subject=kept.owner or frame.subject)
+            frame = replace(frame.about(kept), value=part)
         else:
             frame = replace(frame, rest=[*frame.rest, *part])
     return frame

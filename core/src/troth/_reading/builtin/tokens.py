@@ -11,7 +11,9 @@ from .vocabulary import COMMON_WORDS, ENDINGS, FUNCTION_WORDS, HAVE, SHORTHAND, 
 _TOKEN = re.compile(
     r"""(?P<word>
           (?: (?<![\w.]) (?: [$€£¥\#@~+/.] | -(?=\d) | ['’](?=\d\d\b) ) )?
-          \w[\w\u0300-\u036f]* (?: (?: [-./@'’&+=] | :// | (?<=\d)[,:](?=\d) ) \w+ )* (?: % | \+\+? | \# )?
+          \w[\w\u0300-\u036f]*
+          (?: (?: [-./@'’&+=] | :// | (?<=\d)[,:](?=\d) ) \w+ )*
+          (?: % | (?<=\d)\([a-z]\) | \+\+? | \# )?
         ) | [-=]> | \n | \S""",
     re.VERBOSE,
 )

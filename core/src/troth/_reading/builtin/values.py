@@ -18,6 +18,7 @@ MEASURES = words("measures.doses", "measures.schedules")
 _MOODS = words("nouns.moods")
 _UNNAMEABLE = words("grammar.unnameable")
 _NOT_OF_NOW = OLD | UNREAL | PREPOSITIONS
+_HOLDERS = words("nouns.wholes", "nouns.roles")
 _NUMBERS = words("grammar.numbers")
 _JOINERS = words("grammar.name_joiners") | {",", "'s"}
 _DOSES = words("measures.doses")
@@ -126,11 +127,13 @@ def _kinds(tokens: Phrase, form: Shape, lexicon: Lexicon) -> list[Relation]:
     kinds = []
     for start, end, relation in lexicon.kinds(tokens):
         after = tokens[end:]
-        is_head = all(token.named or _is_measure(token) or token.stem in relation.hints for token in after)
+        is_head = all(
+            token.named or _is_measure(token) or token.stem in relation.hints | _HOLDERS for token in after
+        )
         is_whole = not relation.named or (start == 0 and not after)
         if (is_head and is_whole) or words_of(after[:1]) in (["called"], ["named"], ["of"], [","]):
             kinds.append(relation)
-    if form == "dose" or any(len(token.word) > 6 and token.word.endswith(_DRUG_ENDINGS) for token in tokens):
+    if form == "dose" or any(map(is_drug, tokens)):
         kinds.append(lexicon.relation("medication"))
     return kinds
 
@@ -149,7 +152,7 @@ def item_of(tokens: Phrase) -> Phrase:
 def shape(phrase: Phrase) -> Shape:
     if any("@" in token.word[1:] for token in phrase):
         return "email"
-    if any(is_date_word(token.word) for token in phrase):
+    if any(is_date_word(token.word) for token in phrase) or words_of(phrase[:1]) in (["every"], ["twice"]):
         return "date"
     for index, token in enumerate(phrase):
         if is_number(token):
@@ -183,6 +186,10 @@ def alike(one: Shape, other: Shape, *, strictly: bool = False) -> bool:
 
 def is_number(token: Token) -> bool:
     return token.word in _NUMBERS or token.word[0].isdigit() or _NUMBER.fullmatch(token.word) is not None
+
+
+def is_drug(token: Token) -> bool:
+    return len(token.word) > 6 and token.word.endswith(_DRUG_ENDINGS)
 
 
 def _is_measure(token: Token) -> bool:
