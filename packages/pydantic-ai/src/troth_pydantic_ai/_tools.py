@@ -11,7 +11,7 @@ from typing import Any
 import pydantic_ai
 from pydantic_ai import RunContext
 from pydantic_ai.exceptions import ToolFailed
-from pydantic_core import to_jsonable_python
+from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
 
@@ -64,4 +64,7 @@ def _native(tool: Tool, bridge: Bridge) -> pydantic_ai.Tool[Any]:
         except BadToolCall as error:
             raise ToolFailed(explain(error)) from error
 
-    return pydantic_ai.Tool.from_schema(run, tool.name, tool.description, tool.schema, takes_ctx=True)
+    native = pydantic_ai.Tool.from_schema(run, tool.name, tool.description, tool.schema, takes_ctx=True)
+    # It validates nothing by default, so arguments that aren't an object would end the run.
+    native.function_schema.validator = SchemaValidator(core_schema.dict_schema())
+    return native
