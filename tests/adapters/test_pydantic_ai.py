@@ -149,6 +149,11 @@ def test_repeated_refusals_and_mistakes_do_not_end_the_run(memory, llm, scripted
     assert len(scripted_model.requests[-1].texts("tool")) == 6
 
 
+def test_arguments_that_are_not_an_object_go_back_to_the_model(memory, llm, scripted_model):
+    scripted_model.script(ToolCall("recall", ["city"]), "Sorry.")
+    assert run(Agent(llm, tools=tools(memory)), "Go.").output == "Sorry."
+
+
 class Order(BaseModel):
     account: str
 
