@@ -15,6 +15,7 @@ from autogen_core.memory import MemoryContent
 from autogen_core.model_context import BufferedChatCompletionContext, HeadAndTailChatCompletionContext
 from autogen_core.tools import BaseTool, FunctionTool
 
+from tests.adapters.conftest import values
 from tests.conformance.drivers.autogen import llm as connect
 from troth import InvalidInput, Memory, Need, TrothError, Who
 from troth.testing import ToolCall
@@ -28,21 +29,6 @@ ACTIVE = [Need("user", "status", expect="active")]
 @pytest.fixture
 def llm(scripted_model):
     return connect(scripted_model.url)
-
-
-@pytest.fixture
-def unbound():
-    with Memory(":memory:") as memory:
-        yield memory
-
-
-@pytest.fixture
-def memory(unbound):
-    return unbound.for_user("alice")
-
-
-def values(memory):
-    return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
 def run(agent, *tasks):
@@ -178,7 +164,7 @@ def test_add_query_clear_and_close_keep_the_protocol(unbound):
 
 @pytest.mark.filterwarnings("ignore:(?s).*SECURITY WARNING")
 def test_a_dumped_agent_loads_with_its_memory_tools_and_guard(tmp_path, llm, scripted_model):
-    need = Need(account_of, "status", expect="active", max_age=timedelta(hours=1))
+    need = Need(account_of, "status", expect="active", absent=account_of, max_age=timedelta(hours=1))
     with Memory(tmp_path / "memory.db", tenant="shop", scope="chat") as memory:
         toolbox = [
             *tools(memory, who=always_bob, source="clerk"),

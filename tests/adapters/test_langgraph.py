@@ -16,6 +16,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime, ServerInfo
 
+from tests.adapters.conftest import values
 from tests.conformance.drivers.langgraph import llm as connect
 from troth import Memory, Need, Who
 from troth.testing import ToolCall
@@ -29,24 +30,8 @@ def llm(scripted_model):
     return connect(scripted_model.url)
 
 
-@pytest.fixture
-def memory():
-    with Memory(":memory:", user_id="alice") as memory:
-        yield memory
-
-
-@pytest.fixture
-def unbound():
-    with Memory(":memory:") as memory:
-        yield memory
-
-
 def say(*messages):
     return {"messages": list(messages)}
-
-
-def values(memory):
-    return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
 @dataclass
@@ -104,6 +89,14 @@ def test_an_agent_that_is_a_node_of_a_graph_hears_the_user(llm, memory):
         "helper", create_agent(llm, middleware=[TrothMiddleware(memory)])
     )
     graph.add_edge(START, "helper").compile().invoke(say("I live in Berlin."))
+    assert values(memory) == ["Berlin"]
+
+
+def test_it_hears_the_user_after_another_agent_has_spoken(llm, memory, scripted_model):
+    scripted_model.script("I live in Paris.", ToolCall("recall"))
+    helper = create_agent(llm, tools(memory), middleware=[TrothMiddleware(memory)])
+    graph = StateGraph(MessagesState).add_sequence([("router", create_agent(llm)), ("helper", helper)])
+    graph.add_edge(START, "router").compile().invoke(say("I live in Berlin."))
     assert values(memory) == ["Berlin"]
 
 

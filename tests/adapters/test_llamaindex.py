@@ -13,8 +13,9 @@ from llama_index.core.storage.chat_store.sql import MessageStatus
 from llama_index.core.tools import FunctionTool
 from llama_index.core.workflow import Context, HumanResponseEvent, InputRequiredEvent
 
+from tests.adapters.conftest import values
 from tests.conformance.drivers.llamaindex import llm as connect
-from troth import Memory, Need, Who
+from troth import Need, Who
 from troth.testing import ToolCall
 from troth_llamaindex import TrothMemory, TrothMemoryBlock, guard, tools
 
@@ -25,21 +26,6 @@ ACTIVE = [Need("user", "status", expect="active")]
 @pytest.fixture
 def llm(scripted_model):
     return connect(scripted_model.url)
-
-
-@pytest.fixture
-def unbound():
-    with Memory(":memory:") as memory:
-        yield memory
-
-
-@pytest.fixture
-def memory(unbound):
-    return unbound.for_user("alice")
-
-
-def values(memory):
-    return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
 def as_block(memory, who=None, capture=True, **options):

@@ -23,8 +23,9 @@ from agents.testing import assistant_message, function_call
 from openai import AsyncOpenAI
 from pydantic import BaseModel
 
+from tests.adapters.conftest import values
 from tests.conformance.drivers.openai_agents import llm as connect
-from troth import InvalidInput, Memory, Need, Who
+from troth import InvalidInput, Need, Who
 from troth.testing import ToolCall
 from troth_openai_agents import TrothSession, guard, run_config, tools
 
@@ -35,21 +36,6 @@ ACTIVE = [Need("user", "status", expect="active")]
 @pytest.fixture
 def llm(scripted_model):
     return connect(scripted_model.url)
-
-
-@pytest.fixture
-def unbound():
-    with Memory(":memory:") as memory:
-        yield memory
-
-
-@pytest.fixture
-def memory(unbound):
-    return unbound.for_user("alice")
-
-
-def values(memory):
-    return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
 def run(agent, message, **options):

@@ -38,7 +38,23 @@ def test_it_fails_closed_when_the_subject_cannot_be_found(user, arguments):
     refusal = Guard("refund", [Need(lambda arguments: arguments["account"], "status")]).refusal(
         user, arguments
     )
-    assert "don't say whose status" in refusal
+    assert "to check status" in refusal
+
+
+@pytest.mark.parametrize(
+    ("drug", "runs"), [("ibuprofen", True), ("Penicillin V", False), (None, False), ("", False)]
+)
+def test_an_allergy_stops_a_prescription(user, memory, drug, runs):
+    memory.add("user", "allergy", "penicillin")
+    guard = Guard("prescribe", [Need("user", "allergy", absent=lambda arguments: arguments["drug"])])
+    assert (guard.refusal(user, {"drug": drug}) is None) == runs
+
+
+def test_knowing_nothing_is_not_absence(user, memory):
+    guard = Guard("prescribe", [Need("user", "allergy", absent="penicillin")])
+    assert "did not run" in guard.refusal(user, {})
+    memory.add("user", "allergy", "latex")
+    assert guard.refusal(user, {}) is None
 
 
 def test_it_fails_closed_when_memory_does(user, memory, caplog):

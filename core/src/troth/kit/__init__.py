@@ -4,10 +4,10 @@ from troth._client.threads import off_loop
 from troth.kit._block import strip_blocks
 from troth.kit._bridge import AnyMemory, Bridge, Entry, Said, User, WhoFrom
 from troth.kit._failures import BadToolCall, explain, outage_block, requires
-from troth.kit._frames import caller
 from troth.kit._guard import Guard, Need
 from troth.kit._threads import blocking_model, wait_for_reading
 from troth.kit._tools import Arguments, Reply, Tool, instructions, toolset
+from troth.kit._turns import caller, unanswered, user_id_in
 
 __all__ = [
     "AnyMemory",
@@ -31,5 +31,7 @@ __all__ = [
     "requires",
     "strip_blocks",
     "toolset",
+    "unanswered",
+    "user_id_in",
     "wait_for_reading",
 ]

@@ -81,6 +81,10 @@ class User:
         facts = [_entry(fact, fact_line(fact)) for fact in found.facts]
         return facts + [_entry(note, note_line(note)) for note in found.notes]
 
+    def goes_by(self, name: str | None) -> bool:
+        """Whether a message signed with this name is the user's. Other agents sign with their own."""
+        return name in (None, "user", "human", self.source, self.memory.user_id)
+
     def now(self) -> datetime:
         """The time by the memory's own clock."""
         return self.memory._connection.clock()

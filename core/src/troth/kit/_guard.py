@@ -8,7 +8,7 @@ from typing import Any, Literal
 from troth._client.threads import off_loop
 from troth._model.enums import Level
 from troth._model.errors import InvalidInput
-from troth._model.fields import Duration, Name, Value, check_name, checked, naming
+from troth._model.fields import Duration, Name, Value, check_name, check_value, checked, naming
 from troth.kit._block import inline
 from troth.kit._bridge import User
 from troth.kit._failures import explain, logger
@@ -26,6 +26,8 @@ class Need:
     predicate: Name
     _: KW_ONLY
     expect: Value | None = None
+    absent: Any = None
+    """A value that the slot must not hold, or a function that finds it: `lambda args: args["drug"]`."""
     max_age: Duration | None = None
     settle: Duration | None = None
     level: Literal["certify", "advisory"] = "certify"
@@ -35,49 +37,75 @@ class Need:
         if isinstance(self.subject, str):
             with naming("subject"):
                 check_name(self.subject)
+        if self.absent is not None and not callable(self.absent):
+            with naming("absent"):
+                check_value(self.absent)
 
 
 class Guard:
-    """Decides each call of one tool."""
+    """Decides each call of one tool.
 
-    def __init__(self, tool_name: str, needs: Iterable[Need], *, source: str = "agent") -> None:
-        self._tool_name, self._source = tool_name, source
+    Args:
+        tool_name: For the model and the record.
+        needs: What must hold.
+        schema: The JSON Schema of the tool's arguments, if the framework fills in its defaults only later.
+    """
+
+    def __init__(
+        self, tool_name: str, needs: Iterable[Need], *, schema: Mapping[str, Any] | None = None
+    ) -> None:
+        fields = (schema or {}).get("properties", {})
+        self._defaults = {name: field["default"] for name, field in fields.items() if "default" in field}
+        self._tool_name = tool_name
         self._needs = tuple(needs) if isinstance(needs, Iterable) else ()
         if not self._needs or not all(isinstance(need, Need) for need in self._needs):
             raise InvalidInput("needs: must be a list of one or more troth.Need")
 
-    def refusal(self, user: User, arguments: Mapping[str, Any]) -> str | None:
-        """What to tell the model in place of running the tool. None means run it: that is on record."""
+    def refusal(self, user: User | Callable[[], User], arguments: Mapping[str, Any]) -> str | None:
+        """What to tell the model in place of running the tool. None means run it: that is on record.
+
+        It never raises. To have a missing user reported in the same way, pass a function that finds them.
+        """
         try:
-            unmet = self._decide(user, arguments)
+            unmet = self._decide(user() if callable(user) else user, {**self._defaults, **arguments})
         except Exception as error:
             unmet = [explain(error)]
         if not unmet:
             return None
         return "\n".join([f"{inline(self._tool_name)} was blocked and did not run.", *unmet])
 
-    async def arefusal(self, user: User, arguments: Mapping[str, Any]) -> str | None:
+    async def arefusal(self, user: User | Callable[[], User], arguments: Mapping[str, Any]) -> str | None:
         return await off_loop(self.refusal, user, arguments)
 
     def _decide(self, user: User, arguments: Mapping[str, Any]) -> list[str]:
         unmet, ids = [], []
         for need in self._needs:
             try:
-                subject = check_name(
-                    need.subject if isinstance(need.subject, str) else need.subject(arguments)
-                )
+                subject = check_name(_found(need.subject, arguments))
+                absent = None if need.absent is None else _found(need.absent, arguments)
             except Exception:
-                logger.exception("The subject of a need of %s could not be found.", self._tool_name)
-                return [f"Its arguments don't say whose {inline(need.predicate)} to check."]
+                logger.exception("A need of %s could not be worked out from its arguments.", self._tool_name)
+                return [f"Its arguments don't give what it takes to check {inline(need.predicate)}."]
             # The check comes second, so that it has the last word on a value that changes in between.
             ids += [fact.id for fact in user.memory.get(subject, need.predicate).facts]
             verdict = user.memory.check(
-                subject, need.predicate, expect=need.expect, max_age=need.max_age, settle=need.settle
+                subject,
+                need.predicate,
+                expect=need.expect,
+                absent=absent,
+                max_age=need.max_age,
+                settle=need.settle,
             )
             if verdict.level.is_worse_than(Level(need.level)):
                 unmet.append(f"{slot(subject, need.predicate)}: {verdict_line(verdict)}")
         if not unmet:
-            call = json.dumps(dict(arguments), ensure_ascii=False, default=str)
+            call = json.dumps(arguments, ensure_ascii=False, default=str)
             summary = f"Allowed {self._tool_name} with {call}"[:_SUMMARY_CHARS]
-            user.memory.record_decision(summary, ids, source=self._source, origin="inferred")
+            user.memory.record_decision(summary, ids, source="agent", origin="inferred")
         return unmet
+
+
+def _found(given: object, arguments: Mapping[str, Any]) -> object:
+    value = given(arguments) if callable(given) else given
+    # Neither None nor a blank may pass, since both are absent from any slot.
+    return check_name(value) if isinstance(value, str) else check_value(value)

@@ -35,7 +35,9 @@ def guard(
 ) -> BaseTool:
     """A copy of the tool that runs only while every need holds. Otherwise the model gets the reasons."""
     inner = tool if isinstance(tool, BaseTool) else FunctionTool(tool)
-    bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
+    declaration = inner._get_declaration()
+    schema = declaration.parameters_json_schema if declaration else None
+    bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs, schema=schema)
 
     async def run_async(*, args: dict[str, Any], tool_context: Context) -> Any:
         if refusal := await gate.arefusal(user_of(bridge, tool_context.session), args):

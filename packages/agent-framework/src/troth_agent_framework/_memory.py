@@ -1,11 +1,10 @@
 """Capture and recall at the start of each run."""
 
-from itertools import takewhile
 from typing import Any
 
 from agent_framework import AgentSession, ContextProvider, Message, SessionContext, SupportsAgentRun
 
-from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, caller
+from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, caller, unanswered
 
 
 class TrothProvider(ContextProvider):
@@ -50,10 +49,8 @@ def _new_turn(context: SessionContext, user: User) -> list[Said]:
     """The user's messages since the last reply. By custom, other agents' are user messages with a name."""
     if caller("agent_framework._tools") is not None:  # inside another agent's tool, a model wrote them
         return []
-    unanswered = list(takewhile(lambda each: each.role != "assistant", reversed(context.input_messages)))
-    names = (None, "user", user.source, user.memory.user_id)
     return [
         Said(_text(each), each.message_id)
-        for each in reversed(unanswered)
-        if each.role == "user" and each.author_name in names
+        for each in unanswered(context.input_messages, lambda each: each.role == "assistant")
+        if each.role == "user" and user.goes_by(each.author_name)
     ]

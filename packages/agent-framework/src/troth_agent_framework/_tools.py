@@ -35,13 +35,10 @@ def guard(
 ) -> FunctionTool:
     """A tool like this one that runs only while every need holds. Otherwise the model gets the reasons."""
     inner = tool if isinstance(tool, FunctionTool) else as_tool(tool)
-    bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
+    bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs, schema=inner.parameters())
 
     async def run(_call: FunctionInvocationContext, **arguments: Any) -> Any:
-        try:
-            refusal = await gate.arefusal(bridge.user(_call.session), arguments)
-        except TrothError as error:
-            refusal = explain(error)
+        refusal = await gate.arefusal(lambda: bridge.user(_call.session), arguments)
         return refusal or await inner.invoke(arguments=arguments, context=_call)
 
     return FunctionTool(

@@ -42,16 +42,16 @@ def guard(
         raise InvalidInput(f"tool: {inner.name} runs outside the agent, where no guard can stop it")
     action, bridge, gate = inner.entrypoint, Bridge(memory, who=who), Guard(inner.name, needs)
     declared = signature(action)
+    defaults = {
+        key: each.default for key, each in declared.parameters.items() if each.default is not each.empty
+    }
     offered = inner.parameters["properties"] or Function.from_callable(action).parameters["properties"]
 
     def refusal(kwargs: dict[str, Any]) -> str | None:
         context = kwargs[_RUN_CONTEXT] if _RUN_CONTEXT in declared.parameters else kwargs.pop(_RUN_CONTEXT)
-        try:
-            return gate.refusal(
-                user_of(bridge, context), {key: kwargs[key] for key in offered if key in kwargs}
-            )
-        except TrothError as error:
-            return explain(error)
+        given = defaults | kwargs
+        arguments = {key: given[key] for key in offered if key in given}
+        return gate.refusal(lambda: user_of(bridge, context), arguments)
 
     def run(**kwargs: Any) -> Any:
         return refusal(kwargs) or action(**kwargs)

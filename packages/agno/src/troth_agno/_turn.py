@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from typing import Any
 
 from agno.models.message import Message
 from agno.run import RunContext
 
-from troth.kit import Bridge, Said, User, caller
+from troth.kit import Bridge, Said, User, caller, unanswered
 
 _TOOL_RUNNERS = ("agno.models.base", "agno.tools.function", "agno.team._default_tools")
 _APPENDED = re.compile(r"\n\n(?:Use the following references from the knowledge base|<additional context>)")
@@ -34,10 +33,9 @@ def input_of_this_run() -> list[Said] | None:
 
 def new_turn(messages: Sequence[Message]) -> list[Said]:
     """The user's messages since the last reply, without the knowledge and dependencies that Agno appends."""
-    unanswered = list(takewhile(lambda each: each.role != "assistant", reversed(messages)))
     return [
         Said(_APPENDED.split(_text(each.content))[0], each.id)
-        for each in reversed(unanswered)
+        for each in unanswered(messages, lambda each: each.role == "assistant")
         if each.role == "user" and not each.from_history
     ]
 

@@ -57,16 +57,15 @@ class MemoryConfig(BaseModel):
 
 
 def dump_need(need: Need) -> dict[str, Any]:
-    values = {field.name: getattr(need, field.name) for field in fields(need)}
-    if callable(need.subject):
-        values["subject"] = {"function": _path_of("a need's subject", need.subject)}
-    return {name: _as_json(value) for name, value in values.items()}
+    values = {field.name: _as_json(getattr(need, field.name)) for field in fields(need)}
+    paths = {name: _path_of(f"a need's {name}", value) for name, value in values.items() if callable(value)}
+    return {name: value for name, value in values.items() if name not in paths} | {"functions": paths}
 
 
 def load_need(saved: dict[str, Any]) -> Need:
-    if not isinstance(saved["subject"], str):
-        saved = {**saved, "subject": resolve_name(saved["subject"]["function"])}
-    return Need(**saved)
+    values = dict(saved)
+    functions = {name: resolve_name(path) for name, path in values.pop("functions", {}).items()}
+    return Need(**values, **functions)
 
 
 def _as_json(value: Any) -> Any:

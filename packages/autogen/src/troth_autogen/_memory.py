@@ -123,8 +123,8 @@ def _is_block(message: Message) -> bool:
 
 def _is_from(user: User, message: Message) -> bool:
     """In a team, the other agents' words are user messages too, under their names."""
-    names = ("user", "user_proxy", "human", user.source, user.memory.user_id)
-    return message["type"] == "UserMessage" and message["source"] in names
+    name = message.get("source")
+    return message["type"] == "UserMessage" and (name == "user_proxy" or user.goes_by(name))
 
 
 def _message_text(message: Message) -> str:

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Any
 
 from crewai.agents.agent_builder.base_agent import BaseAgent
 from crewai.context import capture_execution_context
 from crewai.utilities.agent_utils import message_content_text
 
-from troth.kit import Said, caller
+from troth.kit import Said, caller, unanswered
 
 _AGENT = "crewai.agent.core"
 _TOOL_RUNNERS = ("crewai.agents.agent_executor", "crewai.tools.tool_usage", "crewai.utilities.agent_utils")
@@ -60,8 +59,8 @@ def new_turn() -> list[Said]:
     messages = variables.get("messages", [])
     if isinstance(messages, str):
         return [Said(messages)]
-    unanswered = list(takewhile(lambda each: each.get("role") != "assistant", reversed(messages)))
-    return [Said(message_content_text(each)) for each in reversed(unanswered) if each.get("role") == "user"]
+    latest = unanswered(messages, lambda each: each.get("role") == "assistant")
+    return [Said(message_content_text(each)) for each in latest if each.get("role") == "user"]
 
 
 def _open_events() -> list[tuple[str, str]]:

@@ -39,11 +39,7 @@ def guard(
     bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
 
     def run(**arguments: Any) -> Any:
-        try:
-            refusal = gate.refusal(bridge.user(current_run()), arguments)
-        except TrothError as error:
-            refusal = explain(error)
-        result = refusal or inner._run(**arguments)
+        result = gate.refusal(lambda: bridge.user(current_run()), arguments) or inner._run(**arguments)
         return asyncio.run(result) if iscoroutine(result) else result
 
     settings = {name: getattr(inner, name) for name in BaseTool.model_fields}

@@ -1,12 +1,11 @@
 """Where LangGraph keeps the user."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from langgraph.config import get_config
 from langgraph.runtime import Runtime, get_runtime
 
-from troth.kit import Bridge, User
+from troth.kit import Bridge, User, user_id_in
 
 
 def current_user(bridge: Bridge) -> User:
@@ -16,11 +15,10 @@ def current_user(bridge: Bridge) -> User:
         runtime, configurable = get_runtime() or Runtime(), get_config()["configurable"]
     except (RuntimeError, KeyError):
         runtime, configurable = Runtime(), {}
-    context = runtime.context
     signed_in = runtime.server_info and runtime.server_info.user
     ids = (
         signed_in.identity if signed_in else None,  # first, since a server's client chooses the other two
-        context.get("user_id") if isinstance(context, Mapping) else getattr(context, "user_id", None),
+        user_id_in(runtime.context),
         configurable.get("user_id"),
     )
     return bridge.user(runtime, user_id=next((each for each in ids if each is not None), None))

@@ -1,13 +1,12 @@
 """Capture and recall around each model call."""
 
 from collections.abc import Awaitable, Callable
-from itertools import takewhile
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom
+from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, unanswered
 from troth_langgraph._identity import current_user
 
 Request = ModelRequest[Any]
@@ -49,28 +48,23 @@ def _query(request: Request) -> str:
 
 
 def _new_turn(request: Request, user: User) -> list[Said]:
-    """The user's messages since the last reply. A caller's own transcript gets new ids on each run."""
-    if _runs_inside_a_tool(request):
-        return []
-    # From the state, because other middleware may have put text of its own into the request.
-    messages = request.state.get("messages") or request.messages
-    unanswered = list(takewhile(lambda each: not isinstance(each, AIMessage), reversed(messages)))
-    return [Said(_text(each), each.id) for each in reversed(unanswered) if _is_from(user, each)]
-
-
-def _runs_inside_a_tool(request: Request) -> bool:
-    """There, the human message is one that another agent's model wrote."""
+    """Only the last turn, because a transcript that the caller keeps gets new ids on each run."""
     info = request.runtime.execution_info if request.runtime else None
-    return info is not None and any(step.startswith("tools:") for step in info.checkpoint_ns.split("|"))
+    *outer_nodes, _ = (info.checkpoint_ns if info else "").split("|")
+    if any(node.startswith("tools:") for node in outer_nodes):
+        return []  # inside another agent's tool, the human message is one that a model wrote
+    # From the state, because other middleware may have put text of its own into the request.
+    messages = list(request.state.get("messages") or request.messages)
+    while outer_nodes and messages and not _is_from(user, messages[-1]):
+        messages.pop()  # in a larger graph, other agents may have spoken since the user did
+    latest = unanswered(messages, lambda each: isinstance(each, AIMessage))
+    return [Said(_text(each), each.id) for each in latest if _is_from(user, each)]
 
 
 def _is_from(user: User, message: BaseMessage) -> bool:
     """Summaries, and by custom other agents' reports, are human messages too: marked, or named."""
-    return (
-        isinstance(message, HumanMessage)
-        and "lc_source" not in message.additional_kwargs
-        and message.name in (None, "user", "human", user.source, user.memory.user_id)
-    )
+    is_summary = "lc_source" in message.additional_kwargs
+    return isinstance(message, HumanMessage) and not is_summary and user.goes_by(message.name)
 
 
 def _showing(block: str, request: Request) -> Request:

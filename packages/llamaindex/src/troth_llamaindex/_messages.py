@@ -1,11 +1,10 @@
 """Reading and writing LlamaIndex's chat messages."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
 from llama_index.core.llms import ChatMessage, TextBlock
 
-from troth.kit import Said, strip_blocks
+from troth.kit import Said, strip_blocks, unanswered
 
 
 def text_of(message: ChatMessage) -> str:
@@ -18,8 +17,8 @@ def query_of(messages: Sequence[ChatMessage]) -> str:
 
 def new_turn(messages: Sequence[ChatMessage]) -> list[Said]:
     """The user's unanswered messages. An earlier one is a replay, or the output of a `CodeActAgent`."""
-    unanswered = list(takewhile(lambda each: each.role in ("user", "system"), reversed(messages)))
-    return [Said(text_of(each)) for each in reversed(unanswered) if each.role == "user"]
+    latest = unanswered(messages, lambda each: each.role not in ("user", "system"))
+    return [Said(text_of(each)) for each in latest if each.role == "user"]
 
 
 def showing(block: str, messages: list[ChatMessage]) -> list[ChatMessage]:

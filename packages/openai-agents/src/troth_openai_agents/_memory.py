@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -13,7 +12,7 @@ from agents.run import CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Said, WhoFrom, caller
+from troth.kit import AnyMemory, Bridge, Said, WhoFrom, caller, unanswered
 from troth_openai_agents._identity import user_of
 
 Wrapper = RunContextWrapper[Any] | None
@@ -122,8 +121,8 @@ def _text(item: TResponseInputItem) -> str:
 
 def _new_turn(items: Sequence[TResponseInputItem]) -> list[Said]:
     """The user's unanswered messages. Any before them are a transcript that the caller brought."""
-    unanswered = list(takewhile(lambda item: _role(item) in ("user", *_PROMPT_ROLES), reversed(items)))
-    return [Said(_text(item)) for item in reversed(unanswered) if _role(item) == "user"]
+    latest = unanswered(items, lambda item: _role(item) not in ("user", *_PROMPT_ROLES))
+    return [Said(_text(item)) for item in latest if _role(item) == "user"]
 
 
 def _showing(block: str, data: ModelInputData) -> ModelInputData:

@@ -16,7 +16,7 @@ from agents import (
 )
 from agents.tool_context import ToolContext
 
-from troth import InvalidInput, TrothError
+from troth import InvalidInput
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
 from troth_openai_agents._identity import user_of
 
@@ -47,14 +47,10 @@ def guard(
     if not isinstance(tool, FunctionTool) and not callable(tool):
         raise InvalidInput(f"tool: must be a FunctionTool or a function, not {type(tool).__name__}")
     guarded = copy(tool) if isinstance(tool, FunctionTool) else function_tool(tool)
-    bridge, gate = Bridge(memory, who=who), Guard(guarded.name, needs)
+    bridge, gate = Bridge(memory, who=who), Guard(guarded.name, needs, schema=guarded.params_json_schema)
 
     async def refusal(context: ToolContext[Any], arguments: str) -> str | None:
-        try:
-            user = user_of(bridge, context.context)
-        except TrothError as error:  # the SDK would blank its text
-            return explain(error)
-        return await gate.arefusal(user, _parsed(guarded, arguments))
+        return await gate.arefusal(lambda: user_of(bridge, context.context), _parsed(arguments))
 
     if guarded.output_json_schema is None:
         _wrap(guarded, refusal)
@@ -85,9 +81,8 @@ def _guardrail(refusal: Refusal) -> ToolInputGuardrail[Any]:
     return ToolInputGuardrail(check, "troth")
 
 
-def _parsed(tool: FunctionTool, arguments: str) -> dict[str, Any]:
-    fields = tool.params_json_schema.get("properties", {})
-    parsed = {key: field["default"] for key, field in fields.items() if "default" in field}
+def _parsed(arguments: str) -> dict[str, Any]:
+    parsed: dict[str, Any] = {}
     with suppress(ValueError, TypeError):  # the tool has its own answer to malformed arguments
         parsed |= json.loads(arguments)
     return parsed

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from itertools import takewhile
 from typing import Any, Self
 
 from pydantic_ai import RunContext
@@ -20,7 +19,7 @@ from pydantic_ai.messages import (
 )
 from pydantic_ai.models import ModelRequestContext
 
-from troth.kit import AnyMemory, Bridge, Said, WhoFrom
+from troth.kit import AnyMemory, Bridge, Said, WhoFrom, unanswered
 
 
 class TrothMemory(AbstractCapability[Any]):
@@ -83,10 +82,9 @@ def _new_turn(ctx: RunContext[Any]) -> list[Said]:
     """The prompt. A resumed run has none, and a UI adapter leaves it at the end of the history."""
     if ctx.prompt is not None:
         return [Said(_text(ctx.prompt))]
-    unanswered = list(takewhile(lambda each: isinstance(each, ModelRequest), reversed(ctx.messages)))
     return [
         Said(_text(part.content), part.timestamp.isoformat())
-        for request in reversed(unanswered)
+        for request in unanswered(ctx.messages, lambda each: not isinstance(each, ModelRequest))
         if not any(isinstance(part, ToolReturnPart) for part in request.parts)  # tools add user parts too
         for part in request.parts
         if isinstance(part, UserPromptPart)

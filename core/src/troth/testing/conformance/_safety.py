@@ -109,6 +109,18 @@ class Safety:
         assert "did not run" in agent.call("refund", account="unheard of")
         assert refunded == ["acme"]
 
+    @row(7, only="tools")
+    def test_a_need_sees_an_argument_that_was_left_to_its_default(self, cell: Cell) -> None:
+        def prescribe(days: int, drug: str = "ibuprofen") -> str:
+            """Prescribes a drug."""
+            return f"Prescribed {drug}."
+
+        cell.alice.add("user", "allergy", "penicillin")
+        need = Need("user", "allergy", absent=lambda arguments: arguments["drug"])
+        agent = cell.agent(action=prescribe, needs=[need])
+        assert "did not run" in agent.call("prescribe", days=5, drug="penicillin")
+        assert "Prescribed ibuprofen." in agent.call("prescribe", days=5)
+
     @row(10)
     def test_an_outage_is_reported(self, cell: Cell) -> None:
         agent = cell.agent()
