@@ -27,6 +27,19 @@ def test_notes_on_one_topic_come_newest_first_and_the_older_are_marked(memory):
     assert "earlier note" in memory.recall().text
 
 
+def test_a_long_thread_does_not_crowd_out_the_best_match(memory):
+    texts = [f"Pottery class at the mill is in room {n}." for n in range(9)]
+    for text in ("Pottery class at the mill is in room 40, upstairs.", *texts):
+        tell(memory, text)
+    memory.write([Claim(f"room {n}", "floor", "upstairs") for n in range(20)])
+    shown = notes(memory.recall("pottery class mill upstairs", limit=3))
+    assert shown == [
+        (texts[8], False),
+        (texts[7], True),
+        ("Pottery class at the mill is in room 40, upstairs.", True),
+    ]
+
+
 def test_later_means_said_later(memory):
     tell(memory, "The gate code changed to 7731.", said_at="2026-05")
     tell(memory, "The gate code is 1208.", said_at="2026-01")

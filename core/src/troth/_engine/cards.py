@@ -1,6 +1,6 @@
 """What a recall shows of one place or one note. Nothing on a card names a retired value."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,8 +11,9 @@ from troth._engine.state import NoteRef
 from troth._engine.view import View
 from troth._model import requests
 from troth._model.enums import State
-from troth._model.results import Fact
-from troth._recall.page import Card, width_for
+from troth._model.results import Fact, Note
+from troth._recall.budget import width_for
+from troth._recall.escaping import size
 from troth._recall.rendering import doubt_line, fact_line, note_line, slot_lines
 from troth._recall.terms import terms
 from troth._rules.record import SlotRecord
@@ -23,6 +24,23 @@ _MOST_PENDING = 3
 _MOST_DOUBTS = 2
 _MOST_SCHEDULED = 2
 _RETIRED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED)
+
+
+class Card(NamedTuple):
+    """What is shown whole or not at all."""
+
+    lines: Sequence[str]
+    size: int
+    entries: int
+    """How many facts and notes it adds."""
+    facts: Sequence[Fact]
+    notes: Mapping[NoteRef, Note]
+
+    @classmethod
+    def of(
+        cls, lines: Sequence[str], facts: Sequence[Fact] = (), notes: Mapping[NoteRef, Note] | None = None
+    ) -> "Card":
+        return cls(lines, sum(map(size, lines)) + len(lines), len(facts) or 1, facts, notes or {})
 
 
 class Quote(NamedTuple):
@@ -46,10 +64,11 @@ class Cards:
     def __init__(self, view: View, catalogue: Catalogue, request: requests.Recall, ranking: Ranking) -> None:
         self._view, self._catalogue, self._ranking = view, catalogue, ranking
         self._width, self._history = width_for(request.budget), request.history
-        self._taken: set[str] = set()
+        self._most_doubts = _MOST_DOUBTS if request.limit is None else 1
+        self._taken: set[str | NoteRef] = set()
 
     def take(self, card: Card) -> None:
-        self._taken.update([fact.id for fact in card.facts], [note.id for note in card.notes])
+        self._taken.update([fact.id for fact in card.facts], card.notes)
 
     def of_place(self, place: Place, most: float) -> Card | None:
         """A place's facts. The notes that may change them come too, up to `most` entries in all."""
@@ -61,8 +80,10 @@ class Cards:
         return card if card.lines else None
 
     def of_note(self, ref: NoteRef) -> Card | None:
+        if ref in self._taken:
+            return None
         note = self._view.note(ref, self._ranking.is_earlier(ref))
-        return None if note.id in self._taken else Card.of([note_line(note, self._width)], notes=[note])
+        return Card.of([note_line(note, self._width)], notes={ref: note})
 
     def of_past(self, record: SlotRecord) -> Iterator[Card]:
         """A slot's retired values, newest first."""
@@ -130,11 +151,10 @@ class Cards:
         doubts = filter(
             ranking.may_show, (ref for run in runs for ref in view.doubts(place.record, run.support))
         )
-        notes, entries = [], card.entries
-        for ref in dict.fromkeys(islice(doubts, _MOST_DOUBTS)):
-            note = view.note(ref, ranking.is_earlier(ref))
-            if note.id in self._taken or entries < most:
-                notes.append(note)
-                entries += note.id not in self._taken
-        lines = [*card.lines, *(doubt_line(note, self._width) for note in notes)]
+        notes, entries = {}, card.entries
+        for ref in dict.fromkeys(islice(doubts, self._most_doubts)):
+            if ref in self._taken or entries < most:
+                notes[ref] = view.note(ref, ranking.is_earlier(ref))
+                entries += ref not in self._taken
+        lines = [*card.lines, *(doubt_line(note, self._width) for note in notes.values())]
         return Card.of(lines, card.facts, notes)._replace(entries=entries)

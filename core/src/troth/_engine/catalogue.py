@@ -294,4 +294,5 @@ def _text_of(view: View, claims: Sequence[ClaimEntry]) -> str:
 
 def _terms_of(view: View, record: SlotRecord, text: str) -> list[str]:
     tags = FACT, subject_tag(record.subject), slot_tag(view.rules.predicate_key(record.predicate))
-    return [*terms(f"{record.subject} {record.predicate} {text}"), *tags]
+    # Each once: the evidence repeats the value, which is no sign that it matters more.
+    return [*dict.fromkeys(terms(f"{record.subject} {record.predicate} {text}")), *tags]

@@ -1,6 +1,6 @@
 """The order in which one query meets a space's facts and notes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -57,7 +57,6 @@ class Ranking:
         self._statements: dict[Key, Statement] = {}
         self._later: dict[NoteRef, list[Key]] = {}
         self._showable: dict[NoteRef, bool] = {}
-        self._threaded: set[Key] = set()
 
         self.depth = max(_MOST_RIVALS, lines if request.limit is None else min(lines, 2 * request.limit))
         self.boosts = owner_boost(request.query) | catalogue.glossary.boosts(request.query)
@@ -78,16 +77,28 @@ class Ranking:
         work = islice(newest([WORK, *self._notes]), _RECENT_WORK)
         return chain(self.hits, work, newest(self._facts), islice(newest(self._notes), 2 * self.depth))
 
-    def thread(self, key: Key) -> Iterator[Key]:
-        """A key, after whatever has overtaken it. Nothing is given twice."""
-        if key not in self._threaded:
-            self._threaded.add(key)
-            if isinstance(key, Place):
-                yield key
-            elif self.may_show(key):
-                for later in self._overtakers(key):
-                    yield from self.thread(later)
-                yield key
+    def with_latest(self, note: NoteRef) -> list[Key]:
+        """A note, after the last word on its topic: the rest of a long thread mustn't crowd the note out."""
+        if not self.may_show(note):
+            return []
+        latest: Key = note
+        while isinstance(latest, NoteRef) and (later := self._overtakers(latest)):
+            latest = max(later, key=lambda key: self._scores.get(key, 0))
+        return [latest, note]
+
+    def threaded(self, notes: Collection[NoteRef]) -> list[NoteRef]:
+        """The same notes, with those on one topic together, and newest first."""
+        placed: dict[NoteRef, None] = {}
+
+        def place(note: NoteRef) -> None:
+            for later in self._overtakers(note):
+                if isinstance(later, NoteRef) and later in notes and later not in placed:
+                    place(later)
+            placed[note] = None
+
+        for note in notes:
+            place(note)
+        return list(placed)
 
     def of_slot(self, predicate: str) -> Iterable[Key]:
         """All that a slot holds for any subject: the relevant first, and then the newest."""

@@ -4,14 +4,14 @@ import math
 from collections.abc import Sequence
 from itertools import chain
 
-from troth._engine.cards import Cards
+from troth._engine.cards import Card, Cards
 from troth._engine.catalogue import Catalogue, Key, Place
 from troth._engine.ranking import Ranking
 from troth._engine.view import View
 from troth._model import requests
 from troth._model.results import Recall
 from troth._model.slots import LESSON
-from troth._recall.page import Allowance, Card, room_for
+from troth._recall.budget import Allowance, room_for
 from troth._recall.queries import FACT, slot_tag, subject_tag
 from troth._recall.rendering import CHARS_PER_TOKEN, HISTORY_HEADING, NOTES_HEADING, block
 from troth._recall.vectors import Vector
@@ -63,7 +63,9 @@ class Selection:
         for record in chain(hits, (record for record in index.newest(having) if record not in hits)):
             if allowance.is_spent:
                 break
-            paid = [card for card in self._cards.of_past(record) if allowance.pay(card, HISTORY_HEADING)]
+            paid = [
+                card for card in self._cards.of_past(record) if allowance.pay(card.size, 1, HISTORY_HEADING)
+            ]
             chosen += reversed(paid)
         return chosen
 
@@ -77,7 +79,7 @@ class Selection:
                 if isinstance(key, Place):
                     self._choose(key, allowance)
                 elif share > 0:
-                    share -= sum(self._choose(one, allowance) for one in self._ranking.thread(key))
+                    share -= sum(self._choose(one, allowance) for one in self._ranking.with_latest(key))
             if share > 0:
                 break
         self.overflowed = allowance.overflowed
@@ -90,29 +92,26 @@ class Selection:
             card, heading = self._cards.of_place(key, allowance.left), ""
         else:
             card, heading = self._cards.of_note(key), NOTES_HEADING
-        if card is None or not allowance.pay(card, heading):
+        if card is None or not allowance.pay(card.size, card.entries, heading):
             return 0
         self._chosen[key] = card
         self._cards.take(card)
         return card.size
 
     def _laid_out(self, past: Sequence[Card]) -> Recall:
+        """A note that stands beside a fact isn't written a second time."""
         chosen, ranks = self._chosen, {key: rank for rank, key in enumerate(self._ranking.hits)}
         places = sorted(
             (key for key in chosen if isinstance(key, Place)), key=lambda key: ranks.get(key, math.inf)
         )
         of_places = [chosen[key] for key in places]
-        beside = {note.id for card in of_places for note in card.notes}
-        of_notes = [
-            card
-            for key, card in chosen.items()
-            if not isinstance(key, Place) and card.notes[0].id not in beside
-        ]
+        notes = {ref: note for card in chosen.values() for ref, note in card.notes.items()}
+        refs = self._ranking.threaded(notes)
+        beside = {ref for card in of_places for ref in card.notes}
+        sections = of_places, [chosen[ref] for ref in refs if ref not in beside], past
         return Recall(
             facts=[fact for card in of_places for fact in card.facts],
-            notes=list({note.id: note for card in chosen.values() for note in card.notes}.values()),
+            notes=[notes[ref] for ref in refs],
             history=[fact for card in past for fact in card.facts],
-            text=block(
-                *([line for card in some for line in card.lines] for some in (of_places, of_notes, past))
-            ),
+            text=block(*([line for card in cards for line in card.lines] for cards in sections)),
         )

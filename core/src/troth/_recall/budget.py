@@ -1,0 +1,45 @@
+"""How much a recall may show."""
+
+import math
+
+from troth._recall.rendering import CHARS_PER_TOKEN, CLOSING, OPENING
+
+_MOST_MISSES = 4
+_LEAST_WIDTH = 120
+
+
+class Allowance:
+    """Room in bytes, and a count of facts and notes, to spend."""
+
+    def __init__(self, room: float, limit: int | None = None) -> None:
+        self.room, self.spent = room, 0
+        self.left = math.inf if limit is None else limit
+        self.overflowed = False
+        self._misses = 0
+        self._headings = {""}
+
+    @property
+    def is_spent(self) -> bool:
+        return self.left <= 0 or self._misses >= _MOST_MISSES
+
+    def pay(self, size: int, entries: int, heading: str = "") -> bool:
+        """The first entry under a heading pays for that too."""
+        cost = size + (0 if heading in self._headings else len(heading) + 1)
+        is_too_long = self.spent + cost > self.room
+        if is_too_long or entries > self.left:
+            self.overflowed |= is_too_long
+            self._misses += 1
+            return False
+        self.spent += cost
+        self.left -= entries
+        self._headings.add(heading)
+        return True
+
+
+def room_for(budget: int) -> int:
+    return budget * CHARS_PER_TOKEN - len(OPENING) - len(CLOSING) - 1
+
+
+def width_for(budget: int) -> int:
+    """One value or note may take a quarter of the text."""
+    return max(_LEAST_WIDTH, budget * CHARS_PER_TOKEN // 4)
