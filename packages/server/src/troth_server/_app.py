@@ -18,6 +18,7 @@ from troth._engine import Engine
 from troth._model.operations import OPERATIONS
 from troth_server._api import Endpoint
 from troth_server._html import asset, page
+from troth_server._kit import kit_routes
 from troth_server._limits import Limits, limited
 from troth_server._openapi import openapi
 from troth_server._reporting import Reporting, problem
@@ -54,6 +55,7 @@ def create_app(
             # Routes are tried in turn, and reads are the calls that must be quick.
             for operation in sorted(OPERATIONS.values(), key=lambda one: one.permission.value)
         ),
+        *kit_routes(service),
         *_public_routes(),
         *review_routes(service),
         *(Route(path, _BehindKeys(service, other)) for path, other in mounted.items()),

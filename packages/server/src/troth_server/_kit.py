@@ -1,0 +1,140 @@
+"""The adapter kit over HTTP, so that an adapter in another language gives a model the very same text."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+
+from troth import Memory, TrothError
+from troth._client.connection import Connection
+from troth._client.local import LocalTransport
+from troth._engine import Grant
+from troth._model.fields import Id, adapter, checked, input_error
+from troth._model.operations import Address, Operation
+from troth._model.requests import Mutation
+from troth.kit import BadToolCall, Guard, Need, Said, User, explain, toolset
+from troth_server._limits import limited
+from troth_server._service import Service, bearer
+
+R = TypeVar("R")
+
+
+class _Line(LocalTransport):
+    """Reaches the engine with one key's rights, for one request."""
+
+    def __init__(self, service: Service, grant: Grant) -> None:
+        super().__init__(service.engine)
+        self._service, self.grant = service, grant
+        self.idempotency_key: str | None = None
+        """For the one write that a tool or a guard makes, so that a retry doesn't make it again."""
+        self.failure: TrothError | None = None
+
+    def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
+        if self.idempotency_key and isinstance(request, Mutation):
+            request = replace(request, idempotency_key=self.idempotency_key)
+        try:
+            return self._service.run(operation, request, address, self.grant)
+        except TrothError as error:
+            self.failure = error
+            raise
+
+
+class _View(Memory):
+    def __init__(self, line: _Line, user_id: str, scope: str | None) -> None:
+        self._bound = Address(line.grant.tenant, user_id, scope)
+        self._is_view = self._overrides_context = True
+        self._connection = Connection("", line, None, None, partial(datetime.now, UTC))
+
+
+@checked
+class _Call(ABC):
+    user_id: Id
+    scope: Id | None
+
+    @abstractmethod
+    def answer(self, line: _Line) -> str | None: ...
+
+    def user(self, line: _Line, source: str = "user") -> User:
+        return User(_View(line, self.user_id, self.scope), source)
+
+
+@checked
+class KitMessage:
+    text: str
+    id: str
+    """With the same text, it is stored once however often it's sent."""
+
+
+@checked
+class KitTurn(_Call):
+    """Stores what the user just said, and returns the memory block for the query."""
+
+    source: Id
+    said: list[KitMessage]
+    query: str
+
+    def answer(self, line: _Line) -> str:
+        said = [Said(message.text, message.id) for message in self.said]
+        return self.user(line, self.source).recall(self.query, after=said)
+
+
+@checked
+class KitTool(_Call):
+    """Runs a model's call of a memory tool, and returns what to tell it, even of its own mistake."""
+
+    name: str
+    arguments: Any
+    source: Id
+    origin: str
+    idempotency_key: Id
+
+    def answer(self, line: _Line) -> str:
+        line.idempotency_key = self.idempotency_key
+        [tool] = toolset(source=self.source, origin=self.origin, include=[self.name])
+        try:
+            return tool.run(self.user(line), self.arguments)
+        except BadToolCall as mistake:
+            return explain(mistake)
+
+
+@checked
+class KitGuard(_Call):
+    """Returns what to tell a model in place of running a tool. Null means run it: that is on record."""
+
+    name: str
+    arguments: dict[str, Any]
+    needs: list[Need]
+    idempotency_key: Id
+
+    def answer(self, line: _Line) -> str | None:
+        line.idempotency_key = self.idempotency_key
+        refusal = Guard(self.name, self.needs).refusal(self.user(line), self.arguments)
+        if line.failure:  # the caller may retry it, and it's their log that must hear of it
+            raise line.failure
+        return refusal
+
+
+CALLS: dict[str, type[_Call]] = {"turn": KitTurn, "tool": KitTool, "guard": KitGuard}
+
+
+def kit_routes(service: Service) -> list[Route]:
+    async def handle(kind: type[_Call], http: Request) -> Response:
+        grant = await service.quick(service.admit, bearer(http))
+        body = await limited(http, service.limits.max_body_bytes).body()
+
+        def answer() -> str | None:
+            try:
+                call: _Call = adapter(kind).validate_json(body)
+            except ValidationError as error:
+                raise input_error(error) from None
+            return call.answer(_Line(service, grant))
+
+        return JSONResponse({"text": await service.patient(answer)})
+
+    return [Route(f"/v1/kit/{name}", partial(handle, kind), methods=["POST"]) for name, kind in CALLS.items()]
