@@ -2,6 +2,8 @@
 
 import sqlite3
 import stat
+import subprocess
+import sys
 import threading
 from contextlib import closing
 from pathlib import Path
@@ -51,6 +53,26 @@ def test_erasure_outwaits_an_open_reader(path, reopen, sql):
         threading.Timer(0.3, reader.rollback).start()
         receipt = memory.erase("user")
         assert body not in on_disk(path) and "write-ahead" not in str(receipt.out_of_reach)
+
+
+def test_opening_a_store_twice_keeps_this_processs_locks(path, reopen):
+    def city_elsewhere():
+        code = (
+            "import sys, troth\nwith troth.Memory(sys.argv[1], user_id='ann') as m: print(m.facts()[0].value)"
+        )
+        return subprocess.check_output([sys.executable, "-c", code, path], text=True).strip()
+
+    reopen().set("user", "city", "Berlin")
+    second = reopen()
+    assert city_elsewhere() == "Berlin"  # with no lock in sight, it would delete the log as it closed
+    second.set("user", "city", "Lisbon")
+    assert city_elsewhere() == "Lisbon"
+
+
+@pytest.mark.parametrize("ending", ["", ".key"])
+def test_a_dump_cannot_overwrite_its_store(path, reopen, ending):
+    with pytest.raises(InvalidInput, match="own files"):
+        reopen().export(f"{path}{ending}")
 
 
 def test_the_key_file_is_private(path, reopen):

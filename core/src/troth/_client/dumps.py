@@ -46,6 +46,7 @@ def export(
     """Dumps the user in all scopes, or the whole tenant. With a path it streams there, atomically."""
     request = requests.Export(all_users=all_users, readable=readable)
     address = client._address(operations.EXPORT, request)
+    _check_apart(client, path)
 
     def download() -> Dump:
         lines = client._connection.transport.download(operations.EXPORT, request, address)
@@ -61,11 +62,18 @@ def restore(
     """Verifies a dump and loads it into empty spaces. `key` is its master key, if that isn't this store's."""
     request = requests.Restore(key=key)
     address = client._address(operations.RESTORE, request)
+    _check_apart(client, None if isinstance(dump, Dump) else dump)
     lines = dump if isinstance(dump, Dump) else Dump(Path(dump))
     restored: Restored = yield lambda: client._connection.transport.upload(
         operations.RESTORE, request, address, lines
     )
     return restored
+
+
+def _check_apart(client: "Client", path: str | os.PathLike[str] | None) -> None:
+    store = os.path.realpath(Path(client.target).expanduser())
+    if path is not None and os.path.realpath(path) in (store + end for end in ("", ".key", "-wal", "-shm")):
+        raise InvalidInput(f"{os.fspath(path)} is one of this store's own files; give the dump another name")
 
 
 def _save(lines: Iterable[str], path: Path) -> Dump:

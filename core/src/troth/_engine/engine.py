@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,8 @@ from troth._ledger.dump import is_dump
 from troth._ledger.keys import HOW_TO_MAKE_ONE, fresh_key
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import unwrap_secrets
-from troth._model.errors import InvalidInput, MissingUser
+from troth._ledger.sqlite import NotADatabase
+from troth._model.errors import InvalidInput, MissingUser, StoreError
 from troth._model.knowledge import Embedder, Model
 from troth._model.operations import RESTORE, Address, Operation
 from troth._model.requests import Restore
@@ -56,14 +58,22 @@ class Engine:
     ) -> "Engine":
         if not (clock is None or callable(clock)):
             raise InvalidInput("clock: must be a callable that returns an aware datetime")
-        models = {"model": _resolved(model), "checker": _resolved(checker)}
-        path = Path(target)
-        if not is_dump(path):
-            return cls(
-                Ledger.open(os.fspath(target)), **models, embedder=resolve_embedder(embedder), clock=clock
-            )
+        make = partial(
+            cls,
+            model=_resolved(model),
+            checker=_resolved(checker),
+            embedder=resolve_embedder(embedder),
+            clock=clock,
+        )
+        path = Path(target).expanduser()
+        try:
+            return make(Ledger.open(os.fspath(target)))
+        except NotADatabase as error:
+            # Only now may the file be opened: closing a live database would drop this process's locks on it.
+            if not is_dump(path):
+                raise StoreError(*error.args) from error.__cause__
         ledger, tenant = custody.ledger_for_replay(path)
-        engine = cls(ledger, **models, embedder=resolve_embedder(embedder), clock=clock)
+        engine = make(ledger)
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             engine.run(RESTORE, Restore(), Address(tenant), lines=lines)
         engine.read_only = True

@@ -24,7 +24,7 @@ from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import INTENTION, LESSON, PROCEDURE
 from troth._rules.record import SlotRecord
 from troth._rules.redaction import ERASED, MASK, Range, Terms, coverage, masked, phrases_of
-from troth._rules.succession import Point
+from troth._rules.succession import Point, item_of
 
 E = TypeVar("E", bound=Entry)
 
@@ -124,7 +124,7 @@ class Plan:
             if claim is target or (claim.value is not None and Point(claim).key == key)
         ]
         surviving = {
-            Point(claim).item for claim in set(claims) - set(doomed) - set(self.claims) if claim.op == "add"
+            item_of(claim) for claim in set(claims) - set(doomed) - set(self.claims) if claim.op == "add"
         }
         items = [
             claim.item

@@ -14,7 +14,7 @@ from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_datetime
 from troth._rules.record import SlotRecord
 from troth._rules.redaction import readable
-from troth._rules.succession import Point
+from troth._rules.succession import item_of
 
 _MOST = 200
 
@@ -52,7 +52,7 @@ class SpaceKnowledge:
         state = self._view.state
         claims = (entry for entry in islice(reversed(state.log), _MOST) if isinstance(entry, ClaimEntry))
         places = dict.fromkeys(
-            (state.record_of(claim), Point(claim).item) for claim in islice(claims, 2 * limit)
+            (state.record_of(claim), item_of(claim)) for claim in islice(claims, 2 * limit)
         )
         known = (known for record, item in places for known in self._known(record, [item]))
         return self._kept(("recent", limit), islice(known, limit))

@@ -6,7 +6,15 @@ from typing import Any
 from troth._engine.state import SpaceState
 from troth._engine.view import View
 from troth._ledger.log import Log
-from troth._model.entries import ClaimEntry, DecisionEntry, Entry, MessageEntry, RulingEntry, SkipEntry
+from troth._model.entries import (
+    CHECKER,
+    ClaimEntry,
+    DecisionEntry,
+    Entry,
+    MessageEntry,
+    RulingEntry,
+    SkipEntry,
+)
 from troth._model.enums import Outcome
 from troth._model.errors import Conflict
 from troth._model.fields import adapter
@@ -98,6 +106,9 @@ def _told(entry: Entry) -> tuple[Outcome, int | None] | None:
 
 def _change(view: View, entry: Entry, outcome: Outcome, position: int | None) -> Change:
     reason = EXPLANATIONS[getattr(entry, "why", None) or outcome]
+    approval = view.state.approvals.get(position or 0)
+    if outcome is Outcome.PENDING and approval and approval.by == CHECKER:  # as the first receipt said
+        outcome, reason = approval.outcome, EXPLANATIONS[approval.outcome]
     short_id = None if position is None else view.ids.of(position)
     claim = entry if isinstance(entry, ClaimEntry) and not entry.erased else view.state.claim_at(position)
     if claim is None:

@@ -18,7 +18,7 @@ from troth._model.names import name_key
 from troth._rules.record import Shared, SlotRecord, proposal_key
 from troth._rules.redaction import MASK
 from troth._rules.rulebook import Rulebook
-from troth._rules.succession import Point
+from troth._rules.succession import Point, item_of
 from troth._rules.timeline import Revision
 
 K = TypeVar("K")
@@ -180,7 +180,7 @@ class SpaceState(Shared):
             self._put(self.notes, message.position, notes)
         for note in notes:
             for claim in filter(None, map(self.claim_at, note.about)):
-                self._file(self.doubts, (self.record_of(claim), Point(claim).item), note)
+                self._file(self.doubts, (self.record_of(claim), item_of(claim)), note)
 
     def _refresh_on_rewind(self, record: SlotRecord) -> None:
         if self._undo is not None:

@@ -42,6 +42,10 @@ _BLANK = "UPDATE entries SET body = zeroblob(length(body)) WHERE log = ? AND pos
 _LISTING = "log, tenant, lookup, CAST(sealed AS BLOB)"
 
 
+class NotADatabase(StoreError):
+    pass
+
+
 class _Handle:
     """One connection, used by one thread at a time. It opens when it's first needed."""
 
@@ -271,8 +275,9 @@ def _translated(error: sqlite3.Error, path: str) -> StoreError:
     code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
     if code in ("SQLITE_BUSY", "SQLITE_LOCKED"):
         return Unavailable(f"{path} has been locked by another process for {BUSY_SECONDS:g} s; try again")
+    if code == "SQLITE_NOTADB":
+        return NotADatabase(f"{path} is not a Troth store ({error})")
     advice = {
-        "SQLITE_NOTADB": "is not a Troth store",
         "SQLITE_CANTOPEN": "can't be opened; check that its folder exists and may be written",
         "SQLITE_READONLY": "is read-only, so nothing was stored",
         "SQLITE_FULL": "can't grow because the disk is full, so nothing was stored",

@@ -11,6 +11,8 @@ from troth._model.results import NoteKind
 from troth._model.slots import ConflictMode
 
 DEFAULT_TRUST = 0.5
+CHECKER = "checker"
+"""Who is named on a ruling that the second model made."""
 
 
 class Kind(IntEnum):

@@ -7,7 +7,7 @@ from troth._model.entries import ClaimEntry, Entry, RulingEntry, Why
 from troth._model.enums import Outcome, State
 from troth._model.names import value_key
 from troth._rules.rulebook import Rulebook
-from troth._rules.succession import Point
+from troth._rules.succession import Point, item_of
 from troth._rules.timeline import Revision, Span, Timeline
 
 
@@ -80,7 +80,7 @@ class SlotRecord:
 
     def point_of(self, claim: ClaimEntry, approval: RulingEntry | None) -> Point:
         rivals = map(self._shared.entries.get, approval.displaces) if approval else ()
-        also_ends = [Point(rival).item for rival in rivals if isinstance(rival, ClaimEntry)]
+        also_ends = [item_of(rival) for rival in rivals if isinstance(rival, ClaimEntry)]
         return Point(claim, approval, also_ends, rejected=claim.position in self._shared.dismissals)
 
     def is_distrusted(self, claim: ClaimEntry) -> bool:

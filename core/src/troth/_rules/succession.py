@@ -17,6 +17,10 @@ EVERYTHING = "*"
 """What a retraction of the whole slot names. No value has this key."""
 
 
+def item_of(claim: ClaimEntry) -> str:
+    return value_key(claim.value if claim.item is None else claim.item) if claim.op == "add" else SINGLE
+
+
 class Point:
     """A claim as the timeline sees it."""
 
@@ -34,7 +38,7 @@ class Point:
     ) -> None:
         self.claim = claim
         self.key = EVERYTHING if claim.value is None else value_key(claim.value)
-        self.item = SINGLE if claim.op != "add" else self.key if claim.item is None else value_key(claim.item)
+        self.item = item_of(claim)
         self.approved = approval is not None
         self.direct = self.approved or claim.origin is Origin.DIRECT
         # A rejected or erased value never holds, but what it ended stays ended.
