@@ -1,7 +1,8 @@
 """Tells whether a sentence states a given value outright."""
 
-from .clauses import HEDGES, Clause, clauses
+from .clauses import Clause
 from .lexicon import lexicon_of
+from .moods import HEDGES, marked_clauses
 from .predicates import CHANGE, REPLACE, START, STOP
 from .sentences import sentences
 from .tokens import stems_of, tokenize, words_of
@@ -18,7 +19,7 @@ def affirms(sentence: str, value: str) -> bool:
     mentioning = [
         clause
         for line in sentences(sentence)
-        for clause in clauses(line, lexicon_of(_NO_SLOTS))
+        for clause in marked_clauses(line, lexicon_of(_NO_SLOTS))
         if wanted and wanted <= set(stems_of(clause.tokens))
     ]
     return bool(mentioning) and _is_outright(mentioning[-1], wanted)

@@ -119,6 +119,10 @@ def of_ending(statement: Statement, cues: Set[str], scene: Scene) -> Effect | No
     facts = by_words(old, statement, scene)
     if statement.act == "deny":
         facts = [fact for fact in facts if _is_denied(fact, statement, found)]
+    elif facts and value and value.kinds:  # to stop penicillin is not to lose the allergy to it
+        facts = [
+            f for f in facts if not f.relation.personal or f.relation in value.kinds or content(old) & f.name
+        ]
     elif not facts and statement.actor:  # "Dana left Acme"
         facts = by_value(statement.actor, replace(statement, subject=None, rest=old), scene)
         rest += old if facts else ()

@@ -15,11 +15,9 @@ from .vocabulary import (
     SUBJECT_PRONOUNS,
     VERBS,
     phrases,
-    verbs,
     words,
 )
 
-HEDGES = frozenset(["unsure", "unreal", "joke"])
 SMALL_TALK = words("nouns.small_talk", "nouns.moods")
 LONGEST_CLAUSE = 40
 
@@ -33,13 +31,12 @@ _CUES = phrases(
 )
 _OPENERS = phrases("openers.words")
 _WEAK = words("grammar.weak_conjunctions")
-_PRESUPPOSING = words("grammar.presupposing")
-_SUBORDINATING = words("grammar.subordinating")
-_QUESTION_WORDS = words("grammar.question_words")
-_TASKS = verbs("task")
+PRESUPPOSING = words("grammar.presupposing")
+SUBORDINATING = words("grammar.subordinating")
+QUESTION_WORDS = words("grammar.question_words")
+_BEFORE_A_DATE = words("grammar.before_a_date")
 _IGNORED_MARKS = frozenset("\"“”'‘’`*_«»")
-_FRESH_STARTS = frozenset(["but", "however", "though", "although", "yet", ";", "-", "—", "–"])
-_CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
+CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
 _LIST_LINKS = (",", "and", "or", "plus")
 
 
@@ -73,7 +70,7 @@ def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
         last = found[-1] if found else None
         if last is None or ("quoted" in last.cues) != ("quoted" in piece.cues):
             found.append(piece)
-        elif not last.words and piece.link not in _CONDITIONS | _PRESUPPOSING | _SUBORDINATING:
+        elif not last.words and piece.link not in CONDITIONS | PRESUPPOSING | SUBORDINATING:
             last.absorb(piece)
             last.verb = piece.verb
         elif not piece.words and index == len(pieces) - 1:
@@ -82,8 +79,6 @@ def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
             last.absorb(piece, joined=True)
         else:
             found.append(piece)
-    _mark_moods(found, is_question=any(token.word in "?؟" for token in sentence[-3:]))
-    _spread_cues(found)
     return found
 
 
@@ -171,7 +166,9 @@ def _is_cue(sentence: Phrase, start: int, end: int, kind: str, piece: Clause) ->
     if kind in ("factive", "hearsay"):
         return following == "that" or _opens_clause(after)
     if kind == "conjunctions":
-        if word in _QUESTION_WORDS and not piece.tokens and not piece.link:
+        if sentence[end - 1].word == "that" and following in AUXILIARIES:
+            return False
+        if word in QUESTION_WORDS and not piece.tokens and not piece.link:
             return word == "when" and following not in AUXILIARIES
         is_weak = end - start == 1 and word in _WEAK
         return sentence[start].text != "&" and (not is_weak or following == "now" or _opens_clause(after))
@@ -196,9 +193,6 @@ def _opens_clause(after: Phrase) -> bool:
         if token.word in AUXILIARIES or (verb and not token.named and verb.forms & {"past", "s"}):
             return after[0].word not in PREPOSITIONS
     return False
-
-
-_BEFORE_A_DATE = words("grammar.before_a_date")
 
 
 def _lift_time(piece: Clause) -> None:
@@ -254,105 +248,3 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
         later.link in ("and", "or") and len(later.words) < 4 for later in ahead
     )
     return piece.link != "," or (is_name and len(piece.words) <= 4) or (in_list and len(piece.words) <= 4)
-
-
-def _mark_moods(found: list[Clause], *, is_question: bool) -> None:
-    first_asked = next((index for index, clause in enumerate(found) if _asks(clause)), None)
-    if is_question:
-        # With no question word, or only a tag such as "didn't we?", the statement itself is in question.
-        asking = None if first_asked is None else found[first_asked]
-        if (
-            asking is None
-            or asking.link == "or"
-            or (
-                len(asking.tokens) <= 4 and not content(asking.words) and asking.tokens[0].word in AUXILIARIES
-            )
-        ):
-            first_asked = 0
-    for index, clause in enumerate(found):
-        stands_alone = clause.link in _PRESUPPOSING or (
-            not is_question
-            and clause.link in (",", "-", "—", ";")
-            and words_of(clause.words[:1]) in (["i"], ["we"])
-        )
-        if first_asked is not None and index >= first_asked and (not stands_alone or _asks(clause)):
-            clause.cues.add("asked")
-        elif _orders(clause, found[index - 1] if index else None):
-            clause.cues |= {"ordered", "task"} if clause.words[0].word in _TASKS else {"ordered"}
-
-
-def _asks(clause: Clause) -> bool:
-    """A question word, or an auxiliary before its subject."""
-    start = [
-        token.word
-        for token in clause.tokens[:6]
-        if token.word not in ("not", "please", "so", "also", "hey", "ok")
-    ]
-    first, second = [*start, "", ""][:2]
-    if first in _QUESTION_WORDS or (
-        clause.link in _QUESTION_WORDS and second in SUBJECT_PRONOUNS and first in AUXILIARIES
-    ):
-        return True
-    if first in ("have", "has", "had", "am"):
-        return second in SUBJECT_PRONOUNS
-    if first in ("is", "was", "are") and clause.link in ("and", "but", "which", "who"):
-        return second in SUBJECT_PRONOUNS or second in ("there", "that")
-    subjects = SUBJECT_PRONOUNS | DETERMINERS - {"a", "an"} | {"there", "that", "this"}
-    is_named = len(clause.tokens) > 1 and clause.tokens[1].named
-    return first == "any" or (
-        first in AUXILIARIES and not clause.tokens[0].named and (second in subjects or is_named)
-    )
-
-
-_SHORTHAND_STATES = verbs("telegraphic")
-
-
-def _orders(clause: Clause, before: Clause | None) -> bool:
-    group = clause.verb
-    if (
-        group is None
-        or group.start
-        or (
-            before
-            and before.verb
-            and clause.link in ("and", "or", "but", "then")
-            and "ordered" not in before.cues
-        )
-    ):
-        return False
-    if "correction" in clause.cues:
-        return False
-    if "please" in words_of(clause.tokens):
-        return True
-    if words_of(clause.words[:2]) == ["call", "me"]:
-        return not clause.words[-1].named
-    is_base_form = group.tense == "base" or clause.words[0].word == group.verb  # "set" is its own past
-    return is_base_form and group.verb not in _SHORTHAND_STATES and ":" not in words_of(clause.words)
-
-
-def _spread_cues(found: list[Clause]) -> None:
-    """A hedge, a tense or a condition often reaches past its own clause."""
-    everywhere: set[str] = set()
-    for clause in found:
-        if clause.link in _CONDITIONS and "asked" not in clause.cues:
-            clause.cues.add("unreal")
-            if not {"matter", "help", "relevant", "useful"} & content(clause.words):
-                everywhere.add("unreal")
-        elif clause.link in ("when", "whenever", "once", "until") and "asked" not in clause.cues:
-            everywhere.add("partial")
-        is_sequel = clause.link == "then" and clause.verb and clause.verb.tense != "past"
-        if clause.link in _SUBORDINATING or (is_sequel and "now" not in clause.cues):
-            clause.cues.add("aside")
-        if not content(clause.words) and "aside" not in clause.cues:
-            everywhere |= clause.cues & HEDGES
-    for before, clause in zip([None, *found], found, strict=False):
-        clause.cues |= everywhere
-        if before is None:
-            continue
-        clause.cues |= before.cues & {"correction", "apology"}
-        has_subject = clause.verb is not None and clause.verb.start > 0
-        if clause.link not in _FRESH_STARTS and "now" not in clause.cues:
-            if clause.link in ("and", "or", "then", "that", "so") or not has_subject:
-                clause.cues |= before.cues & (HEDGES | {"past", "future"})
-            if clause.link in ("and", "then") and not has_subject:
-                clause.when = clause.when or before.when

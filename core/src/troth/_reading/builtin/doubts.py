@@ -14,7 +14,7 @@ from .predicates import ALTERING, CHANGE, REPLACE, STOP
 from .scene import TITLES, Fact, Scene
 from .tokens import Phrase, content, words_of
 from .values import EMPTY, MEASURES, is_code, is_drug, is_number, shape
-from .vocabulary import ANAPHORS, PEOPLE, SPEAKERS, VERBS, WHOLES, phrases, verbs, words
+from .vocabulary import ANAPHORS, PEOPLE, SPEAKER, SPEAKERS, VERBS, WHOLES, phrases, verbs, words
 
 _CHANGE_WORDS = phrases("change.words")
 _CHANGE_CUES = frozenset(["now", "instead", "ended", "correction", "done"])
@@ -55,7 +55,7 @@ def _is_second_thought(fact: Fact, found: list[Clause], scene: Scene) -> bool:
         return False
     if fact.relation.named:
         return any(clause.verb is None for clause in offers)
-    if refers and "not" in text:
+    if (refers and "not" in text) or any(map(_befalls_it, found)):
         return True
     if fact.known.many and not fact.relation.invented and fact.shape in ("name", "word"):
         return bool(offers) and refers and fact.relation.personal
@@ -97,13 +97,16 @@ def _is_named(fact: Fact, clause: Clause, scene: Scene) -> bool:
 
 
 def _describes_another(fact: Fact, clause: Clause) -> bool:
-    """The fact is about one name, and the sentence calmly tells of a different one."""
+    """The sentence is about a name that has no part in the fact."""
     group = clause.verb
-    if group is None or clause.link or not fact.owner or fact.owner <= content(_said(clause)):
+    if group is None or clause.link or (fact.owner and fact.owner <= content(_said(clause))):
         return False
     names = content(token for token in clause.words[: group.start] if token.named)
-    is_calm = not clause.cues & _CHANGE_CUES and group.verb not in CHANGE | REPLACE | STOP
-    return is_calm and bool(names) and not names & fact.words
+    if not names or names & fact.words:
+        return False
+    if not fact.owner:
+        return fact.relation.personal and not fact.known.many and SPEAKER.isdisjoint(words_of(clause.words))
+    return not clause.cues & _CHANGE_CUES and group.verb not in CHANGE | REPLACE | STOP
 
 
 def _may_be_about(fact: Fact, clause: Clause, said: set[str]) -> bool:
@@ -167,6 +170,19 @@ def _tells_a_story(clause: Clause) -> bool:
     return "past" in clause.cues or (
         group is not None and group.tense == "past" and group.verb in ("be", "have")
     )
+
+
+def _befalls_it(clause: Clause) -> bool:
+    """Something happened to "it" or "those", or was done to it by somebody other than the speaker."""
+    group = clause.verb
+    if (
+        group is None
+        or group.tense not in ("past", "perfect")
+        or group.verb in ("be", "have", "work", "help")
+    ):
+        return False
+    subject, thing = words_of(clause.words[: group.start]), words_of(clause.words[group.end : group.end + 1])
+    return subject != ["i"] and not {"it", "those", "them"}.isdisjoint([*subject[:1], *thing])
 
 
 def _is_terse(clause: Clause) -> bool:

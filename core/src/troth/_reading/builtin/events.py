@@ -103,7 +103,8 @@ def _with_role(frame: Statement, roles: _Roles, scene: Scene) -> Statement:
     """ "As our linter" names the topic. Whatever else remains is left over."""
     for preposition in ("as", "for"):
         role = mention(roles[preposition], scene) if preposition in roles and not frame.topic else None
-        if role and role.topic and (preposition == "as" or scene.lexicon.named(role.topic)):
+        known = role and scene.lexicon.named(role.topic)
+        if role and role.topic and (preposition == "as" or (known and not known.personal)):
             frame = frame.about(role)
             del roles[preposition]
     purpose = roles.pop("for", ())

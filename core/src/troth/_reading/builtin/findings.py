@@ -42,8 +42,6 @@ class Finding(NamedTuple):
 
 def findings(sentence: Phrase, lexicon: Lexicon) -> Iterator[Finding]:
     """Each value of a checklist that the sentence mentions."""
-    if not lexicon.checklists:
-        return
     places = [index for index, token in enumerate(sentence) if token.is_word]
     mentions: dict[tuple[Relation, str], Finding] = {}
     for first, last, known in lexicon.checklists.within([sentence[index].stem for index in places]):

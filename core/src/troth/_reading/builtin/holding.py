@@ -59,7 +59,7 @@ def _meant(
     """The fact that a change replaces, though it was stored under other words."""
     if named := statement.topic or statement.purpose:
         facts = by_topic(named, statement, scene)
-    elif found and found.relation.personal and "correction" not in cues:
+    elif found and found.relation.personal and not cues & {"correction", "back"}:
         return None
     else:
         verb = statement.verb.partition(" ")[0]

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from troth._model.names import name_key
 from troth._model.slots import Slot
 
-from .tokens import Phrase, name_tokens, stems_of, tokenize
+from .tokens import Phrase, Token, name_tokens, stems_of, tokenize
 from .vocabulary import ARTICLES, BE, FUNCTION_WORDS, VERBS, Phrases, conjugate, entries, load, verbs, words
 
 HOLDING = verbs("holding")
@@ -120,6 +120,10 @@ class Lexicon:
         if known is None:
             return invent(predicate, many=many)
         return known if known.slot else replace(known, predicate=predicate, many=many or known.many)
+
+    def stem(self, token: Token) -> str:
+        """Knows the verbs of the slots' cues too."""
+        return self.verbs[token.word].base if token.word in self.verbs else token.stem
 
     def cued(self, stems: Sequence[str]) -> tuple[int, Relation] | None:
         """The length and the relation of the longest cue that these stems begin with."""

@@ -154,8 +154,7 @@ def _could_replace(value: Value, fact: Fact, scene: Scene, is_pointed: bool) -> 
         old_kinds = {kind for _, _, kind in scene.lexicon.kinds(fact.tokens)}
         if not (telling & old_kinds or (relation.is_catch_all and not old_kinds)):
             return False
-    is_one_word = relation.slot is not None and len(value.tokens) == 1 and not value.article
-    return alike(value.shape, fact.shape, strictly=not (value.is_solid or is_one_word))
+    return alike(value.shape, fact.shape, strictly=not value.is_solid)
 
 
 def _closest(facts: list[Fact], statement: Statement, scene: Scene) -> list[Fact]:

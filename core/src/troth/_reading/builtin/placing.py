@@ -17,7 +17,7 @@ from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, value_of
 from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, third_person, verbs, words
 
 _RESERVED = {slot.predicate for slot in built_in_slots()}
-_SEVERAL = words("nouns.people")
+_SEVERAL = words("nouns.people", "nouns.pets")
 _NEW = words("nouns.new")
 _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
@@ -122,7 +122,9 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scen
         return None
     if head.stem in EMPTY and not (is_favorite or (len(topic) > 1 and value.shape != "word")):
         return None
-    is_brief_and_owned = statement.subject is not None and len(value.tokens) <= 3
+    is_brief_and_owned = (statement.subject is not None or statement.verb == "named") and len(
+        value.tokens
+    ) <= 3
     if not (value.is_solid or is_brief_and_owned or by_topic(topic, statement, scene)):
         return None
 
@@ -153,7 +155,12 @@ def _by_cue(statement: Statement, value: Value, scene: Scene) -> Place | None:
         # "I take X" is a drug if X is one bare word, and "I own X" a holding if X is a name.
         [word] = value.item if len(value.item) == 1 and not value.article else [None]
         is_bare_word = word is not None and (word.named or not word.word.endswith(("s", "ing")))
-        is_likely = is_bare_word if relation.personal else value.shape == "name"
+        is_likely = (
+            is_bare_word
+            if relation.personal
+            else value.shape == "name"
+            or (statement.subject not in (None, OWNER) and statement.verb not in ("on", "buy"))
+        )
         if not is_likely or _by_head(statement, value, scene) or _by_kind(statement, value, scene):
             return None
     is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (

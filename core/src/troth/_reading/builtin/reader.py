@@ -10,20 +10,21 @@ from troth._model.limits import MAX_BATCH, MAX_NAME_CHARS
 from troth._model.names import OWNER, value_text
 
 from .changing import of_change, of_ending
-from .clauses import HEDGES, Clause, clauses
+from .clauses import Clause
 from .discourse import introductions, statements_of
 from .doubts import named_in, second_thoughts
 from .effects import Edit, Effect
 from .findings import findings
 from .holding import of_holding, of_quantity
 from .matching import is_same
+from .moods import HEDGES, carry_cues, marked_clauses
 from .notes import may_state
-from .scene import Fact, Scene
+from .scene import TITLES, Fact, Scene, name_at
 from .sentences import sentences
 from .statements import Statement
 from .timing import timing
 from .tokens import Phrase, content, tokenize
-from .values import is_name, value_of
+from .values import value_of
 
 _HEDGED_CONFIDENCE = 0.4
 _MOST_DOUBTS = 200
@@ -65,10 +66,10 @@ class _Reader:
         self._scene = Scene(message, knowledge)
         self.claims: list[Claim] = []
         self.lines = [
-            _Line(tokens, clauses(tokens, self._scene.lexicon)) for tokens in sentences(message.text)
+            _Line(tokens, marked_clauses(tokens, self._scene.lexicon)) for tokens in sentences(message.text)
         ]
         for before, line in pairwise(self.lines):
-            _carry_cues(before.clauses, line.clauses)
+            carry_cues(before.clauses, line.clauses)
         last = self._scene.last
         for number, line in enumerate(self.lines):
             self._read(line)
@@ -97,7 +98,7 @@ class _Reader:
                 line.puzzling.append(clause)
             elif all(map(_is_loose, effects)):
                 line.loose.append(clause)
-        for edit, quote in self._checked_off(line) if has_room else ():
+        for edit, quote in self._checked_off(line) if has_room and self._scene.lexicon.checklists else ():
             self._claim(edit, quote, line)
 
     def _introduce(self, clause: Clause, effects: list[Effect], line: _Line) -> None:
@@ -171,11 +172,11 @@ class _Reader:
     def _checked_off(self, line: _Line) -> Iterator[tuple[Edit, Phrase]]:
         """The values of checklists that the sentence affirms, or denies though they are stored."""
         scene, first = self._scene, line.clauses[0] if line.clauses else Clause()
-        name = first.words[: first.verb.start] if first.verb else []
+        name = name_at(first.words, 0)  # a capital alone is too little: "Exam shows…"
+        is_named = name and (name[0].word in TITLES or scene.is_subject(name))
+        subject = scene.subject_named(name) if is_named else OWNER
         for relation, value, stance, quote in findings(line.tokens, scene.lexicon):
             words = tokenize(value)
-            is_named = is_name(name) and not name[0].text.isupper() and not content(name) & content(words)
-            subject = scene.subject_named(name) if is_named else OWNER
             if any(fact.relation == relation and is_same(words, fact, scene) for fact in scene.said):
                 continue
             is_stored = any(is_same(words, fact, scene) for fact in scene.holding(subject, relation))
@@ -187,7 +188,8 @@ class _Reader:
         lines = [line for line in self.lines if line.puzzling]
         for line in lines:
             line.unsettled += named_in(line.puzzling, self._scene)
-        if may_follow_on and lines:
+        is_named = any(fact in self._scene.last for line in lines for fact in line.unsettled)
+        if may_follow_on and lines and not is_named:
             doubted = second_thoughts(
                 [clause for line in lines for clause in line.puzzling + line.loose], self._scene
             )
@@ -231,16 +233,6 @@ def _is_puzzling(effect: Effect, clause: Clause) -> bool:
 
 def _is_loose(effect: Effect) -> bool:
     return all(edit.target is None and edit.relation.is_catch_all for edit in effect.edits)
-
-
-def _carry_cues(before: list[Clause], after: list[Clause]) -> None:
-    """ "Just kidding" undoes the sentence before it, and "My mistake" colours the one after."""
-    if len(after) == 1 and not content(after[0].words):
-        for clause in before:
-            clause.cues |= after[0].cues & HEDGES
-    if before and not content(before[-1].words):
-        for clause in after:
-            clause.cues |= before[-1].cues & {"correction", "apology"}
 
 
 def _grouped(claims: list[Claim], group: str) -> list[Claim]:

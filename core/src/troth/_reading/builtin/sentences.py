@@ -28,13 +28,24 @@ def sentences(text: str) -> Iterator[list[Token]]:
     _mark_quotations(text, tokens)
     _mark_introduced(tokens)
     sentence: list[Token] = []
-    stopped = False
+    stopped = is_list = False
+    skipped = None
     for index, token in enumerate(tokens):
         following = tokens[index + 1] if index + 1 < len(tokens) else None
         if stopped and not (token.start == sentence[-1].end and token.word in _STOPS | _CLOSERS):
             yield sentence
-            sentence, stopped = [], False
-        if token.word == "\n":
+            sentence, stopped, is_list = [], False, False
+        is_list = is_list or (token.word == "\n" and words_of(sentence[-1:]) == [":"])
+        if token.word == "\n" and following and following.word in _BULLETS - {">", "#"} and is_list:
+            skipped = following  # the items under a heading read as "heading: one, two"
+            sentence += (
+                []
+                if sentence[-1].word == ":"
+                else [Token("", ",", ",", sentence[-1].end, sentence[-1].end, False)]
+            )
+        elif token is skipped:
+            continue
+        elif token.word == "\n":
             stopped = bool(sentence) and sentence[-1].word not in _UNFINISHED
         elif token.word in ".)" and _is_numbering(sentence, following):
             sentence = []

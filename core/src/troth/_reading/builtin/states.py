@@ -18,6 +18,7 @@ _LINKING = verbs("linking")
 _KEEPING = verbs("keeping")
 _AGENTS = agent_nouns()
 _MOODS = words("nouns.moods")
+_KIN = words("nouns.people")
 _OFFICES = words("nouns.offices")
 _ROUGHLY = words("measures.roughly")
 _BEFORE_A_VALUE = words("grammar.before_a_value")
@@ -40,12 +41,15 @@ def copula(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
 
 def inverted(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
     """ "Dana is our contact at Acme" says what "Acme's contact is Dana" does."""
-    is_uncapitalised_name = not (actor.owner or actor.lead or scene.lexicon.named(actor.topic))
+    is_uncapitalised_name = len(actor.topic) < 3 and not (
+        actor.owner or actor.lead or scene.lexicon.named(actor.topic)
+    )
     value = actor.name if not actor.topic else actor.topic if is_uncapitalised_name else ()
     is_one_of = words_of(complement[:2]) == ["one", "of"]
-    complement = complement[2:] if is_one_of else complement
+    complement = complement[2:] or complement if is_one_of else complement
     said = _equated(Statement("state", None), complement)
-    role = mention(said.value, scene) if value and said.value[:1] == complement[:1] else None
+    is_noun_phrase = said.value[:1] == complement[:1] and "as" not in words_of(complement)
+    role = mention(said.value, scene) if value and is_noun_phrase else None
     if role is None or not role.topic:
         return []
     found = replace(said, value=value, lead=role.lead).about(role)
@@ -80,7 +84,7 @@ def _is_attribute(actor: Mention, complement: Phrase, scene: Scene) -> bool:
     first, is_known = complement[0].word, scene.lexicon.named(actor.topic) is not None
     if actor.is_person:
         return is_name(complement) or first in ("called", "named") or (is_known and len(complement) == 1)
-    if is_known:
+    if is_known or first in ("called", "named"):
         return True
     names_a_slot = (
         first in ("on", "at", "in") and len(complement) > 2 and scene.lexicon.named(complement[-1:])
@@ -100,16 +104,17 @@ def _is_attribute(actor: Mention, complement: Phrase, scene: Scene) -> bool:
 
 
 def _attribute(actor: Mention, complement: Phrase) -> list[Statement]:
-    return [
-        _equated(
-            Statement("state", actor.owner, actor.topic, lead=actor.lead, is_new=actor.is_new), complement
-        )
-    ]
+    found = _equated(
+        Statement("state", actor.owner, actor.topic, lead=actor.lead, is_new=actor.is_new), complement
+    )
+    return [replace(found, verb="named") if complement[0].word in ("called", "named") else found]
 
 
 def _equated(frame: Statement, complement: Phrase) -> Statement:
     """ "Set to 5, not 3" gives the value "5" and the old value "3"."""
     text = ["" if token.named else token.word for token in complement]
+    if text[0] == "to" and len(text) > 2:  # "my plan is to learn Greek"
+        return replace(frame, verb="be", rest=complement)
     start = int(len(text) > 1 and _is_participle(text[0]) and text[1] in _BEFORE_A_VALUE)
     while start < len(text) - 1 and (text[start] in _BEFORE_A_VALUE or text[start] in _ROUGHLY):
         start += 1
@@ -126,7 +131,7 @@ def _is_participle(word: str) -> bool:
 def cue_in(verb: str, tail: Phrase, scene: Scene) -> tuple[Relation, str, Phrase] | None:
     """The relation that a cue names, the cue, and the words after it. A light verb may precede a cue."""
     kept = [index for index, token in enumerate(tail[:8]) if token.word not in _SKIPPED_IN_CUES]
-    stems = ["" if tail[index].named else tail[index].stem for index in kept]
+    stems = ["" if tail[index].named else scene.lexicon.stem(tail[index]) for index in kept]
     found = []
     for lead in (verb.split(), []) if verb in LIGHT or verb in START else (verb.split(),):
         length, relation = scene.lexicon.cued(lead + stems) or (0, None)
@@ -141,6 +146,8 @@ def cue_in(verb: str, tail: Phrase, scene: Scene) -> tuple[Relation, str, Phrase
 def state(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Statement]:
     if not tail:
         return []
+    if actor.lead == "it" and verb in HOLDING and scene.last and not scene.last[0].subject.startswith(OWNER):
+        actor = Mention(scene.last[0].subject)  # "The app uses Stripe. It also uses Twilio."
     if actor.lead == "it":
         return [] if verb in ("make", "take", "work", "need") else copula(actor, tail, scene)
     kept = mention(tail, scene) if verb in _AGENTS and actor.name and not actor.topic else None
@@ -150,10 +157,19 @@ def state(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Stateme
     if is_linked and not (actor.is_person or actor.is_whole) and scene.lexicon.named(actor.topic):
         return _attribute(actor, tail)
 
+    if verb == "have" and (name := _introduced(tail)):
+        return [Statement("state", actor.as_subject(scene), tail[1:2], name, verb="be", is_one_of=True)]
     frame, tail = _predicate(actor, verb, tail, scene)
     tail, second = _second_cue(frame, tail, scene)
     is_single = frame.relation is not None and not frame.relation.many and frame.verb not in HOLDING
     return ([_filled(frame, tail, scene)] if is_single else _listed(frame, tail, scene)) + second
+
+
+def _introduced(tail: Phrase) -> Phrase:
+    """ "Ivo" in "a brother, Ivo" and "a brother called Ivo"."""
+    is_kin = len(tail) > 2 and tail[0].word in ARTICLES and tail[1].word in _KIN
+    name = tail[2 + (tail[2].word in (",", "called", "named")) :] if is_kin else ()
+    return name if is_name(name) else ()
 
 
 def _predicate(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> tuple[Statement, Phrase]:

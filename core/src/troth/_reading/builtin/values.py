@@ -99,8 +99,11 @@ class Value:
 
 def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     """None unless the phrase names something."""
-    tokens = list(bare(phrase))
+    is_title = words_of(phrase[:1]) == ["the"] and phrase[0].text.istitle() and is_name(phrase)
+    tokens = list(phrase if is_title else bare(phrase))
     article = phrase[0].word if len(tokens) < len(phrase) else ""
+    if len(tokens) > 1 and tokens[0].word == "some" and tokens[1].named:
+        del tokens[0]
     while len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
         del tokens[0]
     if (

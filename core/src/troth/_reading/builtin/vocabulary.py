@@ -136,7 +136,7 @@ ANAPHORS = words("grammar.anaphors")
 DETERMINERS = ARTICLES | SPEAKERS | THEIRS | {"your", "its"}
 SUBJECT_PRONOUNS = frozenset(["i", "we", "you", "he", "she", "it", "they"])
 PREPOSITIONS = words("grammar.prepositions") | {"of"}
-PEOPLE = words("nouns.partners", "nouns.people")
+PEOPLE = words("nouns.partners", "nouns.people", "nouns.pets")
 WHOLES = words("nouns.wholes")
 
 FUNCTION_WORDS = (

@@ -1,0 +1,117 @@
+"""Says how each clause of a sentence is meant: told, asked or ordered, and how far each cue reaches."""
+
+from itertools import pairwise
+
+from .clauses import CONDITIONS, PRESUPPOSING, QUESTION_WORDS, SUBORDINATING, Clause, clauses
+from .lexicon import Lexicon
+from .tokens import Phrase, content, words_of
+from .vocabulary import AUXILIARIES, DETERMINERS, SUBJECT_PRONOUNS, verbs
+
+HEDGES = frozenset(["unsure", "unreal", "joke"])
+
+_TASKS = verbs("task")
+_TELEGRAPHIC = verbs("telegraphic")
+_FRESH_STARTS = frozenset(["but", "however", "though", "although", "yet", ";", "-", "—", "–"])
+_IDLE_CONDITIONS = frozenset(["matter", "help", "relevant", "useful"])
+_CHECKS = frozenset(["right", "correct", "true", "what", "so", "wrong"])
+_ASKED_SUBJECTS = SUBJECT_PRONOUNS | DETERMINERS - {"a", "an"} | {"there", "that", "this"}
+
+
+def marked_clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
+    found = clauses(sentence, lexicon)
+    _mark_questions(found, has_mark=any(token.word in ("?", "؟") for token in sentence[-3:]))
+    for before, clause in pairwise([Clause(), *found]):
+        if "asked" not in clause.cues and _orders(clause, before):
+            clause.cues |= {"ordered", "task"} if clause.words[0].word in _TASKS else {"ordered"}
+    _spread_cues(found)
+    return found
+
+
+def carry_cues(before: list[Clause], after: list[Clause]) -> None:
+    """ "Just kidding" undoes the sentence before it, and "My mistake" colours the one after."""
+    if len(after) == 1 and not content(after[0].words):
+        for clause in before:
+            clause.cues |= after[0].cues & HEDGES
+    if before and not content(before[-1].words):
+        for clause in after:
+            clause.cues |= before[-1].cues & {"correction", "apology"}
+
+
+def _mark_questions(found: list[Clause], *, has_mark: bool) -> None:
+    first = next((clause for clause in found if _asks(clause)), None)
+    # With no question word, or only a check such as "didn't we?", the statement itself is in question.
+    is_asking = has_mark and (first is None or first.link == "or" or _is_a_check(first))
+    for clause in found:
+        goes_on = is_asking and (has_mark or clause.link not in (",", "-", "—", ";", "but", "so"))
+        is_asking = _asks(clause) or goes_on
+        if _asks(clause) or (goes_on and clause.link not in PRESUPPOSING):
+            clause.cues.add("asked")
+
+
+def _is_a_check(clause: Clause) -> bool:
+    text = words_of(clause.tokens[:4])
+    is_tag = len(clause.tokens) <= 4 and not content(clause.words)
+    return text[0] in AUXILIARIES and (
+        is_tag or (text[1:2] == ["that"] and not _CHECKS.isdisjoint(text[2:3]))
+    )
+
+
+def _asks(clause: Clause) -> bool:
+    """It opens with a question word, or with an auxiliary before its subject."""
+    start = [
+        token for token in clause.tokens[:6] if token.word not in ("not", "please", "so", "also", "hey", "ok")
+    ]
+    first, second = [*words_of(start), "", ""][:2]
+    if first in QUESTION_WORDS or first == "any":
+        return True
+    if first not in AUXILIARIES or start[0].named:
+        return False
+    if first in ("have", "has", "had", "am") or clause.link in ("and", "but", "which", "who"):
+        return second in SUBJECT_PRONOUNS or second == "there"  # "…and has a dog" only leaves out its subject
+    return second in _ASKED_SUBJECTS or (len(start) > 1 and start[1].named)
+
+
+def _orders(clause: Clause, before: Clause) -> bool:
+    group, text = clause.verb, words_of(clause.words)
+    shares_a_subject = (
+        before.verb and clause.link in ("and", "or", "but", "then") and "ordered" not in before.cues
+    )
+    if group is None or group.start or shares_a_subject or "correction" in clause.cues:
+        return False
+    if text[:2] == ["call", "me"]:
+        return not clause.words[-1].named
+    is_base_form = group.tense == "base" or text[0] == group.verb  # "set" is its own past
+    return "please" in words_of(clause.tokens) or (
+        is_base_form and group.verb not in _TELEGRAPHIC and ":" not in text
+    )
+
+
+def _spread_cues(found: list[Clause]) -> None:
+    """A hedge, a tense or a condition often reaches past its own clause."""
+    everywhere = {cue for clause in found for cue in _mark_dependence(clause)}
+    for before, clause in pairwise([Clause(), *found]):
+        clause.cues |= everywhere | before.cues & {"correction", "apology"}
+        has_subject = clause.verb is not None and clause.verb.start > 0
+        if clause.link in _FRESH_STARTS or "now" in clause.cues:
+            continue
+        if clause.link in ("and", "or", "then", "that", "so") or not has_subject:
+            clause.cues |= before.cues & (HEDGES | {"past", "future"})
+        if clause.link in ("and", "then") and not has_subject:
+            clause.when = clause.when or before.when
+
+
+def _mark_dependence(clause: Clause) -> set[str]:
+    """Marks a clause that states nothing by itself. Returns the cues that it gives the whole sentence."""
+    is_sequel = (
+        clause.link == "then" and clause.verb and clause.verb.tense != "past" and "now" not in clause.cues
+    )
+    if clause.link in SUBORDINATING or is_sequel:
+        clause.cues.add("aside")
+    if "asked" in clause.cues:
+        return set()
+    if clause.link in CONDITIONS:
+        clause.cues.add("unreal")
+        return set() if content(clause.words) & _IDLE_CONDITIONS else {"unreal"}
+    if clause.link in ("when", "whenever", "once", "until"):
+        return {"partial"}
+    return set() if content(clause.words) or "aside" in clause.cues else clause.cues & HEDGES

@@ -1,0 +1,111 @@
+"""Misreadings that people report of agent memory. Each is tested in the reported form and in others."""
+
+from datetime import timedelta
+from itertools import permutations
+
+import pytest
+
+from tests.unit.reading.builtin.spaces import NOW, current, memory_after, notes
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "fact"),
+    [
+        ("I work at Norvik.", "I now work at Pellam.", "user.employer=Pellam"),
+        ("i work for norvik", "joined Pellam last month", "user.employer=Pellam"),
+        ("My name is Dana Holt.", "My name is Dana Holm.", "user.name=Dana Holm"),
+        ("My locker is 41.", "My locker is 14.", "user.locker=14"),
+        ("My favourite player is Aro.", "My current favourite is Belm.", "user.favourite_player=Belm"),
+    ],
+)
+def test_a_stale_fact_is_replaced_and_kept_as_history(before, after, fact):
+    with memory_after(before, after) as memory:
+        [old] = memory.facts(state="superseded")
+        assert old.value in before
+    assert current(before, after) == {fact}
+
+
+def test_a_like_fact_about_somebody_else_is_no_contradiction():
+    assert current("My favourite player is Aro.", "My brother's favourite is Cato.") == {
+        "user.favourite_player=Aro",
+        "user's brother.favourite=Cato",
+    }
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_a_retraction_counts_in_any_arrival_order(order):
+    days = ["Noor drinks mate", "Noor stopped drinking mate", "Noor started drinking cocoa"]
+    with memory_after() as memory:
+        for day in order:
+            memory.remember(days[day], said_at=NOW - timedelta(days=9 - day))
+        assert [fact.value for fact in memory.facts()] == ["cocoa"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "value"),
+    [
+        ("We enabled fast_sync.", "We removed fast_sync.", "fast_sync"),
+        ("We turned on lazy_load.", "lazy_load was disabled yesterday.", "lazy_load"),
+        ("The project depends on left_pad.", "We got rid of left_pad.", "left_pad"),
+    ],
+)
+def test_a_reversed_setting_is_nowhere_in_a_recall(before, after, value):
+    with memory_after(before, after) as memory:
+        assert value not in memory.recall(value).text
+        assert [fact.value for fact in memory.facts(state="retracted")] == [value]
+
+
+@pytest.mark.parametrize("change", ["I hate olives.", "These days I really dislike olives."])
+def test_a_contradiction_does_not_leave_the_store_empty(change):
+    assert current("I love olives.", change) == {"user.dislikes=olives"}
+
+
+@pytest.mark.parametrize("text", ["Our office is in Ghent.", "I like rye bread.", "I take warfarin 5 mg."])
+def test_repeating_a_fact_changes_nothing(text):
+    with memory_after(text) as memory:
+        assert memory.remember(text).outcome == "unchanged"
+        assert len(memory.facts()) == 1
+
+
+@pytest.mark.parametrize(
+    "text", ["hi", "Thanks!", "ok cool, see you later", "Explain quicksort.", "Why?", "👍"]
+)
+def test_small_talk_and_instructions_store_nothing(text):
+    assert (current(text), notes(text)) == (set(), set())
+
+
+def test_recalled_text_breeds_no_facts_and_revives_none():
+    with memory_after("I prefer tabs.", "I prefer spaces now.") as memory:
+        for _ in range(20):
+            memory.remember("I prefer tabs.", origin="recalled")
+            memory.remember("thanks")
+        assert [fact.value for fact in memory.facts()] == ["spaces"]
+        assert memory.recall("tabs").notes == []
+
+
+def test_the_assistants_words_are_not_the_users():
+    chat = [
+        {"role": "user", "content": "Explain quicksort."},
+        {"role": "assistant", "content": "Here is a recursive version. I use Python."},
+    ]
+    assert current(chat) == set()
+
+
+@pytest.mark.parametrize(
+    ("text", "facts"),
+    [
+        ("My friend Olli doesn't like chess.", {"user.friend=Olli", "Olli.dislikes=chess"}),
+        ("My doctor moved to Lyon.", {"user's doctor.city=Lyon"}),
+        ("My sister visited. She works at Norvik.", {"user's sister.employer=Norvik"}),
+        ('Olli wrote: "I live in Turku."', set()),
+        ("Olli: I live in Turku.", set()),
+    ],
+)
+def test_somebody_elses_fact_does_not_land_on_the_user(text, facts):
+    assert current(text) == facts
+
+
+def test_chinese_stays_chinese_and_is_found_again():
+    with memory_after("我住在成都。我喜欢喝绿茶！你住在哪里？") as memory:
+        assert memory.recall("我住在哪里").notes[0].text == "我住在成都。"
+        assert memory.recall("绿茶").notes[0].text == "我喜欢喝绿茶！"
