@@ -1,5 +1,6 @@
 """What the HTTP server and transport add to a read, against a real server process on loopback."""
 
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,7 +10,10 @@ from tests.bench.timing import compare, medians
 from tests.server.harness import server_process
 from troth import Claim, Memory
 
-RUN = 10  # calls in a row, so that what the server does after a reply is charged to the right side
+
+def repeat(case, times):
+    for _ in range(times):
+        case()
 
 
 def main() -> None:
@@ -24,13 +28,12 @@ def main() -> None:
             httpx.Client(trust_env=False) as http,
         ):
             healthz = f"{server.url}/healthz"
-            times = medians(
-                {
-                    "get": lambda: [memory.get("account 500", "plan") for _ in range(RUN)],
-                    "healthz": lambda: [http.get(healthz) for _ in range(RUN)],
-                },
-                rounds=200,
-            )
-    compare(
-        "get over HTTP, 1,000 facts / GET /healthz", times["get"] / RUN, times["healthz"] / RUN, at_most=2
-    )
+            cases = {"get": lambda: memory.get("account 500", "plan"), "healthz": lambda: http.get(healthz)}
+            # The server logs a `get` after replying. Only in a run is that surely charged to the right side.
+            for label, run in (("taking turns", 1), ("in runs of 10", 10)):
+                times = medians(
+                    {name: partial(repeat, case, run) for name, case in cases.items()}, 2000 // run
+                )
+                compare(
+                    f"get over HTTP / GET /healthz, {label}", times["get"] / run, times["healthz"] / run, 2
+                )

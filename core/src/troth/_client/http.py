@@ -27,7 +27,7 @@ R = TypeVar("R")
 _PAUSES = (0.05, 0.2, 0.8)  # seconds before each retry, give or take a half
 _LONGEST_RETRY_AFTER = 5.0
 _CONNECT_SECONDS = 5.0
-_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError)
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
 
 class HttpTransport:
