@@ -7,8 +7,9 @@ from pydantic import BaseModel
 from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn
 from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, TextContent, TextPart
 
+from tests.adapters.conftest import values
 from tests.conformance.drivers.pydantic_ai import llm as connect
-from troth import Memory, Need, Who
+from troth import Need, Who
 from troth.testing import ToolCall
 from troth_pydantic_ai import TrothMemory, guard, tools
 
@@ -19,21 +20,6 @@ ACTIVE = [Need("user", "status", expect="active")]
 @pytest.fixture
 def llm(scripted_model):
     return connect(scripted_model.url)
-
-
-@pytest.fixture
-def unbound():
-    with Memory(":memory:") as memory:
-        yield memory
-
-
-@pytest.fixture
-def memory(unbound):
-    return unbound.for_user("alice")
-
-
-def values(memory):
-    return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
 def run(agent, *args, **kwargs):

@@ -3,6 +3,7 @@
 from troth._client.threads import off_loop
 from troth.kit._block import strip_blocks
 from troth.kit._bridge import AnyMemory, Bridge, Entry, Said, User, WhoFrom
+from troth.kit._factory import tools_as
 from troth.kit._failures import BadToolCall, explain, outage_block, requires
 from troth.kit._guard import Guard, Need
 from troth.kit._threads import blocking_model, wait_for_reading
@@ -30,6 +31,7 @@ __all__ = [
     "outage_block",
     "requires",
     "strip_blocks",
+    "tools_as",
     "toolset",
     "unanswered",
     "user_id_in",

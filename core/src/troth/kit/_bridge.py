@@ -124,7 +124,7 @@ class Bridge:
             raise InvalidInput(f"memory: must be a Memory or an AsyncMemory, not {type(memory).__name__}")
         if who is not None and not callable(who):
             raise InvalidInput("who: must be a function that returns troth.Who(user_id, scope, source)")
-        self.memory = memory.as_sync()
+        self.memory = memory if isinstance(memory, Memory) else memory.as_sync()
         self.who = who
         self.read_later = read_later
 

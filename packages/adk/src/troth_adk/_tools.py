@@ -9,21 +9,8 @@ from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.function_tool import FunctionTool
 from google.genai.types import FunctionDeclaration
 
-from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
+from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
 from troth_adk._identity import user_of
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[BaseTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_MemoryTool(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -65,3 +52,6 @@ class _MemoryTool(BaseTool):
             return {"result": await self._tool.arun(user_of(self._bridge, tool_context.session), args)}
         except BadToolCall as error:  # any other ends the run, which is how the caller learns of an outage
             return {"error": explain(error)}
+
+
+tools = tools_as(_MemoryTool)

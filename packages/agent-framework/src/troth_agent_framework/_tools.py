@@ -10,20 +10,7 @@ from agent_framework import FunctionInvocationContext, FunctionTool
 from agent_framework import tool as as_tool
 
 from troth import TrothError
-from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[FunctionTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
+from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
 
 
 def guard(
@@ -60,3 +47,6 @@ def _native(tool: Tool, bridge: Bridge) -> FunctionTool:
             return explain(error)
 
     return FunctionTool(name=tool.name, description=tool.description, input_model=tool.schema, func=run)
+
+
+tools = tools_as(_native)

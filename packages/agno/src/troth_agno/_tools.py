@@ -10,23 +10,10 @@ from agno.tools import Function
 from agno.tools import tool as as_tool
 
 from troth import InvalidInput, TrothError
-from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, toolset
+from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
 from troth_agno._turn import user_of
 
 _RUN_CONTEXT = "_agno_run_context"  # Agno fills it in, and no tool's own argument has this name
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[Function]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -90,3 +77,6 @@ def _native(tool: Tool, bridge: Bridge) -> Function:
         entrypoint=run,
         skip_entrypoint_processing=True,
     )
+
+
+tools = tools_as(_native)

@@ -45,7 +45,7 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         read_later: bool = False,
         capture: bool = True,
     ) -> None:
-        self._memory, self._bridge = memory, Bridge(memory, who=who, read_later=read_later)
+        self._bridge = Bridge(memory, who=who, read_later=read_later)
         self._captures = capture
         self._heard_first: deque[int] = deque(maxlen=1000)
         """Recent messages, as hashes. A team hands each one to every member in turn, with no id."""

@@ -9,22 +9,10 @@ from autogen_core.tools import BaseStreamTool, BaseTool, FunctionTool, Parameter
 from pydantic import BaseModel
 
 from troth import TrothError
-from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
+from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as, toolset
 from troth_autogen._config import MemoryConfig, dump_need, load_need
 
 AnyTool = BaseTool[Any, Any]
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[AnyTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    return [TrothTool(memory, tool, who) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -52,9 +40,9 @@ class TrothTool(BaseTool[BaseModel, Any], Component[TrothToolConfig]):
     component_config_schema = TrothToolConfig
     component_provider_override = "troth_autogen.TrothTool"
 
-    def __init__(self, memory: AnyMemory, tool: Tool, who: WhoFrom | None) -> None:
+    def __init__(self, tool: Tool, bridge: Bridge) -> None:
         super().__init__(tool.arguments, str, tool.name, tool.description)
-        self._memory, self._bridge, self._tool = memory, Bridge(memory, who=who), tool
+        self._bridge, self._tool = bridge, tool
         self._parameters = cast(ParametersSchema, tool.schema)
 
     @property
@@ -72,7 +60,7 @@ class TrothTool(BaseTool[BaseModel, Any], Component[TrothToolConfig]):
     @classmethod
     def _from_config(cls, config: TrothToolConfig) -> Self:
         [tool] = toolset(source=config.source, origin=config.origin, include=[config.name])
-        return cls(config.open(), tool, config.load_who())
+        return cls(tool, Bridge(config.open(), who=config.load_who()))
 
 
 class GuardedToolConfig(MemoryConfig):
@@ -88,7 +76,7 @@ class GuardedTool(BaseTool[BaseModel, Any], Component[GuardedToolConfig]):
 
     def __init__(self, memory: AnyMemory, tool: AnyTool, needs: Iterable[Need], who: WhoFrom | None) -> None:
         super().__init__(tool.args_type(), tool.return_type(), tool.name, tool.description)
-        self._memory, self._bridge, self._tool = memory, Bridge(memory, who=who), tool
+        self._bridge, self._tool = Bridge(memory, who=who), tool
         self._needs = list(needs) if isinstance(needs, Iterable) else needs
         self._guard = Guard(tool.name, self._needs)
 
@@ -152,3 +140,6 @@ def _reported() -> Iterator[None]:
         yield
     except TrothError as error:
         raise TrothError(explain(error)) from error
+
+
+tools = tools_as(TrothTool)

@@ -10,21 +10,8 @@ from crewai.tools import tool as as_tool
 from crewai.tools.base_tool import Tool as FunctionTool
 
 from troth import TrothError
-from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, toolset
+from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
 from troth_crewai._run import current_run
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[BaseTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -70,3 +57,6 @@ def _native(tool: Tool, bridge: Bridge) -> BaseTool:
         func=run,
         cache_function=_never,
     )
+
+
+tools = tools_as(_native)

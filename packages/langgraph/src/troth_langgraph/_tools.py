@@ -8,21 +8,8 @@ from typing import Any
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import tool as as_tool
 
-from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
+from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
 from troth_langgraph._identity import current_user
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[BaseTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -92,3 +79,6 @@ def _mistakes_to_model() -> Iterator[None]:
         yield
     except BadToolCall as error:
         raise ToolException(explain(error)) from error
+
+
+tools = tools_as(_native)

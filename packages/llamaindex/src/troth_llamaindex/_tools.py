@@ -6,21 +6,8 @@ from typing import Any
 from llama_index.core.tools import BaseTool, FunctionTool, ToolMetadata, ToolOutput, adapt_to_async_tool
 
 from troth import TrothError
-from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
+from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
 from troth_llamaindex._identity import current_user
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[FunctionTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -74,3 +61,6 @@ def _as_tool(run: Callable[..., Awaitable[ToolOutput]], metadata: ToolMetadata) 
 
 def _failed(name: str, text: str) -> ToolOutput:
     return ToolOutput(name, text, raw_input={}, raw_output=text, is_error=True)
+
+
+tools = tools_as(_native)

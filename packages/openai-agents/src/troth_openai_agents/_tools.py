@@ -17,23 +17,10 @@ from agents import (
 from agents.tool_context import ToolContext
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
+from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
 from troth_openai_agents._identity import user_of
 
 Refusal = Callable[[ToolContext[Any], str], Awaitable[str | None]]
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[FunctionTool]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
 
 def guard(
@@ -97,3 +84,6 @@ def _native(tool: Tool, bridge: Bridge) -> FunctionTool:
             return explain(error)
 
     return FunctionTool(tool.name, tool.description, tool.schema, run)
+
+
+tools = tools_as(_native)

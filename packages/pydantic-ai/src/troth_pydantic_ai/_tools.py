@@ -13,20 +13,7 @@ from pydantic_ai import RunContext
 from pydantic_ai.exceptions import ToolFailed
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
-from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, toolset
-
-
-def tools(
-    memory: AnyMemory,
-    *,
-    who: WhoFrom | None = None,
-    source: str = "agent",
-    origin: str = "inferred",
-    include: Iterable[str] | None = None,
-) -> list[pydantic_ai.Tool[Any]]:
-    """The memory tools. `include` names the ones to give; by default all but `prune`."""
-    bridge = Bridge(memory, who=who)
-    return [_native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
+from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
 
 
 def guard(
@@ -68,3 +55,6 @@ def _native(tool: Tool, bridge: Bridge) -> pydantic_ai.Tool[Any]:
     # It validates nothing by default, so arguments that aren't an object would end the run.
     native.function_schema.validator = SchemaValidator(core_schema.dict_schema())
     return native
+
+
+tools = tools_as(_native)
