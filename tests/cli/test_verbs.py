@@ -10,8 +10,8 @@ from tests.server.harness import make_key, serve_engine
 from troth import Belief, Memory
 from troth._engine import Engine
 
-VERBS = """remember set add retract get recall ask facts history check pending approve reject declare trust policy
-users decisions reread inspect prune watch checkpoint verify export restore erase import demo"""
+VERBS = """remember set add retract get recall ask facts history check pending approve reject declare trust
+policy users decisions reread inspect prune watch checkpoint verify export restore erase import demo"""
 
 
 @pytest.fixture(params=["file", "server"])

@@ -42,7 +42,7 @@ def is_terminal() -> bool:
 
 
 def say(*cells: Cell) -> None:
-    console().print(joined(*cells), soft_wrap=True)
+    _print(console(), joined(*cells))
 
 
 def say_indented(*cells: Cell) -> None:
@@ -53,13 +53,17 @@ def say_indented(*cells: Cell) -> None:
 
 
 def say_lines(text: str) -> None:
-    for line in text.split("\n"):
-        say(line)
+    """Never wrapped, so that it can be copied."""
+    print("\n".join(map(safe, text.split("\n"))), flush=True)
 
 
 def remark(*cells: Cell) -> None:
     """For the person, not for the pipe."""
-    console(stderr=True).print(joined(*cells), soft_wrap=True)
+    _print(console(stderr=True), joined(*cells))
+
+
+def _print(screen: Console, text: Text) -> None:
+    screen.print(text, soft_wrap=not screen.is_terminal)
 
 
 def complain(message: str) -> None:

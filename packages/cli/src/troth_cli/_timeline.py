@@ -35,7 +35,7 @@ def draw(facts: Sequence[Fact]) -> None:
         if number:
             say()
         say(styled(views.slot(past[0]), "bold"))
-        bars = _bars(past, width=max(10, min(32, console().width - 72)))
+        bars = _bars(past, width=max(12, min(36, console().width - 64)))
         table(
             ["value", "", "from", "state", "source", "id"],
             (

@@ -114,26 +114,25 @@ def facts(found: Iterable[Fact]) -> None:
 
 
 def queue(waiting: Sequence[Fact], *, name_users: bool = False) -> None:
-    def old(fact: Fact) -> str:
-        return ", ".join(map(value_text, fact.displaces)) or "(nothing)"
+    def change(fact: Fact) -> Text:
+        old = styled(", ".join(map(value_text, fact.displaces)) or "(nothing)", "red")
+        new = styled(stated(fact), "bold green")
+        return joined(new, "against", old) if fact.state == "contested" else joined(old, "→", new)
+
+    def row(fact: Fact) -> list[str | Text]:
+        where = [fact.id, fact.state, fact.user_id, fact.scope or "", slot(fact)]
+        return [*where, change(fact), speaker(fact), fact.evidence or "", fact.reason or ""]
 
     if not waiting or not is_terminal():
         headings = ["id", "state", "user", "scope", "slot", "change", "source", "quote", "reason"]
-        rows = (
-            [
-                *(fact.id, fact.state, fact.user_id, fact.scope or "", slot(fact)),
-                *(f"{old(fact)} → {stated(fact)}", speaker(fact), fact.evidence or "", fact.reason or ""),
-            ]
-            for fact in waiting
-        )
-        table(headings, rows, "Nothing is waiting.")
+        table(headings, map(row, waiting), "Nothing is waiting.")
         return
     for number, fact in enumerate(waiting):
         if number:
             say()
         owner = f"--user {fact.user_id}" + (f" --scope {fact.scope}" if fact.scope else "")
         say(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner if name_users else ""))
-        say_indented(styled(old(fact), "red"), "→", styled(stated(fact), "bold green"))
+        say_indented(change(fact))
         if fact.evidence:
             say_indented(styled(f"“{fact.evidence}”", "italic"))
         if fact.reason:
@@ -182,7 +181,8 @@ def verification(result: Verification) -> None:
 
 
 def extent(erased: Erasure) -> str:
-    return f"{counted(len(erased.facts), 'claim')}, and words in {counted(erased.redacted, 'message')}"
+    words = f", and words in {counted(erased.redacted, 'message')}" if erased.redacted else ""
+    return counted(len(erased.facts), "claim") + words
 
 
 def erasure(result: Erasure) -> None:

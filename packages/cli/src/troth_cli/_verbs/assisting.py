@@ -26,7 +26,7 @@ def mcp(
     origin: Annotated[str, Option(metavar="KIND", help="That of what the model says.")] = "inferred",
     ask: Annotated[bool, Option(help="Put a held change to the person, where the client can.")] = True,
 ) -> None:
-    """Serve memory to an assistant, over stdio. `troth mcp config` prints the set-up."""
+    """Serve memory to an assistant, over stdio."""
     if context.invoked_subcommand:
         given = [name for name in context.params if _was_typed(context, name)]
         if given:

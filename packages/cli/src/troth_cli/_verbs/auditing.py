@@ -36,7 +36,7 @@ def verify(
     dump: Annotated[Path | None, Option(metavar="FILE", help="Check this, with no master key.")] = None,
     public_key: Annotated[str | None, Option(metavar="HEX", help="The store's, for --dump.")] = None,
 ) -> None:
-    """Check every entry of the ledger. Exits with 1 if any is bad."""
+    """Check every entry of the ledger; exit 1 if any is bad."""
     import troth
 
     if (dump is None) != (public_key is None):

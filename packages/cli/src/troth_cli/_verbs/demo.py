@@ -21,7 +21,7 @@ class Step(NamedTuple):
 
 
 def demo(session: Session) -> None:
-    """See a change, a contest, a held change, tampering and an erasure. It touches no store."""
+    """Take a tour. It needs no key, and touches no store."""
     from troth import Memory, Slot
 
     scenes = {

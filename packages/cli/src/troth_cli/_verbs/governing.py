@@ -8,7 +8,7 @@ from typer import Argument
 from troth_cli import _options as options
 from troth_cli import _views as views
 from troth_cli._session import Session
-from troth_cli._terminal import say, table
+from troth_cli._terminal import say, say_lines, table
 
 if TYPE_CHECKING:
     from troth import Policy, Rules, Slot
@@ -71,7 +71,7 @@ def create_signer(session: Session, source: SourceName) -> None:
     signer = Signer.generate()
     session.open().register_signer(source, signer.public_key)
     made = {"source": source, "public_key": signer.public_key, "secret": signer.secret}
-    session.show(made, lambda made: say(made["secret"]))
+    session.show(made, lambda made: say_lines(made["secret"]))
 
 
 def register_signer(
@@ -102,12 +102,14 @@ def _draw_signers(signers: dict[str, str | None]) -> None:
 
 
 def _settings(slot: "Slot") -> str:
-    """Those that differ from the default. A long list is only counted."""
+    """Those that differ from the default. Lists of words are only counted."""
 
     def brief(name: str, value: Any) -> str:
         if value is True:
             return name
-        return f"{len(value)} {name}" if len(str(value)) > 40 else f"{name}={views.value_text(value)}"
+        if isinstance(value, tuple | dict) and name != "sources":
+            return f"{name} ({len(value)})"
+        return f"{name}={views.value_text(value)}"
 
     return ", ".join(
         brief(field.name, getattr(slot, field.name))

@@ -1,5 +1,6 @@
 """Bringing in a file."""
 
+import gc
 import sys
 import textwrap
 from enum import StrEnum, auto
@@ -44,10 +45,14 @@ def import_file(
         bool, Option("--skip-bad-rows", help="Import the rest, and exit with 1.")
     ] = False,
 ) -> None:
-    """Bring in a transcript, plain text, a table of facts, or mem0's memories."""
+    """Bring in a transcript, text, facts or mem0's memories."""
     from troth import Claim, InvalidInput
     from troth._model.fields import naming
     from troth_cli._importing import dates, files, job, meaning, sending
+
+    # Most of what an import makes is kept, and frequent sweeps of it nearly double a large one's time.
+    session.opened.callback(gc.set_threshold, *gc.get_threshold())
+    gc.set_threshold(200_000)
 
     report = Report(dry_run)
     calendar = dates.Dates(dates.zone_named(timezone) if timezone else None, day_first, report)

@@ -42,7 +42,7 @@ def check(
     valid_at: options.ValidAt = None,
     as_of: options.AsOf = None,
 ) -> None:
-    """Say whether an action may rest on a slot. Exits with 1 if not."""
+    """Say whether an action may rest on a slot; exit 1 if not."""
     verdict = session.read().check(
         *(subject, predicate),
         expect=options.typed(expect),

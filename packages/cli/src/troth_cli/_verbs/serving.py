@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from troth_cli._session import Session
-from troth_cli._terminal import say, styled, table
+from troth_cli._terminal import say, say_lines, styled, table
 
 
 def serve(
@@ -59,7 +59,7 @@ def create_key(
     key = session.open().create_key(
         name, role, users=users or None, sources=sources or None, origins=origins or None
     )
-    session.show(key, lambda key: say(key.secret or ""))
+    session.show(key, lambda key: say_lines(key.secret or ""))
 
 
 def list_keys(session: Session) -> None:
