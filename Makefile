@@ -5,10 +5,12 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 SELECT_.venv := --all-extras --no-extra crewai --group dev --group models
 SELECT_.venv-crewai := --extra crewai --group test
 SELECT_.venv-base :=
+SELECT_.venv-docs := --group docs
+SELECT_.venv-fuzz := --extra server --group fuzz
 
 SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard packages/*/src)) scripts
 
-.PHONY: all install demo test lint format bench eval matrix lock
+.PHONY: all install demo test lint format bench eval matrix docs faults fuzz check-install lock
 .PRECIOUS: %/.installed
 
 all: lint test
@@ -44,6 +46,18 @@ bench: install
 
 eval: .venv/.installed
 	.venv/bin/python -m tests.evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)
+
+docs: .venv-docs/.installed
+	.venv-docs/bin/mkdocs build --strict --quiet
+
+faults: .venv/.installed
+	TROTH_LONG=1 .venv/bin/pytest -n 2 tests/faults
+
+fuzz: .venv-fuzz/.installed
+	.venv-fuzz/bin/python -m tests.fuzz $(ONLY)
+
+check-install: .venv/.installed
+	UV=$(UV) .venv/bin/python -m tests.install $(ONLY)
 
 lock: | $(UV)
 	$(UV) lock

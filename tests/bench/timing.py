@@ -28,4 +28,5 @@ def show(seconds):
 def compare(what, measured, baseline, at_most):
     ratio = measured / baseline
     verdict = "met" if ratio <= at_most else "MISSED"
-    print(f"{what:<58} {show(measured):>11} / {show(baseline):>11} = {ratio:6.2f}x  (<= {at_most:g}x: {verdict})")
+    figures = f"{show(measured):>11} / {show(baseline):>11} = {ratio:6.2f}x"
+    print(f"{what:<58} {figures}  (<= {at_most:g}x: {verdict})")

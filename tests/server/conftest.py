@@ -2,10 +2,10 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-from troth._engine import Engine
 
 from tests.server.harness import make_key, serve_engine
 from troth import Memory
+from troth._engine import Engine
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@
 
 import httpx
 import pytest
-from troth._engine import Engine
 
 from tests.server.harness import make_key, serve_engine
 from troth import Memory
+from troth._engine import Engine
 from troth._model.operations import OPERATIONS
 
 ADMINS = {"admin"}
