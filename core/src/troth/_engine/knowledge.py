@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 
-from troth._engine.catalogue import catalogue_of
+from troth._engine.recall.catalogue import catalogue_of
 from troth._engine.view import View
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Briefing, Known, Message

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakSet
 
 from troth._engine.call import Call
-from troth._engine.catalogue import Catalogue, catalogue_of
-from troth._engine.meanings import Meanings
 from troth._engine.operations.working import record_recall
-from troth._engine.selection import Selection
+from troth._engine.recall.catalogue import Catalogue, catalogue_of
+from troth._engine.recall.meanings import Meanings
+from troth._engine.recall.selection import Selection
 from troth._engine.space import Space
 from troth._engine.view import View
 from troth._model import requests

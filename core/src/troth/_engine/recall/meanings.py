@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from cryptography.exceptions import InvalidTag
 
-from troth._engine.catalogue import Catalogue, Key, sentence_of
+from troth._engine.recall.catalogue import Catalogue, Key, sentence_of
 from troth._engine.view import View
 from troth._ledger.log import Log
 from troth._ledger.store import Store

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
-from troth._engine.catalogue import Catalogue, Key, Place, sentence_of
+from troth._engine.recall.catalogue import Catalogue, Key, Place, sentence_of
 from troth._engine.state import NoteRef
 from troth._engine.view import View
 from troth._model import requests

@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from itertools import chain
 
-from troth._engine.cards import Card, Cards
-from troth._engine.catalogue import Catalogue, Key, Place
-from troth._engine.ranking import Ranking
+from troth._engine.recall.cards import Card, Cards
+from troth._engine.recall.catalogue import Catalogue, Key, Place
+from troth._engine.recall.ranking import Ranking
 from troth._engine.view import View
 from troth._model import requests
 from troth._model.results import Recall

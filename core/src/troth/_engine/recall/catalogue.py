@@ -25,8 +25,8 @@ from troth._rules.succession import SINGLE, Point
 from troth._rules.timeline import Span
 
 if TYPE_CHECKING:
-    from troth._engine.cards import Standing
-    from troth._engine.meanings import Meanings
+    from troth._engine.recall.cards import Standing
+    from troth._engine.recall.meanings import Meanings
 
 _FINISHED = ("done", "cancelled", "canceled")
 _PAST_VALUES_SEARCHED = 50

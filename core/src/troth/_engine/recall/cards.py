@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import islice
 from typing import NamedTuple
 
-from troth._engine.catalogue import Catalogue, Place, message_tag
-from troth._engine.ranking import Ranking
+from troth._engine.recall.catalogue import Catalogue, Place, message_tag
+from troth._engine.recall.ranking import Ranking
 from troth._engine.runs import runs_of
 from troth._engine.state import NoteRef
 from troth._engine.view import View

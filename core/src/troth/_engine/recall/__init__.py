@@ -1,0 +1,1 @@
+"""What a recall shows of a space: its index, the ranking of one query, and what fits the budget."""
