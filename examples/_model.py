@@ -6,6 +6,8 @@ Its requests then pass through the same local endpoint. Without it, a scripted m
 
 import json
 import os
+import sys
+from types import TracebackType
 
 import httpx
 
@@ -13,6 +15,23 @@ from troth.testing import TELEMETRY_OFF, ModelRequest, Reply, ScriptedModel, Too
 
 for name, value in TELEMETRY_OFF.items():
     os.environ.setdefault(name, value)
+
+
+def explain_missing_package(
+    kind: type[BaseException], error: BaseException, traceback: TracebackType | None
+) -> None:
+    """An extra brings a framework but no model client. Each example's docstring ends with all it needs."""
+    command = (sys.modules["__main__"].__doc__ or "").strip().rpartition("\n")[2]
+    if isinstance(error, ImportError) and "pip install" in command:
+        while isinstance(error.__cause__, ImportError):
+            error = error.__cause__
+        advice = "This example needs its framework and a model client. In a clone of Troth:"
+        print(f"{error}\n\n{advice}\n{command}", file=sys.stderr)
+    else:
+        sys.__excepthook__(kind, error, traceback)
+
+
+sys.excepthook = explain_missing_package
 
 
 class ExampleModel(ScriptedModel):

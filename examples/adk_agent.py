@@ -1,6 +1,6 @@
 """A Google ADK agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[adk] and openai.
+pip install ".[adk]" openai
 """
 
 from pathlib import Path

@@ -1,6 +1,6 @@
 """A Microsoft Agent Framework agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[agent-framework] and agent-framework-openai.
+pip install ".[agent-framework]" agent-framework-openai
 """
 
 import asyncio

@@ -1,6 +1,6 @@
 """An Agno agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[agno] and openai.
+pip install ".[agno]" openai
 """
 
 from pathlib import Path

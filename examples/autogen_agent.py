@@ -1,6 +1,6 @@
 """An AutoGen agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[autogen] and autogen-ext[openai].
+pip install ".[autogen]" "autogen-ext[openai]"
 """
 
 import asyncio

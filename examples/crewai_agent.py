@@ -1,6 +1,6 @@
 """A CrewAI crew that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[crewai].
+pip install ".[crewai]"
 """
 
 from pathlib import Path

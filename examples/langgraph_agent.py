@@ -1,6 +1,6 @@
 """A LangGraph agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[langgraph] and langchain-openai.
+pip install ".[langgraph]" langchain-openai
 """
 
 from pathlib import Path

@@ -1,6 +1,6 @@
 """A LlamaIndex agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[llamaindex] and llama-index-llms-openai-like.
+pip install ".[llamaindex]" llama-index-llms-openai-like
 """
 
 import asyncio

@@ -1,6 +1,6 @@
 """An OpenAI Agents SDK agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[openai-agents].
+pip install ".[openai-agents]"
 """
 
 from pathlib import Path

@@ -1,6 +1,6 @@
 """A Pydantic AI agent that is told of a move, is restarted, and is shown only the new city.
 
-Needs troth[pydantic-ai] and pydantic-ai-slim[openai].
+pip install ".[pydantic-ai]" "pydantic-ai-slim[openai]"
 """
 
 from pathlib import Path

@@ -1,7 +1,9 @@
 """One support agent for many customers, with a billing feed and a refund tool behind the guard.
 
 Billing and the CRM disagree on whether Acme's account is active, so the refund waits until a person
-settles it. The customers are invented. Needs troth[langgraph] and langchain-openai.
+settles it. The customers are invented.
+
+    pip install ".[langgraph]" langchain-openai
 """
 
 from pathlib import Path
