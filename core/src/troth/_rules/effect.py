@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from troth._model.enums import Outcome
 from troth._model.times import FOREVER
-from troth._rules.timeline import Revision, Span, overlap_in_conflict
+from troth._rules.spans import Span, overlap_in_conflict
+from troth._rules.timeline import Revision
 
 _Coverage = dict[tuple[str, str], list[tuple[int, int]]]
 

@@ -1,84 +1,61 @@
 """One slot's timeline: when each admitted claim held, and what ended it."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter
 from typing import NamedTuple
 
 from troth._model.times import FOREVER
+from troth._rules.spans import Span, Spans, any_in_conflict, in_runs, overlap_in_conflict
 from troth._rules.succession import EVERYTHING, SINGLE, Point, cancels, end_given_by
 
+__all__ = ["Revision", "Span", "Timeline"]
 
-class Span(NamedTuple):
-    """A claim holds from its point's start until `end`."""
-
-    point: Point
-    end: int
-    ended_by: Point | None
-    opener: Point
-    """The first claim of the unbroken run of this value, which gives the fact its id."""
-
-    def holds_at(self, instant: int) -> bool:
-        return self.point.start <= instant < self.end
+_SAID = attrgetter("said")
+_START = attrgetter("start")
 
 
 class Revision(NamedTuple):
-    """What one more claim would do: the spans that it could touch, before and after."""
+    """What one more claim would do: the spans around all that it changes, before and after."""
 
     point: Point
     before: Sequence[Span]
     after: Sequence[Span]
-    tails: Mapping[str, tuple[int, list[Span]]]
-    """For each item, the index from which its spans change, and the new ones."""
+    """Unless it's `rebuilt`, in the same order as `before`, and then the claim's own span."""
     rebuilt: "Timeline | None" = None
 
 
-_END = attrgetter("end")
-_SAID = attrgetter("said")
-
-
-def _reach(point: Point) -> int:
-    return max(point.start, point.said[0])
-
-
 class Timeline:
-    """Each item's spans are sorted by their end, so a claim said in order only looks at the last few."""
+    """A claim is compared only with its neighbours in time, whenever it arrives."""
 
-    __slots__ = ("_contested", "_enders", "_items_of", "_last_said", "_points", "_spans", "known_since")
+    __slots__ = (
+        "_cancelled", "_enders", "_items_of", "_last_said", "_once_contested", "_points", "_scheduled",
+        "_spans", "_widest", "known_since",
+    )  # fmt: skip
 
     def __init__(self, points: Iterable[Point] = ()) -> None:
         self._points: list[Point] = []
-        self._spans: dict[str, list[Span]] = {}
-        self._last_said: dict[str, tuple[int, int]] = {}
+        self._spans: dict[str, Spans] = {}
         self._enders: dict[str, list[Point]] = {}  # by the value or item that they name
         self._items_of: dict[str, set[str]] = {}  # for a value that differs from its item
-        self._contested: dict[str, int] = {}  # until when
+        self._scheduled: list[Point] = []  # said before their start
+        self._once_contested: dict[str, None] = {}
+        self._last_said = (-FOREVER, 0)
+        self._widest = 0  # the furthest that any claim reaches past its own start
         self.known_since = FOREVER
         """From when an empty list means "none", and not "unknown"."""
         ordered = sorted(points, key=_SAID)
-        cancelled = _cancellations(ordered)
+        self._cancelled = _cancellations(ordered)
         for point in ordered:
-            if point in cancelled:
-                self._points.append(point)
-                insort(
-                    self._spans.setdefault(point.item, []),
-                    Span(point, point.start, cancelled[point], point),
-                    key=_END,
-                )
-            else:
-                self.apply(self._extension(point))
+            self.apply(self._insertion(point))
 
     def revise(self, point: Point) -> Revision:
         """Works out what a claim would do, and changes nothing."""
-        if all(
-            point.said > self._last_said.get(item, (-FOREVER, 0)) for item in self.items_touched_by(point)
-        ):
-            revision = self._extension(point)
-            cancelling = any(cancels(point, span.point) for span in revision.before)
-            if not cancelling and not any(cancels(ender, point) for ender in self._enders_of(point)):
-                return revision
+        if not self._involves_cancelling(point):
+            return self._insertion(point)
         rebuilt = Timeline([*self._points, point])
-        return Revision(point, list(self.spans()), list(rebuilt.spans()), {}, rebuilt)
+        return Revision(point, list(self.spans()), list(rebuilt.spans()), rebuilt)
 
     def apply(self, revision: Revision) -> None:
         if revision.rebuilt:
@@ -86,18 +63,17 @@ class Timeline:
                 setattr(self, name, getattr(revision.rebuilt, name))
             return
         point = revision.point
-        self._points.append(point)
-        for item, (index, tail) in revision.tails.items():
-            self._spans.setdefault(item, [])[index:] = tail
-            self._last_said[item] = point.said
-            if len(tail) > 1 or item in self._contested:
-                self._note_contest(item, tail)
-        for name in point.names:
-            insort(self._enders.setdefault(name, []), point, key=_reach)
-        if point.item not in (SINGLE, point.key):
-            self._items_of.setdefault(point.key, set()).add(point.item)
-        if not point.hidden and (point.claim.op != "retract" or point.key == EVERYTHING):
-            self.known_since = min(self.known_since, point.start)
+        for old, new in zip(revision.before, revision.after, strict=False):
+            if new is not old:
+                self._spans[old.point.item].put(new, old)
+        if not point.only_ends:
+            *others, own = revision.after
+            if point.item not in self._spans:
+                self._spans[point.item] = Spans()
+            self._spans[point.item].put(own, None)
+            if any(overlap_in_conflict(own, other) for other in others):
+                self._once_contested[point.item] = None
+        self._index(point)
 
     def newest_items(self) -> Iterator[str]:
         return reversed(self._spans)
@@ -115,8 +91,8 @@ class Timeline:
 
     def spans(self, items: Iterable[str] | None = None, ending_after: int = -FOREVER) -> Iterator[Span]:
         for item in self._spans if items is None else items:
-            spans = self._spans.get(item, ())
-            yield from spans[bisect_right(spans, ending_after, key=_END) :]
+            if spans := self._spans.get(item):
+                yield from spans.ending_after(ending_after)
 
     def holding(self, instant: int, items: Iterable[str] | None = None) -> list[Span]:
         return [span for span in self.spans(items, instant) if span.point.start <= instant]
@@ -126,35 +102,69 @@ class Timeline:
 
     def has_contest(self, now: int) -> bool:
         """Whether two values overlap, now or later."""
-        return any(until > now for until in self._contested.values())
+        return any(any_in_conflict(self.spans([item], now)) for item in self._once_contested)
 
-    def _extension(self, point: Point) -> Revision:
-        """Adds a claim said after all that it touches. Spans that ended by the horizon can't change."""
-        horizon = min(point.start, point.said[0])
-        before: list[Span] = []
-        after: list[Span] = []
-        tails = {}
-        for item in self.items_touched_by(point):
-            spans = self._spans.get(item, [])
-            index = bisect_right(spans, horizon, key=_END)
-            old = spans[index:]
-            new = [_cut(span, point) for span in old]
-            if item == point.item and not point.only_ends:
-                new.append(self._span_of(point, old))
-            if len(new) > 1:
-                new = sorted(_join_runs(new, horizon), key=_END)
-            tails[item] = (index, new)
-            before += old
-            after += new
-        return Revision(point, before, after, tails)
+    def _index(self, point: Point) -> None:
+        self._points.append(point)
+        self._last_said = max(self._last_said, point.said)
+        if point.start > point.said[0] and not point.only_ends:
+            insort(self._scheduled, point, key=_START)
+        if point in self._cancelled:
+            return
+        if not point.only_ends:
+            self._widest = max(self._widest, _reach(point, naming=False) - point.start)
+        for name in point.names:
+            insort(self._enders.setdefault(name, []), point, key=_latest)
+        if point.item not in (SINGLE, point.key):
+            self._items_of.setdefault(point.key, set()).add(point.item)
+        if not point.hidden and (point.claim.op != "retract" or point.key == EVERYTHING):
+            self.known_since = min(self.known_since, point.start)
 
-    def _span_of(self, point: Point, neighbours: list[Span]) -> Span:
+    def _involves_cancelling(self, point: Point) -> bool:
+        """A claim that is called off ends nothing, so what it had ended must be worked out again."""
+        if point.names and self._scheduled:
+            ahead = self._scheduled[bisect_right(self._scheduled, point.said[0], key=_START) :]
+            if any(cancels(point, other) for other in ahead):
+                return True
+        may_be_cancelled = point.said < self._last_said and point.start > point.said[0]
+        return may_be_cancelled and any(
+            cancels(other, point) for other in chain(self._enders_of(point), self._cancelled)
+        )
+
+    def _insertion(self, point: Point) -> Revision:
+        """Looks ever further past the claim, until all that it changes is in view."""
+        own = [] if point.only_ends else [self._span_of(point)]
+        reach = max(_reach(point, naming=bool(point.names)), own[0].end if own else point.start)
+        items = self.items_touched_by(point)
+        while True:
+            before: list[Span] = []
+            after: list[Span] = []
+            for item in reversed(items) if own else items:  # so that its own item comes last
+                old = self._spans[item].around(point, reach) if item in self._spans else []
+                new = [self._cut(span, point) for span in old] + (own if item == point.item else [])
+                before += old
+                after += in_runs(new, point) if len(new) > 1 or old else new
+            if reach >= FOREVER:
+                return Revision(point, before, after)
+            ends = (old.end for old, new in zip(before, after, strict=False) if new is not old)
+            if (furthest := max(ends, default=reach)) <= reach:
+                return Revision(point, before, after)
+            reach = 2 * furthest - point.start
+
+    def _span_of(self, point: Point) -> Span:
+        if canceller := self._cancelled.get(point):
+            return Span(point, point.start, canceller, point)
         span = Span(point, point.start if point.hidden else point.until, None, point)
-        for neighbour in neighbours:
-            if not _is_cancelled(neighbour):
-                span = _cut(span, neighbour.point)
+        if spans := self._spans.get(point.item):
+            # One that starts no later can end it only by having been said later.
+            since = point.start - self._widest if point.said < self._last_said else point.start + 1
+            for other in spans.starting_from(since):
+                if other.start > span.end:
+                    break
+                span = self._cut(span, other)
         for ender in self._enders_of(point):
-            span = _cut(span, ender)
+            if ender.start <= span.end:
+                span = self._cut(span, ender)
         return span
 
     def _enders_of(self, point: Point) -> Iterator[Point]:
@@ -162,37 +172,25 @@ class Timeline:
             for name in {point.key, point.item, EVERYTHING}:
                 enders = self._enders.get(name, ())
                 # One that was said earlier and starts no later can't end it.
-                yield from enders[bisect_left(enders, min(point.start, point.said[0]), key=_reach) :]
+                since = point.start + 1 if point.said > self._last_said else min(point.start, point.said[0])
+                yield from enders[bisect_left(enders, since, key=_latest) :]
 
-    def _note_contest(self, item: str, tail: list[Span]) -> None:
-        until = -FOREVER
-        longest: Span | None = None
-        for span in sorted(tail, key=lambda span: span.point.start):
-            if longest and overlap_in_conflict(longest, span):
-                until = max(until, min(longest.end, span.end))
-            if longest is None or span.end > longest.end:
-                longest = span
-        self._contested.pop(item, None)
-        if until > -FOREVER:
-            self._contested[item] = until
+    def _cut(self, span: Span, other: Point) -> Span:
+        if self._cancelled and (other in self._cancelled or span.point in self._cancelled):
+            return span
+        end = end_given_by(other, span.point)
+        first_to_say_so = end == span.end and span.ended_by is not None and other.said < span.ended_by.said
+        return Span(span.point, end, other, span.opener) if end < span.end or first_to_say_so else span
 
 
-def overlap_in_conflict(one: Span, other: Span, since: int = -FOREVER) -> bool:
-    return (
-        one.point.item == other.point.item
-        and one.point.key != other.point.key
-        and max(one.point.start, other.point.start, since) < min(one.end, other.end)
-    )
+def _latest(point: Point) -> int:
+    return max(point.start, point.said[0])
 
 
-def _cut(span: Span, other: Point) -> Span:
-    end = end_given_by(other, span.point)
-    first_to_say_so = end == span.end and span.ended_by is not None and other.said < span.ended_by.said
-    return Span(span.point, end, other, span.opener) if end < span.end or first_to_say_so else span
-
-
-def _is_cancelled(span: Span) -> bool:
-    return span.ended_by is not None and cancels(span.ended_by, span.point)
+def _reach(point: Point, naming: bool) -> int:
+    """A claim can't end one that starts later than this, except by calling it off."""
+    reach = point.period_end if point.until == FOREVER else max(point.period_end, point.until)
+    return max(reach, point.said[0]) if naming or point.approved else reach
 
 
 def _cancellations(ordered: list[Point]) -> dict[Point, Point]:
@@ -212,19 +210,3 @@ def _cancellations(ordered: list[Point]) -> dict[Point, Point]:
             for name in {point.key, point.item, EVERYTHING}:
                 scheduled.setdefault(name, []).append(point)
     return cancelled
-
-
-def _join_runs(spans: list[Span], horizon: int) -> Iterator[Span]:
-    """Gives each span its opener. One that began by the horizon keeps its own, whose past is out of sight."""
-    longest: dict[str, Span] = {}
-    for span in sorted(spans, key=lambda span: (span.point.start, span.point.said)):
-        point = span.point
-        if not point.hidden:
-            last = longest.get(point.key)
-            joined = last and (last.end > point.start or (last.end == point.start and last.ended_by is point))
-            opener = last.opener if last and joined else span.opener if point.start <= horizon else point
-            if opener is not span.opener:
-                span = Span(point, span.end, span.ended_by, opener)
-            if last is None or span.end >= last.end:
-                longest[point.key] = span
-        yield span
