@@ -118,6 +118,21 @@ def test_an_earlier_group_is_one_question(memory, mode):
     assert memory.get("user", "drug").values == ["apixaban"]
 
 
+@pytest.mark.parametrize("mode", MODES)
+def test_a_change_that_moves_on_while_the_dialog_is_open_is_refused(memory, mode):
+    memory.set("acme", "city", "Leeds", source="crm")
+    side = memory.set("acme", "city", "Bristol").changes[0].id
+
+    async def slow_person(context, params):
+        memory.set("acme", "city", "York", source="billing")
+        return await Person("approve")(context, params)
+
+    call = ("ask_person", {"id": side})
+    _, result = talk(create_server(memory), call, mode=mode, elicitation_callback=slow_person)
+    assert "moved on" in text(result)
+    assert len(memory.get("acme", "city").candidates) == 3
+
+
 def test_the_operator_can_turn_asking_off(memory):
     memory.set("acme", "plan", "Pro")
     person = Person("approve")
@@ -127,7 +142,7 @@ def test_the_operator_can_turn_asking_off(memory):
 
 def test_roles_open_tools(memory):
     def opened(*roles):
-        return set(talk(create_server(memory, roles=roles))[0])
+        return set(talk(create_server(memory, role=roles))[0])
 
     reads = AGENT_TOOLS - {"remember", "forget", "prune"}
     assert opened("reader") == reads
@@ -143,7 +158,7 @@ def test_an_administrators_tools(memory):
     theirs = memory.set("acme", "plan", "Max", source="web", origin="retrieved").changes[0].id
     own = memory.set("acme", "plan", "Free", source="agent", origin="inferred").changes[0].id
     _, refused, *done = talk(
-        create_server(memory, roles=["admin"]),
+        create_server(memory, role="admin"),
         ("approve", {"id": own}),
         ("reject", {"id": own}),
         ("approve", {"id": theirs}),

@@ -1,8 +1,10 @@
 """Putting a held change to the person. The answer comes from the client's dialog, never from the model."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from mcp import types
+from pydantic import BaseModel
 
 from troth import Change, Conflict, Denied, Memory, NotFound, Outcome
 from troth.kit._block import inline
@@ -23,31 +25,37 @@ def has_forms(capabilities: types.ClientCapabilities | None) -> bool:
     return elicitation is not None and (elicitation.form is not None or elicitation.url is None)
 
 
-def questions(memory: Memory, output: Changed) -> dict[str, types.ElicitRequestFormParams]:
+class Asked(BaseModel):
+    """A call whose write is done, and whose questions are out."""
+
+    output: Changed
+    displaces: dict[str, list[Any]]
+    """By the id to rule on: what the person was shown that it would end."""
+
+
+def questions(memory: Memory, output: Changed) -> tuple[dict[str, types.ElicitRequestFormParams], Asked]:
     """By the id to rule on. A group applies as one, so it is one question, which shows every member."""
     held = {one.id for one in output.changes if one.outcome in (Outcome.PENDING, Outcome.CONTESTED)}
     waiting = memory.pending() if held else []
-    asked = {fact.group or fact.id: fact for fact in waiting if fact.id in held}
+    leaders = {fact.group or fact.id: fact for fact in waiting if fact.id in held}
     forms = {}
-    for key, fact in asked.items():
+    for key, fact in leaders.items():
         lines = [proposal(member) for member in waiting if (member.group or member.id) == key]
         message = "\n".join(["Apply this change to memory?", *lines])
         forms[fact.id] = types.ElicitRequestFormParams(message=message, requested_schema=_FORM)
-    return forms
+    return forms, Asked(output=output, displaces={fact.id: list(fact.displaces) for fact in leaders.values()})
 
 
-def apply(memory: Memory, output: Changed, answers: Mapping[str, object]) -> Changed:
+def apply(memory: Memory, asked: Asked, answers: Mapping[str, object]) -> Changed:
     """Anything but a clear decision leaves the change waiting."""
-    lines, changes = output.text.split("\n"), {one.id: one for one in output.changes}
-    for id, answer in answers.items():
-        is_answered = isinstance(answer, types.ElicitResult) and answer.action == "accept" and id in changes
-        decision = (getattr(answer, "content", None) or {}).get("decision") if is_answered else None
-        if decision not in ("approve", "reject"):
+    lines, changes = asked.output.text.split("\n"), {one.id: one for one in asked.output.changes}
+    for id, displaces in asked.displaces.items():
+        if (decision := _decision(answers.get(id))) not in ("approve", "reject"):
             lines.append(f"The person was asked about {inline(id)} and didn't decide, so it still waits.")
             continue
         rule = memory.approve if decision == "approve" else memory.reject
         try:
-            receipt = rule(id, source=PERSON, reason="decided in an MCP client's dialog")
+            receipt = rule(id, source=PERSON, reason="decided in an MCP client's dialog", displaces=displaces)
         except (Conflict, Denied, NotFound) as error:
             lines.append(f"The person's decision on {id} could not be applied: {inline(str(error))}.")
             continue
@@ -55,6 +63,12 @@ def apply(memory: Memory, output: Changed, answers: Mapping[str, object]) -> Cha
         lines.append(f"The person chose to {decision} it. {receipt_text(receipt, '')}")
         changes |= {one.id: BriefChange.model_validate(one) for one in receipt.changes}
     return Changed(text="\n".join(lines), changes=list(changes.values()))
+
+
+def _decision(answer: object) -> object:
+    if isinstance(answer, types.ElicitResult) and answer.action == "accept":
+        return (answer.content or {}).get("decision")
+    return None
 
 
 def _is_about(line: str, change: Change) -> bool:

@@ -82,19 +82,19 @@ async def _call(
     if (tool := caller.tools.get(params.name)) is None:
         raise BadToolCall(f"there is no tool {params.name!r} here; there are {', '.join(caller.tools)}")
     if params.request_state and caller.may_ask:  # a retry with answers; the write is done, and isn't repeated
-        held = Changed.model_validate_json(params.request_state)
-        return _result(await off_loop(asking.apply, caller.memory, held, params.input_responses or {}))
+        asked = asking.Asked.model_validate_json(params.request_state)
+        return _result(await off_loop(asking.apply, caller.memory, asked, params.input_responses or {}))
 
     reply = await off_loop(tool.reply, User(caller.memory), params.arguments or {})
     output = CATALOGUE[tool.name][1].of(reply)
     if not (caller.may_ask and isinstance(output, Changed)):
         return _result(output)
-    forms = await off_loop(asking.questions, caller.memory, output)
+    forms, asked = await off_loop(asking.questions, caller.memory, output)
     if forms and context.protocol_version >= _ASKS_BY_RETRY:
         requests: types.InputRequests = {id: types.ElicitRequest(params=form) for id, form in forms.items()}
-        return types.InputRequiredResult(input_requests=requests, request_state=output.model_dump_json())
+        return types.InputRequiredResult(input_requests=requests, request_state=asked.model_dump_json())
     answers = {id: await _elicit(context, form) for id, form in forms.items()}
-    return _result(await off_loop(asking.apply, caller.memory, output, answers) if answers else output)
+    return _result(await off_loop(asking.apply, caller.memory, asked, answers) if answers else output)
 
 
 def _can_ask(context: Context) -> bool:

@@ -17,7 +17,7 @@ from troth_mcp._tools import tools_for
 def create_server(
     memory: AnyMemory,
     *,
-    roles: Collection[str] = ("agent",),
+    role: str | Collection[str] = "agent",
     source: str = "agent",
     origin: str = "inferred",
     ask: bool = True,
@@ -26,12 +26,12 @@ def create_server(
 
     Args:
         memory: Bound to a user. It stays the caller's to close.
-        roles: Which tools the model gets. They are the roles of API keys.
+        role: Whose tools the model gets: one of the roles of API keys, or several.
         source: The name under which the model speaks.
         origin: That of what the model says.
         ask: Whether a held change is put to the person, where the client can do that.
     """
-    permissions = permissions_of([roles] if isinstance(roles, str) else roles)
+    permissions = permissions_of([role] if isinstance(role, str) else role)
     may_ask = ask and bool(permissions & {Permission.WRITE, Permission.RULE})
     caller = Caller(Bridge(memory).user().memory, tools_for(permissions, source, origin), may_ask)
     return build(lambda context: caller, RequestStateSecurity.ephemeral())
