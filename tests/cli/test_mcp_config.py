@@ -28,6 +28,14 @@ def test_the_set_up_parses_and_names_the_store_in_full(troth, client, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_set_up_keeps_what_the_model_may_do_and_prints_no_password(troth):
+    powers = ["--source", "cursor", "--origin", "direct", "--no-ask"]
+    run = troth("mcp", "config", "cursor", *powers, "--db", "postgresql://troth:hunter2@127.0.0.1/troth")
+    entry = json.loads(run.out)["mcpServers"]["troth"]
+    assert (entry["type"], entry["args"][-6:]) == ("stdio", ["mcp", *powers])
+    assert "TROTH_URL" in run.err and "hunter2" not in run.out + run.err
+
+
 def test_the_skill_holds_the_instructions(troth):
     troth.ok("mcp", "config", "Claude Code", "--skill")
     _, front, body = Path(".claude/skills/troth-memory/SKILL.md").read_text().split("---\n")

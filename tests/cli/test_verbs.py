@@ -1,22 +1,30 @@
+import inspect
 import io
 import json
+import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
+from typer.main import get_command
 
 from tests.server.harness import make_key, serve_engine
 from troth import Belief, Memory
 from troth._engine import Engine
+from troth._model.operations import OPERATIONS
+from troth_cli._app import _application
 
 VERBS = """remember set add retract get recall ask facts history check pending approve reject declare trust
 policy users decisions reread inspect prune watch checkpoint verify export restore erase import demo"""
 
 
-@pytest.fixture(params=["file", "server"])
+@pytest.fixture(params=["file", "postgres", "server"])
 def store(request, troth, monkeypatch):
-    if request.param == "file":
+    if request.param == "postgres":
+        monkeypatch.setenv("TROTH_URL", request.getfixturevalue("database"))
+    if request.param != "server":
         yield
         return
     engine = Engine.open("served.db")
@@ -41,6 +49,7 @@ def test_a_change_a_hold_a_backup_and_an_erasure(troth, store):
         assert troth.json("get", "acme", "plan")["value"] == holds
 
     troth.ok("checkpoint", "tip.json")
+    troth.ok("checkpoint", "tip.json")  # an older one may be replaced
     troth.ok("export", "dump.jsonl")
     assert troth.json("erase", "acme", "plan", "--yes")["facts"]
     assert troth.json("facts", "--state", "all") == []
@@ -48,17 +57,51 @@ def test_a_change_a_hold_a_backup_and_an_erasure(troth, store):
     assert troth.ok("users") == "default\n"
 
 
-def test_each_verb_takes_the_shared_options(troth):
+@pytest.fixture(scope="module")
+def commands():
+    """Each verb's arguments and options, under the names that Python would give them."""
+    return {
+        verb: {one.opts[0].lstrip("-").replace("-", "_") for one in command.params}
+        for verb, command in get_command(_application()).commands.items()
+    }
+
+
+def test_each_verb_takes_the_shared_options(commands):
     for verb in VERBS.split():
-        words = troth.ok(verb, "--help").split()
-        for option in ("db", "user", "scope", "json", "slots", "model", "checker", "embedder"):
-            assert f"--{option}" in words, (verb, option)
+        assert commands[verb] >= {"db", "user", "scope", "json", "slots", "model", "checker", "embedder"}, (
+            verb
+        )
+
+
+def test_a_verb_names_its_options_as_its_operation_does(commands):
+    only_in_python = {"claims", "signature", "again", "displaces", "keep_existing", "idempotency_key"}
+    only_here = {"yes", "csv", *commands["demo"]}
+    take_files = {"verify", "export", "restore", "checkpoint", "declare"}
+    for verb, options in commands.items():
+        if verb not in take_files and (operation := OPERATIONS.get(verb.replace("-", "_"))):
+            arguments = set(inspect.signature(operation.request).parameters)
+            assert arguments - only_in_python <= options - only_here <= arguments, verb
 
 
 def test_help_imports_nothing_of_troth():
-    script = "import sys, troth_cli; troth_cli.main(['--help']); sys.exit('troth' in sys.modules)"
+    script = """
+import sys, troth_cli
+for words in ("--help", "--version", "import --help", "serve --help", "mcp --help"):
+    assert troth_cli.main(words.split()) == 0
+sys.exit("troth" in sys.modules)
+"""
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert run.returncode == 0 and "remember" in run.stdout
+    assert run.returncode == 0 and "remember" in run.stdout and f"troth {version('troth')}" in run.stdout
+
+
+def test_a_held_change_can_be_approved_as_the_hint_says(troth):
+    where = ("--user", "ana b", "--scope", "work")
+    troth.ok("set", "acme", "plan", "Pro", *where)
+    hint = troth.ok("set", "acme", "plan", "Free", "--origin", "inferred", *where).split("`")[1]
+    _, *command = shlex.split(hint)
+    assert "--all-users" in troth("pending").err
+    assert "--user 'ana b' --scope work" in troth.error(*command[:2])
+    assert troth.ok(*command).startswith("superseded")
 
 
 def test_json_is_the_result_types_own_fields(troth):
@@ -78,7 +121,7 @@ def test_json_is_the_result_types_own_fields(troth):
     ],
 )
 def test_a_value_is_json_only_where_that_loses_nothing(troth, typed, value):
-    troth.ok("set", "a", "b", *(["--"] if typed == "-high" else []), typed)
+    troth.ok("set", "a", "b", *(["--"] if typed in ("-high", "-Infinity") else []), typed)
     stored = troth.json("get", "a", "b")["value"]
     assert (stored, type(stored)) == (value, type(value))
 
@@ -108,6 +151,7 @@ def test_check_exits_with_its_answer(troth):
     troth.ok("set", "acme", "status", "active", "--source", "crm")
     assert troth("check", "acme", "status", "--expect", "active").code == 0
     assert troth("check", "acme", "status", "--expect", "closed").code == 1
+    assert troth("check", "acme", "status", "--absent", "active").code == 1
     troth.ok("set", "acme", "status", "closed", "--source", "billing")
     run = troth("check", "acme", "status", "--json")
     assert (run.code, json.loads(run.out)["allowed"]) == (1, False)
@@ -144,6 +188,13 @@ def test_a_dry_erase_needs_no_answer_and_removes_nothing(troth):
     assert troth.json("get", "acme", "plan")["value"] == "Pro"
 
 
+def test_erasing_one_scope_leaves_the_others(troth):
+    for scope in ("home", "work"):
+        troth.ok("set", "acme", "plan", "Pro", "--scope", scope)
+    troth.ok("erase", "--everything", "--no-all-scopes", "--scope", "work", "--yes")
+    assert [len(troth.json("facts", "--scope", scope)) for scope in ("home", "work")] == [1, 0]
+
+
 def test_rules(troth):
     Path("slots.toml").write_text('[slots.plan]\ngate = "always"\n')
     Path("policy.toml").write_text('deny_predicates = ["größe"]\r\n', encoding="utf-16")
@@ -168,7 +219,7 @@ def test_a_signing_source(troth):
 
 
 def test_keys(troth):
-    secret = troth.ok("keys", "create", "app", "--role", "agent", "--tenant", "acme", "--user", "ana")
+    secret = troth.ok("keys", "create", "app", "--role", "agent", "--tenant", "acme", "--users", "ana")
     assert len(secret.split()) == 1 and secret.endswith("\n")
     engine = Engine.open("memory.db")
     grant = engine.authenticate(secret.strip())
@@ -188,8 +239,8 @@ def test_rotating_the_master_key(troth):
 
 
 def test_working_memory_and_decisions(troth):
-    attempt = troth.json("observe", "Tried the v1 endpoint", "--attempt", "--failed")["changes"][0]["id"]
-    troth.ok("prune", attempt, "--lesson", "Use the v2 endpoint")
+    attempt = troth.json("observe", "Tried the v1 endpoint", "--kind", "attempt", "--failed")
+    troth.ok("prune", attempt["changes"][0]["id"], "--lesson", "Use the v2 endpoint")
     recalled = troth.ok("recall", "endpoint")
     assert "v2" in recalled and "v1" not in recalled
     fact = troth.json("set", "acme", "plan", "Pro")["changes"][0]["id"]
@@ -236,7 +287,12 @@ def test_watch_follows_another_process(troth):
         ("set a b c --slots nowhere.toml", "nowhere.toml"),
         ("trust web 7", "score"),
         ("approve nothing", "nothing"),
-        ("ask why", "model"),
+        ("ask why", "--model"),
+        ("retract --yes acme plan", "--yes"),
+        ("--db memory.db users", "after the verb"),
+        ("checkpoint memory.db", "isn't overwritten"),
+        ("rotate-key --db typo.db", "no store at typo.db"),
+        ("mcp config zed --role boss", "--role"),
         ("erase", "one thing"),
         ("verify --db typo.db", "no store at typo.db"),
         ("verify --checkpoint memory.db.key", "not a checkpoint"),

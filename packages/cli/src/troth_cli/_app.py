@@ -1,13 +1,15 @@
 """Puts the verbs together, and turns each mistake into one line."""
 
+import re
 import sys
 from collections.abc import Callable, Collection, Sequence
 from io import TextIOWrapper
+from typing import Annotated
 
-from typer import Abort, Typer, TyperException
+from typer import Abort, Exit, Option, Typer, TyperException
 
-from troth_cli._session import with_session
-from troth_cli._terminal import complain
+from troth_cli._commands import Command, with_options
+from troth_cli._terminal import complain, say
 from troth_cli._verbs import (
     assisting,
     auditing,
@@ -29,6 +31,7 @@ _WRITE: Verbs = {
     "retract": writing.retract,
     "import": importing.import_file,
     "observe": writing.observe,
+    "prune": writing.prune,
     "record-decision": writing.record_decision,
 }
 _READ: Verbs = {
@@ -49,7 +52,6 @@ _REVIEW: Verbs = {
     "inspect": reviewing.inspect,
     "repair": reviewing.repair,
     "reread": reviewing.reread,
-    "prune": reviewing.prune,
 }
 _RULES: Verbs = {
     "rules": governing.rules,
@@ -81,28 +83,45 @@ _OPTIONS_LEFT_OUT = {
     "serve": (*_OF_A_USER, "api_key", "json"),
     "rotate-key": (*_OF_A_USER, *_OF_READING, "tenant", "api_key", "json"),
 }
-_TAKE_NEGATIVE_NUMBERS = ("set", "add", "retract", "trust")
+_PYTHON_ARGUMENT = re.compile(r"\b(model|api_key|idempotency_key)=(,)?")
 
 
 def _add(group: Typer, verbs: Verbs, panel: str | None = None, without: Collection[str] = ()) -> Typer:
     for name, verb in verbs.items():
-        settings = {"ignore_unknown_options": name in _TAKE_NEGATIVE_NUMBERS}
-        command = with_session(verb, _OPTIONS_LEFT_OUT.get(name, without))
-        group.command(name, rich_help_panel=panel, context_settings=settings)(command)
+        command = with_options(verb, _OPTIONS_LEFT_OUT.get(name, without))
+        group.command(name, cls=Command, rich_help_panel=panel)(command)
     return group
 
 
-def _application() -> Typer:
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say("troth", version("troth"))
+        raise Exit
+
+
+def _troth(
+    version: Annotated[bool, Option("--version", help="Show the version.", callback=_show_version)] = False,
+) -> None:
+    """Memory for AI agents in which a changed fact replaces the old one. Try `troth demo`."""
+
+
+def _application(only: str = "") -> Typer:
+    """Building every verb takes longer than running one, so a verb that is named is built alone."""
     app = Typer(
-        help="Memory for AI agents in which a changed fact replaces the old one. Try `troth demo`.",
+        callback=_troth,
         add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+    for verbs in _PANELS.values():
+        if only in verbs:
+            return _add(app, {only: verbs[only]})
     for panel, verbs in _PANELS.items():
         _add(app, verbs, panel)
     mcp = _add(Typer(), {"config": assisting.config}, without=("api_key", "signer", "json"))
-    mcp.callback(invoke_without_command=True)(with_session(assisting.mcp, without=["json"]))
+    mcp.callback(invoke_without_command=True)(with_options(assisting.mcp, without=["json"]))
     app.add_typer(mcp, name="mcp", rich_help_panel="Run")
     for name, panel, verbs, summary in (
         ("signers", "Rules", _SIGNERS, "Have a source sign what it says."),
@@ -117,13 +136,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 for an answer of no, or 2 for an error."""
     if isinstance(sys.stdout, TextIOWrapper):  # JSON and CSV are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    arguments = sys.argv[1:] if arguments is None else arguments
+    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
-        return _application()(arguments or ["--help"], prog_name="troth", standalone_mode=False) or 0
+        return _application(arguments[0])(arguments, prog_name="troth", standalone_mode=False) or 0
     except Abort:
         complain("stopped; nothing was changed")
     except TyperException as error:
-        complain(" ".join(error.format_message().split()))
+        hint = "; options go after the verb" if arguments[0].startswith("-") else ""
+        complain(" ".join(error.format_message().split()) + hint)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
@@ -131,5 +151,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         if not isinstance(error, TrothError | ImportError):  # a missing extra names its install command
             raise
-        complain(str(error))
+        complain(_in_flags(str(error)))
     return 2
+
+
+def _in_flags(message: str) -> str:
+    """The library's errors say which of its arguments to pass."""
+    return _PYTHON_ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')}{found[2] or ' '}", message)

@@ -38,7 +38,7 @@ def _yaml(command: str, args: list[str]) -> str:
 CLIENTS = {
     "claude-code": Client(".mcp.json", _json(), skills=".claude/skills"),
     "claude-desktop": Client("claude_desktop_config.json (Settings, Developer, Edit Config)", _json()),
-    "cursor": Client(".cursor/mcp.json or ~/.cursor/mcp.json", _json()),
+    "cursor": Client(".cursor/mcp.json or ~/.cursor/mcp.json", _json(type="stdio")),
     "vscode": Client(".vscode/mcp.json", _json("servers", type="stdio")),
     "windsurf": Client("mcp_config.json (Settings, Cascade, MCP Servers)", _json()),
     "zed": Client("Zed's settings.json", _json("context_servers")),

@@ -1,9 +1,13 @@
 """The options that several verbs share."""
 
 import json
+import shlex
+from dataclasses import dataclass
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
+
+DEFAULT_USER = "default"
 
 _JSON_STARTS = (*'"[{-0123456789', "true", "false")
 
@@ -30,10 +34,7 @@ Predicate = Annotated[str, Argument(help="The attribute, such as 'plan'.")]
 OnlySubject = Annotated[str | None, Option("--subject", metavar="NAME", help="Only this subject.")]
 OnlyPredicate = Annotated[str | None, Option("--predicate", metavar="NAME", help="Only this predicate.")]
 OnlySource = Annotated[str | None, Option("--source", metavar="NAME", help="Only what this source said.")]
-Source = Annotated[str, Option(metavar="NAME", help="Who is speaking.")]
-Origin = Annotated[str, Option(metavar="KIND", help="direct, inferred, retrieved or recalled.")]
 AsOf = Annotated[str | None, Option(metavar="TIME", help="Answer from what was known then.")]
-ValidAt = Annotated[str | None, Option(metavar="TIME", help="Answer about what was true then.")]
 Limit = Annotated[int | None, Option(metavar="N", help="At most this many.")]
 Reason = Annotated[str | None, Option(metavar="TEXT", help="Why. It stays on the ledger.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
@@ -41,10 +42,31 @@ Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
 AllUsers = Annotated[bool, Option("--all-users", help="Every user of the tenant.")]
 
 
+@dataclass
+class Voice:
+    """The options of every write that somebody speaks."""
+
+    source: Annotated[str, Option(metavar="NAME", help="Who is speaking.")] = "user"
+    origin: Annotated[str, Option(metavar="KIND", help="direct, inferred, retrieved or recalled.")] = "direct"
+    said_at: Annotated[str | None, Option(metavar="TIME", help="When it was said; else now.")] = None
+    idempotency_key: Annotated[str | None, Option(metavar="KEY", help="Makes a retry safe.")] = None
+
+
+@dataclass
+class Moment:
+    """The options of a read that can look back."""
+
+    valid_at: Annotated[str | None, Option(metavar="TIME", help="Answer about what was true then.")] = None
+    as_of: AsOf = None
+
+
+def space_flags(user: str, scope: str | None) -> str:
+    """What to add to a command so that it reaches this space, with a blank in front."""
+    flags = {"--user": user != DEFAULT_USER and user, "--scope": scope}
+    return "".join(f" {flag} {shlex.quote(name)}" for flag, name in flags.items() if name)
+
+
 def typed(text: str | None) -> Any:
-    """A value from the command line."""
-    if text and text.startswith("--"):  # verbs that take negative numbers let unknown options through
-        raise BadParameter(f"there is no option {text}; to give it as a value, write '\"{text}\"'")
     return None if text is None else parsed(text)
 
 

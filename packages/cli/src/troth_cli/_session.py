@@ -1,24 +1,22 @@
 """What a verb works with: the shared options, and the memory that they name."""
 
-import inspect
 import os
 import subprocess
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from troth_cli import _options as options
+from troth_cli import _views as views
+from troth_cli._options import DEFAULT_USER, space_flags
 from troth_cli._terminal import remark, say_json, styled
 
 if TYPE_CHECKING:
-    from troth import Memory
+    from troth import Memory, Receipt
 
 R = TypeVar("R")
-
-DEFAULT_USER = "default"
 
 
 @dataclass
@@ -63,14 +61,21 @@ class Session:
 
     def existing(self) -> "Memory":
         """For work whose success on a new, empty store would mislead."""
+        self.require_store()
+        return self.open()
+
+    def require_store(self) -> None:
         from troth import StoreError
 
         if self.is_missing():
             raise StoreError(f"there is no store at {self.target}; name one with --db")
-        return self.open()
 
     def show(self, result: R, draw: Callable[[R], None]) -> None:
         (say_json if self.json else draw)(result)
+
+    def show_receipt(self, receipt: "Receipt", if_empty: str = "Nothing changed.") -> None:
+        where = space_flags(self.user_id, self.scope)
+        self.show(receipt, lambda receipt: views.receipt(receipt, if_empty, where))
 
     def is_missing(self) -> bool:
         target = self.target
@@ -92,21 +97,6 @@ class Session:
             signer=read_secret(Path(self.signer)) if self.signer else None,
         )
         return self.opened.enter_context(memory)
-
-
-def with_session(verb: Callable[..., None], without: Collection[str] = ()) -> Callable[..., None]:
-    """Turns a verb's first parameter into the session's options, after the verb's own."""
-    shared = {name: one for name, one in inspect.signature(Session).parameters.items() if name not in without}
-
-    @wraps(verb)
-    def command(**given: Any) -> None:
-        session = Session(**{name: given.pop(name) for name in shared})
-        with session.opened:
-            verb(session, **given)
-
-    _, *own = inspect.signature(verb).parameters.values()
-    command.__signature__ = inspect.Signature([*own, *shared.values()])  # type: ignore[attr-defined]
-    return command
 
 
 def read_secret(file: Path) -> str:

@@ -99,7 +99,13 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str
 def confirm(question: str) -> None:
     if not sys.stdin.isatty():
         remark("There is no terminal to ask on; --yes goes ahead without asking.")
-    typer.confirm(question, abort=True, err=True)
+    try:
+        is_sure = typer.confirm(question, err=True)
+    except typer.Abort:  # no answer came to end the line
+        remark()
+        raise
+    if not is_sure:
+        raise typer.Abort
 
 
 @contextmanager

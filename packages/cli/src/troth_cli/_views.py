@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
+from troth_cli._options import space_flags
 from troth_cli._terminal import is_terminal, joined, say, say_indented, styled, table
 
 if TYPE_CHECKING:
@@ -76,14 +77,16 @@ def change_line(change: Change | Event) -> Text:
     value = "" if change.value is None else styled(value_text(change.value), "bold")
     link = ("is no longer" if value else "ends") if change.op == "retract" else ("=" if value else "")
     why = f"({change.reason}; id {change.id})" if change.id else f"({change.reason})"
+    if not (change.subject or change.id):  # a rule, which its reason names
+        return joined(badge(change.outcome), change.reason)
     return joined(badge(change.outcome), slot(change), link, value, dim(why))
 
 
-def receipt(result: Receipt, if_empty: str = "Nothing changed.") -> None:
+def receipt(result: Receipt, if_empty: str = "Nothing changed.", where: str = "") -> None:
     for change in result.changes:
         say(change_line(change))
     if held := next((one for one in result.changes if one.outcome == "pending"), None):
-        say(dim(f"It was not applied. `troth approve {held.id}` applies it."))
+        say(dim(f"It was not applied. `troth approve {held.id}{where}` applies it."))
     if not result.changes:
         say(if_empty)
 
@@ -113,7 +116,7 @@ def facts(found: Iterable[Fact]) -> None:
     )
 
 
-def queue(waiting: Sequence[Fact], *, name_users: bool = False) -> None:
+def queue(waiting: Sequence[Fact], if_empty: str = "Nothing is waiting.", name_users: bool = False) -> None:
     def change(fact: Fact) -> Text:
         old = styled(", ".join(map(value_text, fact.displaces)) or "(nothing)", "red")
         new = styled(stated(fact), "bold green")
@@ -125,13 +128,13 @@ def queue(waiting: Sequence[Fact], *, name_users: bool = False) -> None:
 
     if not waiting or not is_terminal():
         headings = ["id", "state", "user", "scope", "slot", "change", "source", "quote", "reason"]
-        table(headings, map(row, waiting), "Nothing is waiting.")
+        table(headings, map(row, waiting), if_empty)
         return
     for number, fact in enumerate(waiting):
         if number:
             say()
-        owner = f"--user {fact.user_id}" + (f" --scope {fact.scope}" if fact.scope else "")
-        say(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner if name_users else ""))
+        owner = space_flags(fact.user_id, fact.scope).lstrip() if name_users else ""
+        say(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner))
         say_indented(change(fact))
         if fact.evidence:
             say_indented(styled(f"“{fact.evidence}”", "italic"))

@@ -8,7 +8,8 @@ from troth import Claim, InvalidInput, Memory
 from troth_cli._importing.meaning import Item
 from troth_cli._importing.report import Report
 from troth_cli._importing.sending import Sender, batches, copy_for_rehearsal
-from troth_cli._session import DEFAULT_USER, Session
+from troth_cli._options import DEFAULT_USER
+from troth_cli._session import Session
 from troth_cli._terminal import progress
 
 

@@ -1,8 +1,10 @@
 """The MCP server, and setting up the assistants that use it."""
 
 import os
+import re
 import shutil
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -12,20 +14,22 @@ from troth_cli._clients import CLIENTS, SKILL_NAME, client_named, skill
 from troth_cli._session import Session
 from troth_cli._terminal import remark, say_lines
 
-Roles = Annotated[
-    list[str] | None,
-    Option(metavar="NAME", help="Whose tools the model gets; repeatable.", show_default="agent"),
-]
+_PASSWORD = re.compile(r"://[^/@]*:[^/]*@|[?&]password=")
 
 
-def mcp(
-    session: Session,
-    context: Context,
-    role: Roles = None,
-    source: Annotated[str, Option(metavar="NAME", help="The name under which the model speaks.")] = "agent",
-    origin: Annotated[str, Option(metavar="KIND", help="That of what the model says.")] = "inferred",
-    ask: Annotated[bool, Option(help="Put a held change to the person, where the client can.")] = True,
-) -> None:
+@dataclass
+class Powers:
+    """The options that say what the model may do."""
+
+    role: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Whose tools it gets, if not agent's; repeatable.")
+    ] = None
+    source: Annotated[str, Option(metavar="NAME", help="The name under which the model speaks.")] = "agent"
+    origin: Annotated[str, Option(metavar="KIND", help="The origin of what it says.")] = "inferred"
+    ask: Annotated[bool, Option(help="Put a held change to the person, where the client can.")] = True
+
+
+def mcp(session: Session, context: Context, powers: Powers) -> None:
     """Serve memory to an assistant, over stdio."""
     if context.invoked_subcommand:
         given = [name for name in context.params if _was_typed(context, name)]
@@ -34,7 +38,7 @@ def mcp(
         return
     from troth_mcp import create_server, serve_stdio
 
-    server = create_server(session.open(), roles=role or ["agent"], source=source, origin=origin, ask=ask)
+    server = create_server(session.open(), **vars(powers) | {"role": powers.role or "agent"})
     if sys.stdin.isatty():
         remark("This speaks MCP on standard input. `troth mcp config CLIENT` shows how a client starts it.")
     serve_stdio(server)
@@ -43,7 +47,7 @@ def mcp(
 def config(
     session: Session,
     name: Annotated[str, Argument(metavar="CLIENT", help=f"{', '.join(CLIENTS)}.")],
-    role: Roles = None,
+    powers: Powers,
     write_skill: Annotated[
         bool, Option("--skill", help="Also write an agent skill, in this folder.")
     ] = False,
@@ -51,11 +55,16 @@ def config(
     """Print a client's set-up, with the options given here."""
     if (client := client_named(name)) is None:
         raise BadParameter(f"there is no client {name!r}; choose from {', '.join(CLIENTS)}")
+    _check(powers)
     command, *arguments = _launcher()
-    arguments += ["mcp", *_passed_on(session, role or [])]
+    secrets = [name for name in ("TROTH_KEY", "TROTH_API_KEY") if name in os.environ]
+    if _PASSWORD.search(session.db or ""):  # these files are often committed
+        session.db = None
+        secrets.append("TROTH_URL")
+    arguments += ["mcp", *_passed_on(session, powers)]
     remark(f"Add this to {client.file}:")
     say_lines(client.write(command, arguments))
-    if secrets := [name for name in ("TROTH_KEY", "TROTH_API_KEY") if name in os.environ]:
+    if secrets:
         remark(f"Secrets aren't printed: set {' and '.join(secrets)} in the entry's env.")
     if write_skill:
         from troth import instructions
@@ -64,6 +73,15 @@ def config(
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(skill(instructions()), encoding="utf-8")
         remark(f"Wrote {file}.")
+
+
+def _check(powers: Powers) -> None:
+    """A mistake would otherwise show only in the client's log."""
+    from troth import Origin, Role
+
+    for flag, given, known in (("--role", powers.role or (), Role), ("--origin", [powers.origin], Origin)):
+        if not set(given) <= set(known):
+            raise BadParameter(f"choose from {', '.join(known)}", param_hint=flag)
 
 
 def _was_typed(context: Context, name: str) -> bool:
@@ -77,7 +95,7 @@ def _launcher() -> list[str]:
     return [script] if script else [sys.executable, "-m", "troth_cli"]
 
 
-def _passed_on(session: Session, roles: list[str]) -> list[str]:
+def _passed_on(session: Session, powers: Powers) -> list[str]:
     is_file = session.db and "://" not in session.db and session.db != ":memory:"
     given = [
         ("db", Path(session.target).absolute() if is_file else session.db),
@@ -86,6 +104,9 @@ def _passed_on(session: Session, roles: list[str]) -> list[str]:
             for name in ("user", "scope", "tenant", "model", "checker", "embedder")
         ),
         *(("slots", Path(one).absolute() if Path(one).is_file() else one) for one in session.slots or ()),
-        *(("role", role) for role in roles),
+        *(("role", role) for role in powers.role or ()),
+        ("source", powers.source != Powers.source and powers.source),
+        ("origin", powers.origin != Powers.origin and powers.origin),
     ]
-    return [part for name, value in given if value for part in (f"--{name}", str(value))]
+    options = [part for name, value in given if value for part in (f"--{name}", str(value))]
+    return options if powers.ask else [*options, "--no-ask"]

@@ -2,8 +2,9 @@
 
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
@@ -25,6 +26,8 @@ def checkpoint(session: Session, file: OutFile = None) -> None:
     if file is None:
         say_json(made)
         return
+    if file.is_file() and file.stat().st_size:
+        _read_checkpoint(file, "so it isn't overwritten")  # it could be the store, or its key
     file.write_text(made.model_dump_json(indent=2) + "\n", encoding="utf-8")
     saved = f"Signed {views.counted(len(made.tips), 'log')} into {file}. The public key is {made.public_key}."
     session.show(made, lambda made: say(saved))
@@ -93,8 +96,12 @@ def erase(
     subject: Annotated[str | None, Argument(help="Erase all that is known of it.")] = None,
     predicate: Annotated[str | None, Argument(help="Or only this slot of it.")] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="One value or message.")] = None,
-    everything: Annotated[bool, Option("--everything", help="The user, in all scopes.")] = False,
+    everything: Annotated[bool, Option("--everything", help="All that is known of the user.")] = False,
+    all_scopes: Annotated[bool, Option(help="With --everything: in all of the user's scopes.")] = True,
     reason: options.Reason = None,
+    source: Annotated[
+        str, Option(metavar="NAME", help="Who erases. Over HTTP it is the key's name.")
+    ] = "admin",
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
 ) -> None:
@@ -102,17 +109,20 @@ def erase(
     if [subject is not None, id is not None, everything].count(True) != 1:
         raise BadParameter("name one thing to erase: SUBJECT [PREDICATE], --id ID or --everything")
     memory = session.existing()
-    target: dict[str, Any] = {"subject": subject, "predicate": predicate, "id": id, "everything": everything}
+    erasing = partial(
+        memory.erase, subject, predicate, id, everything, all_scopes=all_scopes, reason=reason, source=source
+    )
+    whole = f"user {memory.user_id} in {'every' if all_scopes else 'this'} scope: " if everything else ""
     if dry_run or not yes:
-        preview = memory.erase(**target, reason=reason, dry_run=True)
-        if dry_run or not (preview.facts or preview.redacted or everything):
-            session.show(preview, lambda preview: _preview(memory, preview, everything))
+        preview = erasing(dry_run=True)
+        if dry_run or not (preview.facts or preview.redacted or whole):
+            session.show(preview, lambda preview: _preview(memory, preview, whole))
             return
         with redirect_stdout(sys.stderr):
-            _preview(memory, preview, everything)
+            _preview(memory, preview, whole)
         confirm("This can't be undone. Erase?")
     with progress("Erasing"):
-        receipt = memory.erase(**target, reason=reason)
+        receipt = erasing()
     session.show(receipt, views.erasure)
 
 
@@ -127,6 +137,7 @@ def rotate_key(
     import troth
 
     new_key = read_secret(key_file) if key_file else None
+    session.require_store()
     if not yes:
         confirm("Every process that has the store open must then open it again. Replace its master key?")
     with progress("Rotating"):
@@ -134,8 +145,8 @@ def rotate_key(
     say("The store has a new master key. Older dumps and checkpoints go with the old one.")
 
 
-def _preview(memory: "Memory", preview: "Erasure", everything: bool) -> None:
-    if not (preview.facts or preview.redacted or everything):
+def _preview(memory: "Memory", preview: "Erasure", whole: str) -> None:
+    if not (preview.facts or preview.redacted or whole):
         say("Nothing matches, so there is nothing to erase.")
         return
     doomed = set(preview.facts)
@@ -143,11 +154,10 @@ def _preview(memory: "Memory", preview: "Erasure", everything: bool) -> None:
     if shown:
         views.facts(shown[:_FACTS_PREVIEWED])
         say()
-    whole = f"user {memory.user_id} in every scope: " if everything else ""
     say(styled(f"This would erase {whole}{views.extent(preview)}.", "bold"))
 
 
-def _read_checkpoint(file: Path) -> "Checkpoint":
+def _read_checkpoint(file: Path, advice: str = "and `troth checkpoint` makes one") -> "Checkpoint":
     from pydantic import ValidationError
 
     from troth import Checkpoint, InvalidInput
@@ -155,5 +165,5 @@ def _read_checkpoint(file: Path) -> "Checkpoint":
 
     try:
         return Checkpoint.model_validate_json(decode(file.read_bytes()))
-    except ValidationError:
-        raise InvalidInput(f"{file} is not a checkpoint; `troth checkpoint` makes one") from None
+    except (ValidationError, InvalidInput):
+        raise InvalidInput(f"{file} is not a checkpoint, {advice}") from None

@@ -21,7 +21,7 @@ def declare(
     files: Annotated[list[str], Argument(metavar="PRESET|FILE...", help="Presets' names, or TOML files.")],
 ) -> None:
     """Declare slots, or change them."""
-    session.show(session.open().declare(files), views.receipt)
+    session.show_receipt(session.open().declare(files))
 
 
 def trust(
@@ -31,7 +31,7 @@ def trust(
     predicate: options.OnlyPredicate = None,
 ) -> None:
     """Score a source."""
-    session.show(session.open().trust(source, score, predicate), views.receipt)
+    session.show_receipt(session.open().trust(source, score, predicate))
 
 
 def policy(
@@ -42,7 +42,7 @@ def policy(
     if file is None:
         session.show(session.read().rules().policy, _draw_policy)
     else:
-        session.show(session.open().set_policy(file), views.receipt)
+        session.show_receipt(session.open().set_policy(file))
 
 
 def rules(session: Session, as_of: options.AsOf = None) -> None:
@@ -78,7 +78,7 @@ def register_signer(
     session: Session, source: SourceName, public_key: Annotated[str, Argument(help="Ed25519, in hex.")]
 ) -> None:
     """Have a source sign all that it says, with a key of its own."""
-    session.show(session.open().register_signer(source, public_key), views.receipt)
+    session.show_receipt(session.open().register_signer(source, public_key))
 
 
 def list_signers(session: Session) -> None:
@@ -88,7 +88,7 @@ def list_signers(session: Session) -> None:
 
 def revoke_signer(session: Session, source: SourceName) -> None:
     """Revoke a source's key. What it says is quarantined until it has a new one."""
-    session.show(session.existing().revoke_signer(source), views.receipt)
+    session.show_receipt(session.existing().revoke_signer(source))
 
 
 def _draw_policy(found: "Policy") -> None:

@@ -3,9 +3,8 @@
 import gc
 import sys
 import textwrap
-from enum import StrEnum, auto
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
@@ -16,12 +15,6 @@ from troth_cli._session import Session
 from troth_cli._terminal import progress, remark, say, say_indented, styled
 
 _BAD_ROWS_SHOWN = 20
-
-
-class Format(StrEnum):
-    JSON = auto()
-    CSV = auto()
-    TEXT = auto()
 
 
 def import_file(
@@ -40,7 +33,9 @@ def import_file(
     role: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name for the user's role.")
     ] = None,
-    format: Annotated[Format | None, Option(help="Where the name and content mislead.")] = None,
+    format: Annotated[
+        Literal["json", "csv", "text"] | None, Option(help="Where the name and content mislead.")
+    ] = None,
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Import the rest, and exit with 1.")
     ] = False,

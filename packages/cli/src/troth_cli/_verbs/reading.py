@@ -3,13 +3,14 @@
 import csv
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from troth_cli import _options as options
 from troth_cli import _timeline as timeline
 from troth_cli import _views as views
+from troth_cli._options import Moment, typed
 from troth_cli._session import Session
 from troth_cli._spreadsheet import cell_for, guarded
 from troth_cli._terminal import is_terminal, progress, remark, safe, say, say_indented, say_lines
@@ -21,35 +22,30 @@ History = Annotated[bool, Option("--history", help="Include values that no longe
 Bound = Annotated[float | None, Option(metavar="X", help="Leave out facts beyond it.")]
 
 
-def get(
-    session: Session,
-    subject: options.Subject,
-    predicate: options.Predicate,
-    valid_at: options.ValidAt = None,
-    as_of: options.AsOf = None,
-) -> None:
+def get(session: Session, subject: options.Subject, predicate: options.Predicate, moment: Moment) -> None:
     """Show what holds in a slot."""
-    session.show(session.read().get(subject, predicate, valid_at=valid_at, as_of=as_of), views.belief)
+    session.show(session.read().get(subject, predicate, **vars(moment)), views.belief)
 
 
 def check(
     session: Session,
     subject: options.Subject,
     predicate: options.Predicate,
+    moment: Moment,
     expect: Annotated[str | None, Option(metavar="VALUE", help="The value that the action needs.")] = None,
+    absent: Annotated[str | None, Option(metavar="VALUE", help="What no value may name.")] = None,
     max_age: Annotated[str | None, Option(metavar="DURATION", help="Such as 90d or 1h.")] = None,
     settle: Annotated[str | None, Option(metavar="DURATION", help="How long it must have held.")] = None,
-    valid_at: options.ValidAt = None,
-    as_of: options.AsOf = None,
 ) -> None:
     """Say whether an action may rest on a slot; exit 1 if not."""
     verdict = session.read().check(
-        *(subject, predicate),
-        expect=options.typed(expect),
+        subject,
+        predicate,
+        expect=typed(expect),
+        absent=typed(absent),
         max_age=max_age,
         settle=settle,
-        valid_at=valid_at,
-        as_of=as_of,
+        **vars(moment),
     )
     session.show(verdict, lambda verdict: say(views.verdict_line(verdict)))
     raise Exit(0 if verdict.allowed else 1)
@@ -57,13 +53,12 @@ def check(
 
 def recall(
     session: Session,
+    moment: Moment,
     query: Annotated[str, Argument(help="What you want to know.", show_default=False)] = "",
     subject: options.OnlySubject = None,
     limit: options.Limit = None,
     budget: Annotated[int, Option(metavar="TOKENS", help="About how long the text may be.")] = 800,
     history: History = False,
-    valid_at: options.ValidAt = None,
-    as_of: options.AsOf = None,
 ) -> None:
     """Print the memory block that a model would get."""
 
@@ -74,7 +69,7 @@ def recall(
             remark(views.dim("Nothing is known."))
 
     found = session.read().recall(
-        query, subject=subject, limit=limit, budget=budget, history=history, valid_at=valid_at, as_of=as_of
+        query, subject=subject, limit=limit, budget=budget, history=history, **vars(moment)
     )
     session.show(found, draw)
 
@@ -82,9 +77,8 @@ def recall(
 def ask(
     session: Session,
     question: Annotated[str, Argument(help="In plain words.")],
+    moment: Moment,
     history: History = False,
-    valid_at: options.ValidAt = None,
-    as_of: options.AsOf = None,
 ) -> None:
     """Have --model answer a question from memory."""
 
@@ -94,17 +88,18 @@ def ask(
             say_indented(views.dim(f"{views.slot(fact)} = {views.stated(fact)} ({fact.state}, id {fact.id})"))
 
     with progress("Asking"):
-        answer = session.read().ask(question, history=history, valid_at=valid_at, as_of=as_of)
+        answer = session.read().ask(question, history=history, **vars(moment))
     session.show(answer, draw)
 
 
 def facts(
     session: Session,
+    moment: Moment,
     subject: options.OnlySubject = None,
     predicate: options.OnlyPredicate = None,
     source: options.OnlySource = None,
     state: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Or 'all'; repeatable.", show_default="current")
+        list[str] | None, Option(metavar="NAME", help="Another than current, or 'all'; repeatable.")
     ] = None,
     repeats: Annotated[bool, Option("--repeats", help="Every claim that was ever made.")] = False,
     min_confidence: Bound = None,
@@ -113,8 +108,6 @@ def facts(
     max_trust: Bound = None,
     limit: options.Limit = None,
     after: Annotated[str | None, Option(metavar="ID", help="The last id of the page before.")] = None,
-    valid_at: options.ValidAt = None,
-    as_of: options.AsOf = None,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """List facts."""
@@ -130,8 +123,7 @@ def facts(
         max_trust=max_trust,
         limit=limit,
         after=after,
-        valid_at=valid_at,
-        as_of=as_of,
+        **vars(moment),
     )
     if as_csv:
         _write_csv(found)
@@ -161,12 +153,12 @@ def users(session: Session, as_of: options.AsOf = None) -> None:
 
 def decisions(
     session: Session,
-    recalls: Annotated[bool, Option("--recalls", help="List recorded recalls instead.")] = False,
+    kind: Annotated[Literal["decision", "recall"], Option(help="Which records to list.")] = "decision",
     limit: options.Limit = None,
     as_of: options.AsOf = None,
 ) -> None:
     """List what past actions rested on."""
-    found = session.read().decisions(kind="recall" if recalls else "decision", limit=limit, as_of=as_of)
+    found = session.read().decisions(kind=kind, limit=limit, as_of=as_of)
     session.show(found, views.decisions)
 
 

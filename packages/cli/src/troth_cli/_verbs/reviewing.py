@@ -1,6 +1,8 @@
 """Ruling on what waits, and keeping memory tidy."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -9,6 +11,9 @@ from troth_cli import _views as views
 from troth_cli._session import Session
 from troth_cli._terminal import progress, remark
 
+if TYPE_CHECKING:
+    from troth import Memory
+
 Id = Annotated[str, Argument(help="From `troth pending`.")]
 Reviewer = Annotated[str, Option(metavar="NAME", help="Who rules. Over HTTP it is the key's name.")]
 
@@ -16,17 +21,20 @@ Reviewer = Annotated[str, Option(metavar="NAME", help="Who rules. Over HTTP it i
 def pending(session: Session, all_users: options.AllUsers = False, as_of: options.AsOf = None) -> None:
     """List held changes and contested values."""
     waiting = session.read().pending(all_users, as_of=as_of)
-    session.show(waiting, lambda waiting: views.queue(waiting, name_users=all_users))
+    elsewhere = "" if all_users else " here; --all-users looks at every user and scope"
+    session.show(waiting, lambda waiting: views.queue(waiting, f"Nothing is waiting{elsewhere}.", all_users))
 
 
 def approve(session: Session, id: Id, reason: options.Reason = None, source: Reviewer = "reviewer") -> None:
     """Apply a held change, or pick one side of a contest."""
-    session.show(session.existing().approve(id, reason=reason, source=source), views.receipt)
+    with _ruling_on(id, session.existing()) as memory:
+        session.show_receipt(memory.approve(id, reason=reason, source=source))
 
 
 def reject(session: Session, id: Id, reason: options.Reason = None, source: Reviewer = "reviewer") -> None:
     """Turn down a held change, or one side of a contest."""
-    session.show(session.existing().reject(id, reason=reason, source=source), views.receipt)
+    with _ruling_on(id, session.existing()) as memory:
+        session.show_receipt(memory.reject(id, reason=reason, source=source))
 
 
 def inspect(session: Session, as_of: options.AsOf = None) -> None:
@@ -38,7 +46,7 @@ def repair(session: Session, dry_run: options.DryRun = False) -> None:
     """Have --model propose answers to what `inspect` finds."""
     with progress("Repairing"):
         receipt = session.existing().repair(dry_run=dry_run)
-    session.show(receipt, views.receipt)
+    session.show_receipt(receipt)
     if dry_run:
         remark("This was a dry run; nothing was stored.")
 
@@ -50,16 +58,19 @@ def reread(
     """Run unread messages through the current reader."""
     with progress("Reading"):
         receipt = session.existing().reread(ids or None)
-    nothing = f"Read {views.counted(len(receipt.messages), 'message')}; nothing changed."
-    session.show(receipt, lambda receipt: views.receipt(receipt, nothing))
+    session.show_receipt(receipt, f"Read {views.counted(len(receipt.messages), 'message')}; nothing changed.")
 
 
-def prune(
-    session: Session,
-    ids: Annotated[list[str] | None, Argument(help="The facts and notes to archive.")] = None,
-    lesson: Annotated[str | None, Option(metavar="TEXT", help="What they taught.")] = None,
-    source: options.Source = "user",
-    origin: options.Origin = "direct",
-) -> None:
-    """Archive dead ends, and keep the lesson."""
-    session.show(session.open().prune(ids or (), lesson, source=source, origin=origin), views.receipt)
+@contextmanager
+def _ruling_on(id: str, memory: "Memory") -> Iterator["Memory"]:
+    """An assistant gives the id of a held change without its space, so this says where it waits."""
+    from troth import NotFound
+
+    try:
+        yield memory
+    except NotFound:
+        for fact in memory.pending(all_users=True):
+            if fact.id == id:
+                flags = options.space_flags(fact.user_id, fact.scope) or " neither --user nor --scope"
+                raise NotFound(f"{id} waits in another memory; run this again with{flags}") from None
+        raise

@@ -49,9 +49,7 @@ def create_key(
     session: Session,
     name: Annotated[str, Argument(help="Rulings made with the key carry this name.")],
     role: Annotated[str, Option(metavar="NAME", help="admin, reviewer, agent, reader or auditor.")],
-    users: Annotated[
-        list[str] | None, Option("--users", "--user", metavar="ID", help="A user it may reach; repeatable.")
-    ] = None,
+    users: Annotated[list[str] | None, Option(metavar="ID", help="A user it may reach; repeatable.")] = None,
     sources: Annotated[list[str] | None, Option(metavar="NAME", help="A source it may speak as.")] = None,
     origins: Annotated[list[str] | None, Option(metavar="KIND", help="An origin it may give.")] = None,
 ) -> None:
