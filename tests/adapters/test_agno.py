@@ -52,10 +52,15 @@ def test_it_is_a_learning_store(alice):
     assert isinstance(TrothLearningStore(alice), LearningStore)
 
 
-def test_without_a_db_agno_never_calls_the_store(alice, agent):
-    """The manual says so, and must stop saying it when this fails."""
-    agent(db=None).run(BERLIN)
-    assert values(alice) == []
+def test_without_a_db_the_run_is_refused(agent, run, scripted_model):
+    for speaker in (agent(db=None), agent(Team, members=[], db=None)):
+        with pytest.raises(InvalidInput, match="InMemoryDb"):
+            run(speaker, BERLIN)
+    assert scripted_model.requests == []
+
+
+def test_an_agent_without_troth_needs_no_db(agent, run):
+    assert run(agent(db=None, learning=LearningMachine(user_memory=True)), BERLIN).content == "OK."
 
 
 @pytest.mark.parametrize("recall_off", [{"system_message": "Be brief."}, {"add_learnings_to_context": False}])

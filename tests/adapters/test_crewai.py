@@ -110,8 +110,8 @@ def test_a_deep_copy_reaches_the_same_store(alice):
     assert values(alice) == ["Berlin"]
 
 
-def test_a_restored_checkpoint_reaches_no_provider_and_takes_the_memory_again(
-    alice, agent, scripted_model, tmp_path
+def test_a_restored_checkpoint_says_that_it_has_no_memory_until_it_is_given_one(
+    alice, agent, scripted_model, tmp_path, caplog
 ):
     native, saved = TrothMemory(alice), tmp_path / "checkpoints"
     crew(agent(), BERLIN, WHERE, memory=native, checkpoint=CheckpointConfig(location=str(saved))).kickoff()
@@ -120,11 +120,15 @@ def test_a_restored_checkpoint_reaches_no_provider_and_takes_the_memory_again(
     )
     for attached in (False, True):
         scripted_model.reset()
+        caplog.clear()
         restored = Crew.from_checkpoint(after_first_task)
         if attached:
             restored.agents[0].memory = native
         restored.kickoff()
-        assert [("<memory>" in request.text) for request in scripted_model.requests] == [attached]
+        [request] = scripted_model.requests
+        assert ('city = "Berlin"' in request.text) == attached
+        assert ("Memory is unavailable" in request.text) != attached
+        assert ("give each restored agent" in caplog.text) != attached
 
 
 def test_a_retried_task_is_stored_once(alice, agent, scripted_model):

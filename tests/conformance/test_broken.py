@@ -15,12 +15,12 @@ from langchain_core.messages import HumanMessage
 
 from tests.conformance.drivers.langgraph import LangGraphDriver
 from troth_langgraph import TrothMiddleware
-from troth_langgraph._identity import current_user
+from troth_langgraph._turn import user_of
 
 
 class PilesUpBlocks(TrothMiddleware):
     def before_model(self, state, runtime):
-        return {"messages": [HumanMessage(current_user(self._bridge).recall())]}
+        return {"messages": [HumanMessage(user_of(self._bridge).recall())]}
 
     async def awrap_model_call(self, request, handler):
         return await handler(request)
@@ -28,7 +28,7 @@ class PilesUpBlocks(TrothMiddleware):
 
 class StoresReplies(TrothMiddleware):
     def after_model(self, state, runtime):
-        current_user(self._bridge).capture([Said(state["messages"][-1].text)])
+        user_of(self._bridge).capture([Said(state["messages"][-1].text)])
 
 
 class IgnoresTheUser(TrothMiddleware):
@@ -39,7 +39,7 @@ class IgnoresTheUser(TrothMiddleware):
 class StoresTheTranscript(TrothMiddleware):
     def before_agent(self, state, runtime):
         said = [Said(each.text, each.id) for each in state["messages"] if isinstance(each, HumanMessage)]
-        current_user(self._bridge).capture(said)
+        user_of(self._bridge).capture(said)
 
 
 class HidesAnOutage(TrothMiddleware):

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.conformance.frameworks import NAMES, load
+from tests.conformance.frameworks import NAMES, PARAMS, load
 from tests.conformance.relay import OtherEnvironment
 from troth.testing.conformance import Conformance
 
@@ -14,9 +14,7 @@ def other_environment():
 
 
 class TestMatrix(Conformance):
-    @pytest.fixture(
-        params=[pytest.param(n, marks=pytest.mark.crewai if n == "crewai" else ()) for n in NAMES]
-    )
+    @pytest.fixture(params=PARAMS)
     def framework(self, request):
         return request.param
 

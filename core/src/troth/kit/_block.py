@@ -17,6 +17,8 @@ def block(*lines: str) -> str:
 
 def strip_blocks(text: str) -> str:
     """Removes Troth's own output from a text. A tag with no partner, as in `#include <memory>`, stays."""
+    if CLOSE not in text:
+        return text.strip()
     kept: list[str] = []
     opened: list[int] = []
     for part in _TAG.split(text):

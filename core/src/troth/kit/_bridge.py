@@ -55,9 +55,12 @@ class User:
     memory: Memory
     source: str = "user"
     read_later: bool = False
+    captures: bool = True
 
     def capture(self, messages: Iterable[Said]) -> None:
         """Stores what the user said, oldest first. It's durable when this returns."""
+        if not self.captures:
+            return
         spoken = [said._replace(text=text) for said in messages if (text := strip_blocks(said.text))]
         for said in spoken:
             try:
@@ -90,7 +93,8 @@ class User:
         return self.memory._connection.clock()
 
     async def acapture(self, messages: Iterable[Said]) -> None:
-        await off_loop(self.capture, messages)
+        if self.captures and (messages := list(messages)):  # or else spare the trip to a thread
+            await off_loop(self.capture, messages)
 
     async def arecall(self, query: str = "", *, after: Iterable[Said] = ()) -> str:
         return await off_loop(self.recall, query, after=after)
@@ -119,7 +123,9 @@ class User:
 class Bridge:
     """What an adapter holds in place of the memory. It keeps no state, so any thread may use it."""
 
-    def __init__(self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False) -> None:
+    def __init__(
+        self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False, capture: bool = True
+    ) -> None:
         if not isinstance(memory, Memory | AsyncMemory):
             raise InvalidInput(f"memory: must be a Memory or an AsyncMemory, not {type(memory).__name__}")
         if who is not None and not callable(who):
@@ -127,6 +133,7 @@ class Bridge:
         self.memory = memory if isinstance(memory, Memory) else memory.as_sync()
         self.who = who
         self.read_later = read_later
+        self.captures = capture
 
     def user(self, context: Any = None, *, user_id: object = None, scope: str | None = None) -> User:
         """Settles whom this turn is about. It does no I/O.
@@ -149,7 +156,7 @@ class Bridge:
             )
         scope = _agreed("scope", chosen.scope or ambient.scope, self.memory.scope) or scope
         source = chosen.source or ambient.source or "user"
-        return User(self.memory.for_user(owner, scope), source, self.read_later)
+        return User(self.memory.for_user(owner, scope), source, self.read_later, self.captures)
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

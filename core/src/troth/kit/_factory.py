@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 
 class ToolsFunction(Protocol[T]):
+    """Every adapter's `tools`."""
+
     def __call__(
         self,
         memory: AnyMemory,
@@ -19,7 +21,15 @@ class ToolsFunction(Protocol[T]):
         origin: str = ...,
         include: Iterable[str] | None = ...,
     ) -> list[T]:
-        """The memory tools. `include` names the ones to give; by default all but `prune`."""
+        """The memory tools, as the framework's own.
+
+        Args:
+            memory: A `Memory` or an `AsyncMemory`.
+            who: Says whom a call is about, as for the native memory.
+            source: Who the model speaks as; by default "agent".
+            origin: How its writes count; by default "inferred". "direct" takes its word as a person's.
+            include: The names of the tools to give; by default all but `prune`.
+        """
 
 
 def tools_as(native: Callable[[Tool, Bridge], T]) -> ToolsFunction[T]:
@@ -36,9 +46,6 @@ def tools_as(native: Callable[[Tool, Bridge], T]) -> ToolsFunction[T]:
         bridge = Bridge(memory, who=who)
         return [native(tool, bridge) for tool in toolset(source=source, origin=origin, include=include)]
 
-    tools.__doc__, tools.__module__, tools.__qualname__ = (
-        ToolsFunction.__call__.__doc__,
-        native.__module__,
-        "tools",
-    )
+    tools.__doc__ = ToolsFunction.__call__.__doc__
+    tools.__module__, tools.__qualname__ = native.__module__, "tools"
     return tools

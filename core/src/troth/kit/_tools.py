@@ -1,8 +1,10 @@
 """The memory tools, defined once. None lets a model choose the user, source or origin, approve or erase."""
 
+import json
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from inspect import cleandoc
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -177,19 +179,8 @@ class Tool:
 
     @property
     def schema(self) -> dict[str, Any]:
-        """The JSON Schema of the arguments."""
-        whole = self.arguments.model_json_schema()
-        properties = {
-            name: {key: part for key, part in field.items() if key not in ("title", "default")}
-            for name, field in whole["properties"].items()
-        }
-        required = whole.get("required", [])
-        return {
-            "type": "object",
-            "properties": properties,
-            "required": required,
-            "additionalProperties": False,
-        }
+        """The JSON Schema of the arguments. It's a new copy each time, since frameworks edit it."""
+        return dict(json.loads(_schema_of(self.arguments)))
 
     @property
     def read_only(self) -> bool:
@@ -221,6 +212,19 @@ class Tool:
 
     async def arun(self, user: User, arguments: Mapping[str, Any] | str) -> str:
         return await off_loop(self.run, user, arguments)
+
+
+@cache
+def _schema_of(arguments: type[Arguments]) -> str:
+    whole = arguments.model_json_schema()
+    properties = {
+        name: {key: part for key, part in field.items() if key not in ("title", "default")}
+        for name, field in whole["properties"].items()
+    }
+    required = whole.get("required", [])
+    return json.dumps(
+        {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
+    )
 
 
 def toolset(

@@ -11,9 +11,9 @@ from google.adk.tools.preload_memory_tool import PreloadMemoryTool
 from google.genai.types import UserContent
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom
-from troth_adk._identity import is_from_user, runs_as_a_tool, text_of, user_of
+from troth.kit import AnyMemory, Bridge, User, WhoFrom
 from troth_adk._service import TrothMemoryService
+from troth_adk._turn import new_turn, runs_as_a_tool, text_of, user_of
 
 
 class TrothPlugin(BasePlugin):
@@ -23,6 +23,7 @@ class TrothPlugin(BasePlugin):
         memory: A `Memory` or an `AsyncMemory`. Without one, it uses the runner's `TrothMemoryService`.
         who: Given the run's `Session`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
+        capture: Pass False for an agent whose messages another model writes. It then only recalls.
         name: The plugin's name in its app.
     """
 
@@ -32,24 +33,20 @@ class TrothPlugin(BasePlugin):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
+        capture: bool = True,
         name: str = "troth",
     ) -> None:
         super().__init__(name)
-        if memory is None and (who or read_later):
-            raise InvalidInput("without a memory, give who= and read_later= to the TrothMemoryService")
-        self._bridge = None if memory is None else Bridge(memory, who=who, read_later=read_later)
+        if memory is None and (who or read_later or not capture):
+            raise InvalidInput("these options need a memory; a TrothMemoryService takes who= and read_later=")
+        self._bridge = (
+            None if memory is None else Bridge(memory, who=who, read_later=read_later, capture=capture)
+        )
 
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
         # Not with the recall: `preload_memory` searches before that, and some agents call no model.
-        if runs_as_a_tool(invocation_context):
-            return
-        await self._user(invocation_context).acapture(
-            [
-                Said(text_of(event.content), event.id)
-                for event in invocation_context.session.events
-                if event.invocation_id == invocation_context.invocation_id and is_from_user(event)
-            ]
-        )
+        if not runs_as_a_tool(invocation_context):
+            await self._user(invocation_context).acapture(new_turn(invocation_context))
 
     async def before_model_callback(self, *, callback_context: Context, llm_request: LlmRequest) -> None:
         invocation = callback_context.get_invocation_context()

@@ -6,7 +6,7 @@ from google.genai.types import Content, Part
 
 from troth import Model, ReaderError
 from troth.kit import blocking_model
-from troth_adk._identity import text_of
+from troth_adk._turn import text_of
 
 
 def model_from(llm: BaseLlm | str) -> Model:

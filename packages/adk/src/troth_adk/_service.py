@@ -15,7 +15,7 @@ from google.genai.types import Content, Part
 
 from troth import Memory, NotFound, TrothError
 from troth.kit import AnyMemory, Bridge, Entry, Said, User, WhoFrom, caller, explain, off_loop, strip_blocks
-from troth_adk._identity import is_from_user, runs_as_a_tool, text_of, user_of
+from troth_adk._turn import is_from_user, runs_as_a_tool, text_of, user_of
 
 logger = logging.getLogger("troth")
 

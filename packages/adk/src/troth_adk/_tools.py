@@ -10,7 +10,7 @@ from google.adk.tools.function_tool import FunctionTool
 from google.genai.types import FunctionDeclaration
 
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
-from troth_adk._identity import user_of
+from troth_adk._turn import user_of
 
 
 def guard(

@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from agent_framework import AgentSession, ContextProvider, Message, SessionContext, SupportsAgentRun
+from agent_framework import AgentSession, ContextProvider, SessionContext, SupportsAgentRun
 
-from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, caller, unanswered
+from troth.kit import AnyMemory, Bridge, WhoFrom
+from troth_agent_framework._turn import new_turn, query_of, user_of
 
 
 class TrothProvider(ContextProvider):
@@ -14,11 +15,14 @@ class TrothProvider(ContextProvider):
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the run's `AgentSession`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
+        capture: Pass False for an agent whose messages another model writes. It then only recalls.
     """
 
-    def __init__(self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False) -> None:
+    def __init__(
+        self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False, capture: bool = True
+    ) -> None:
         super().__init__("troth")
-        self._bridge = Bridge(memory, who=who, read_later=read_later)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
 
     async def before_run(
         self,
@@ -28,29 +32,7 @@ class TrothProvider(ContextProvider):
         context: SessionContext,
         state: dict[str, Any],
     ) -> None:
-        user = self._bridge.user(session)
-        if block := await user.arecall(_query(context), after=_new_turn(context, user)):
+        user = user_of(self._bridge, session)
+        if block := await user.arecall(query_of(context), after=new_turn(context, user)):
             # Not a message: when a run resumes after an approval, that would part a call from its result.
             context.extend_instructions(self.source_id, block)
-
-
-def _text(message: Message) -> str:
-    """`message.text` would join the parts with a space."""
-    return "\n".join(part.text for part in message.contents if part.type == "text" and part.text)
-
-
-def _query(context: SessionContext) -> str:
-    """The user's last words. An approval has none, so they may be in the history."""
-    messages = reversed(context.get_messages(include_input=True))
-    return next((text for each in messages if each.role == "user" and (text := _text(each))), "")
-
-
-def _new_turn(context: SessionContext, user: User) -> list[Said]:
-    """The user's messages since the last reply. By custom, other agents' are user messages with a name."""
-    if caller("agent_framework._tools") is not None:  # inside another agent's tool, a model wrote them
-        return []
-    return [
-        Said(_text(each), each.message_id)
-        for each in unanswered(context.input_messages, lambda each: each.role == "assistant")
-        if each.role == "user" and user.goes_by(each.author_name)
-    ]

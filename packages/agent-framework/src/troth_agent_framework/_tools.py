@@ -11,6 +11,7 @@ from agent_framework import tool as as_tool
 
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
+from troth_agent_framework._turn import user_of
 
 
 def guard(
@@ -25,7 +26,7 @@ def guard(
     bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs, schema=inner.parameters())
 
     async def run(_call: FunctionInvocationContext, **arguments: Any) -> Any:
-        refusal = await gate.arefusal(lambda: bridge.user(_call.session), arguments)
+        refusal = await gate.arefusal(lambda: user_of(bridge, _call.session), arguments)
         return refusal or await inner.invoke(arguments=arguments, context=_call)
 
     return FunctionTool(
@@ -42,7 +43,7 @@ def guard(
 def _native(tool: Tool, bridge: Bridge) -> FunctionTool:
     async def run(_call: FunctionInvocationContext, **arguments: Any) -> str:
         try:
-            return await tool.arun(bridge.user(_call.session), arguments)
+            return await tool.arun(user_of(bridge, _call.session), arguments)
         except TrothError as error:
             return explain(error)
 

@@ -21,14 +21,17 @@ class TrothLearningStore:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the `RunContext`, says whom the run is about.
         read_later: Read each message in the background. Until then it's recalled as a note.
+        capture: Pass False for an agent whose messages another model writes. It then only recalls.
     """
 
     learning_type = "troth"
     schema = Recall
     was_updated = False  # Agno only logs it, and one flag can't speak for runs in parallel
 
-    def __init__(self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False) -> None:
-        self._bridge = Bridge(memory, who=who, read_later=read_later)
+    def __init__(
+        self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False, capture: bool = True
+    ) -> None:
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
         self._recalled: deque[tuple[str | None, ...]] = deque(maxlen=10_000)  # runs that await `process`
 
     def recall(self, **run: Any) -> str:

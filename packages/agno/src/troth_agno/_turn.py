@@ -1,4 +1,4 @@
-"""Finding the user's new words in an Agno run."""
+"""Whose turn it is in Agno, and which words are theirs."""
 
 import re
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def input_of_this_run() -> list[Said] | None:
 def new_turn(messages: Sequence[Message]) -> list[Said]:
     """The user's messages since the last reply, without the knowledge and dependencies that Agno appends."""
     return [
-        Said(_APPENDED.split(_text(each.content))[0], each.id)
+        Said(_APPENDED.split(text_of(each.content))[0], each.id)
         for each in unanswered(messages, lambda each: each.role == "assistant")
         if each.role == "user" and not each.from_history
     ]
@@ -54,10 +54,10 @@ def _messages(given: Any) -> list[Message]:
         for each in items
         if isinstance(each, Message) or (isinstance(each, dict) and "role" in each)
     ]
-    return messages or [Message(role="user", content=_text(items))]
+    return messages or [Message(role="user", content=text_of(items))]
 
 
-def _text(content: str | list[Any] | None) -> str:
+def text_of(content: str | list[Any] | None) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = (
         each["text"] if isinstance(each, dict) and each.get("type") == "text" else each for each in parts

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from itertools import dropwhile, takewhile
+from dataclasses import replace
 from typing import Any, Self
 
 from autogen_core import CancellationToken, Component
@@ -11,12 +11,19 @@ from autogen_core.model_context import ChatCompletionContext
 from autogen_core.models import UserMessage
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, caller, off_loop
+from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, off_loop
 from troth_autogen._config import MemoryConfig
-
-Message = dict[str, Any]
-
-_BLOCK_SOURCE = "troth_memory"
+from troth_autogen._turn import (
+    BLOCK_SOURCE,
+    Message,
+    is_block,
+    is_from,
+    new_turn,
+    runs_as_a_tool,
+    text_of,
+    unseen,
+    user_of,
+)
 
 
 class TrothMemoryConfig(MemoryConfig):
@@ -28,10 +35,10 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
     """Stores what the user says, and shows the model what holds.
 
     Args:
-        memory: A Troth `Memory` or `AsyncMemory`.
+        memory: A `Memory` or an `AsyncMemory`.
         who: Given the agent's model context, or None outside `update_context`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose tasks another model writes. It then only recalls.
+        capture: Pass False for an agent whose messages another model writes. It then only recalls.
     """
 
     component_config_schema = TrothMemoryConfig
@@ -45,24 +52,23 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         read_later: bool = False,
         capture: bool = True,
     ) -> None:
-        self._bridge = Bridge(memory, who=who, read_later=read_later)
-        self._captures = capture
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
         self._heard_first: deque[int] = deque(maxlen=1000)
         """Recent messages, as hashes. A team hands each one to every member in turn, with no id."""
 
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
-        user = self._bridge.user(model_context)
+        user = user_of(self._bridge, model_context)
         # The saved state, because `get_messages` may show only a window.
         state = await model_context.save_state()
         messages: list[Message] = state["messages"]
-        kept = [each for each in messages if not _is_block(each)]
+        kept = [each for each in messages if not is_block(each)]
         if len(kept) < len(messages):
             await model_context.load_state({**state, "messages": kept})
 
-        block = await self._recall(user, messages)
+        block = await self._recall(user, unseen(messages))
         if block:
             # Most models refuse a late system message, and a window would drop an early one.
-            await model_context.add_message(UserMessage(content=block, source=_BLOCK_SOURCE))
+            await model_context.add_message(UserMessage(content=block, source=BLOCK_SOURCE))
         shown = [MemoryContent(content=block, mime_type=MemoryMimeType.TEXT)] if block else []
         return UpdateContextResult(memories=MemoryQueryResult(results=shown))
 
@@ -71,7 +77,7 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
     ) -> MemoryQueryResult:
         """One result for each fact and note. It takes `limit`."""
         text = query if isinstance(query, str) else _content_text(query)
-        entries = await off_loop(self._bridge.user().entries, text, limit=kwargs.get("limit"))
+        entries = await off_loop(user_of(self._bridge).entries, text, limit=kwargs.get("limit"))
         return MemoryQueryResult(
             results=[
                 MemoryContent(content=each.text, mime_type=MemoryMimeType.TEXT, metadata={"id": each.id})
@@ -80,58 +86,38 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         )
 
     async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:
-        """Stores text or JSON as the user's word."""
-        await self._bridge.user().acapture([Said(_content_text(content))])
+        """Stores text or JSON as the user's word, whatever `capture` says."""
+        await replace(user_of(self._bridge), captures=True).acapture([Said(_content_text(content))])
 
     async def clear(self) -> None:
         """Erases this user's memory in this scope, for good."""
-        await off_loop(self._bridge.user().memory.erase, everything=True, all_scopes=False)
+        await off_loop(user_of(self._bridge).memory.erase, everything=True, all_scopes=False)
 
     async def close(self) -> None:
         """Does nothing, since others may share the Troth memory."""
 
     async def _recall(self, user: User, messages: list[Message]) -> str:
-        # An earlier block marks where a turn that then failed had got to.
-        unseen = list(
-            takewhile(lambda m: m["type"] != "AssistantMessage" and not _is_block(m), messages[::-1])
-        )
-        latest = takewhile(lambda m: _is_from(user, m), dropwhile(lambda m: not _is_from(user, m), unseen))
-        texts = [_message_text(each) for each in latest][::-1]
-        incoming = [_message_text(each) for each in unseen[:1] if each["type"] == "UserMessage"]
+        latest = new_turn(messages, user)
+        incoming = [text_of(each) for each in messages[-1:] if each["type"] == "UserMessage"]
+        query = "\n".join(dict.fromkeys([*incoming, *(each.text for each in latest)]))
 
-        mark = hash((user.memory.user_id, user.memory.scope, *texts))
-        is_first = bool(unseen) and _is_from(user, unseen[0])
-        # A task that reaches an agent from inside a tool is a model's, though AutoGen calls it the user's.
-        is_new = (is_first or mark not in self._heard_first) and caller("autogen_core.tools._base") is None
-        said = [Said(text) for text in texts] if self._captures and is_new else []
-        block = await user.arecall("\n".join(dict.fromkeys(incoming + texts)), after=said)
+        mark = hash((user.memory.user_id, user.memory.scope, *latest))
+        is_first = bool(messages) and is_from(user, messages[-1])
+        is_new = (is_first or mark not in self._heard_first) and not runs_as_a_tool()
+        said = latest if is_new else []
+        block = await user.arecall(query, after=said)
         if said and is_first:
             self._heard_first.append(mark)
         return block
 
     def _to_config(self) -> TrothMemoryConfig:
-        return TrothMemoryConfig.of(self._bridge, read_later=self._bridge.read_later, capture=self._captures)
+        return TrothMemoryConfig.of(
+            self._bridge, read_later=self._bridge.read_later, capture=self._bridge.captures
+        )
 
     @classmethod
     def _from_config(cls, config: TrothMemoryConfig) -> Self:
         return cls(config.open(), who=config.load_who(), read_later=config.read_later, capture=config.capture)
-
-
-def _is_block(message: Message) -> bool:
-    return message.get("source") == _BLOCK_SOURCE
-
-
-def _is_from(user: User, message: Message) -> bool:
-    """In a team, the other agents' words are user messages too, under their names."""
-    name = message.get("source")
-    return message["type"] == "UserMessage" and (name == "user_proxy" or user.goes_by(name))
-
-
-def _message_text(message: Message) -> str:
-    content = message["content"]
-    return (
-        content if isinstance(content, str) else "\n".join(part for part in content if isinstance(part, str))
-    )
 
 
 def _content_text(item: MemoryContent) -> str:

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as, toolset
 from troth_autogen._config import MemoryConfig, dump_need, load_need
+from troth_autogen._turn import user_of
 
 AnyTool = BaseTool[Any, Any]
 
@@ -51,7 +52,7 @@ class TrothTool(BaseTool[BaseModel, Any], Component[TrothToolConfig]):
 
     async def run(self, args: BaseModel, cancellation_token: CancellationToken) -> str:
         with _reported():
-            return await self._tool.arun(self._bridge.user(), args.model_dump())
+            return await self._tool.arun(user_of(self._bridge), args.model_dump())
 
     def _to_config(self) -> TrothToolConfig:
         tool = self._tool
@@ -106,7 +107,7 @@ class GuardedTool(BaseTool[BaseModel, Any], Component[GuardedToolConfig]):
     async def _check(self, args: BaseModel | Mapping[str, Any]) -> None:
         arguments = self.args_type().model_validate(args).model_dump()
         with _reported():
-            user = self._bridge.user()
+            user = user_of(self._bridge)
         if refusal := await self._guard.arefusal(user, arguments):
             raise TrothError(refusal)
 

@@ -3,20 +3,18 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import wraps
 from typing import Any, Self
 
-from crewai.agents.agent_builder.base_agent import BaseAgent
 from crewai.memory.types import MemoryMatch, MemoryRecord, ScopeInfo
 from crewai.memory.unified_memory import Memory
 from pydantic import PrivateAttr
 
 from troth import InvalidInput, NotFound, TrothError
 from troth.kit import AnyMemory, Bridge, Entry, User, WhoFrom, explain, outage_block, strip_blocks, toolset
-from troth_crewai._run import building_a_prompt, current_run, in_a_tool, new_turn
+from troth_crewai._turn import building_a_prompt, in_a_tool, new_turn, user_of
 
 # A checkpoint is restored as a stock Memory with these fields, which must reach no default provider.
-_NO_PROVIDERS: dict[str, Any] = {"storage": None, "embedder": {"provider": "none"}, "llm": "none/none"}
+NO_PROVIDERS: dict[str, Any] = {"storage": None, "embedder": {"provider": "troth"}, "llm": "none/none"}
 _NO_BUDGET = 10**9
 
 
@@ -27,7 +25,8 @@ class TrothMemory(Memory):
         memory: A `Memory` or an `AsyncMemory`.
         who: Given a `Run`, says whom it's about.
         read_later: Read each task in the background. Until then it's recalled as a note.
-        read_only: Recall, and store nothing.
+        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        read_only: CrewAI's own switch, which stops `remember` and the `save_to_memory` tool as well.
     """
 
     _bridge: Bridge = PrivateAttr()
@@ -38,10 +37,11 @@ class TrothMemory(Memory):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
+        capture: bool = True,
         read_only: bool = False,
     ) -> None:
-        super().__init__(read_only=read_only, **_NO_PROVIDERS)
-        self._bridge = Bridge(memory, who=who, read_later=read_later)
+        super().__init__(read_only=read_only, **NO_PROVIDERS)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
 
     def recall(
         self,
@@ -165,7 +165,7 @@ class TrothMemory(Memory):
 
     def _user(self, scope: str | None) -> User:
         """A path extends the memory's own scope, since it may be all that keeps two people apart."""
-        user, path = self._bridge.user(current_run()), self._path(scope)
+        user, path = user_of(self._bridge), self._path(scope)
         memory = user.memory
         if not (path and memory.user_id):
             return user
@@ -192,20 +192,3 @@ def _record(entry: Entry) -> MemoryRecord:
 
 def _matches(records: Iterable[MemoryRecord]) -> list[MemoryMatch]:
     return [MemoryMatch(record=record, score=1.0) for record in records]
-
-
-def _keep_through_copies() -> None:
-    """`Agent.copy`, and so `kickoff_for_each`, rebuilds any memory as a stock one, and has no hook."""
-    stock_copy = BaseAgent.copy
-
-    @wraps(stock_copy)
-    def copy(agent: BaseAgent) -> BaseAgent:
-        clone = stock_copy(agent)
-        if isinstance(agent.memory, TrothMemory):
-            clone.memory = agent.memory
-        return clone
-
-    BaseAgent.copy = copy  # type: ignore[method-assign, assignment]
-
-
-_keep_through_copies()

@@ -11,7 +11,7 @@ from crewai.tools.base_tool import Tool as FunctionTool
 
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
-from troth_crewai._run import current_run
+from troth_crewai._turn import user_of
 
 
 def guard(
@@ -26,7 +26,7 @@ def guard(
     bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
 
     def run(**arguments: Any) -> Any:
-        result = gate.refusal(lambda: bridge.user(current_run()), arguments) or inner._run(**arguments)
+        result = gate.refusal(lambda: user_of(bridge), arguments) or inner._run(**arguments)
         return asyncio.run(result) if iscoroutine(result) else result
 
     settings = {name: getattr(inner, name) for name in BaseTool.model_fields}
@@ -46,7 +46,7 @@ def _never(arguments: Any, result: Any) -> bool:
 def _native(tool: Tool, bridge: Bridge) -> BaseTool:
     def run(**arguments: Any) -> str:
         try:
-            return tool.run(bridge.user(current_run()), arguments)
+            return tool.run(user_of(bridge), arguments)
         except TrothError as error:
             return explain(error)
 

@@ -67,10 +67,8 @@ def _compare(value: Any, name: str, operand: Any) -> bool:
         raise InvalidInput(f"filter: {name} is not an operator; use $eq, $ne, {', '.join(_ORDERINGS)}")
     try:
         return bool(_ORDERINGS[name](float(value), float(operand)))
-    except (
-        TypeError,
-        ValueError,
-    ):  # a missing field matches nothing; two texts, such as dates, still compare
+    except (TypeError, ValueError):
+        # A missing field matches nothing. Two texts, such as dates, still compare.
         return isinstance(value, str) and isinstance(operand, str) and _ORDERINGS[name](value, operand)
 
 

@@ -22,8 +22,8 @@ from langgraph.store.base import (
 
 from troth import Claim, Denied, Fact, InvalidInput
 from troth.kit import AnyMemory, Bridge, User, WhoFrom, off_loop
-from troth_langgraph._identity import current_user
 from troth_langgraph._search import list_namespaces, search
+from troth_langgraph._turn import user_of
 
 _SLOT = "store_item"
 
@@ -47,7 +47,7 @@ class TrothStore(BaseStore):
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Reads see the store as it was before the batch, and its writes are one commit."""
-        user, ops = current_user(self._bridge), list(ops)
+        user, ops = user_of(self._bridge), list(ops)
         results = [None if isinstance(op, PutOp) else _read(user, op) for op in ops]
         puts = {_subject(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
         if claims := [claim for subject, op in puts.items() if (claim := _claim(user, subject, op))]:
@@ -59,12 +59,12 @@ class TrothStore(BaseStore):
 
     def history(self, namespace: tuple[str, ...], key: str) -> list[Item]:
         """Every value that was put under a key, oldest first, whether or not it still holds."""
-        facts = current_user(self._bridge).memory.history(_subject(namespace, key), _SLOT)
+        facts = user_of(self._bridge).memory.history(_subject(namespace, key), _SLOT)
         return [Item(**_fields(fact)) for fact in facts]
 
     def erase(self, namespace: tuple[str, ...], key: str) -> None:
         """Removes an item and its history for good, where `delete` only ends it."""
-        current_user(self._bridge).memory.erase(_subject(namespace, key), _SLOT)
+        user_of(self._bridge).memory.erase(_subject(namespace, key), _SLOT)
 
 
 def _subject(namespace: tuple[str, ...], key: str) -> str:

@@ -9,7 +9,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import tool as as_tool
 
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
-from troth_langgraph._identity import current_user
+from troth_langgraph._turn import user_of
 
 
 def guard(
@@ -29,13 +29,13 @@ def guard(
 
     @wraps(inner._run)
     def run(*args: Any, **kwargs: Any) -> Any:
-        if refusal := gate.refusal(current_user(bridge), arguments(args, kwargs)):
+        if refusal := gate.refusal(user_of(bridge), arguments(args, kwargs)):
             raise _Refused(refusal)
         return inner._run(*args, **kwargs)
 
     @wraps(inner._arun)
     async def arun(*args: Any, **kwargs: Any) -> Any:
-        if refusal := await gate.arefusal(current_user(bridge), arguments(args, kwargs)):
+        if refusal := await gate.arefusal(user_of(bridge), arguments(args, kwargs)):
             raise _Refused(refusal)
         return await inner._arun(*args, **kwargs)
 
@@ -56,11 +56,11 @@ class _Refused(ToolException):
 def _native(tool: Tool, bridge: Bridge) -> BaseTool:
     def run(**arguments: Any) -> str:
         with _mistakes_to_model():
-            return tool.run(current_user(bridge), arguments)
+            return tool.run(user_of(bridge), arguments)
 
     async def arun(**arguments: Any) -> str:
         with _mistakes_to_model():
-            return await tool.arun(current_user(bridge), arguments)
+            return await tool.arun(user_of(bridge), arguments)
 
     return StructuredTool(
         name=tool.name,

@@ -7,7 +7,7 @@ from llama_index.core.tools import BaseTool, FunctionTool, ToolMetadata, ToolOut
 
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
-from troth_llamaindex._identity import current_user
+from troth_llamaindex._turn import session_of_this_run, user_of
 
 
 def guard(
@@ -19,27 +19,26 @@ def guard(
 ) -> FunctionTool:
     """The tool, wrapped to run only while every need holds. Otherwise the model gets the reasons."""
     inner = adapt_to_async_tool(tool if isinstance(tool, BaseTool) else FunctionTool.from_defaults(tool))
-    name, fields = inner.metadata.get_name(), inner.metadata.get_parameters_dict()["properties"]
-    bridge, gate = Bridge(memory, who=who), Guard(name, needs)
-    defaults = {key: field["default"] for key, field in fields.items() if "default" in field}
+    name, schema = inner.metadata.get_name(), inner.metadata.get_parameters_dict()
+    bridge, gate = Bridge(memory, who=who), Guard(name, needs, schema=schema)
+    bound = inner.partial_params if isinstance(inner, FunctionTool) else {}
 
     async def run(*args: Any, **kwargs: Any) -> ToolOutput:
-        arguments = defaults | dict(zip(fields, args, strict=False)) | kwargs
+        arguments = bound | dict(zip(schema["properties"], args, strict=False)) | kwargs
         arguments.pop(guarded.ctx_param_name, None)
-        if refusal := await gate.arefusal(await current_user(bridge), arguments):
+        if refusal := await gate.arefusal(user_of(bridge, await session_of_this_run()), arguments):
             return _failed(name, refusal)
         return await inner.acall(*args, **kwargs)
 
     guarded = _as_tool(run, inner.metadata)
     if isinstance(inner, FunctionTool):
         guarded.requires_context, guarded.ctx_param_name = inner.requires_context, inner.ctx_param_name
-        defaults |= inner.partial_params
     return guarded
 
 
 def _native(tool: Tool, bridge: Bridge) -> FunctionTool:
     async def run(**arguments: Any) -> ToolOutput:
-        text = await tool.arun(await current_user(bridge), arguments)
+        text = await tool.arun(user_of(bridge, await session_of_this_run()), arguments)
         return ToolOutput(tool.name, text, raw_input=arguments, raw_output=text)
 
     return _as_tool(run, ToolMetadata(tool.description, tool.name, tool.arguments))

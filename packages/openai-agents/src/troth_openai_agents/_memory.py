@@ -1,7 +1,6 @@
 """Capture in the session, which sees each message once; recall in the filter, which saves nothing."""
 
 import inspect
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 from uuid import uuid4
@@ -12,12 +11,10 @@ from agents.run import CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Said, WhoFrom, caller, unanswered
-from troth_openai_agents._identity import user_of
+from troth.kit import AnyMemory, Bridge, Said, WhoFrom, caller
+from troth_openai_agents._turn import PROMPT_ROLES, new_turn, query_of, role_of, text_of, user_of
 
 Wrapper = RunContextWrapper[Any] | None
-
-_PROMPT_ROLES = ("system", "developer")
 
 
 class TrothSession:
@@ -27,6 +24,7 @@ class TrothSession:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the run's `context`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
+        capture: Pass False for an agent whose messages another model writes. It then stores nothing.
         session: Keeps the transcript. By default it lasts as long as this object.
     """
 
@@ -39,9 +37,10 @@ class TrothSession:
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
+        capture: bool = True,
         session: Session | None = None,
     ) -> None:
-        self._bridge = Bridge(memory, who=who, read_later=read_later)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
         self._session = SQLiteSession(uuid4().hex) if session is None else session
         self._captured_early: WeakKeyDictionary[RunContextWrapper[Any], list[Said]] = WeakKeyDictionary()
         if not hasattr(self._session, "add_items"):
@@ -52,7 +51,7 @@ class TrothSession:
         return await self._session.get_items(limit, **_passing(wrapper, self._session.get_items))
 
     async def add_items(self, items: list[TResponseInputItem], wrapper: Wrapper = None) -> None:
-        if wrapper is None or self._captured_early.pop(wrapper, None) != _new_turn(items):
+        if wrapper is None or self._captured_early.pop(wrapper, None) != new_turn(items):
             await self._capture(items, wrapper)
         await self._session.add_items(items, **_passing(wrapper, self._session.add_items))
 
@@ -65,7 +64,7 @@ class TrothSession:
 
     async def _capture(self, items: list[TResponseInputItem], wrapper: Wrapper) -> None:
         # An agent that runs as a tool is given a `ToolContext`, and a message that a model wrote.
-        if not isinstance(wrapper, ToolContext) and (said := _new_turn(items)):
+        if not isinstance(wrapper, ToolContext) and (said := new_turn(items)):
             await user_of(self._bridge, wrapper.context if wrapper else None).acapture(said)
 
     def __getattr__(self, name: str) -> Any:
@@ -87,7 +86,7 @@ def run_config(memory: AnyMemory, *, who: WhoFrom | None = None, base: RunConfig
 
     async def recall(call: CallModelData[Any]) -> ModelInputData:
         await _capture_streamed_input()
-        query = next((_text(item) for item in reversed(call.model_data.input) if _role(item) == "user"), "")
+        query = query_of(call.model_data.input)
         own_filter = config.call_model_input_filter
         data = own_filter(call) if own_filter else call.model_data
         filtered = await data if inspect.isawaitable(data) else data
@@ -103,26 +102,11 @@ async def _capture_streamed_input() -> None:
     if isinstance(session, TrothSession) and stream is not None and not stream._stream_input_persisted:
         items, wrapper = stream._original_input_for_persistence or [], turn["context_wrapper"]
         await session._capture(items, wrapper)
-        session._captured_early[wrapper] = _new_turn(items)
+        session._captured_early[wrapper] = new_turn(items)
 
 
 def _passing(wrapper: Wrapper, method: Any) -> dict[str, Any]:
     return {"wrapper": wrapper} if wrapper and "wrapper" in inspect.signature(method).parameters else {}
-
-
-def _role(item: TResponseInputItem) -> object:
-    return item.get("role")
-
-
-def _text(item: TResponseInputItem) -> str:
-    content: Any = item.get("content")
-    return content if isinstance(content, str) else "\n".join(p["text"] for p in content if "text" in p)
-
-
-def _new_turn(items: Sequence[TResponseInputItem]) -> list[Said]:
-    """The user's unanswered messages. Any before them are a transcript that the caller brought."""
-    latest = unanswered(items, lambda item: _role(item) not in ("user", *_PROMPT_ROLES))
-    return [Said(_text(item)) for item in latest if _role(item) == "user"]
 
 
 def _showing(block: str, data: ModelInputData) -> ModelInputData:
@@ -130,6 +114,6 @@ def _showing(block: str, data: ModelInputData) -> ModelInputData:
     if not block:
         return data
     prompt, items = data.instructions, data.input
-    if not prompt and items and _role(items[0]) in _PROMPT_ROLES:
-        prompt, items = _text(items[0]), items[1:]
+    if not prompt and items and role_of(items[0]) in PROMPT_ROLES:
+        prompt, items = text_of(items[0]), items[1:]
     return ModelInputData(items, f"{prompt}\n\n{block}" if prompt else block)

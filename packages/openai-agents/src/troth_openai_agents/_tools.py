@@ -18,7 +18,7 @@ from agents.tool_context import ToolContext
 
 from troth import InvalidInput
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
-from troth_openai_agents._identity import user_of
+from troth_openai_agents._turn import user_of
 
 Refusal = Callable[[ToolContext[Any], str], Awaitable[str | None]]
 

@@ -14,6 +14,7 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
+from troth_pydantic_ai._turn import user_of
 
 
 def guard(
@@ -31,7 +32,7 @@ def guard(
         # A lone parameter that is a model is shown to the LLM as its fields, and so to the needs.
         lone = inner.single_arg_name
         shown = to_jsonable_python(arguments[lone], fallback=str) if lone else arguments
-        if refusal := await gate.arefusal(bridge.user(ctx, user_id=ctx.user_id), shown):
+        if refusal := await gate.arefusal(user_of(bridge, ctx), shown):
             raise ToolFailed(refusal)
         return await inner.call(arguments, ctx)
 
@@ -47,7 +48,7 @@ def _native(tool: Tool, bridge: Bridge) -> pydantic_ai.Tool[Any]:
     async def run(ctx: RunContext[Any], /, **arguments: Any) -> str:
         """Any other exception ends the run, which is how the caller learns of an outage."""
         try:
-            return await tool.arun(bridge.user(ctx, user_id=ctx.user_id), arguments)
+            return await tool.arun(user_of(bridge, ctx), arguments)
         except BadToolCall as error:
             raise ToolFailed(explain(error)) from error
 

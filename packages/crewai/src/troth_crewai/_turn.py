@@ -1,4 +1,4 @@
-"""What CrewAI is doing when it calls a memory or a tool. It passes none of this on."""
+"""Whose turn it is in CrewAI, and which words are theirs. It passes none of this on."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from crewai.agents.agent_builder.base_agent import BaseAgent
 from crewai.context import capture_execution_context
 from crewai.utilities.agent_utils import message_content_text
 
-from troth.kit import Said, caller, unanswered
+from troth.kit import Bridge, Said, User, caller, unanswered
 
 _AGENT = "crewai.agent.core"
 _TOOL_RUNNERS = ("crewai.agents.agent_executor", "crewai.tools.tool_usage", "crewai.utilities.agent_utils")
@@ -24,11 +24,11 @@ class Run:
     """Those that the crew was kicked off with."""
 
 
-def current_run() -> Run:
+def user_of(bridge: Bridge) -> User:
     variables = caller(_AGENT, *_TOOL_RUNNERS) or {}
     owner = variables.get("self")
     agent = owner if isinstance(owner, BaseAgent) else getattr(owner, "agent", variables.get("agent"))
-    return Run(agent, getattr(getattr(agent, "crew", None), "_inputs", None) or {})
+    return bridge.user(Run(agent, getattr(getattr(agent, "crew", None), "_inputs", None) or {}))
 
 
 def building_a_prompt() -> bool:
@@ -51,11 +51,8 @@ def new_turn() -> list[Said]:
         # A retry recalls again, within the same start of the task.
         start = next((event_id for event_id, kind in _open_events() if kind == "task_started"), None)
         unplanned = task._input_description  # out of date if the caller has since rewritten the task
-        return [
-            Said(
-                unplanned if unplanned and task.description.startswith(unplanned) else task.description, start
-            )
-        ]
+        text = unplanned if unplanned and task.description.startswith(unplanned) else task.description
+        return [Said(text, start)]
     messages = variables.get("messages", [])
     if isinstance(messages, str):
         return [Said(messages)]

@@ -1,4 +1,4 @@
-"""Whom an ADK session is about, and which of its events are that person's own words."""
+"""Whose turn it is in ADK, and which words are theirs."""
 
 from google.adk.agents import InvocationContext
 from google.adk.events import Event
@@ -6,7 +6,7 @@ from google.adk.sessions import Session
 from google.adk.tools._forwarding_artifact_service import ForwardingArtifactService
 from google.genai.types import Content
 
-from troth.kit import Bridge, User
+from troth.kit import Bridge, Said, User
 
 
 def user_of(bridge: Bridge, session: Session) -> User:
@@ -16,6 +16,14 @@ def user_of(bridge: Bridge, session: Session) -> User:
 def text_of(content: Content | None) -> str:
     parts = (content and content.parts) or []
     return "\n".join(part.text for part in parts if part.text and not part.thought)
+
+
+def new_turn(invocation: InvocationContext) -> list[Said]:
+    return [
+        Said(text_of(event.content), event.id)
+        for event in invocation.session.events
+        if event.invocation_id == invocation.invocation_id and is_from_user(event)
+    ]
 
 
 def is_from_user(event: Event) -> bool:
