@@ -11,10 +11,10 @@ import sys
 from pathlib import Path
 
 from tests.conformance.frameworks import NAMES
+from tests.conformance.results import RESULTS
 from troth.testing.conformance import ROWS
 
 ROOT = Path(__file__).parents[2]
-RESULTS = ROOT / "build/conformance"
 PAGE = ROOT / "docs/conformance.md"
 MARK = "<!-- `make matrix` writes the rest of this page. -->\n"
 

@@ -1,15 +1,14 @@
 """The database and the server that a test run shares. Each test has a tenant of its own."""
 
 import os
-import socket
+import re
 import subprocess
 import time
 from functools import cached_property
 from pathlib import Path
 
-import httpx
-
 _START_SECONDS = 120
+_LISTENING = re.compile(r'"url": ?"(http://[^"]+)"')
 
 
 class Store:
@@ -23,20 +22,15 @@ class Store:
     def url(self) -> str:
         """The address of a real server process, which starts on first use."""
         if self._server is None:
-            with socket.create_server(("127.0.0.1", 0)) as probe:
-                self._port = probe.getsockname()[1]
-            command = [self._python, "-m", "troth_server", "--db", self.path, "--port", str(self._port)]
+            # It picks its own port, so that runs in parallel can't pick the same one.
+            command = [self._python, "-m", "troth_server", "--db", self.path, "--port", "0"]
             with self._log.open("wb") as log:
                 self._server = subprocess.Popen(command, stdout=log, stderr=log)
-        url, deadline = f"http://127.0.0.1:{self._port}", time.monotonic() + _START_SECONDS
-        with httpx.Client(trust_env=False) as client:
-            while self._server.poll() is None and time.monotonic() < deadline:
-                try:
-                    client.get(f"{url}/healthz")
-                except httpx.TransportError:
-                    time.sleep(0.05)
-                else:
-                    return url
+        deadline = time.monotonic() + _START_SECONDS
+        while self._server.poll() is None and time.monotonic() < deadline:
+            if listening := _LISTENING.search(self._log.read_text()):
+                return listening[1]
+            time.sleep(0.02)
         raise RuntimeError(f"The server didn't start; it needs troth[server].\n{self._log.read_text()}")
 
     def close(self) -> None:
