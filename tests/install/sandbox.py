@@ -11,7 +11,7 @@ from pathlib import Path
 from troth.testing import TELEMETRY_OFF
 
 ROOT = Path(__file__).parents[2]
-UV = shutil.which(os.environ.get("UV", "uv"))
+UV = (found := shutil.which(os.environ.get("UV", "uv"))) and Path(found).absolute()
 
 _OURS = ("TROTH_", "OPENAI_", "PYTHON", "VIRTUAL_ENV", "XDG_", "MAKE", "MFLAGS")
 _DISTRIBUTIONS = """
