@@ -14,24 +14,24 @@ class Allowance:
     def __init__(self, room: float, limit: int | None = None) -> None:
         self.room, self.spent = room, 0
         self.left = math.inf if limit is None else limit
+        self.is_spent = self.left <= 0
         self.overflowed = False
         self._misses = 0
         self._headings = {""}
 
-    @property
-    def is_spent(self) -> bool:
-        return self.left <= 0 or self._misses >= _MOST_MISSES
-
     def pay(self, size: int, entries: int, heading: str = "") -> bool:
         """The first entry under a heading pays for that too."""
-        cost = size + (0 if heading in self._headings else len(heading) + 1)
-        is_too_long = self.spent + cost > self.room
+        if heading not in self._headings:
+            size += len(heading) + 1
+        is_too_long = self.spent + size > self.room
         if is_too_long or entries > self.left:
             self.overflowed |= is_too_long
             self._misses += 1
+            self.is_spent |= self._misses >= _MOST_MISSES
             return False
-        self.spent += cost
+        self.spent += size
         self.left -= entries
+        self.is_spent |= self.left <= 0
         self._headings.add(heading)
         return True
 

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import islice
+from operator import itemgetter
 from typing import Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -36,7 +37,8 @@ class Index(Generic[K]):
         return len(self._numbers)
 
     def put(self, key: K, terms: Sequence[str]) -> None:
-        self.remove(key)
+        if key in self._numbers:
+            self.remove(key)
         number, distinct = self._next, dict.fromkeys(terms)
         kept = tuple(terms if len(terms) < _LONG_DOCUMENT else distinct)
         self._numbers[key], self._documents[number] = number, (key, kept)
@@ -72,10 +74,10 @@ class Index(Generic[K]):
     def newest(self, having: Sequence[str]) -> Iterator[K]:
         """The documents that have all of the terms."""
         rarest, *others = sorted(having, key=self.count)
-        for number in reversed(self._postings.get(rarest, ())):
-            key, terms = self._documents[number]
-            if not others or all(term in terms for term in others):
-                yield key
+        documents = map(self._documents.__getitem__, reversed(self._postings.get(rarest, ())))
+        if not others:
+            return map(itemgetter(0), documents)
+        return (key for key, terms in documents if all(term in terms for term in others))
 
     def weights(self, boosts: Mapping[str, float]) -> dict[str, float]:
         """Each term that occurs, with its boost times its rarity."""
@@ -108,19 +110,24 @@ class Index(Generic[K]):
         if common:
             found.update(islice(self._best_first(sorted(common)[::-1][:_MOST_COMMON_TERMS], having), limit))
         scores = self._scores(sorted(found, reverse=True), weights)
-        return {key: scores[key] for key in sorted(scores, key=scores.__getitem__, reverse=True)[:limit]}
+        return dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[:limit])
 
     def _scores(self, numbers: Iterable[int], weights: Mapping[str, float]) -> dict[K, float]:
-        scores, asked = {}, frozenset(weights)
-        per_term = _K1 * _B * len(self._numbers) / (self._total_length or 1)
-        for number in numbers:
-            key, terms = self._documents[number]
-            damping, score = _K1 * (1 - _B) + per_term * len(terms), 0.0
-            for term in sorted(asked.intersection(terms)):  # in one order, so that equal sums are equal
-                times = terms.count(term)
-                score += weights[term] * times / (times + damping)
+        """Documents of one length with the same matches are many, so their score is worked out once."""
+        scores, is_asked = {}, weights.__contains__
+        known: dict[tuple[int, tuple[str, ...]], float] = {}
+        for key, terms in map(self._documents.__getitem__, numbers):
+            likeness = len(terms), tuple(filter(is_asked, terms))
+            if (score := known.get(likeness)) is None:
+                score = known[likeness] = self._score(*likeness, weights)
             scores[key] = score
         return scores
+
+    def _score(self, length: int, matches: Sequence[str], weights: Mapping[str, float]) -> float:
+        damping = _K1 * (1 - _B + _B * length * len(self._numbers) / (self._total_length or 1))
+        counts = {term: matches.count(term) for term in matches}
+        # Summed exactly, so that equal matches tie in any order.
+        return math.fsum([weights[term] * times / (times + damping) for term, times in counts.items()])
 
     def _best_first(self, weighted: Sequence[tuple[float, str]], having: Sequence[str]) -> Iterator[int]:
         """Splits the documents by each term in turn, always going on with the part that lacks least."""

@@ -1,8 +1,9 @@
 """Whether a later statement is on a note's topic, and so may have overtaken it."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import filterfalse
 
 from troth._recall.queries import is_tag
 from troth._recall.terms import STOP_WORDS, names
@@ -18,16 +19,32 @@ _RARE = 4
 _PADDING = 100
 """Documents added to the count, or a small space would make light of the very words that two notes share."""
 _LONGEST_TEXT = 2000
+_MOST_COMPARED = 200  # terms
 
 
-class Statement(NamedTuple):
+@dataclass(slots=True)
+class Statement:
     """A note or a fact."""
 
     text: Callable[[], str]
     terms: frozenset[str]
-    length: float
     relevance: float
     vector: "Vector | None"
+    length: float = 0.0
+    """Worked out when it's first compared with one that shares a word."""
+
+
+def topic_terms(terms: Sequence[str]) -> frozenset[str]:
+    return frozenset(filterfalse(is_tag, set(terms[:_MOST_COMPARED]) - STOP_WORDS))
+
+
+class _Weights(dict[str, float]):
+    def __init__(self, count: Callable[[str], int], total: int) -> None:
+        self._count, self._total = count, total + _PADDING
+
+    def __missing__(self, term: str) -> float:
+        weight = self[term] = math.log(1 + self._total / self._count(term)) ** 2
+        return weight
 
 
 class Topics:
@@ -35,23 +52,14 @@ class Topics:
 
     def __init__(self, asked: Mapping[str, float], count: Callable[[str], int], total: int) -> None:
         """`asked` has the query's weights, and `count` says how many of the `total` documents have a term."""
-        self._asked, self._count, self._total = asked, count, total
-        self._weights: dict[str, float] = {}
-
-    def statement(
-        self, text: Callable[[], str], terms: Iterable[str], relevance: float, vector: "Vector | None"
-    ) -> Statement:
-        own = frozenset(term for term in set(terms) - STOP_WORDS if not is_tag(term))
-        for term in own.difference(self._weights):
-            self._weights[term] = math.log(1 + (self._total + _PADDING) / self._count(term)) ** 2
-        return Statement(text, own, math.sqrt(self._weigh(own)) or 1.0, relevance, vector)
+        self._asked, self._count, self._weights = asked, count, _Weights(count, total)
 
     def overtakes(self, later: Statement, earlier: Statement) -> bool:
         if later.relevance < _AS_RELEVANT * earlier.relevance:
             return False
         shared = later.terms & earlier.terms
         is_asked = not shared.isdisjoint(self._asked)
-        overlap = self._weigh(shared) / (later.length * earlier.length)
+        overlap = self._weigh(shared) / (self._length(later) * self._length(earlier)) if shared else 0
         is_alike = overlap > (_OVERLAP_IF_ASKED if is_asked else _OVERLAP)
         if not is_alike and later.vector and earlier.vector:
             is_alike = cosine(later.vector, earlier.vector) > (_COSINE_IF_ASKED if is_asked else _COSINE)
@@ -73,6 +81,10 @@ class Topics:
 
     def _answers(self, statement: Statement) -> float:
         return math.fsum(self._asked[term] for term in statement.terms.intersection(self._asked))
+
+    def _length(self, statement: Statement) -> float:
+        statement.length = statement.length or math.sqrt(self._weigh(statement.terms))
+        return statement.length
 
     def _weigh(self, terms: Iterable[str]) -> float:
         return math.fsum(map(self._weights.__getitem__, terms))

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
-_STANDING_BYTES = 2_500
+_CARD_BYTES = 2_500
 _FELL_BACK = "the embedder failed, so recall fell back to ranking by words"
 _HINT = (
     "A memory has outgrown its recall budget, so facts are now chosen by the words that they share with the "
@@ -113,7 +113,7 @@ def _reweigh(space: Space) -> None:
     """An entry's weight allows for the index, but not for vectors or for kept cards."""
     derived = space.state.derived
     if catalogue := derived.get("catalogue"):
-        weight = _STANDING_BYTES * len(catalogue.standings)
+        weight = _CARD_BYTES * len(catalogue.cards)
         weight += catalogue.meanings.table.bytes if catalogue.meanings else 0
         space.weight += weight - derived.get("catalogue weight", 0)
         derived["catalogue weight"] = weight

@@ -1,6 +1,7 @@
 """A space's search index and its retired values, brought up to date from its entries when they're used."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -21,11 +22,11 @@ from troth._recall.terms import key_terms, terms
 from troth._rules.record import SlotRecord
 from troth._rules.redaction import readable
 from troth._rules.rulebook import Rulebook
-from troth._rules.succession import SINGLE, Point
+from troth._rules.succession import SINGLE, item_of
 from troth._rules.timeline import Span
 
 if TYPE_CHECKING:
-    from troth._engine.recall.cards import Standing
+    from troth._engine.recall.cards import Card
     from troth._engine.recall.meanings import Meanings
 
 _FINISHED = ("done", "cancelled", "canceled")
@@ -54,15 +55,16 @@ class Catalogue:
         """Each place that holds, awaits or will hold a value, and each note that is served."""
         self.retired = Retired()
         self.glossary = _glossary_of(view.rules)
-        self.standings: dict[Place, Standing] = {}
-        """Places that were recalled lately, and that nothing has touched since."""
+        self.cards: dict[Key, Card] = {}
+        """Places and notes that were recalled lately, and that nothing has touched since."""
         self.meanings: Meanings | None = None
         self._rules = view.rules
         self._seen = 0
         self._last: Entry | None = None
         self._instant = FOREVER
         self._valid_from = -FOREVER
-        self._due: list[tuple[int, int, Place]] = []
+        self._due: list[tuple[int, int, Place | ClaimEntry]] = []
+        """What time alone will change, soonest first."""
         self._next_due: dict[Place, int] = {}
         self._order = count()
         self._notes: dict[int, list[NoteRef]] = {}
@@ -102,12 +104,15 @@ class Catalogue:
         log = view.state.log
         if view.rules is not self._rules:
             self._rules, self.glossary = view.rules, _glossary_of(view.rules)
-            self.standings.clear()
+            self.cards.clear()
         touched: Touched = {}
         while self._due and self._due[0][0] <= view.instant:
-            due, _, place = heappop(self._due)
-            touched[place] = self._instant
-            self._next_due.pop(place, None)
+            due, _, what = heappop(self._due)
+            if isinstance(what, Place):
+                touched[what] = self._instant
+                self._next_due.pop(what, None)
+            else:
+                self._take_claim(view, what, touched)
             self._valid_from = max(self._valid_from, due)
         for entry in log[self._seen :]:
             self._take(view, entry, touched)
@@ -147,8 +152,8 @@ class Catalogue:
         record = view.state.record_of(claim)
         if record.predicate == STORE_ITEM:
             return
-        if _stands_alone(view, record):
-            touched[Place(record, Point(claim).item if claim.op == "add" else SINGLE)] = None
+        if lone_claim(view, record):
+            touched[Place(record, item_of(claim))] = None
             return
         approval = view.state.approvals.get(claim.position)
         point = record.point_of(claim, approval)
@@ -159,9 +164,14 @@ class Catalogue:
         # "I no longer take aspirin" retires that value, even if only a note has ever named it.
         ended = claim.value if point.only_ends else claim.replaces
         counts = point.direct and (approval or not claim.is_held) and not record.is_distrusted(claim)
-        if ended is not None and counts and not claim.erased and point.start <= view.instant:
+        if ended is None or claim.erased or not counts:
+            return
+        if point.start > view.instant:
+            heappush(self._due, (point.start, next(self._order), claim))
+        else:
             place = Place(record, value_key(ended) if record.is_list else SINGLE)
-            self._retire(view, place, ended, point.said, [claim])
+            self._retire(view, place, ended, max(point.said, (point.start, 0)), [claim])
+            self._valid_from = max(self._valid_from, point.start)
 
     def _refresh(self, view: View, place: Place, since: int) -> None:
         record, item = place
@@ -201,8 +211,7 @@ class Catalogue:
         if name_key(record.subject) != OWNER:
             ties.append(terms(record.subject))
         slot, vocabulary = view.rules.slot(record.predicate), view.rules.vocabulary(record.predicate)
-        slot_names = " ".join([record.predicate, *((*slot.aliases, *slot.cues) if slot else ())])
-        loose_ties = [[term] for term in key_terms(slot_names)]
+        loose_ties = _each_alone(record.predicate, *((*slot.aliases, *slot.cues) if slot else ()))
         for text in (value_text(value), *(vocabulary.names_of(value) if vocabulary else ())):
             self.retired.retire(place, value_key(value), text, when, ties, loose_ties)
         self._past_to_index[record] = None
@@ -212,8 +221,8 @@ class Catalogue:
             self.index.remove(key)
         else:
             self.index.put(key, its_terms)
-        if self.standings and isinstance(key, Place):
-            self.standings.pop(key, None)
+        if self.cards:
+            self.cards.pop(key, None)
         if self.meanings:
             self.meanings.forget(key, is_wanted=its_terms is not None)
 
@@ -232,6 +241,27 @@ def catalogue_of(view: View) -> Catalogue:
     return catalogue
 
 
+def lone_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
+    """A slot's only claim, if that plainly holds. Most slots of a large space then need no timeline."""
+    claim = record.claims[0]
+    holds = (
+        len(record.claims) == 1
+        and claim.op != "retract"
+        and claim.valid_from is claim.valid_to is claim.replaces is None
+        and claim.said_at <= view.instant
+        and not (claim.is_held or claim.erased or claim.position in view.state.dismissals)
+        and not (record.is_distrusted(claim) or _is_finished(record, claim))
+    )
+    return claim if holds else None
+
+
+def holding_at(view: View, place: Place) -> list[ClaimEntry]:
+    """For each value that holds there, the claim that speaks for it."""
+    if claim := lone_claim(view, place.record):
+        return [claim]
+    return [run.support.claim for run in view.holding(place.record, [place.item])]
+
+
 def message_tag(position: int) -> str:
     return f"#message {position}"
 
@@ -241,7 +271,7 @@ def sentence_of(view: View, key: Key) -> str:
     if isinstance(key, NoteRef):
         return " ".join([readable(key.text), *key.message.tags])
     record, claims = key.record, key.record.claims
-    if not _stands_alone(view, record):
+    if not lone_claim(view, record):
         claims = list(_claims_at(view, key, list(record.timeline.spans([key.item], view.instant))))
     whose = "My" if name_key(record.subject) == OWNER else f"{record.subject}'s"
     return f"{whose} {record.predicate.replace('_', ' ')} is {_text_of(view, claims)}"
@@ -252,17 +282,9 @@ def _glossary_of(rules: Rulebook) -> Glossary:
     return _glossaries.get(rules) or _glossaries.setdefault(rules, Glossary(rules.slots))
 
 
-def _stands_alone(view: View, record: SlotRecord) -> bool:
-    """Whether a slot's one claim plainly holds. Opening a large space then needs no timeline for it."""
-    claim = record.claims[0]
-    return (
-        len(record.claims) == 1
-        and claim.op != "retract"
-        and claim.valid_from is claim.valid_to is claim.replaces is None
-        and claim.said_at <= view.instant
-        and not (claim.is_held or claim.erased or claim.position in view.state.dismissals)
-        and not (record.is_distrusted(claim) or _is_finished(record, claim))
-    )
+@lru_cache(maxsize=256)
+def _each_alone(*names: str) -> list[list[str]]:
+    return [[term] for term in key_terms(" ".join(names))]
 
 
 def _claims_at(view: View, place: Place, live: Sequence[Span]) -> Iterator[ClaimEntry]:
@@ -272,7 +294,7 @@ def _claims_at(view: View, place: Place, live: Sequence[Span]) -> Iterator[Claim
 
 
 def _is_finished(record: SlotRecord, claim: ClaimEntry) -> bool:
-    is_intention = isinstance(claim.value, Mapping) and record.predicate == INTENTION
+    is_intention = record.predicate == INTENTION and isinstance(claim.value, Mapping)
     return is_intention and claim.value.get("status") in _FINISHED and not claim.is_held
 
 

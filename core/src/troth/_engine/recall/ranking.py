@@ -1,23 +1,25 @@
 """The order in which one query meets a space's facts and notes."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property, partial
 from itertools import chain, islice
+from operator import attrgetter
 from typing import NamedTuple
 
-from troth._engine.recall.catalogue import Catalogue, Key, Place, sentence_of
+from troth._engine.recall.catalogue import Catalogue, Key, Place, holding_at, sentence_of
 from troth._engine.state import NoteRef
 from troth._engine.view import View
 from troth._model import requests
+from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.enums import Origin
 from troth._model.limits import MAX_NAME_CHARS
 from troth._model.names import OWNER, name_key
 from troth._recall.queries import FACT, NOTE, WORK, owner_boost, slot_tag, subject_tag
 from troth._recall.retired import Said
 from troth._recall.terms import terms
-from troth._recall.threads import Statement, Topics
+from troth._recall.threads import Statement, Topics, topic_terms
 from troth._recall.vectors import Vector, VectorTable
-from troth._rules.succession import Point
+from troth._rules.succession import item_of
 
 _TOKENS_A_LINE = 14  # of a short one
 _WORDS_WEIGHT = 0.25
@@ -28,7 +30,6 @@ _FACTS_A_LINK = 8
 _RECENT_WORK = 8
 _MOST_OF_A_SUBJECT = 1000
 _MOST_RIVALS = 40
-_MOST_COMPARED = 200  # terms
 
 
 class Rival(NamedTuple):
@@ -38,24 +39,20 @@ class Rival(NamedTuple):
     said: Said
     origin: Origin
     kind: str
+    statement: Statement
 
 
 class Ranking:
     def __init__(
         self, view: View, catalogue: Catalogue, request: requests.Recall, vector: "Vector | None"
     ) -> None:
-        self._view, self._catalogue, self._index, self._history = (
-            view,
-            catalogue,
-            catalogue.index,
-            request.history,
-        )
+        self._view, self._catalogue, self._index = view, catalogue, catalogue.index
+        self._history = request.history
         self._vectors = catalogue.meanings.table if vector and catalogue.meanings else None
         subject, lines = request.subject, request.budget // _TOKENS_A_LINE
         self._facts = [FACT] if subject is None else [subject_tag(subject)]
         self._notes = [NOTE] if subject is None or name_key(subject) == OWNER else [NOTE, *terms(subject)]
-        self._statements: dict[Key, Statement] = {}
-        self._later: dict[NoteRef, list[Key]] = {}
+        self._overtakers: dict[NoteRef, Key | None] = {}
         self._showable: dict[NoteRef, bool] = {}
 
         self.depth = max(_MOST_RIVALS, lines if request.limit is None else min(lines, 2 * request.limit))
@@ -82,17 +79,20 @@ class Ranking:
         if not self.may_show(note):
             return []
         latest: Key = note
-        while isinstance(latest, NoteRef) and (later := self._overtakers(latest)):
-            latest = max(later, key=lambda key: self._scores.get(key, 0))
+        while isinstance(latest, NoteRef) and (later := self._overtaker(latest)):
+            latest = later
         return [latest, note]
 
     def threaded(self, notes: Collection[NoteRef]) -> list[NoteRef]:
         """The same notes, with those on one topic together, and newest first."""
         placed: dict[NoteRef, None] = {}
+        shown = [rival for key, rival in self._rivals.items() if key in notes] if notes else []
+        shown.sort(key=attrgetter("said"), reverse=True)
 
         def place(note: NoteRef) -> None:
-            for later in self._overtakers(note):
-                if isinstance(later, NoteRef) and later in notes and later not in placed:
+            if note not in placed and self._overtaker(note):
+                for later in self._later_than(note, (rival for rival in shown if rival.key not in placed)):
+                    assert isinstance(later, NoteRef)
                     place(later)
             placed[note] = None
 
@@ -119,7 +119,7 @@ class Ranking:
         return self._showable[note]
 
     def is_earlier(self, note: NoteRef) -> bool:
-        return bool(self._overtakers(note)) or (self._history and self._catalogue.is_outdated(note))
+        return bool(self._overtaker(note)) or (self._history and self._catalogue.is_outdated(note))
 
     def _add_meaning(self, vectors: VectorTable[Key], vector: Vector, subject: str | None) -> None:
         index, by_words = self._index, self._scores
@@ -137,67 +137,73 @@ class Ranking:
         state = self._view.state
         for note in [key for key in self._scores if isinstance(key, NoteRef) and key.about]:
             for claim in filter(None, map(state.claim_at, note.about)):
-                if (place := Place(state.record_of(claim), Point(claim).item)) in self._index:
+                if (place := Place(state.record_of(claim), item_of(claim))) in self._index:
                     self._scores[place] = max(self._scores.get(place, 0), self._scores[note] / 2)
 
     def _follow_links(self) -> None:
         """A value that is itself a subject lifts that subject's facts halfway to the link's own score."""
         scores = self._scores
-        reached = [key for key in scores if isinstance(key, Place)]
+        reached = list(scores)
         for _ in range(_HOPS):
-            links, reached = sorted(reached, key=scores.__getitem__, reverse=True)[:_LINKS_FOLLOWED], []
+            best_first = sorted(reached, key=scores.__getitem__, reverse=True)
+            links, reached = (
+                islice((key for key in best_first if isinstance(key, Place)), _LINKS_FOLLOWED),
+                [],
+            )
             for link in links:
                 for key in self._linked_from(link):
-                    if isinstance(key, Place) and key not in reached and scores.get(key, 0) < scores[link]:
+                    if key not in reached and scores.get(key, 0) < scores[link]:
                         scores[key] = (scores.get(key, 0) + scores[link]) / 2
                         reached.append(key)
 
     def _linked_from(self, link: Place) -> Iterator[Key]:
-        for run in self._view.holding(link.record, [link.item]):
-            value = run.opener.claim.value
-            if isinstance(value, str) and len(value) <= MAX_NAME_CHARS:
-                having = [subject_tag(value)]
-                yield from self._index.search(self._weights, _FACTS_A_LINK, having)
-                yield from islice(self._index.newest(having), _FACTS_A_LINK)
+        for claim in holding_at(self._view, link):
+            is_name = isinstance(claim.value, str) and len(claim.value) <= MAX_NAME_CHARS
+            if is_name and self._index.count(tag := subject_tag(claim.value)):
+                yield from self._index.search(self._weights, _FACTS_A_LINK, [tag])
+                yield from islice(self._index.newest([tag]), _FACTS_A_LINK)
 
-    def _overtakers(self, note: NoteRef) -> list[Key]:
-        """What was said later on a note's topic, newest first. Hearsay can't overtake a direct word."""
-        if note not in self._later:
-            message, statement = note.message, self._statement(note)
-            said = message.said_at, message.position
-            self._later[note] = [
-                rival.key
-                for rival in self._rivals
-                if rival.said > said
-                and rival.kind == message.kind
-                and (rival.origin is Origin.DIRECT or message.origin is not Origin.DIRECT)
-                and self._topics.overtakes(self._statement(rival.key), statement)
-            ]
-        return self._later[note]
+    def _overtaker(self, note: NoteRef) -> Key | None:
+        """The most relevant of what was said later on a note's topic."""
+        if note not in self._overtakers:
+            self._overtakers[note] = next(self._later_than(note, self._rivals.values()), None)
+        return self._overtakers[note]
+
+    def _later_than(self, note: NoteRef, rivals: Iterable[Rival]) -> Iterator[Key]:
+        """Hearsay can't overtake a direct word."""
+        _, said, origin, kind, statement = self._rivals.get(note) or self._rival(
+            note, note.message, note.message.position
+        )
+        for rival in rivals:
+            if (
+                rival.said > said
+                and rival.kind == kind
+                and (rival.origin is Origin.DIRECT or origin is not Origin.DIRECT)
+                and self._topics.overtakes(rival.statement, statement)
+                and (isinstance(rival.key, Place) or self.may_show(rival.key))
+            ):
+                yield rival.key
 
     @cached_property
-    def _rivals(self) -> Sequence[Rival]:
+    def _rivals(self) -> Mapping[Key, Rival]:
+        """The most relevant first, and of equals the newest."""
         rivals = []
         for key in dict.fromkeys(islice(chain(self.hits, self._index.newest(self._notes)), _MOST_RIVALS)):
             if isinstance(key, NoteRef):
-                if self.may_show(key):
-                    message = key.message
-                    rivals.append(
-                        Rival(key, (message.said_at, message.position), message.origin, message.kind)
-                    )
-            elif runs := self._view.holding(key.record, [key.item]):
-                claim = runs[-1].support.claim
-                said = claim.said_at, claim.quote[0] if claim.quote else claim.position
-                rivals.append(Rival(key, said, claim.origin, "message"))
-        return sorted(rivals, key=lambda rival: rival.said, reverse=True)
+                rivals.append(self._rival(key, key.message, key.message.position))
+            elif claims := holding_at(self._view, key):
+                claim = claims[-1]
+                rivals.append(self._rival(key, claim, claim.quote[0] if claim.quote else claim.position))
+        rivals.sort(key=attrgetter("statement.relevance", "said"), reverse=True)
+        return {rival.key: rival for rival in rivals}
 
-    def _statement(self, key: Key) -> Statement:
-        if key not in self._statements:
-            vectors = self._vectors
-            self._statements[key] = self._topics.statement(
-                lambda: sentence_of(self._view, key),
-                self._index.terms(key)[:_MOST_COMPARED],
-                self._scores.get(key, 0),
-                vectors[key] if vectors and key in vectors else None,
-            )
-        return self._statements[key]
+    def _rival(self, key: Key, entry: MessageEntry | ClaimEntry, position: int) -> Rival:
+        vectors = self._vectors
+        statement = Statement(
+            partial(sentence_of, self._view, key),
+            topic_terms(self._index.terms(key)),
+            self._scores.get(key, 0),
+            vectors[key] if vectors and key in vectors else None,
+        )
+        kind = entry.kind if isinstance(entry, MessageEntry) else "message"
+        return Rival(key, (entry.said_at, position), entry.origin, kind, statement)

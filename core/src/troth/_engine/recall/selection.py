@@ -95,23 +95,23 @@ class Selection:
         if card is None or not allowance.pay(card.size, card.entries, heading):
             return 0
         self._chosen[key] = card
-        self._cards.take(card)
+        if card.notes or (isinstance(key, Place) and key.record.held):  # another card may have the same
+            self._cards.take(card)
         return card.size
 
     def _laid_out(self, past: Sequence[Card]) -> Recall:
         """A note that stands beside a fact isn't written a second time."""
-        chosen, ranks = self._chosen, {key: rank for rank, key in enumerate(self._ranking.hits)}
-        places = sorted(
-            (key for key in chosen if isinstance(key, Place)), key=lambda key: ranks.get(key, math.inf)
-        )
-        of_places = [chosen[key] for key in places]
-        notes = {ref: note for card in chosen.values() for ref, note in card.notes.items()}
+        chosen = self._chosen
+        ordered = {key: chosen[key] for key in self._ranking.hits if key in chosen} | chosen
+        of_places = [card for key, card in ordered.items() if isinstance(key, Place)]
+        notes = {ref: note for card in chosen.values() if card.notes for ref, note in card.notes.items()}
         refs = self._ranking.threaded(notes)
-        beside = {ref for card in of_places for ref in card.notes}
+        beside = {ref for card in of_places for ref in card.notes} if notes else ()
         sections = of_places, [chosen[ref] for ref in refs if ref not in beside], past
         return Recall(
             facts=[fact for card in of_places for fact in card.facts],
             notes=[notes[ref] for ref in refs],
             history=[fact for card in past for fact in card.facts],
-            text=block(*([line for card in cards for line in card.lines] for cards in sections)),
+            text=block(*([card.text for card in cards] for cards in sections)),
+            warnings=[],
         )
