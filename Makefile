@@ -9,26 +9,33 @@ SELECT_.venv-docs := --group docs
 SELECT_.venv-fuzz := --extra server --group fuzz
 
 SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard packages/*/src)) scripts
+PYTEST := .venv/bin/pytest -n 2 --dist worksteal
+CREWAI_TESTS := tests/conformance/test_matrix.py tests/adapters/test_crewai.py tests/examples tests/test_docs.py \
+	tests/promises/test_surface.py
 
-.PHONY: all install demo test lint format bench eval matrix docs faults fuzz check-install lock
+# Without Node, the TypeScript steps say that they were skipped. In CI they fail.
+NPM := $(if $(or $(shell command -v npm),$(CI)),npm --prefix packages/js,@echo Skipped, for lack of Node: npm)
+JS := packages/js/node_modules/.package-lock.json
+
+.PHONY: all install demo test test-fast lint format docs matrix surface
+.PHONY: bench eval faults fuzz mutate check-install lock
 .PRECIOUS: %/.installed
 
-all: lint test
+all: lint docs test
 
-install: .venv/.installed .venv-crewai/.installed
+install: .venv/.installed .venv-crewai/.installed $(JS)
 
 demo: .venv-base/.installed
 	@.venv-base/bin/python examples/demo.py "$(or $(FILE),examples/conversation.txt)"
 
 test: install
-	.venv/bin/pytest -m "not crewai"
-	.venv-crewai/bin/pytest -m crewai tests/conformance tests/adapters/test_crewai*.py tests/examples
+	$(PYTEST) -m "not crewai"
+	.venv-crewai/bin/pytest -m crewai $(CREWAI_TESTS)
+	$(NPM) test
 	.venv/bin/python -m tests.conformance.report --check
 
-matrix: install
-	.venv/bin/pytest -m "not crewai" tests/conformance/test_matrix.py
-	.venv-crewai/bin/pytest -m crewai tests/conformance/test_matrix.py
-	.venv/bin/python -m tests.conformance.report
+test-fast: .venv/.installed
+	$(PYTEST) -m "not slow" tests/unit tests/client tests/promises/test_golden.py
 
 lint: install
 	.venv/bin/ruff check .
@@ -36,25 +43,41 @@ lint: install
 	.venv/bin/mypy $(SOURCE)
 	.venv/bin/mypy --python-executable .venv-crewai/bin/python --cache-dir .mypy_cache/crewai packages/crewai/src
 	.venv/bin/lint-imports
+	$(NPM) run lint
 
-format: .venv/.installed
+format: .venv/.installed $(JS)
 	.venv/bin/ruff check --fix-only .
 	.venv/bin/ruff format .
+	$(NPM) run format
+
+docs: .venv-docs/.installed
+	.venv-docs/bin/mkdocs build --strict
+
+matrix: install
+	$(PYTEST) -m "not crewai" tests/conformance/test_matrix.py
+	.venv-crewai/bin/pytest -m crewai tests/conformance/test_matrix.py
+	$(NPM) test
+	.venv/bin/python -m tests.conformance.report
+
+surface: install
+	TROTH_RECORD=1 .venv/bin/pytest -m "not crewai" tests/promises/test_surface.py
+	TROTH_RECORD=1 .venv-crewai/bin/pytest -m crewai tests/promises/test_surface.py
+	$(NPM) run generate
 
 bench: install
-	.venv/bin/python -m tests.bench $(ONLY)
+	.venv/bin/python -u -m tests.bench $(ONLY)
 
 eval: .venv/.installed
 	.venv/bin/python -m tests.evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)
 
-docs: .venv-docs/.installed
-	.venv-docs/bin/mkdocs build --strict --quiet
-
 faults: .venv/.installed
-	TROTH_LONG=1 .venv/bin/pytest -n 2 tests/faults
+	TROTH_LONG=1 $(PYTEST) tests/faults
 
 fuzz: .venv-fuzz/.installed
 	.venv-fuzz/bin/python -m tests.fuzz $(ONLY)
+
+mutate: .venv/.installed
+	.venv/bin/python -m tests.mutations $(ONLY)
 
 check-install: .venv/.installed
 	UV=$(UV) .venv/bin/python -m tests.install $(ONLY)
@@ -71,6 +94,9 @@ lock: | $(UV)
 	$(UV) pip install --quiet --python $* --no-deps --editable .
 	$(UV) pip check --quiet --python $*
 	@touch $@
+
+$(JS): packages/js/package-lock.json
+	$(NPM) ci --no-audit --no-fund
 
 .tools/bin/uv:
 	$(PYTHON) -m venv .tools

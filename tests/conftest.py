@@ -3,6 +3,13 @@ import pytest
 pytest_plugins = ["troth.testing.plugin", "tests.postgres"]
 
 
+def pytest_itemcollected(item):
+    """What needs a server or a download is left out of `make test-fast`."""
+    used = [*item.fixturenames, *getattr(getattr(item, "callspec", None), "params", {}).values()]
+    if item.get_closest_marker("network") or any(name in used for name in ("postgres", "http")):
+        item.add_marker("slow")
+
+
 @pytest.fixture(autouse=True)
 def no_troth_settings(monkeypatch):
     """A developer's own store and key must never reach a test."""

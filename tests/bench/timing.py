@@ -22,7 +22,9 @@ def once(case):
 
 
 def show(seconds):
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3f} ms"
+    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    number = seconds * scale
+    return f"{number:.{2 if number < 10 else 1 if number < 100 else 0}f} {unit}"
 
 
 def compare(what, measured, baseline, at_most):
@@ -30,3 +32,9 @@ def compare(what, measured, baseline, at_most):
     verdict = "met" if ratio <= at_most else "MISSED"
     figures = f"{show(measured):>11} / {show(baseline):>11} = {ratio:6.2f}x"
     print(f"{what:<58} {figures}  (<= {at_most:g}x: {verdict})")
+
+
+def table(headings, rows):
+    """In Markdown."""
+    for cells in (headings, ["---"] * len(headings), *rows):
+        print(f"| {' | '.join(cells)} |")
