@@ -10,8 +10,8 @@ SELECT_.venv-fuzz := --extra server --group fuzz
 
 SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard packages/*/src)) scripts
 PYTEST := .venv/bin/pytest -n 2 --dist worksteal
-CREWAI_TESTS := tests/conformance/test_matrix.py tests/adapters/test_crewai.py tests/examples tests/test_docs.py \
-	tests/promises/test_surface.py
+CREWAI_TESTS := tests/conformance/test_matrix.py tests/adapters/test_crewai.py tests/adapters/test_alike.py \
+	tests/examples tests/test_docs.py tests/promises/test_surface.py
 
 # Without Node, the TypeScript steps say that they were skipped. In CI they fail.
 NPM := $(if $(or $(shell command -v npm),$(CI)),npm --prefix packages/js,@echo Skipped, for lack of Node: npm)

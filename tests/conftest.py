@@ -1,6 +1,6 @@
 import pytest
 
-pytest_plugins = ["troth.testing.plugin", "tests.postgres"]
+pytest_plugins = ["troth.testing.plugin", "tests.postgres", "tests.conformance.results"]
 
 
 def pytest_itemcollected(item):

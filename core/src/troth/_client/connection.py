@@ -1,7 +1,7 @@
 """Opening a target, and what all views of one memory share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,6 +24,8 @@ class Connection:
     model: Model | None
     signer: Signer | None
     clock: Clock
+    options: Mapping[str, object]
+    """The model, checker, embedder, signer and clock, as far as the caller gave them."""
 
 
 def default_target() -> str:
@@ -47,6 +49,8 @@ def connect(
     if not isinstance(target, str | os.PathLike | None) or target == "":
         raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
     place = default_target() if target is None else os.fspath(target)
+    given = {"model": model, "checker": checker, "embedder": embedder, "signer": signer, "clock": clock}
+    options = {name: value for name, value in given.items() if value is not None}
     reader = None
     if model is not None:
         from troth._reading.llm import resolve_model
@@ -57,8 +61,8 @@ def connect(
 
     transport: Transport
     if is_url(place):
-        for name, given in {"checker": checker, "embedder": embedder, "clock": clock}.items():
-            if given is not None:
+        for name in ("checker", "embedder", "clock"):
+            if name in options:
                 raise InvalidInput(f"{name}: belongs to the engine, so with a URL set it on the server")
         from troth._client.http import HttpTransport
 
@@ -70,4 +74,4 @@ def connect(
         if target is None and not os.environ.get("TROTH_URL"):
             Path(place).parent.mkdir(parents=True, exist_ok=True)
         transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
-    return Connection(place, transport, reader, signer, clock or (lambda: datetime.now(UTC)))
+    return Connection(place, transport, reader, signer, clock or (lambda: datetime.now(UTC)), options)
