@@ -227,3 +227,25 @@ def test_ledger_time_never_goes_back(memory, clock):
     assert memory.set("user", "city", "Lisbon").outcome == "superseded"
     old, new = memory.history("user", "city")
     assert (new.state, new.recorded_at >= old.recorded_at) == ("current", True)
+
+
+def test_a_writer_that_had_the_space_to_itself_still_decides_on_the_latest_news(memory, open_memory):
+    other = open_memory(user_id="ann")
+
+    def after(news):
+        for _ in range(3):
+            memory.get("user", "city")
+        return news()
+
+    memory.set("user", "city", "Berlin")
+    after(lambda: other.set("user", "city", "Lisbon"))
+    assert memory.set("user", "city", "Berlin").outcome == "superseded"
+    after(lambda: other.set("user", "city", "Oslo"))
+    assert memory.set("user", "city", "Berlin", origin="inferred").outcome == "pending"
+    cited = after(lambda: other.set("user", "pet", "cat")).changes[0].id
+    assert memory.set("user", "needs", "a vet", cites=[cited]).outcome == "added"
+    after(lambda: other.declare([Slot("city", gate="always")]))
+    assert memory.set("user", "city", "Rome").outcome == "pending"
+    first = after(lambda: other.set("user", "plan", "Pro", idempotency_key="once"))
+    assert memory.set("user", "plan", "Pro", idempotency_key="once") == first
+    assert memory.verify().ok

@@ -1,7 +1,7 @@
 """One operation under way: its caller, and its ways to read a space and to commit to one."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,7 +15,7 @@ from troth._engine.tenant import Tenant
 from troth._engine.view import View
 from troth._ledger.log import Log
 from troth._ledger.store import LostRace
-from troth._model.errors import StoreError, Unavailable
+from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, StoreError, Unavailable
 from troth._model.operations import Address
 from troth._model.requests import Mutation
 from troth._model.results import Receipt
@@ -48,15 +48,9 @@ class Call:
         """The same call after a wait, or after a model has had its turn."""
         return Call(self.engine, self.tenant, self.address, self.engine.now(), self.grant)
 
-    @contextmanager
-    def space(self) -> Iterator[Space]:
-        """The space, locked but not yet caught up."""
-        space = self.engine.spaces.get(self.tenant, self.address)
-        try:
-            with space.lock:
-                yield space
-        finally:
-            self.engine.spaces.reweigh(space)
+    def space(self) -> Space:
+        """The space, not yet caught up. Enter it, to hold its lock."""
+        return self.engine.spaces.get(self.tenant, self.address)
 
     def read(self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None) -> R:
         instant = None if valid_at is None else parse_time(valid_at).start
@@ -72,26 +66,22 @@ class Call:
             return answer(View(state, space.ids, self.address, now, instant))
 
     def write(self, request: object, decide: Callable[[Draft], object], dry_run: bool = False) -> Receipt:
-        """Catches up, has `decide` add entries to a draft, and commits them. It may run more than once."""
+        """Has `decide` add entries to a draft, and commits them. It may run more than once."""
         self.check_writable()
         with self.space() as space:
+            # The store refuses a commit that was decided on old news, so a lone writer needn't ask for
+            # news first. Any other answer, a refusal too, counts only once the space has caught up.
+            if space.is_quiet and not dry_run:
+                try:
+                    receipt, stored = self._commit(space, request, decide, dry_run)
+                    if stored:
+                        return receipt
+                except (LostRace, InvalidInput, NotFound, Denied, Conflict):
+                    pass
 
             def attempt() -> Receipt:
                 space.catch_up()
-                draft = Draft(space, max(self.now, space.time))
-                try:
-                    if isinstance(request, Mutation) and request.idempotency_key is not None:
-                        draft.key_hash, draft.fingerprint = receipts.identify(draft.log, request)
-                        if earlier := receipts.earlier_receipt(draft.view, draft.key_hash, draft.fingerprint):
-                            draft.abandon()
-                            return earlier
-                    decide(draft)
-                    receipt = receipts.receipt_of(draft.view, draft.told)
-                    draft.abandon() if dry_run else draft.store()
-                except BaseException:
-                    draft.abandon()
-                    raise
-                return receipt
+                return self._commit(space, request, decide, dry_run)[0]
 
             return self.contend(attempt, lambda: space.log)
 
@@ -113,3 +103,22 @@ class Call:
     def check_writable(self) -> None:
         if self.engine.read_only:
             raise StoreError("a dump opens read-only; restore it into a store to write to it")
+
+    def _commit(
+        self, space: Space, request: object, decide: Callable[[Draft], object], dry_run: bool
+    ) -> tuple[Receipt, bool]:
+        """The receipt, and whether anything was stored."""
+        draft = Draft(space, max(self.now, space.time))
+        try:
+            if isinstance(request, Mutation) and request.idempotency_key is not None:
+                draft.key_hash, draft.fingerprint = receipts.identify(draft.log, request)
+                if earlier := receipts.earlier_receipt(draft.view, draft.key_hash, draft.fingerprint):
+                    draft.abandon()
+                    return earlier, False
+            decide(draft)
+            receipt = receipts.receipt_of(draft.view, draft.told)
+            draft.abandon() if dry_run else draft.store()
+        except BaseException:
+            draft.abandon()
+            raise
+        return receipt, bool(draft.entries)

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from operator import attrgetter
+from typing import Self
 
 from troth._engine.ids import Ids
 from troth._engine.state import SpaceState
@@ -24,11 +25,23 @@ _ENTRY_BYTES = 3_000
 
 
 class Space:
-    def __init__(self, tenant: Tenant, address: Address) -> None:
+    def __init__(self, cache: "SpaceCache", tenant: Tenant, address: Address) -> None:
         assert address.user_id is not None
         self.tenant, self.address, self.user_id = tenant, address, address.user_id
         self.lock = threading.RLock()
+        self.counted = 0
+        """The weight that the cache has it down for."""
+        self._cache = cache
         self.forget()
+
+    def __enter__(self) -> Self:
+        self.lock.acquire()
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.lock.release()
+        if self.weight != self.counted:
+            self._cache.reweigh(self)
 
     def forget(self) -> None:
         """Drops all that was read. The next catch-up starts from the beginning."""
@@ -36,6 +49,8 @@ class Space:
         self.ids = Ids(b"")
         self.state = SpaceState(self.tenant.rules)
         self.weight = _SPACE_BYTES
+        self.is_quiet = False
+        """The last catch-up found nothing new, so there is probably no other writer."""
 
     @property
     def time(self) -> int:
@@ -50,6 +65,7 @@ class Space:
         if rule_log is None or log is None or not log.chain.position:
             return self._load()
         rows = tenant.ledger.store.read([(rule_log.id, tenant.rules.position), (log.id, log.chain.position)])
+        self.is_quiet = not rows
         if rows:
             tenant.absorb([row for row in rows if row.log != log.id])
             rows = [row for row in rows if row.log == log.id]
@@ -134,25 +150,27 @@ class SpaceCache:
     def __init__(self, capacity: int = CACHE_BYTES) -> None:
         self.capacity = capacity
         self.weight = 0
-        self._spaces: OrderedDict[Address, tuple[Space, int]] = OrderedDict()
+        self._spaces: OrderedDict[Address, Space] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, tenant: Tenant, address: Address) -> Space:
         with self._lock:
-            if address not in self._spaces:
-                self._spaces[address] = (Space(tenant, address), 0)
+            space = self._spaces.get(address)
+            if space is None:
+                space = self._spaces[address] = Space(self, tenant, address)
             self._spaces.move_to_end(address)
-            return self._spaces[address][0]
+            return space
 
     def reweigh(self, space: Space) -> None:
         with self._lock:
-            cached, counted = self._spaces.get(space.address, (None, 0))
-            if cached is space and counted != space.weight:
-                self._spaces[space.address] = (space, space.weight)
-                self.weight += space.weight - counted
+            if self._spaces.get(space.address) is space:
+                weight = space.weight
+                self.weight += weight - space.counted
+                space.counted = weight
                 while self.weight > self.capacity and len(self._spaces) > 1:
-                    self.weight -= self._spaces.popitem(last=False)[1][1]
+                    self.weight -= self._spaces.popitem(last=False)[1].counted
 
     def drop(self, address: Address) -> None:
         with self._lock:
-            self.weight -= self._spaces.pop(address, (None, 0))[1]
+            if space := self._spaces.pop(address, None):
+                self.weight -= space.counted

@@ -45,6 +45,8 @@ def check_id(text: object) -> str:
 
 
 def check_name(text: object) -> str:
+    if type(text) is str and text.isascii() and text[:1].isalnum() and len(text) <= MAX_NAME_CHARS:
+        return text.strip()  # the usual name, which can't fail the checks below
     text = check_id(text)
     if not name_key(text):
         raise InvalidInput("is empty, separators aside")
