@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import PIL.Image
 import pytest
@@ -217,6 +217,26 @@ def test_a_target_from_the_environment_stays_there(tmp_path, monkeypatch):
     monkeypatch.setenv("TROTH_URL", str(tmp_path / "memory.db"))
     with Memory() as memory:
         assert "target" not in TrothMemory(memory).dump_component().config
+
+
+def test_a_dump_keeps_the_models_that_have_names(tmp_path, scripted_model):
+    names = {role: f"openai:{role}@{scripted_model.url}" for role in ("model", "checker", "embedder")}
+    with Memory(tmp_path / "memory.db", user_id="alice", **names) as memory:
+        dump = TrothMemory(memory).dump_component()
+    loaded = TrothMemory.load_component(dump)
+    assert names.items() <= loaded.dump_component().config.items()
+
+    scripted_model.script('{"facts": []}')
+    asyncio.run(loaded.add(MemoryContent(content=BERLIN, mime_type="text/plain")))
+    assert [request.body["model"] for request in scripted_model.requests] == ["model"]
+
+
+def test_a_dump_warns_of_what_it_leaves_out():
+    key = "ab" * 32
+    with Memory(":memory:", model=lambda messages: "", signer=key, clock=lambda: datetime.now(UTC)) as memory:
+        for part in (TrothMemory(memory), *tools(memory, include=["recall"]), guard(memory, refund, ACTIVE)):
+            with pytest.warns(UserWarning, match="leaves out this memory's model, signer, clock"):
+                assert key not in part.dump_component().model_dump_json()
 
 
 def test_a_lambda_is_refused_and_not_dropped_from_a_dump(memory):

@@ -1,7 +1,7 @@
 """From a framework's turn to one user's memory: who it is, what they said, what the model is shown."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -134,6 +134,11 @@ class Bridge:
         self.who = who
         self.read_later = read_later
         self.captures = capture
+
+    @property
+    def opened_with(self) -> Mapping[str, object]:
+        """The model, checker, embedder, signer and clock that the memory was given, if any."""
+        return self.memory._connection.options
 
     def user(self, context: Any = None, *, user_id: object = None, scope: str | None = None) -> User:
         """Settles whom this turn is about. It does no I/O.

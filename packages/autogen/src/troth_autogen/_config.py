@@ -2,6 +2,7 @@
 
 import os
 import re
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import fields
@@ -16,6 +17,7 @@ from troth import InvalidInput, Memory, Need
 from troth.kit import Bridge
 
 _SECRET_PARAMETER = re.compile(r"(?i)(?<=[?&])\w*(password|secret|token|api_?key)\w*=[^&]*&?")
+_NAMED = ("model", "checker", "embedder")
 
 _opened: WeakValueDictionary[tuple[str | None, ...], Memory] = WeakValueDictionary()
 """So that the memory and the tools of a loaded agent share one connection."""
@@ -30,7 +32,8 @@ class MemoryConfig(BaseModel):
     user_id: str | None = None
     scope: str | None = None
     model: str | None = None
-    """A reader, as "provider:name". A dump leaves it out, since an open memory holds only a function."""
+    checker: str | None = None
+    embedder: str | None = None
     who: str | None = None
     """The function's import path."""
 
@@ -43,11 +46,12 @@ class MemoryConfig(BaseModel):
             user_id=memory.user_id,
             scope=memory.scope,
             who=_path_of("who", bridge.who) if bridge.who else None,
+            **_named_options(bridge),
             **settings,
         )
 
     def open(self) -> Memory:
-        settings = self.model_dump(include={"target", "tenant", "user_id", "scope", "model"})
+        settings = self.model_dump(include={"target", "tenant", "user_id", "scope", *_NAMED})
         key = (*settings.values(), *map(os.environ.get, ("TROTH_URL", "TROTH_API_KEY", "TROTH_KEY")))
         memory = _opened[key] = _opened.get(key) or Memory(**settings)
         return memory
@@ -66,6 +70,22 @@ def load_need(saved: dict[str, Any]) -> Need:
     values = dict(saved)
     functions = {name: resolve_name(path) for name, path in values.pop("functions", {}).items()}
     return Need(**values, **functions)
+
+
+def _named_options(bridge: Bridge) -> dict[str, Any]:
+    """Those that were given as "provider:name". The rest are live objects, or a secret."""
+    given = bridge.opened_with
+    named = {name: value for name, value in given.items() if name in _NAMED and isinstance(value, str)}
+    if lost := [name for name in given if name not in named]:
+        warnings.warn(
+            f"The dump leaves out this memory's {', '.join(lost)}, so a loaded agent will run without. "
+            'It can hold a model, a checker or an embedder that is given as "provider:name".',
+            stacklevel=1,
+        )
+    return {
+        name: re.sub("(?<=@)https?://.*", lambda url: _without_secrets(url[0]), value)
+        for name, value in named.items()
+    }
 
 
 def _as_json(value: Any) -> Any:
