@@ -161,7 +161,7 @@ def test_rotation_from_the_environment_needs_the_new_key(path, reopen, monkeypat
 def test_a_rotation_that_stops_before_its_rename_loses_no_key(path, reopen, monkeypatch):
     reopen().set("user", "city", "Berlin")
     with monkeypatch.context() as patch:
-        patch.setattr(KeyFile, "promote", lambda self: None)
+        patch.setattr(KeyFile, "promote", lambda self, key_id: None)
         troth.rotate_master_key(path)
     assert reopen().get("user", "city").value == "Berlin"
     troth.rotate_master_key(path)

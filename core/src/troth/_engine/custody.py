@@ -24,7 +24,8 @@ def rotate(ledger: Ledger, new_key: str, now: int) -> None:
             ledger.key_file.stage(ledger.master, new_key)
         store.append(list(_rewrapped(ledger, new, now)), ledger.master.id, new.id)
     if ledger.key_file:
-        ledger.key_file.promote()
+        with store.exclusive(None):  # or it might move in a key that the next rotation has only staged
+            ledger.key_file.promote(store.key_id())
     store.scrub()
 
 

@@ -108,12 +108,13 @@ class KeyFile:
         return _read(self.path)
 
     def stage(self, old: MasterKey, text: str) -> None:
-        if self._next.exists() and _read(self._next).id == old.id:
-            self.promote()  # the last rotation stopped just short of this
+        self.promote(old.id)  # the last rotation may have stopped just short of this
         _write(self._next, text, overwrite=True)
 
-    def promote(self) -> None:
-        self._next.replace(self.path)
+    def promote(self, key_id: bytes | None) -> None:
+        """Moves the waiting key in, if it's the store's. Hold the store's lock, so that this stays true."""
+        if self._next.exists() and _read(self._next).id == key_id:
+            self._next.replace(self.path)
 
 
 def _read(path: Path) -> MasterKey:
