@@ -24,7 +24,7 @@ from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import INTENTION, LESSON, PROCEDURE
 from troth._rules.record import SlotRecord
 from troth._rules.redaction import ERASED, MASK, Range, Terms, coverage, masked, phrases_of
-from troth._rules.succession import Point, item_of
+from troth._rules.succession import item_of
 
 E = TypeVar("E", bound=Entry)
 
@@ -86,7 +86,7 @@ class Plan:
 
     def _erase_entry(self, entry: Entry, note_start: int | None) -> None:
         if isinstance(entry, ClaimEntry):
-            self._erase_value(entry)
+            self._erase_values(self.state.record_of(entry), [entry])
         elif isinstance(entry, MessageEntry) and note_start is not None:
             note = next(
                 (note for note in self.state.notes.get(entry.position, ()) if note.start == note_start), None
@@ -97,14 +97,12 @@ class Plan:
         elif isinstance(entry, MessageEntry | DecisionEntry):
             self.gone[entry] = None
             self.redacted += 1
+            stated = defaultdict(list)
             for claim in self.state.read_from.get(entry.position, ()):
-                if (
-                    isinstance(claim, ClaimEntry)
-                    and claim.op != "retract"
-                    and not claim.erased
-                    and claim not in self.claims
-                ):
-                    self._erase_value(claim)
+                if isinstance(claim, ClaimEntry) and claim.op != "retract" and not claim.erased:
+                    stated[self.state.record_of(claim)].append(claim)
+            for record, claims in stated.items():
+                self._erase_values(record, claims)
         else:
             raise NotFound("only a fact, a message, a note or a decision can be erased by its id")
 
@@ -112,59 +110,49 @@ class Plan:
         for claim in record.claims:
             self.gone[claim] = None
             if not claim.erased:
-                self._note_erased(claim, (claim.value, claim.item, claim.replaces))
+                self._note_erased(claim)
+                self._note_names(record, (claim.value, claim.item, claim.replaces))
 
-    def _erase_value(self, target: ClaimEntry) -> None:
-        """Each claim of the value becomes a marker, and the others name it by the marker's token."""
-        claims = self.state.record_of(target).claims
-        key = Point(target).key
-        doomed = [
-            claim
-            for claim in claims
-            if claim is target or (claim.value is not None and Point(claim).key == key)
-        ]
-        surviving = {
-            item_of(claim) for claim in set(claims) - set(doomed) - set(self.claims) if claim.op == "add"
-        }
-        items = [
-            claim.item
-            for claim in doomed
-            if claim.item is not None and value_key(claim.item) not in surviving
-        ]
-        names = {value_key(name): name for name in (target.value, *items) if name is not None}
-        last = self.state.log[-1].position
-        tokens = {name: f"\0{last}.{target.position}.{index}" for index, name in enumerate(names)}
+    def _erase_values(self, record: SlotRecord, targets: list[ClaimEntry]) -> None:
+        """Each claim of these values becomes a marker, and the others name it by the marker's token."""
+        names = {value_key(claim.value): claim.value for claim in targets if claim.value is not None}
+        same = (
+            claim for claim in record.claims if claim.value is not None and value_key(claim.value) in names
+        )
+        doomed = dict.fromkeys([*targets, *same])
+        surviving = {item_of(claim) for claim in record.claims if claim.op == "add" and claim not in doomed}
+        items = {value_key(claim.item): claim.item for claim in doomed if claim.item is not None}
+        names |= {key: item for key, item in items.items() if key not in surviving}
+        self._note_names(record, names.values())
+        prefix = f"\0{self.state.log[-1].position}.{targets[0].position}"
+        tokens = {key: f"{prefix}.{index}" for index, key in enumerate(names)}
 
-        for claim in claims:
-            copy = self.gone.get(claim) or claim
-            assert isinstance(copy, ClaimEntry)
+        for claim in record.claims:
             changes: dict[str, Any] = {}
             for field in ("value", "item", "replaces"):
-                name = getattr(copy, field)
+                key = None if (name := getattr(claim, field)) is None else value_key(name)
                 # A name that other values still go by stays, except on the claims that are being erased.
-                if (
-                    name is not None
-                    and value_key(name) in tokens
-                    and (value_key(name) not in surviving or (claim in doomed and field == "value"))
-                ):
-                    changes[field] = tokens[value_key(name)]
+                if key in tokens and (key not in surviving or (claim in doomed and field == "value")):
+                    changes[field] = tokens[key]
             if claim in doomed or "value" in changes:
-                if copy.op == "add" and copy.item is None and key in surviving:
-                    changes["item"] = copy.value
+                if claim.op == "add" and claim.item is None and item_of(claim) in surviving:
+                    changes["item"] = claim.value
                 changes |= {"erased": True, "quote": None}
-                self._note_erased(claim, names.values())
+                self._note_erased(claim)
             if changes:
-                self.gone[claim] = _copy_of(copy, **changes, proof=None)
+                self.gone[claim] = _copy_of(claim, **changes, proof=None)
 
-    def _note_erased(self, claim: ClaimEntry, names: Iterable[Any]) -> None:
+    def _note_erased(self, claim: ClaimEntry) -> None:
         self.claims.append(claim)
-        vocabulary = self.state.rules.vocabulary(claim.predicate)
+        if claim.quote:
+            self._cuts[claim.quote[0]].append((claim.quote[1], claim.quote[2]))
+
+    def _note_names(self, record: SlotRecord, names: Iterable[Any]) -> None:
+        vocabulary = self.state.rules.vocabulary(record.predicate)
         for phrase in (
             phrase for name in names for phrase in phrases_of(name) if not phrase.startswith("\0")
         ):
             self._phrases.update([phrase, *(vocabulary.names_of(phrase) if vocabulary else ())])
-        if claim.quote:
-            self._cuts[claim.quote[0]].append((claim.quote[1], claim.quote[2]))
 
     def _redact_the_rest(self) -> None:
         terms = Terms(self._phrases)

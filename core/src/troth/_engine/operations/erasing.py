@@ -14,9 +14,10 @@ from troth._engine.view import View
 from troth._ledger.chain import RELOAD, digest
 from troth._ledger.keys import fresh_key
 from troth._ledger.log import Log, unwrap_secrets
-from troth._ledger.store import Commit
+from troth._ledger.store import Commit, LostRace
 from troth._model import requests
 from troth._model.entries import Entry, ErasureEntry
+from troth._model.errors import NotFound
 from troth._model.proofs import Erasure, Tip, canonical
 from troth._model.times import to_datetime
 
@@ -25,7 +26,7 @@ _OUT_OF_REACH = (
     "backups and dumps made before now",
     "what was already sent to a model or an embedder",
 )
-_BUSY_JOURNAL = "the write-ahead log, because a reader is holding it open; erase again once that has finished"
+_BUSY_JOURNAL = "the write-ahead log, because a reader holds it open or the disk is full; erase again later"
 
 
 class _Done(NamedTuple):
@@ -36,8 +37,13 @@ class _Done(NamedTuple):
 def erase(call: Call, request: requests.Erase) -> Erasure:
     if not request.dry_run:
         call.check_writable()
-    done = _erase_user(call, request) if request.everything else _erase_in_space(call, request)
     store = call.engine.ledger.store
+    try:
+        done = _erase_user(call, request) if request.everything else _erase_in_space(call, request)
+    except NotFound:
+        if not request.dry_run:
+            store.scrub()  # an earlier try may have erased it, and got no further
+        raise
     is_scrubbed = request.dry_run or store.scrub()
     rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling in done]
     return call.engine.ledger.master.attest(
@@ -83,7 +89,8 @@ def _erase_user(call: Call, request: requests.Erase) -> list[_Done]:
         if tenant.log is None:
             return []
         # With the name gone, this is how a retry finds the spaces that its first try erased.
-        trace = tenant.log.hash("erasure", canonical([key, call.address.user_id])).hex() if key else None
+        target = [key, call.address.user_id, *([] if request.all_scopes else [call.address.scope])]
+        trace = tenant.log.hash("erasure", canonical(target)).hex() if key else None
         listed = [
             (listing, unwrap_secrets(ledger.master, listing))
             for listing, _ in ledger.store.listings(tenant.log.id)
@@ -114,7 +121,14 @@ def _erase_user(call: Call, request: requests.Erase) -> list[_Done]:
             ledger.append(commits)
         return done
 
-    return call.contend(attempt, lambda: tenant.log)
+    def attempt_alone() -> list[_Done]:
+        with ledger.store.exclusive(None):  # the user may be writing in any of their scopes
+            return attempt()
+
+    try:
+        return attempt()
+    except LostRace:
+        return call.contend(attempt_alone, lambda: None)
 
 
 def _earlier(log: Log, state: SpaceState, request: requests.Erase) -> _Done | None:
