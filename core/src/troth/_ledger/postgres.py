@@ -26,6 +26,9 @@ Connection = psycopg.Connection[tuple[Any, ...]]
 PATIENCE_SECONDS = 10.0
 """How long a call keeps trying while the database is away."""
 
+LOCK_SECONDS = 30.0
+"""How long a write waits for a lock."""
+
 _POOL_SIZE = 10
 _STORE_LOCK = int.from_bytes(b"troth")
 _WATCH = """
@@ -105,7 +108,7 @@ class PostgresStore:
     @contextmanager
     def exclusive(self, log: bytes | None) -> Iterator[None]:
         with self._connection() as db:
-            db.execute("BEGIN")
+            _begin(db)
             self._held.connection = db
             try:
                 if log:  # in the order that writers take them
@@ -177,8 +180,9 @@ class PostgresStore:
             try:
                 with self._connection() as db:
                     return work(db)
-            except Unavailable:
-                if self._held_connection() or time.monotonic() > deadline:
+            except Unavailable as error:
+                has_waited = isinstance(error.__cause__, psycopg.errors.LockNotAvailable)
+                if has_waited or self._held_connection() or time.monotonic() > deadline:
                     raise
                 time.sleep(0.02)
 
@@ -229,12 +233,13 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
     columns = [[getattr(row, name) for row in commit.rows] for name in ("header", "body", "signature")]
     place = [
         commit.log,
+        _lock_timeout(),
         _STORE_LOCK,
         _lock_of(commit.log) if lock else None,
         commit.after,
         *(commit.rules or (None, None)),
     ]
-    call = "SELECT troth_append(%s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
+    call = "SELECT troth_append(%s, %s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
     if db.execute(call, [*place, *columns]).fetchall() != [(True,)]:
         raise LostRace
     if listing := commit.listing:
@@ -272,11 +277,19 @@ def _lock_of(log: bytes) -> int:
     return int.from_bytes(log[:8], signed=True)
 
 
+def _lock_timeout() -> str:
+    return f"{round(LOCK_SECONDS * 1000)}ms"
+
+
+def _begin(db: Connection) -> None:
+    db.execute(f"BEGIN; SET LOCAL lock_timeout = '{_lock_timeout()}'".encode())
+
+
 @contextmanager
 def _committing(db: Connection) -> Iterator[None]:
     """Begins a transaction, or joins the one that `exclusive` began, and ends it."""
     if db.info.transaction_status == psycopg.pq.TransactionStatus.IDLE:
-        db.execute("BEGIN")
+        _begin(db)
     try:
         yield
     except BaseException:
@@ -292,6 +305,10 @@ def _translating() -> Iterator[None]:
         yield
     except _RACES as error:
         raise LostRace from error
+    except psycopg.errors.LockNotAvailable as error:
+        raise Unavailable(
+            f"PostgreSQL has been locked by another process for {LOCK_SECONDS:g} s; try again"
+        ) from error
     except psycopg.Error as error:
         cause = " ".join(str(error).split())
         # No state means no connection; classes 08 and 57 are a lost one, and a server that is stopping.

@@ -40,12 +40,13 @@ END $$;
 
 -- The shared locks only give way to a key rotation, and to a writer that keeps losing its race.
 CREATE FUNCTION troth_append(
-    to_log bytea, store_lock bigint, log_lock bigint, after bigint, rules bytea, rules_at bigint,
+    to_log bytea, lock_wait text, store_lock bigint, log_lock bigint, after bigint, rules bytea, rules_at bigint,
     headers bytea[], bodies bytea[], signatures bytea[]
 ) RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
     watched bytea;
 BEGIN
+    PERFORM set_config('lock_timeout', lock_wait, true);
     PERFORM pg_advisory_xact_lock_shared(store_lock), pg_advisory_xact_lock_shared(log_lock);
     IF troth_tip(to_log) <> after OR (rules IS NOT NULL AND troth_tip(rules) <> rules_at) THEN
         RETURN false;

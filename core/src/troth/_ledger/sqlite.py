@@ -18,6 +18,7 @@ BUSY_SECONDS = 30.0
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
 _POLL_SECONDS = 0.02
+_CLEARER_CODES = {"SQLITE_IOERR_SHMSIZE": "SQLITE_FULL", "SQLITE_READONLY_DIRECTORY": "SQLITE_CANTOPEN"}
 
 # Entries only ever go at the end of their table, and are blanked at the same size. SQLite then never
 # moves one, so it leaves no stray copy in a page for an erasure to miss.
@@ -215,6 +216,8 @@ class SqliteStore:
                 db.execute("PRAGMA busy_timeout = 100")
                 try:
                     busy = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+                except sqlite3.OperationalError:  # a full disk, say; what was committed before still stands
+                    return False
                 finally:
                     db.execute(f"PRAGMA busy_timeout = {int(BUSY_SECONDS * 1000)}")
             if not busy or time.monotonic() > deadline:
@@ -272,7 +275,8 @@ def _use_wal(db: sqlite3.Connection) -> None:
 
 
 def _translated(error: sqlite3.Error, path: str) -> StoreError:
-    code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+    name = getattr(error, "sqlite_errorname", "")
+    code = _CLEARER_CODES.get(name) or "_".join(name.split("_")[:2])
     if code in ("SQLITE_BUSY", "SQLITE_LOCKED"):
         return Unavailable(f"{path} has been locked by another process for {BUSY_SECONDS:g} s; try again")
     if code == "SQLITE_NOTADB":

@@ -89,6 +89,6 @@ class Store(Protocol):
         """Stores them only if the log still ends at `tip`, so that none can slip in behind an erasure."""
 
     def scrub(self) -> bool:
-        """Removes what blanking has left in journals. False if a reader kept it from finishing."""
+        """Removes what blanking has left in journals. False if something kept it from finishing."""
 
     def close(self) -> None: ...

@@ -1,7 +1,7 @@
 """When each claim of one item held, and how an unbroken run of one value comes to be one fact."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
@@ -89,8 +89,10 @@ def any_in_conflict(spans: Iterable[Span]) -> bool:
     return False
 
 
-def in_runs(spans: Sequence[Span], since: Point) -> list[Span]:
+def in_runs(spans: list[Span], since: Point) -> list[Span]:
     """The same spans, each with its opener. One that began before `since` has the right one already."""
+    if len({span.point.key for span in spans}) == len(spans):
+        return spans
     joined, beginning = list(spans), _beginning(since)
     longest: dict[str, Span] = {}
     for begins, index in sorted((_beginning(span.point), index) for index, span in enumerate(spans)):

@@ -143,7 +143,7 @@ class Timeline:
                 old = self._spans[item].around(point, reach) if item in self._spans else []
                 new = [self._cut(span, point) for span in old] + (own if item == point.item else [])
                 before += old
-                after += in_runs(new, point) if len(new) > 1 or old else new
+                after += in_runs(new, point)
             if reach >= FOREVER:
                 return Revision(point, before, after)
             ends = (old.end for old, new in zip(before, after, strict=False) if new is not old)
