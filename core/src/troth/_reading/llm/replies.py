@@ -22,6 +22,7 @@ _LANDMARK = re.compile(rf'(?P<opens><{_THOUGHT}>)|(?P<closes></{_THOUGHT}>)|\{{\
 _THOUGHT_END = re.compile(rf"</{_THOUGHT}>", re.IGNORECASE)
 _DECODER = json.JSONDecoder(strict=False)  # models put raw line breaks in strings
 _MAX_BROKEN = 20  # each failed decode costs a pass over the reply
+_MAX_ENTRIES = 500  # one for every 16 characters of the longest message that a model sees
 
 
 def record(**properties: Json) -> Json:
@@ -91,6 +92,10 @@ def find_entries(reply: str, key: str) -> list[Json]:
     """The objects listed under `key`. One bad entry is skipped; nothing but bad entries is junk."""
     listed = find_object(reply, key)[key]
     if isinstance(listed, list):
+        if len(listed) > _MAX_ENTRIES:
+            raise ReaderError(
+                f"the model's reply lists {len(listed):,} {key}, more than it was shown grounds for"
+            )
         entries = [entry for entry in listed if isinstance(entry, dict) and "predicate" in entry]
         if entries or not listed:
             return entries
