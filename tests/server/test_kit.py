@@ -20,8 +20,10 @@ ACTIVE = {"subject": "acme", "predicate": "status", "expect": "active", "max_age
 GUARD = {**ANN, "name": "refund", "arguments": {"sum": 5}, "needs": [ACTIVE], "idempotency_key": "k2"}
 
 
-def text_of(response):
-    return response.raise_for_status().json()["text"]
+def text_of(response, failed=False):
+    reply = response.raise_for_status().json()
+    assert reply["failed"] is failed
+    return reply["text"]
 
 
 def bearing(engine, role, **limits):
@@ -50,15 +52,15 @@ def test_a_repeated_tool_call_writes_once(http, memory):
 
 @pytest.mark.parametrize("arguments", [{"text": "Hello.", "user_id": "bob"}, {}, None, [1], "{"])
 def test_a_models_mistake_is_a_reply(http, arguments):
-    reply = text_of(http.post("/v1/kit/tool", json=REMEMBER | {"arguments": arguments}))
+    reply = text_of(http.post("/v1/kit/tool", json=REMEMBER | {"arguments": arguments}), failed=True)
     assert reply.startswith("Error: ")
     assert reply.endswith("Nothing was changed.")
 
 
 def test_the_guard_refuses_or_records_one_decision(http, memory):
-    assert "refund was blocked" in text_of(http.post("/v1/kit/guard", json=GUARD))
+    assert "refund was blocked" in text_of(http.post("/v1/kit/guard", json=GUARD), failed=True)
     memory.set("acme", "status", "active")
-    assert [text_of(http.post("/v1/kit/guard", json=GUARD)) for _ in range(2)] == [None, None]
+    assert [text_of(http.post("/v1/kit/guard", json=GUARD)) for _ in range(2)] == ["", ""]
     [decision] = memory.decisions()
     assert [fact.value for fact in decision.facts] == ["active"]
 
@@ -69,7 +71,8 @@ def test_the_keys_limits_hold(http, memory, engine, limits):
     headers = bearing(engine, **limits)
     assert http.post("/v1/kit/turn", json=TURN, headers=headers).status_code == 403
     assert http.post("/v1/kit/guard", json=GUARD, headers=headers).status_code == 403
-    assert "Nothing was changed" in text_of(http.post("/v1/kit/tool", json=REMEMBER, headers=headers))
+    refused = http.post("/v1/kit/tool", json=REMEMBER, headers=headers)
+    assert "Nothing was changed" in text_of(refused, failed=True)
     assert ([fact.value for fact in memory.facts()], memory.decisions()) == (["active"], [])
 
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 from starlette.requests import Request
@@ -49,7 +49,14 @@ class _View(Memory):
     def __init__(self, line: _Line, user_id: str, scope: str | None) -> None:
         self._bound = Address(line.grant.tenant, user_id, scope)
         self._is_view = self._overrides_context = True
-        self._connection = Connection("", line, None, None, partial(datetime.now, UTC))
+        self._connection = Connection("", line, None, None, partial(datetime.now, UTC), {})
+
+
+class _Reply(NamedTuple):
+    text: str
+    """For the model."""
+    failed: bool = False
+    """The tool didn't run, and the text says why."""
 
 
 @checked
@@ -58,7 +65,7 @@ class _Call(ABC):
     scope: Id | None
 
     @abstractmethod
-    def answer(self, line: _Line) -> str | None: ...
+    def answer(self, line: _Line) -> _Reply: ...
 
     def user(self, line: _Line, source: str = "user") -> User:
         return User(_View(line, self.user_id, self.scope), source)
@@ -79,9 +86,9 @@ class KitTurn(_Call):
     said: list[KitMessage]
     query: str
 
-    def answer(self, line: _Line) -> str:
+    def answer(self, line: _Line) -> _Reply:
         said = [Said(message.text, message.id) for message in self.said]
-        return self.user(line, self.source).recall(self.query, after=said)
+        return _Reply(self.user(line, self.source).recall(self.query, after=said))
 
 
 @checked
@@ -94,30 +101,30 @@ class KitTool(_Call):
     origin: str
     idempotency_key: Id
 
-    def answer(self, line: _Line) -> str:
+    def answer(self, line: _Line) -> _Reply:
         line.idempotency_key = self.idempotency_key
         [tool] = toolset(source=self.source, origin=self.origin, include=[self.name])
         try:
-            return tool.run(self.user(line), self.arguments)
+            return _Reply(tool.run(self.user(line), self.arguments))
         except BadToolCall as mistake:
-            return explain(mistake)
+            return _Reply(explain(mistake), failed=True)
 
 
 @checked
 class KitGuard(_Call):
-    """Returns what to tell a model in place of running a tool. Null means run it: that is on record."""
+    """Fails with what to tell a model in place of running a tool, or puts on record that it may run."""
 
     name: str
     arguments: dict[str, Any]
     needs: list[Need]
     idempotency_key: Id
 
-    def answer(self, line: _Line) -> str | None:
+    def answer(self, line: _Line) -> _Reply:
         line.idempotency_key = self.idempotency_key
         refusal = Guard(self.name, self.needs).refusal(self.user(line), self.arguments)
         if line.failure:  # the caller may retry it, and it's their log that must hear of it
             raise line.failure
-        return refusal
+        return _Reply(refusal or "", failed=refusal is not None)
 
 
 CALLS: dict[str, type[_Call]] = {"turn": KitTurn, "tool": KitTool, "guard": KitGuard}
@@ -128,13 +135,13 @@ def kit_routes(service: Service) -> list[Route]:
         grant = await service.quick(service.admit, bearer(http))
         body = await limited(http, service.limits.max_body_bytes).body()
 
-        def answer() -> str | None:
+        def answer() -> _Reply:
             try:
                 call: _Call = adapter(kind).validate_json(body)
             except ValidationError as error:
                 raise input_error(error) from None
             return call.answer(_Line(service, grant))
 
-        return JSONResponse({"text": await service.patient(answer)})
+        return JSONResponse((await service.patient(answer))._asdict())
 
     return [Route(f"/v1/kit/{name}", partial(handle, kind), methods=["POST"]) for name, kind in CALLS.items()]
