@@ -48,6 +48,8 @@ def reconcile_reading(
     """Unless `strict`, a claim that the rules refuse is left out, and the others still count."""
     locator = Locator(message.text)
     for group in in_groups(claims):
+        if message.stands_for and not all(claim.quote and claim.quote in message.text for claim in group):
+            continue  # it was read from words that have been erased since
         mark = draft.mark()
         try:
             reconcile(draft, [_entry(call, draft, message, claim, locator, strict) for claim in group])

@@ -21,6 +21,8 @@ T = TypeVar("T")
 
 _adapters: dict[Any, TypeAdapter[Any]] = {}
 
+_NESTED = (list, tuple, Mapping)
+_SIZED = (str, *_NESTED)
 _MAX_INTEGER_BITS = 4096  # Python refuses to parse much longer ones
 
 
@@ -59,18 +61,16 @@ def check_value(value: object) -> Any:
         raise InvalidInput("is null, which is not a value; use retract to end one")
     if isinstance(value, str):
         return str.__str__(check_text(value))
-    budget = MAX_TEXT_BYTES
-    for size in _sizes(value, depth=0):
-        budget -= size
-        if budget < 0:
-            raise LimitExceeded("is over the limit of 1 MiB; split it")
+    _room_after(value, MAX_TEXT_BYTES, depth=0)
     return json.loads(check_text(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dict)))
 
 
-def _sizes(value: object, depth: int) -> Iterator[int]:
-    """Walks a JSON value lazily, so that a huge or circular one is refused early."""
-    yield len(value) + 1 if isinstance(value, str) else 1
-    if isinstance(value, Mapping | list | tuple):
+def _room_after(value: object, room: int, depth: int) -> int:
+    """Counts a JSON value's bytes on the low side, so that a huge or circular one is refused early."""
+    room -= len(value) + 1 if isinstance(value, _SIZED) else 1
+    if room < 0:
+        raise LimitExceeded("is over the limit of 1 MiB; split it")
+    if isinstance(value, _NESTED):
         if depth == MAX_NESTING:
             raise LimitExceeded(f"is past the nesting limit of {MAX_NESTING} levels")
         if isinstance(value, Mapping):
@@ -78,13 +78,14 @@ def _sizes(value: object, depth: int) -> Iterator[int]:
                 raise InvalidInput("has a key that is not text, so it is not JSON")
             value = [*value, *value.values()]
         for part in value:
-            yield from _sizes(part, depth + 1)
+            room = _room_after(part, room, depth + 1)
     elif isinstance(value, float) and not math.isfinite(value):
         raise InvalidInput(f"holds {value}; NaN and infinity are not JSON")
     elif isinstance(value, int) and value.bit_length() > _MAX_INTEGER_BITS:
         raise LimitExceeded(f"holds an integer of over {_MAX_INTEGER_BITS} bits; store it as text")
     elif not (value is None or isinstance(value, str | int | float)):
         raise InvalidInput(f"holds a {type(value).__name__}, which is not JSON")
+    return room
 
 
 def check_batch(items: object) -> object:
@@ -114,7 +115,8 @@ Duration = Annotated[timedelta | str, _text_field(lambda value: duration_text(pa
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Score = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0)]
-OriginName = Annotated[str, PlainValidator(Origin, json_schema_input_type=Origin)]
+# A lambda, because from Python 3.12 an enum's own signature is (*values), which pydantic refuses.
+OriginName = Annotated[str, PlainValidator(lambda name: Origin(name), json_schema_input_type=Origin)]
 Several = Annotated[Sequence[T], BeforeValidator(_one_or_more)]
 """A list, for which one bare string may stand."""
 

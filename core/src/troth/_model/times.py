@@ -13,6 +13,7 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 FOREVER = 1 << 62
 
+_LONGEST_TEXT = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
@@ -38,6 +39,7 @@ def to_datetime(instant: int) -> datetime:
 
 
 def parse_time(value: object) -> Period:
+    _check_length(value)
     try:
         if isinstance(value, datetime):
             return _exact(value)
@@ -57,6 +59,7 @@ def parse_time(value: object) -> Period:
 
 
 def parse_duration(value: object) -> int:
+    _check_length(value)
     if isinstance(value, timedelta) and value >= timedelta(0):
         return value // _MICROSECOND
     if isinstance(value, str) and (match := _DURATION.fullmatch(value)):
@@ -70,6 +73,11 @@ def duration_text(length: int) -> str:
         if not rest:
             return f"{count}{unit}"
     return f"{length / SECOND:.6f}s"
+
+
+def _check_length(value: object) -> None:
+    if isinstance(value, str) and len(value) > _LONGEST_TEXT:
+        raise InvalidInput(f"{value[:40]!r}… is not a time or a duration")
 
 
 def _exact(moment: datetime) -> Period:
