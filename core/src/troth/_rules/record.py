@@ -67,11 +67,12 @@ class SlotRecord:
         return bool(slot and slot.many) or (self.timeline is not None and self._adds)
 
     def extend(self, claim: ClaimEntry, revision: Revision | None) -> None:
-        """Brings the timeline up to date with an admitted claim that was just added to `claims`."""
+        """Brings the timeline up to date with a claim that was just admitted, or approved after a wait."""
         if self._timeline is None or self.is_distrusted(claim):
             self.refresh()
         else:
-            self._timeline.apply(revision or self._timeline.revise(Point(claim)))
+            approval = self._shared.approvals.get(claim.position)
+            self._timeline.apply(revision or self._timeline.revise(self.point_of(claim, approval)))
             self._adds |= claim.op == "add"
             self._unfiltered = None
 

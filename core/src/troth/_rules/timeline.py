@@ -97,6 +97,11 @@ class Timeline:
     def holding(self, instant: int, items: Iterable[str] | None = None) -> list[Span]:
         return [span for span in self.spans(items, instant) if span.point.start <= instant]
 
+    def met_by(self, point: Point) -> list[Span]:
+        """The spans of a claim's item that it could come after."""
+        spans = self._spans.get(point.item)
+        return spans.around(point, point.period_end) if spans else []
+
     def retractions(self) -> list[Point]:
         return [point for point in self._points if point.only_ends]
 
