@@ -84,7 +84,8 @@ class Reader:
             raise InvalidInput(
                 f"this dump has format {version!r:.20}, newer than this Troth's {DUMP_FORMAT}; upgrade Troth"
             )
-        self.heading = Heading(*(self._field(name, kind) for name, kind in Heading.__annotations__.items()))
+        public_key, tenant = (self._field(name, bytes.fromhex).hex() for name in ("public_key", "tenant"))
+        self.heading = Heading(public_key, tenant, self._field("all_users", bool))
         self._advance()
 
     def sections(self) -> Iterator[Section]:
@@ -106,9 +107,7 @@ class Reader:
 
     def _rows(self, log: bytes) -> Iterator[Row]:
         while "position" in self._ahead:
-            body, signature = (
-                self._field(name, lambda text: text and b64decode(text)) for name in ("body", "signature")
-            )
+            body, signature = (self._field(name, _data) for name in ("body", "signature"))
             row = Row(log, self._field("position", int), self._field("header", b64decode), body, signature)
             self._advance()
             yield row
@@ -179,6 +178,10 @@ def check_checkpoint(checkpoint: Checkpoint, logs: set[str], keys: set[str]) -> 
 def missing_spaces(logs: Iterable[str]) -> list[Problem]:
     detail = "the checkpoint saw this log, and now it is gone"
     return [Problem(kind="missing_space", log=log, position=None, detail=detail) for log in sorted(logs)]
+
+
+def _data(text: str | None) -> bytes | None:
+    return None if text is None else b64decode(text)
 
 
 def _text(data: bytes | None) -> str | None:

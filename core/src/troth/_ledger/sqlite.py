@@ -7,6 +7,7 @@ import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from types import TracebackType
 
@@ -154,9 +155,8 @@ class SqliteStore:
             ]
 
     def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
-        query = " UNION ALL ".join([_ROWS] * len(cursors))
         with self._reader as db:
-            rows = db.execute(query, sum(cursors, ())).fetchall()
+            rows = db.execute(_rows_of(len(cursors)), sum(cursors, ())).fetchall()
         # The index has put them in order already, so this sort is one pass.
         return sorted(map(Row._make, rows), key=lambda row: row[:2]) if rows else rows
 
@@ -233,13 +233,18 @@ class SqliteStore:
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         """Joins the one that `exclusive` began, if any. Whatever isn't committed is rolled back."""
         with self._writer as db:
-            if not db.in_transaction:
-                db.execute("BEGIN IMMEDIATE")
             try:
+                if not db.in_transaction:
+                    db.execute("BEGIN IMMEDIATE")
                 yield db
             finally:
                 if db.in_transaction:
                     db.execute("ROLLBACK")
+
+
+@cache
+def _rows_of(logs: int) -> str:
+    return " UNION ALL ".join([_ROWS] * logs)
 
 
 def _key_id(db: sqlite3.Connection) -> bytes:

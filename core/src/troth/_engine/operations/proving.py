@@ -58,6 +58,8 @@ def verify(call: Call, request: requests.Verify) -> Verification:
             Problem(kind="truncated", log=rule_listing.log.hex(), position=rules_length + 1, detail=detail)
         )
 
+    if problems:
+        ledger.check_key()  # what a rotation has just written looks like damage to the old key
     problems += missing_spaces(expected.keys() - present)
     for stray in ledger.store.unlisted():
         detail = "this log has entries, but no place in the directory"

@@ -42,6 +42,7 @@ def answer_from(model: Model, question: str, recall: Recall) -> Answer:
     request = "\n".join(["Memory:", *map(as_json, entries), f"Question: {as_json(question)}"])
     text, used = _parse(consult(model, _INSTRUCTIONS, request, _SCHEMA))
 
+    text = text.encode(errors="replace").decode()  # half of an emoji could be neither printed nor sent
     cited = [fact for fact in facts if used is None or fact.id in used]
     notes = [note for note in recall.notes if used is None or note.id in used]
     if not (cited or notes):

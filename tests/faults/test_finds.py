@@ -1,0 +1,27 @@
+"""What fuzzing has found."""
+
+import json
+
+import pytest
+
+from troth import Dump, LedgerDamaged, Memory
+
+
+@pytest.mark.parametrize(
+    ("line", "field", "junk"),
+    [(0, "public_key", "key"), (2, "body", 0), (2, "body", ""), (2, "signature", [])],
+)
+def test_a_dump_with_a_field_of_the_wrong_kind_is_damaged(tmp_path, monkeypatch, line, field, junk):
+    monkeypatch.setenv("TROTH_KEY", "5a" * 32)
+    with Memory(":memory:") as memory:
+        lines = list(memory.export(all_users=True))
+    lines[line] = json.dumps(json.loads(lines[line]) | {field: junk})
+    (tmp_path / "dump").write_text(str(Dump(lines=tuple(lines))))
+    with pytest.raises(LedgerDamaged):
+        Memory(tmp_path / "dump")
+
+
+def test_half_a_surrogate_pair_in_an_answer_is_replaced():
+    with Memory(":memory:", user_id="ann", model=lambda messages: r'{"answer": "Berlin \udfd9"}') as memory:
+        memory.set("user", "city", "Berlin")
+        assert memory.ask("Where?").text == "Berlin ?"
