@@ -1,140 +1,153 @@
-"""Many writers on one file: every acknowledged write is there once, and the ledger verifies."""
+"""Many writers on one space: processes, threads, forks and tasks."""
 
-import multiprocessing
-import os
+import asyncio
 import random
-import signal
-import sqlite3
-import subprocess
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack
 
 import pytest
 
-from troth import Claim, Memory, StoreError, Unavailable
+import troth
+from tests.faults.harness import FORK, LONG, Child
+from tests.faults.invariants import check, check_afresh, write
+from troth import AsyncMemory, Claim, Memory
+from troth._engine import custody
+from troth._engine.operations import erasing, proving
+from troth._ledger.sqlite import SqliteStore
 
-WRITER = """
-import itertools, sys
-from troth import Claim, Memory
-name, count = sys.argv[2], int(sys.argv[3])
-print("ready", flush=True)
-sys.stdin.readline()
-with Memory(sys.argv[1], user_id="ann") as memory:
-    for number in range(count) if count else itertools.count():
-        item = f"{name}-{number}"
-        memory.write([Claim("user", "item", item, op="add"), Claim("user", "last", item)])
-        print(item, flush=True)
-"""
+WRITES = 25 if LONG else 3
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "memory.db"
+def test_8_processes_of_4_threads_create_one_store_and_lose_nothing(target):
+    start = FORK.Barrier(8)
 
+    def work(tell):
+        start.wait()
+        name = FORK.current_process().name
+        with Memory(target, user_id="ann") as memory, ThreadPoolExecutor(4) as pool:
+            for item in pool.map(lambda number: write(memory, f"{name} {number}"), range(4 * WRITES)):
+                tell(item)
 
-def start_writers(path, names, count):
-    command = [sys.executable, "-c", WRITER, str(path)]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    writers = [subprocess.Popen([*command, name, str(count)], **pipes) for name in names]
-    for writer in writers:
-        writer.stdout.readline()
-    for writer in writers:
-        writer.stdin.close()
-    return writers
-
-
-def acknowledged_by(writer):
-    with writer:
-        return [line.strip() for line in writer.stdout if line.endswith("\n")]
-
-
-def check(path, acknowledged):
-    """Returns what was stored without being acknowledged."""
-    with Memory(path, user_id="ann") as memory:
-        items = [fact.value for fact in memory.facts(predicate="item", state="all", repeats=True)]
-        assert len(items) == len(set(items)) and set(acknowledged) <= set(items)
-        assert len(memory.facts(predicate="last", state="all", repeats=True)) == len(items)
-        assert memory.get("user", "last").value == items[-1]
-        assert memory.verify().ok
-    return set(items) - set(acknowledged)
-
-
-def test_processes_that_create_one_store_at_once_lose_nothing(path):
-    writers = start_writers(path, "abcd", 40)
-    acknowledged = [item for writer in writers for item in acknowledged_by(writer)]
-    assert (len(acknowledged), check(path, acknowledged)) == (160, set())
-
-
-def test_killed_writers_leave_whole_commits(path):
-    chance, acknowledged = random.Random(7), []
-    for names in ("ab", "cd"):
-        for writer in start_writers(path, names, 0):
-            acknowledged.append(writer.stdout.readline().strip())
-            time.sleep(chance.random() / 20)
-            writer.send_signal(signal.SIGKILL)
-            acknowledged += acknowledged_by(writer)
-    assert len(check(path, acknowledged)) <= 4
+    children = [Child(work) for _ in range(8)]
+    acknowledged = [item for child in children for item in child.finish()]
+    assert (len(acknowledged), check_afresh(target, acknowledged)) == (32 * WRITES, set())
 
 
 @pytest.mark.parametrize("engines", [1, 4])
-def test_threads_lose_nothing_and_double_nothing(path, engines):
-    memories = [Memory(path, user_id="ann") for _ in range(engines)]
+def test_32_threads_that_send_everything_twice_store_it_once(target, engines):
+    def send(number):
+        memory = memories[number % engines]
+        if number % 8 == 0:
+            memory.trust(str(number), 0.5)  # the rules move too
+        return write(memory, number // 2)
 
-    def write(number):
-        item = str(number // 2)  # each is sent twice, under one key
-        claims = [Claim("user", "item", item, op="add"), Claim("user", "last", item)]
-        memories[number % engines].write(claims, idempotency_key=item)
-        memories[number % engines].trust(item, 0.5)
-        return item
+    with ExitStack() as stack, ThreadPoolExecutor(32) as pool:
+        memories = [stack.enter_context(Memory(target, user_id="ann")) for _ in range(engines)]
+        acknowledged = list(pool.map(send, range(32 * WRITES)))
+    assert check_afresh(target, acknowledged) == set()
 
-    with ThreadPoolExecutor(16) as pool:
-        assert check(path, list(pool.map(write, range(200)))) == set()
-    for memory in memories:
+
+def test_sources_that_race_for_one_slot_leave_it_contested(target):
+    def claim(number):
+        return memories[number % 2].set("user", "city", f"city {number}", source=f"source {number}").outcome
+
+    with ExitStack() as stack, ThreadPoolExecutor(8) as pool:
+        memories = [stack.enter_context(Memory(target, user_id="ann")) for _ in range(2)]
+        assert sorted(pool.map(claim, range(8))) == ["added", *["contested"] * 7]
+        belief = memories[0].get("user", "city")
+    assert (belief.status, belief.value, len(belief.candidates)) == ("contested", None, 8)
+
+
+def test_a_child_that_is_forked_amid_writes_can_use_its_parents_memory(target):
+    def as_child(tell):
+        for number in range(10):
+            tell(write(memory, f"child {number}"))
         memory.close()
 
+    with Memory(target, user_id="ann") as memory, ThreadPoolExecutor(2) as pool:
+        acknowledged = [write(memory, "before")]
+        beside = [pool.submit(write, memory, f"beside {number}") for number in range(20)]
+        acknowledged += Child(as_child).finish()
+        acknowledged += [*(one.result() for one in beside), write(memory, "after")]
+    assert (len(acknowledged), check_afresh(target, acknowledged)) == (32, set())
 
-def test_a_forked_child_can_use_its_parents_memory(path):
-    def write(item):
-        memory.write([Claim("user", "item", item, op="add"), Claim("user", "last", item)])
+
+def test_a_cancelled_task_writes_all_or_nothing_and_its_retry_doubles_nothing(target):
+    chance, items = random.Random(1), range(20 * WRITES)
+
+    async def send(memory, item):
+        claims = [Claim("user", "item", item, op="add", group="g"), Claim("user", "last", item, group="g")]
+        await memory.write(claims, idempotency_key=str(item))
+        return item
+
+    async def run():
+        async with AsyncMemory(target, user_id="ann") as memory:
+            tasks = [asyncio.create_task(send(memory, item)) for item in items]
+            for task in chance.sample(tasks, len(tasks) // 2):
+                task.cancel()
+                await asyncio.sleep(chance.random() / 1000)
+            await asyncio.wait(tasks)
+            cancelled = [item for item, task in zip(items, tasks, strict=True) if task.cancelled()]
+            acknowledged = [task.result() for task in tasks if not task.cancelled()]
+            assert cancelled
+            return acknowledged + [await send(memory, item) for item in cancelled]
+
+    assert check_afresh(target, asyncio.run(run())) == set()
+
+
+def test_a_user_who_never_stops_writing_can_still_be_erased(target, monkeypatch):
+    real, writes = erasing._sealed, []
+
+    def sealed_with_a_write_behind_its_back(*arguments):
+        writes.append(pool.submit(write, busy, len(writes)))
+        wait(writes, timeout=0.2)
+        return real(*arguments)
+
+    with Memory(target, user_id="ann") as memory, Memory(target, user_id="ann") as busy:
+        memory.set("user", "secret", "tulip")
+        monkeypatch.setattr(erasing, "_sealed", sealed_with_a_write_behind_its_back)
+        with ThreadPoolExecutor(1) as pool:
+            memory.erase(everything=True)
+        assert len(writes) <= 3 and memory.facts(predicate="secret", state="all") == []
+        check(memory, [])
+
+
+def test_a_rotation_in_the_middle_of_verify_is_not_taken_for_damage(path, monkeypatch):
+    audit = proving._audit
+
+    def audit_after_a_rotation(*arguments):
+        monkeypatch.setattr(proving, "_audit", audit)
+        troth.rotate_master_key(path)
+        return audit(*arguments)
+
+    with Memory(path, user_id="ann") as memory, pytest.raises(troth.WrongKey, match="rotation"):
+        write(memory, 1)
+        monkeypatch.setattr(proving, "_audit", audit_after_a_rotation)
+        memory.verify()
+
+
+def test_a_rotation_that_fails_on_the_heels_of_another_loses_no_key(path, monkeypatch):
+    exclusive = SqliteStore.exclusive
+
+    def fail(*arguments):
+        raise troth.StoreError("the disk is full")
+
+    class ThenAnotherRotation:
+        def __init__(self, store):
+            self._block = exclusive(store, None)
+
+        def __enter__(self):
+            self._block.__enter__()
+
+        def __exit__(self, *error):
+            self._block.__exit__(*error)
+            monkeypatch.setattr(SqliteStore, "exclusive", exclusive)
+            with monkeypatch.context() as patch, pytest.raises(troth.StoreError, match="full"):
+                patch.setattr(custody, "_rewrapped", fail)
+                troth.rotate_master_key(path)
 
     with Memory(path, user_id="ann") as memory:
-        write("before")
-        child = multiprocessing.get_context("fork").Process(
-            target=lambda: [write(f"child {n}") for n in range(20)]
-        )
-        child.start()
-        write("beside")
-    child.join()
-    assert check(path, ["before", "beside", *(f"child {n}" for n in range(20))]) == set()
-
-
-def test_a_write_that_cannot_get_the_lock_fails_clearly_and_leaves_no_trace(path, monkeypatch):
-    monkeypatch.setattr("troth._ledger.sqlite.BUSY_SECONDS", 0.05)
-    with Memory(path, user_id="ann") as memory, closing(sqlite3.connect(path)) as other:
-        memory.remember("I live in Berlin.")
-        other.execute("BEGIN IMMEDIATE")
-        with pytest.raises(Unavailable, match="locked"):
-            memory.remember("I moved to Lisbon. The sky looked odd.", idempotency_key="k")
-        assert (memory.get("user", "city").value, memory.recall().notes) == ("Berlin", [])
-        other.rollback()
-        assert memory.remember("I moved to Oslo.", idempotency_key="k").outcome == "superseded"
-
-
-def test_a_full_disk_fails_clearly_and_loses_nothing(path):
-    with Memory(path, user_id="ann") as memory:
-        memory.set("user", "city", "Berlin")
-        with memory._connection.transport.engine.ledger.store._writer as db:
-            db.execute("PRAGMA max_page_count = 1")
-        with pytest.raises(StoreError, match="disk is full"):
-            memory.set("user", "city", "x" * 100_000)
-        assert (memory.get("user", "city").value, memory.verify().ok) == ("Berlin", True)
-
-
-def test_a_file_that_is_cut_short_is_refused(path):
-    with Memory(path, user_id="ann") as memory:
-        memory.write([Claim("user", "n", number) for number in range(200)])
-    os.truncate(path, path.stat().st_size // 2)
-    with pytest.raises(StoreError, match="damaged"), Memory(path, user_id="ann") as memory:
-        memory.facts()
+        write(memory, 1)
+    monkeypatch.setattr(SqliteStore, "exclusive", lambda store, log: ThenAnotherRotation(store))
+    troth.rotate_master_key(path)
+    check_afresh(path, [1])

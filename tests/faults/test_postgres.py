@@ -11,6 +11,7 @@ import psycopg
 import pytest
 
 import troth
+from tests.faults.invariants import check_afresh, write
 from tests.postgres import ACCOUNT, free_port, require
 from tests.server.harness import server_process, wait_until
 from troth import Memory, StoreError, Unavailable, WrongKey
@@ -34,13 +35,13 @@ def store_of(memory):
 
 
 @contextmanager
-def load(write):
+def load(send):
     """Four threads write numbered items until the block ends. It gives those that were acknowledged."""
     acknowledged, numbers, stop = [], itertools.count(), threading.Event()
 
     def work():
         while not stop.is_set() and (number := next(numbers)) < 20_000:
-            write(number)
+            send(number)
             acknowledged.append(number)
 
     with ThreadPoolExecutor(4) as pool:
@@ -59,9 +60,7 @@ def more(acknowledged):
 
 
 def assert_each_is_there_once(database, acknowledged):
-    with Memory(database, user_id="ann") as memory:
-        assert sorted(fact.value for fact in memory.facts(state="all", repeats=True)) == sorted(acknowledged)
-        assert memory.verify().ok
+    assert check_afresh(database, acknowledged) == set()
 
 
 def test_it_needs_a_key_and_says_how_to_make_one(database, monkeypatch):
@@ -91,7 +90,7 @@ def test_a_newer_format_is_refused(database):
 def test_clients_that_start_together_make_one_schema(database):
     def start(number):
         with Memory(database, user_id="ann") as memory:
-            memory.add("user", "item", number)
+            write(memory, number)
 
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(start, range(6)))
@@ -120,10 +119,10 @@ def test_a_sqlite_store_moves_here_with_its_chain(database, tmp_path):
 
 def test_rotation_stops_the_old_key(database, monkeypatch):
     with Memory(database, user_id="ann") as stale:
-        stale.add("user", "item", 1)
+        write(stale, 1)
         troth.rotate_master_key(database, "cd" * 32)
         with pytest.raises(WrongKey):
-            stale.add("user", "item", 2)
+            write(stale, 2)
     monkeypatch.setenv("TROTH_KEY", "cd" * 32)
     assert_each_is_there_once(database, [1])
 
@@ -137,10 +136,11 @@ def test_a_commit_whose_reply_is_lost_is_made_once(database, monkeypatch):
             raise failures.pop()
 
     with Memory(database, user_id="ann") as memory:
-        memory.add("user", "item", 1)
+        write(memory, 1)
         monkeypatch.setattr(postgres_store, "_store", store_then_fail)
-        assert memory.add("user", "item", 2).outcome == "added"
-    assert_each_is_there_once(database, [1, 2])
+        assert memory.add("user", "flower", "tulip").outcome == "added"
+        assert len(memory.facts(predicate="flower", state="all", repeats=True)) == 1
+    assert_each_is_there_once(database, [1])
 
 
 @pytest.mark.parametrize("has_written", [False, True])
@@ -171,11 +171,11 @@ def test_behind_a_transaction_pooler_it_works_and_the_feed_polls(database, postg
                 return stack.enter_context(Memory(postgres.url(name, port), user_id="ann"))
 
         memories = [wait_until(connect), connect()]
-        with load(lambda number: memories[number % 2].add("user", "item", number)) as acknowledged:
+        with load(lambda number: write(memories[number % 2], number)) as acknowledged:
             more(acknowledged)
         cursor = memories[0].changes().cursor
-        threading.Timer(0.2, memories[1].add, ["user", "item", -1]).start()
-        assert [event.value for event in memories[0].changes(after=cursor, wait=60).events] == [-1]
+        threading.Timer(0.2, write, [memories[1], -1]).start()
+        assert [event.value for event in memories[0].changes(after=cursor, wait=60).events] == [-1, -1]
         assert not store_of(memories[0])._listener.is_heard
     assert_each_is_there_once(database, [*acknowledged, -1])
 
@@ -184,14 +184,14 @@ def test_behind_a_transaction_pooler_it_works_and_the_feed_polls(database, postg
 def test_a_database_restart_under_load_loses_and_doubles_nothing(database, postgres, mode):
     with Memory(database, user_id="ann") as one, Memory(database, user_id="ann") as other:
 
-        def write(number):
+        def send(number):
             def attempt():
                 with suppress(Unavailable):
-                    return (one, other)[number % 2].add("user", "item", number, idempotency_key=str(number))
+                    return write((one, other)[number % 2], number) == number
 
             wait_until(attempt)
 
-        with load(write) as acknowledged:
+        with load(send) as acknowledged:
             more(acknowledged)
             postgres.control("restart", "-m", mode)
             more(acknowledged)
@@ -205,14 +205,14 @@ def test_one_of_two_servers_killed_under_load_loses_and_doubles_nothing(database
         servers = [stack.enter_context(server_process(database)) for _ in range(2)]
         clients = [stack.enter_context(Memory(server.url, user_id="ann", api_key=key)) for server in servers]
 
-        def write(number):
+        def send(number):
             try:
-                clients[number % len(clients)].add("user", "item", number, idempotency_key=str(number))
+                write(clients[number % len(clients)], number)
             except Unavailable:  # as a load balancer would
                 del clients[1:]
-                clients[0].add("user", "item", number, idempotency_key=str(number))
+                write(clients[0], number)
 
-        with load(write) as acknowledged:
+        with load(send) as acknowledged:
             more(acknowledged)
             servers[1].process.kill()
             wait_until(lambda: len(clients) == 1)
