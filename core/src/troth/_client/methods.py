@@ -1,6 +1,7 @@
 """Turns one definition into a blocking method on `Memory` and an awaited one on `AsyncMemory`.
 
-A method of several steps is a *flow*: a generator that yields each step and is sent its result.
+A method of one step is a `Call`. One of several is a *flow*: a generator that yields each step and is
+sent its result.
 """
 
 import inspect
@@ -29,36 +30,37 @@ Step = Call | Callable[[], Any]
 Flow = Generator[Step, Any, R]
 
 
-def run(client: "Client", flow: Flow[R]) -> R:
+def run(client: "Client", flow: Flow[R] | Call) -> R:
+    if isinstance(flow, Call):
+        operation, request = flow
+        answer: R = client._connection.transport.call(operation, request, client._address(operation, request))
+        return answer
     result = None
     while True:
         try:
             step = flow.send(result)
         except StopIteration as stop:
             return stop.value  # type: ignore[no-any-return]
-        if isinstance(step, Call):
-            result = client._connection.transport.call(*step, client._address(*step))
-        else:
-            result = step()
+        result = run(client, step) if isinstance(step, Call) else step()
 
 
-async def arun(client: "Client", flow: Flow[R]) -> R:
+async def arun(client: "Client", flow: Flow[R] | Call) -> R:
+    if isinstance(flow, Call):
+        answer: R = await client._connection.transport.acall(*flow, client._address(*flow))
+        return answer
     result = None
     while True:
         try:
             step = flow.send(result)
         except StopIteration as stop:
             return stop.value  # type: ignore[no-any-return]
-        if isinstance(step, Call):
-            result = await client._connection.transport.acall(*step, client._address(*step))
-        else:
-            result = await off_loop(step)
+        result = await (arun(client, step) if isinstance(step, Call) else off_loop(step))
 
 
 class Method(Generic[P, R]):
     """A flow as a method. `install` puts a real function in its place; the overloads give its type."""
 
-    def __init__(self, flow: Callable[Concatenate[Any, P], Flow[R]]) -> None:
+    def __init__(self, flow: Callable[Concatenate[Any, P], Flow[R] | Call]) -> None:
         self._flow = flow
 
     if TYPE_CHECKING:
@@ -86,21 +88,18 @@ class Method(Generic[P, R]):
         setattr(owner, name, method)
 
 
-def send(client: "Client", operation: Operation[..., R], request: Any) -> Flow[R]:
-    return (yield Call(operation, request))  # type: ignore[no-any-return]
-
-
 def method(
-    operation: Operation[P, R], via: Callable[[Any, Operation[..., R], Any], Flow[R]] = send
+    operation: Operation[P, R], via: Callable[[Any, Operation[..., R], Any], Flow[R]] | None = None
 ) -> Method[P, R]:
     """The method for an operation: it takes the request's arguments."""
     request: Any = operation.request
     is_spoken = issubclass(request, Spoken)
 
-    def flow(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Flow[R]:
+    def flow(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Flow[R] | Call:
         if is_spoken and (who := identity.current()) and who.source:
             kwargs.setdefault("source", who.source)
-        return via(client, operation, request(*args, **kwargs))
+        asked = request(*args, **kwargs)
+        return Call(operation, asked) if via is None else via(client, operation, asked)
 
     flow.__doc__ = request.__doc__
     signature = inspect.signature(request.__init__).replace(return_annotation=operation.result)

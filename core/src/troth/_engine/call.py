@@ -53,17 +53,19 @@ class Call:
         return self.engine.spaces.get(self.tenant, self.address)
 
     def read(self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None) -> R:
-        instant = None if valid_at is None else parse_time(valid_at).start
         with self.space() as space:
             space.catch_up()
             self.read_up_to = self.read_up_to or (space.log.chain.position if space.log else 0)
-            state, now = space.state, max(self.now, space.time)
-            if as_of is not None:
-                now = parse_time(as_of).start
-                state = SpaceState(
-                    self.tenant.rules_as_of(now), (entry for entry in state.log if entry.recorded_at <= now)
-                )
-            return answer(View(state, space.ids, self.address, now, instant))
+            return answer(self.view(space, as_of, valid_at))
+
+    def view(self, space: Space, as_of: Any = None, valid_at: Any = None) -> View:
+        state, now = space.state, max(self.now, space.time)
+        if as_of is not None:
+            now = parse_time(as_of).start
+            known = (entry for entry in state.log if entry.recorded_at <= now)
+            state = SpaceState(self.tenant.rules_as_of(now), known)
+        instant = None if valid_at is None else parse_time(valid_at).start
+        return View(state, space.ids, self.address, now, instant)
 
     def write(self, request: object, decide: Callable[[Draft], object], dry_run: bool = False) -> Receipt:
         """Has `decide` add entries to a draft, and commits them. It may run more than once."""

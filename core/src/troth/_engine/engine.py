@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from functools import partial
 from pathlib import Path
+from time import time_ns
 from typing import Any, TypeVar
 
 from troth._engine import custody
@@ -43,7 +44,7 @@ class Engine:
     ) -> None:
         self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
         self.read_only = False
-        self._clock = clock or (lambda: datetime.now(UTC))
+        self._clock = clock
         self._start_afresh()
 
     @classmethod
@@ -126,6 +127,8 @@ class Engine:
         return self.ledger.master.derive(f"secret for {purpose}")
 
     def now(self) -> int:
+        if self._clock is None:
+            return time_ns() // 1000
         time = self._clock()
         if not isinstance(time, datetime) or time.utcoffset() is None:
             raise InvalidInput(f"clock: returned {time!r}, which is not an aware datetime")

@@ -96,6 +96,13 @@ class SpaceState(Shared):
         """The claims that apply or wait together with this one, itself included."""
         return [claim] if claim.group is None else self.groups.get(claim.group, [claim])
 
+    def evidence(self, claim: ClaimEntry) -> str | None:
+        message = self.entries.get(claim.quote[0]) if claim.quote else None
+        if not (claim.quote and isinstance(message, MessageEntry)):
+            return None
+        quote = message.text[claim.quote[1] : claim.quote[2]]
+        return None if MASK in quote else quote
+
     def take(self, entry: Entry, revision: Revision | None = None) -> None:
         self._push(self.log, entry)
         self._put(self.entries, entry.position, entry)

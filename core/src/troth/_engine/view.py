@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from troth._engine.ids import Ids
 from troth._engine.runs import Order, Run, runs_of
 from troth._engine.state import NoteRef, SpaceState
-from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
+from troth._model.entries import ClaimEntry, Entry, RulingEntry
 from troth._model.enums import Level, Origin, Outcome, State, Status
 from troth._model.errors import NotFound
 from troth._model.operations import Address
@@ -16,7 +16,7 @@ from troth._rules import verdict
 from troth._rules.admission import EXPLANATIONS
 from troth._rules.effect import Effect
 from troth._rules.record import SlotRecord
-from troth._rules.redaction import MASK, readable
+from troth._rules.redaction import readable
 from troth._rules.succession import SINGLE, Point
 from troth._rules.timeline import Span
 from troth._rules.verdict import Freshness, Signal, verdict_of
@@ -230,11 +230,7 @@ class View:
         return self._fact(Point(claim), claim, end, state, judged, reason, displaces)
 
     def evidence(self, claim: ClaimEntry) -> str | None:
-        message = self.state.entries.get(claim.quote[0]) if claim.quote else None
-        if not (claim.quote and isinstance(message, MessageEntry)):
-            return None
-        quote = message.text[claim.quote[1] : claim.quote[2]]
-        return None if MASK in quote else quote
+        return self.state.evidence(claim)
 
     def is_served(self, note: NoteRef) -> bool:
         message = note.message
@@ -325,7 +321,7 @@ class View:
             valid_from=None if opener.only_ends and first.op != "retract" else to_datetime(opener.start),
             valid_to=_datetime_or_none(end),
             precision=None if first.valid_from is None else parse_time(first.valid_from).precision,
-            evidence=self.evidence(claim) or self.evidence(first),
+            evidence=self.state.evidence(claim) or self.state.evidence(first),
             ruled_by=ruling.by if ruling and ruling.verb != "lapse" else None,
             op=first.op,
             item=first.item,

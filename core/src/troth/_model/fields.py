@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime, timedelta
-from functools import wraps
+from functools import cache, wraps
 from typing import Annotated, Any, TypeVar, dataclass_transform
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
@@ -145,6 +145,11 @@ def adapter(kind: Any) -> TypeAdapter[Any]:
     return _adapters.get(kind) or _adapters.setdefault(kind, TypeAdapter(kind))
 
 
+@cache
+def _validator(kind: type) -> Callable[..., object]:
+    return adapter(kind).validator.validate_python
+
+
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def checked(cls: type[T]) -> type[T]:
     """Makes a frozen dataclass that validates its arguments, and raises `InvalidInput`."""
@@ -156,9 +161,11 @@ def checked(cls: type[T]) -> type[T]:
         if len(args) > len(positional):
             raise InvalidInput(f"too many positional arguments; give those after {positional} by name")
         # By name, so that an error says "subject" and not "0".
-        named = dict(**dict(zip(positional, args, strict=False)), **kwargs)
+        named = dict(zip(positional, args), **kwargs)  # noqa: B905
+        if len(named) < len(args) + len(kwargs):
+            raise InvalidInput(f"{min(kwargs.keys() & positional[: len(args)])}: is given twice")
         try:
-            adapter(made).validator.validate_python(named, self_instance=self)
+            _validator(made)(named, self_instance=self)
         except ValidationError as error:
             raise input_error(error) from None
 

@@ -1,15 +1,12 @@
 """When two names, or two values, are the same. Stored timelines depend on this, so it never changes."""
 
 import json
-import re
 import unicodedata
 from functools import lru_cache
 from typing import Any
 
 OWNER = "user"
 """The subject that stands for the space's owner."""
-
-_SEPARATORS = re.compile(r"[\s_-]+")
 
 
 def fold(text: str) -> str:
@@ -22,7 +19,7 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """The form in which subjects and predicates are compared."""
-    return _SEPARATORS.sub("_", fold(name)).strip("_")
+    return "_".join(fold(name).replace("_", " ").replace("-", " ").split())
 
 
 def value_key(value: Any) -> str:

@@ -28,6 +28,7 @@ RESTORED = Signal(Level.WARN, "it is back only because the source that replaced 
 NOT_UNDERSTOOD = Signal(Level.WARN, "a later message about it wasn't understood")
 INDIRECT = Signal(Level.ADVISORY, "it was not said directly")
 STALE = "it is stale"
+CERTIFIED = Verdict(level=Level.CERTIFY)
 
 
 class Freshness(NamedTuple):
@@ -57,8 +58,5 @@ def verdict_of(signals: Iterable[Signal]) -> Verdict:
         else []
     )
     if not ordered:
-        return _CERTIFIED
+        return CERTIFIED
     return Verdict(level=ordered[0].level, reasons=tuple(signal.reason for signal in ordered))
-
-
-_CERTIFIED = Verdict(level=Level.CERTIFY)

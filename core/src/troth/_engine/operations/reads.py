@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from troth._engine.call import Call
+from troth._engine.plain import plain_belief
 from troth._engine.runs import Run, runs_of
 from troth._engine.view import View, unknown
 from troth._model import requests
@@ -21,6 +22,13 @@ _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
 def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -> Belief:
     subject, predicate = request.subject, request.predicate
     try:
+        if not (freshness or request.as_of or request.valid_at):
+            with call.space() as space:
+                space.catch_up()
+                now = max(call.now, space.time)
+                return plain_belief(space, subject, predicate, now) or call.view(space).belief(
+                    subject, predicate
+                )
         return call.read(
             lambda view: view.belief(subject, predicate, freshness), request.as_of, request.valid_at
         )
@@ -29,8 +37,8 @@ def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -
 
 
 def check(call: Call, request: requests.Check) -> Verdict:
-    limits = (None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle))
-    belief = get(call, request, Freshness(*limits))
+    limits = [None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle)]
+    belief = get(call, request, None if limits == [None, None] else Freshness(*limits))
     vocabulary = call.tenant.rules.vocabulary(request.predicate)
     expect, absent = (
         vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
