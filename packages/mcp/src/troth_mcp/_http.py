@@ -72,4 +72,4 @@ class _Granted(Memory):
     def __init__(self, engine: Engine, grant: Grant) -> None:
         self._bound, self._is_view, self._overrides_context = Address(grant.tenant), True, True
         transport = _GrantedTransport(engine, grant)
-        self._connection = Connection("", transport, None, None, lambda: datetime.now(UTC))
+        self._connection = Connection("", transport, None, None, lambda: datetime.now(UTC), options={})
