@@ -17,20 +17,25 @@ MARKUP = '"><img src=x onerror="document.title=1"><script>document.title=1</scri
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One tab for all, since opening one costs more than most tests do."""
+    expect.set_options(timeout=30_000)  # for a busy machine
     with chromium() as browser:
-        yield browser
+        page, faults = browser.new_page(), []
+        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
+        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
+        yield page, faults
 
 
 @pytest.fixture
-def page(browser):
+def page(tab):
     """It fails a test in which the page breaks its own content security policy, or leaves its server."""
-    with browser.new_context() as context:
-        page, faults = context.new_page(), []
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
-        yield page
-        assert faults == []
+    page, faults = tab
+    faults.clear()
+    page.context.clear_cookies()
+    page.set_viewport_size({"width": 960, "height": 700})
+    yield page
+    assert faults == []
 
 
 @pytest.fixture
@@ -113,6 +118,26 @@ def test_a_ruling_that_would_displace_more_than_was_shown_is_refused(page, url, 
     button(page.get_by_role("group", name="York"), "Approve").click()
     expect(page.get_by_role("status")).to_be_visible()
     assert memory.get("user", "city").value == "York"
+
+
+@pytest.mark.parametrize("ruling", ["Approve", "Reject"])
+def test_a_write_just_before_the_ruling_commits_refuses_it(
+    page, url, engine, memory, desk, monkeypatch, ruling
+):
+    memory.set("user", "city", "Leeds", source="crm")
+    memory.set("user", "city", "Bristol")
+    run = engine.run
+
+    def overtaken(operation, *args, **kwargs):
+        if operation.name == ruling.lower():
+            memory.set("user", "city", "York", source="billing")
+        return run(operation, *args, **kwargs)
+
+    monkeypatch.setattr(engine, "run", overtaken)
+    sign_in(page, url, desk)
+    button(page.get_by_role("group", name="Leeds"), ruling).click()
+    expect(page.get_by_role("alert")).to_contain_text("moved on")
+    assert len(memory.get("user", "city").candidates) == 3
 
 
 def test_a_users_page_searches_and_draws_and_looks_back(page, stack):

@@ -25,9 +25,6 @@ class Case:
         shown = [[fact.id, fact.state, fact.value, fact.displaces] for fact in self.facts]
         return hashlib.sha256(canonical(shown)).hexdigest()
 
-    def holds(self, fact_id: str) -> bool:
-        return any(fact.id == fact_id for fact in self.facts)
-
 
 def cases(waiting: Iterable[Fact]) -> list[Case]:
     gathered: dict[Hashable, list[Fact]] = {}

@@ -96,12 +96,15 @@ def rule(reviewer: Reviewer) -> Response:
     require(reviewer.grant, Permission.RULE, "approve or reject")
     fields = reviewer.fields
     ruling = op.APPROVE if "approve" in fields else op.REJECT
-    request = ruling.request(fields.get(ruling.name, ""), reason=fields.get("reason", "").strip() or None)
     waiting = cases(reviewer.run(op.PENDING, requests.Pending()))
-    if not any(case.holds(request.id) and case.fingerprint == fields.get("shown") for case in waiting):
+    shown = {
+        fact.id: fact for case in waiting if case.fingerprint == fields.get("shown") for fact in case.facts
+    }
+    if (fact := shown.get(fields.get(ruling.name, ""))) is None:
         return queue(reviewer, _MOVED_ON)
-    try:
-        reviewer.run(ruling, request)
+    reason = fields.get("reason", "").strip() or None
+    try:  # the engine compares `displaces` as it commits, so a write since that read can't slip past
+        reviewer.run(ruling, ruling.request(fact.id, reason=reason, displaces=fact.displaces))
     except (Conflict, NotFound):
         return queue(reviewer, _MOVED_ON)
     return RedirectResponse(link("", done=ruling.name, page=fields.get("page")), 303)
