@@ -178,6 +178,7 @@ def test_erase_previews_and_asks(troth, monkeypatch, reply, left):
     monkeypatch.setattr("sys.stdin", io.StringIO(reply))
     run = troth("erase", "acme")
     assert "Pro" in run.err and "1 claim" in run.err
+    assert run.out.startswith("erased") if left is None else run.out == ""
     assert (run.code == 0) == (left is None)
     assert troth.json("get", "acme", "plan")["value"] == left
 
@@ -227,6 +228,7 @@ def test_keys(troth):
     assert (grant.tenant, grant.role, grant.users) == ("acme", "agent", ["ana"])
     troth.ok("keys", "revoke", "app", "--tenant", "acme")
     listed = troth.ok("keys", "list", "--tenant", "acme")
+    assert "revoke" in troth.ok("keys")
     assert "revoked" in listed and secret.strip() not in listed
 
 
@@ -287,6 +289,8 @@ def test_watch_follows_another_process(troth):
         ("set a b c --slots nowhere.toml", "nowhere.toml"),
         ("trust web 7", "score"),
         ("approve nothing", "nothing"),
+        ("set a b c --db localhost:8765", "http://localhost:8765"),
+        ("users --db mysql://x", "--db: must be"),
         ("ask why", "--model"),
         ("retract --yes acme plan", "--yes"),
         ("--db memory.db users", "after the verb"),

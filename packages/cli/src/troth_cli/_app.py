@@ -83,7 +83,14 @@ _OPTIONS_LEFT_OUT = {
     "serve": (*_OF_A_USER, "api_key", "json"),
     "rotate-key": (*_OF_A_USER, *_OF_READING, "tenant", "api_key", "json"),
 }
-_PYTHON_ARGUMENT = re.compile(r"\b(model|api_key|idempotency_key)=(,)?")
+_IN_FLAGS = {  # the library's errors name its arguments
+    r"^target:": "--db:",
+    r"^user_id:": "--user:",
+    r"^new_key:": "--key-file:",
+    r"open the memory with model=": "pass --model ",
+    r"pass api_key=": "pass --api-key",
+    r"repeat it with idempotency_key=": "repeat it with --idempotency-key ",
+}
 
 
 def _add(group: Typer, verbs: Verbs, panel: str | None = None, without: Collection[str] = ()) -> Typer:
@@ -136,7 +143,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0, or 1 for an answer of no, or 2 for an error."""
     if isinstance(sys.stdout, TextIOWrapper):  # JSON and CSV are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    arguments = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments in ([], ["keys"], ["signers"]):
+        arguments.append("--help")
     try:
         return _application(arguments[0])(arguments, prog_name="troth", standalone_mode=False) or 0
     except Abort:
@@ -156,5 +165,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _in_flags(message: str) -> str:
-    """The library's errors say which of its arguments to pass."""
-    return _PYTHON_ARGUMENT.sub(lambda found: f"--{found[1].replace('_', '-')}{found[2] or ' '}", message)
+    for pattern, flag in _IN_FLAGS.items():
+        message = re.sub(pattern, flag, message)
+    return message

@@ -6,12 +6,12 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-import typer
 from rich import box
 from rich.console import Console
 from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
+from typer import Abort
 
 Cell = str | Text
 
@@ -97,15 +97,15 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str
 
 
 def confirm(question: str) -> None:
+    """typer's own prompt writes a blank to standard output, which may be a pipe for a receipt."""
     if not sys.stdin.isatty():
         remark("There is no terminal to ask on; --yes goes ahead without asking.")
-    try:
-        is_sure = typer.confirm(question, err=True)
-    except typer.Abort:  # no answer came to end the line
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    answer = sys.stdin.readline()
+    if not (answer and sys.stdin.isatty()):  # nobody pressed Enter to end the line
         remark()
-        raise
-    if not is_sure:
-        raise typer.Abort
+    if answer.strip().lower() not in ("y", "yes"):
+        raise Abort
 
 
 @contextmanager
