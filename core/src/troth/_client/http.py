@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any, TypeVar
 from urllib.parse import quote
 
@@ -37,10 +38,7 @@ class HttpTransport:
         self._timeouts = httpx.Timeout(self._timeout, connect=min(self._timeout, _CONNECT_SECONDS)).as_dict()
         # Quoted, so that a key with a stray character is refused by the server like any wrong one.
         self._headers = {"Authorization": f"Bearer {quote(key)}"} if (key := (api_key or "").strip()) else {}
-        self._routes = {
-            operation: httpx.URL(str(self._url).rstrip("/") + wire.path(operation))
-            for operation in operations.OPERATIONS.values()
-        }
+        self._route = cache(partial(_route, self._url))
         self._by_process = {os.getpid(): Pools(self._url)}
         self._closed = False
 
@@ -108,7 +106,7 @@ class HttpTransport:
     ) -> httpx.Request:
         return httpx.Request(
             "POST",
-            self._routes[operation],
+            self._route(operation),
             params=None if address.tenant == DEFAULT_TENANT else {"tenant": address.tenant},
             headers={**self._headers, "Content-Type": media_type},
             content=body,
@@ -177,6 +175,10 @@ class _Attempts:
         elif not may_resend:
             cause += f". The {self._operation.name} may have taken effect; look before you repeat it"
         raise Unavailable(cause)
+
+
+def _route(url: httpx.URL, operation: Operation[..., Any]) -> httpx.URL:
+    return httpx.URL(str(url).rstrip("/") + wire.path(operation))
 
 
 def _with_idempotency_key(request: Any) -> Any:
