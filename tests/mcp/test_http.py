@@ -1,7 +1,4 @@
 import asyncio
-import json
-import subprocess
-import sys
 from itertools import count
 
 import httpx
@@ -11,6 +8,7 @@ from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.mcp.host import AGENT_TOOLS, FREE, Person, talk, text
+from tests.server.harness import server_process
 from troth import Memory
 from troth.testing import ToolCall
 
@@ -20,13 +18,8 @@ names = (f"name{number}" for number in count())
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     db = tmp_path_factory.mktemp("mcp") / "memory.db"
-    command = [sys.executable, "-m", "troth_cli", "serve", "--db", db, "--port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
-        try:
-            yield db, json.loads(server.stderr.readline())["url"] + "/mcp"
-        finally:
-            server.terminate()
-            server.communicate()
+    with server_process(db, module=("troth_cli", "serve")) as server:
+        yield db, f"{server.url}/mcp"
 
 
 @pytest.fixture
@@ -54,8 +47,12 @@ def test_the_key_and_the_connection_say_whose_memory_it_is(connect, memory, serv
         assert other_tenant.users() == []
 
 
-def test_no_key_no_entry(served):
-    assert httpx.post(served[1], json={}).status_code == 401
+def test_no_key_no_entry(served, memory):
+    revoked = memory.create_key("gone", "agent").secret
+    memory.revoke_key("gone")
+    with httpx.Client(trust_env=False) as http:
+        for headers in ({}, {"Authorization": f"Bearer {revoked}"}):
+            assert http.post(served[1], json={}, headers=headers).status_code == 401
 
 
 def test_a_key_for_one_user_reaches_only_that_user(connect, memory):

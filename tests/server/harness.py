@@ -1,5 +1,6 @@
 """Real servers for tests, on free loopback ports: in a thread, or as a process."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -20,6 +21,18 @@ def wait_until(condition, seconds=60):
     return result
 
 
+class _HurriedLoop(asyncio.SelectorEventLoop):
+    """uvicorn stops in naps of 0.1 s, which would be most of a short test's time."""
+
+    def call_later(self, delay, *args, **kwargs):
+        return super().call_later(0.01 if delay == 0.1 else delay, *args, **kwargs)
+
+
+def _run(server, listener):
+    with asyncio.Runner(loop_factory=_HurriedLoop) as runner:
+        runner.run(server.serve([listener]))
+
+
 @contextmanager
 def serve_app(app):
     """Serves an ASGI application in a thread, and gives its URL."""
@@ -27,7 +40,7 @@ def serve_app(app):
 
     server = web_server(app)
     with listen("127.0.0.1", 0) as listener:
-        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread = threading.Thread(target=_run, args=(server, listener), daemon=True)
         url = url_of(listener)
         thread.start()
         try:
@@ -73,9 +86,9 @@ class ServerProcess:
 
 
 @contextmanager
-def server_process(db, *, port=0, python=sys.executable, env=None):
+def server_process(db, *, port=0, python=sys.executable, env=None, module=("troth_server",)):
     """Runs `python -m troth_server`. The caller needs no FastAPI if `python` names an interpreter with it."""
-    command = [python, "-m", "troth_server", "--db", str(db), "--port", str(port)]
+    command = [python, "-m", *module, "--db", str(db), "--port", str(port)]
     with TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         server = ServerProcess(subprocess.Popen(command, stderr=log, env=env), Path(log.name))
         try:

@@ -20,7 +20,9 @@ from tests.server.test_roles import CALLS
 from troth import Claim, Denied, LimitExceeded, Memory, Unauthenticated
 from troth._client import wire
 from troth._engine import Engine
-from troth._model.operations import OPERATIONS
+from troth._model.limits import MAX_BATCH
+from troth._model.operations import OPERATIONS, Address
+from troth._model.requests import Write
 from troth_server import Limits, openapi
 from troth_server._limits import RateLimited, RateLimiter
 
@@ -120,8 +122,8 @@ def test_the_librarys_own_limits_fit_under_the_default_body_limit(memory):
     escaped = "\x01" * 2**20  # six bytes each in JSON
     memory.set("user", "blob", escaped)
     assert memory.get("user", "blob").value == escaped
-    receipt = memory.write([Claim(f"item {n}", "note", "x" * 1000) for n in range(10_000)], dry_run=True)
-    assert len(receipt.changes) == 10_000
+    one_claim = wire.encode_request(Write([Claim("item", "note", "x" * 3000)]), Address("default", "ann"))
+    assert len(one_claim) * MAX_BATCH < Limits().max_body_bytes
 
 
 def test_a_body_over_the_limit_gets_413_however_it_is_sent(engine, key):

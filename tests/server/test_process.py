@@ -3,11 +3,8 @@
 import json
 import signal
 import socket
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
 import pytest
 
 from tests.server.harness import server_process, wait_until
@@ -79,20 +76,9 @@ def test_a_signal_lets_the_request_in_hand_finish(db, key, stop):
         assert memory.get("user", "plan").value == "Pro"
 
 
-def test_mcp_is_served_behind_the_same_keys(db, key):
-    listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
-    with server_process(db) as server, httpx.Client(base_url=server.url, trust_env=False) as http:
-        assert http.post("/mcp?user=ann", json=listing).status_code == 401
-        reply = http.post("/mcp?user=ann", json=listing, headers={"Authorization": f"Bearer {key}"})
-    assert "recall" in [tool["name"] for tool in reply.json()["result"]["tools"]]
-
-
 def test_a_port_in_use_is_a_plain_error(db):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        command = [sys.executable, "-m", "troth_server", "--db", db, "--port", str(taken.getsockname()[1])]
-        result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert result.stderr.startswith("error: can't listen on 127.0.0.1")
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(InvalidInput, match="can't listen"):
+        serve(db, port=taken.getsockname()[1])
     assert not db.exists()
 
 
