@@ -120,7 +120,10 @@ class Call:
             decide(draft)
             receipt = receipts.receipt_of(draft.view, draft.told)
             draft.abandon() if dry_run else draft.store()
-        except BaseException:
+        except Exception:
             draft.abandon()
+            raise
+        except BaseException:  # Ctrl-C may come between the commit and the note of it
+            space.forget()
             raise
         return receipt, bool(draft.entries)

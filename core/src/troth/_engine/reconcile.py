@@ -127,7 +127,7 @@ def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effe
     claim.position = draft.next_position
     point = Point(claim)
     if rules.scores:
-        others = (span.point.claim for span in record.timeline.spans([point.item], ending_after=point.start))
+        others = (span.point.claim for span in record.timeline.met_by(point))
         rescored = {
             other.source: score
             for other in others

@@ -174,9 +174,12 @@ class SpaceState(Shared):
         elif isinstance(claim := self.entries.get(ruling.target), ClaimEntry):
             record = self.record_of(claim)
             self._put(self.approvals if ruling.verb == "approve" else self.dismissals, ruling.target, ruling)
-            if ruling.verb == "approve" or ruling.target not in record.held:
+            if ruling.target not in record.held:
                 self._refresh_on_rewind(record)
                 record.refresh()
+            elif ruling.verb == "approve":
+                self._refresh_on_rewind(record)
+                record.extend(claim, None)
             self._drop(record.held, ruling.target)
             self._put(self.maybe_open, record, None)
 

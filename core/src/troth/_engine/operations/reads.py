@@ -22,16 +22,12 @@ _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
 def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -> Belief:
     subject, predicate = request.subject, request.predicate
     try:
-        if not (freshness or request.as_of or request.valid_at):
-            with call.space() as space:
-                space.catch_up()
-                now = max(call.now, space.time)
-                return plain_belief(space, subject, predicate, now) or call.view(space).belief(
-                    subject, predicate
-                )
-        return call.read(
-            lambda view: view.belief(subject, predicate, freshness), request.as_of, request.valid_at
-        )
+        with call.space() as space:
+            space.catch_up()
+            is_simple = not (freshness or request.as_of or request.valid_at)
+            if is_simple and (plain := plain_belief(space, subject, predicate, max(call.now, space.time))):
+                return plain
+            return call.view(space, request.as_of, request.valid_at).belief(subject, predicate, freshness)
     except LedgerDamaged as damage:
         return unknown(subject, predicate, Signal(Level.BLOCK, str(damage)))
 
