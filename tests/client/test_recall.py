@@ -247,3 +247,22 @@ def test_recalls_are_recorded_on_request(memory, clock):
     shown = memory.recall("city")
     memory.recall("city", as_of=clock())
     assert [one.summary for one in memory.decisions(kind="recall")] == [shown.text]
+
+
+def test_a_subjects_own_fact_comes_before_one_that_mentions_it(memory):
+    memory.set("Ada Holt", "mentor", "Ben Ruiz")
+    memory.set("Ada Ruiz", "mentor", "Cy Holt")
+    memory.set("Cy Lind", "mentor", "Ada Holt")
+    assert values(memory.recall("Who is the mentor of Ada Holt?", limit=1)) == ["Ben Ruiz"]
+
+
+def test_a_value_that_was_set_and_then_added_is_shown_once(memory):
+    memory.set("user", "pet", "cat")
+    memory.add("user", "pet", "cat")
+    assert values(memory.recall()) == ["cat"]
+
+
+def test_changing_a_recalled_object_changes_no_later_recall(memory):
+    memory.set("user", "limits", {"daily": 1})
+    memory.recall().facts[0].value["daily"] = 2
+    assert values(memory.recall()) == [{"daily": 1}]

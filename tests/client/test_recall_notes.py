@@ -53,6 +53,37 @@ def test_a_like_note_about_someone_else_does_not_overtake(memory):
     assert "Ada" in note.text and not note.earlier
 
 
+def test_another_matter_about_the_same_person_does_not_overtake(memory):
+    for pattern in ("{} grew up in Ghent.", "{} plays the oboe."):
+        for person in ("Ben Ruiz", "Cy Lind", "Di Sato", "Ed Wren", "Ada Holt"):
+            tell(memory, pattern.format(person))
+    assert notes(memory.recall("Where did Ada Holt grow up?", limit=1)) == [
+        ("Ada Holt grew up in Ghent.", False)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "origin", "is_news"),
+    [
+        ("The fair took the vinyl collection to 71.", "direct", True),
+        ("The fair took the vinyl collection to 71.", "retrieved", False),
+        ("The vinyl collection is a joy.", "direct", False),
+        ("The vinyl collection, all 62, has a new shelf.", "direct", False),
+        ("The boiler is 12 years old now.", "direct", False),
+    ],
+)
+def test_a_later_note_that_reports_a_change_stands_under_the_fact_that_was_asked_for(
+    memory, text, origin, is_news
+):
+    tell(memory, text, origin=origin)  # stored first, so that no reader can have tied it to the fact
+    memory.set("vinyl collection", "size", 62, said_at="2026-01")
+    memory.recall()
+    recall = memory.recall("How big is the vinyl collection?")
+    assert ("may have changed" in recall.text, not recall.facts[0].verdict.allowed) == (is_news, is_news)
+    memory.set("vinyl collection", "size", 62)
+    assert memory.recall("How big is the vinyl collection?").facts[0].verdict.allowed
+
+
 def test_pasted_text_is_marked_and_does_not_overtake_what_was_said(memory):
     tell(memory, "The gate code is 1208.")
     tell(memory, "The gate code is 7731.", origin="retrieved")
@@ -81,12 +112,13 @@ def test_a_note_that_may_change_a_fact_is_beside_it_until_that_is_restated(memor
     assert "may have changed" not in memory.recall("city").text
 
 
-def test_many_notes_leave_room_for_the_facts(memory):
-    memory.write([Claim("user", f"setting {n}", n) for n in range(10)])
+@pytest.mark.parametrize("count", [10, 44])
+def test_many_notes_push_out_no_fact_while_all_the_facts_fit(memory, count):
+    memory.write([Claim("user", f"setting {n}", n) for n in range(count)])
     for number in range(80):
         memory.observe(f"The deploy log has line {number}.")
     recall = memory.recall("deploy log")
-    assert len(recall.facts) == 10
+    assert len(recall.facts) == count
     assert 3000 < len(recall.text) <= 3200
 
 
@@ -192,6 +224,8 @@ def test_a_retraction_retires_a_value_that_only_a_note_named(memory):
         (3, "We pay for 3 seats.", "We have 3 dogs."),
         ("Reading", "Reading is dull in winter.", "She reads at night."),
         ("Java", "It is written in Java.", "It is written in JavaScript."),
+        (1500, "We pay $1,500 for it.", "We pay $11,500 for it."),
+        ({"road": "Elm Road", "town": "Oslo"}, "Send it to Elm Road, Oslo.", "That road is out of town."),
         ("成都", "成都很热", "都成了"),
     ],
 )
@@ -210,6 +244,21 @@ def test_a_value_is_retired_when_it_expires(memory, clock):
     clock.advance(days=30)
     assert memory.recall("Trial").text == ""
     assert len(memory.recall("Trial", valid_at="2026-06-20").notes) == 1
+
+
+def test_a_retraction_dated_ahead_retires_a_value_when_its_day_comes(memory, clock):
+    memory.retract("user", "medication", "aspirin", valid_from="2026-07-01")
+    tell(memory, "On aspirin since the spring.")
+    assert len(memory.recall().notes) == 1
+    clock.advance(days=30)
+    assert memory.recall("aspirin").text == ""
+
+
+def test_a_note_tagged_with_a_retired_value_is_left_out(memory):
+    memory.set("user", "city", "Oslo")
+    memory.observe("The delivery went well.", tags=["Oslo"])
+    memory.set("user", "city", "Rome")
+    assert "Oslo" not in memory.recall().text
 
 
 def test_a_ruling_retires_the_loser_and_its_reason_does_not_name_it(memory):

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import timedelta
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.clock import START
@@ -19,10 +19,11 @@ CLAIMS = st.fixed_dictionaries(
         "subject": st.sampled_from(["user", "Acme"]),
         "predicate": st.sampled_from(["city", "plan", "drug"]),
         "value": VALUES,
-        "ends": st.sampled_from([False, False, True]),
+        "op": st.sampled_from(["set", "set", "set", "add", "retract", "retract"]),
         "replaces": st.none() | VALUES,
         "valid_from": DAYS,
         "valid_to": DAYS,
+        "confidence": st.sampled_from([1.0, 1.0, 1.0, 0.3]),
         "source": st.sampled_from(["user", "user", "crm"]),
         "origin": st.sampled_from(["direct", "direct", "inferred"]),
     }
@@ -45,8 +46,9 @@ class Story:
         speaker = {name: options.pop(name) for name in ("source", "origin")}
         for name in ("valid_from", "valid_to"):
             options[name] = options[name] and self.time + timedelta(days=options[name])
-        op = "retract" if options.pop("ends") else "add" if options["predicate"] == "drug" else "set"
-        self.memory.write([Claim(**options, op=op)], **speaker)
+        if options["predicate"] == "drug" and options["op"] == "set":
+            options["op"] = "add"
+        self.memory.write([Claim(**options)], **speaker)
 
     def note(self, value):
         self.memory.observe(f"Thinking of {value}.")
@@ -63,11 +65,17 @@ class Story:
         self.time += timedelta(days=days)
 
 
+def by_id(facts):
+    return sorted(facts, key=lambda fact: fact.id)
+
+
 def contents(recall):
-    return sorted(recall.facts, key=lambda fact: fact.id), sorted(note.id for note in recall.notes)
+    return by_id(recall.facts), sorted(note.id for note in recall.notes)
 
 
-@settings(max_examples=120, deadline=None, derandomize=True)
+@settings(
+    max_examples=120, deadline=None, derandomize=True, phases=[Phase.generate]
+)  # shrinking takes minutes
 @given(st.lists(STEPS, min_size=4, max_size=14))
 def test_a_recall_agrees_with_one_worked_out_afresh_and_with_the_list_of_facts(steps):
     story = Story()
@@ -78,10 +86,8 @@ def test_a_recall_agrees_with_one_worked_out_afresh_and_with_the_list_of_facts(s
                 getattr(story, name)(argument)
             recall = memory.recall(budget=10_000)
             assert contents(recall) == contents(memory.recall(budget=10_000, as_of=story.time))
-            listed = memory.facts(state=["current", "contested"])
-            assert {fact.id for fact in recall.facts if fact.state != "pending"} == {
-                fact.id for fact in listed
-            }
+            held = [fact for fact in recall.facts if fact.state != "pending"]
+            assert by_id(held) == by_id(memory.facts(state=["current", "contested"]))
 
 
 def test_a_draft_that_is_taken_back_leaves_nothing_in_the_index(monkeypatch):

@@ -52,6 +52,12 @@ def test_a_paraphrase_is_found_and_facts_are_embedded_as_sentences(path):
     assert "My pet is beagle." in toy.seen
 
 
+def test_an_embedder_does_not_push_an_exact_match_out_of_first_place(path):
+    with Memory(path, user_id="ann", embedder=Toy([("beagle", "which"), ("ticket",)])) as memory:
+        memory.write([Claim(f"order {n}", "code", f"K{n}") for n in range(4470, 4475)])
+        assert best(memory, "Which is the code of order 4471?") == "K4471"
+
+
 def test_only_a_recall_embeds_and_only_what_is_new(path):
     with Memory(path, user_id="ann", embedder=Toy()) as memory:
         best(memory)

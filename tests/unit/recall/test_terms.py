@@ -38,8 +38,8 @@ def test_a_script_without_spaces_gives_characters_and_pairs():
 
 
 def test_a_stop_word_is_searched_only_when_written_as_a_name():
-    assert key_terms("Who told us?") == ["told"]
-    assert key_terms("Who told the US?") == ["told", "us"]
+    assert key_terms("Who hit us?") == ["hit"]
+    assert key_terms("Who hit the US?") == ["hit", "us"]
 
 
 def test_a_capital_that_only_opens_a_sentence_is_no_name():

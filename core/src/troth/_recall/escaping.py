@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from typing import Any
 
 _ANGLES = "<>˂˃ᐸᐳ‹›≮≯\u2329\u232a❬-❱⟨⟩⧼⧽〈〉﹤﹥＜＞"
@@ -32,6 +33,7 @@ def quoted(value: Any, width: int) -> str:
     return shown if len(kept) == len(value) else shown + _CUT
 
 
+@lru_cache(maxsize=1024)
 def name(text: str) -> str:
     """A subject, predicate, source or tag. Only a few plain words may go without quotation marks."""
     is_plain = len(text) <= _LONGEST_NAME and _PLAIN_NAME.fullmatch(text) and not _UNSAFE.search(text)

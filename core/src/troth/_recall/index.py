@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from itertools import islice
@@ -23,7 +24,7 @@ class Index(Generic[K]):
     def __init__(self) -> None:
         self._numbers: dict[K, int] = {}
         self._documents: dict[int, tuple[K, tuple[str, ...]]] = {}
-        self._postings: dict[str, list[int]] = {}
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
         self._masks: dict[str, int] = {}  # the postings of common terms, a bit for each document
         self._next = self._total_length = 0
 
@@ -39,17 +40,14 @@ class Index(Generic[K]):
     def put(self, key: K, terms: Sequence[str]) -> None:
         if key in self._numbers:
             self.remove(key)
-        number, distinct = self._next, dict.fromkeys(terms)
-        kept = tuple(terms if len(terms) < _LONG_DOCUMENT else distinct)
+        number, distinct = self._next, set(terms)
+        kept = tuple(terms if len(terms) < _LONG_DOCUMENT else dict.fromkeys(terms))
         self._numbers[key], self._documents[number] = number, (key, kept)
         self._next += 1
         self._total_length += len(kept)
         postings = self._postings
         for term in distinct:
-            if term in postings:
-                postings[term].append(number)
-            else:
-                postings[term] = [number]
+            postings[term].append(number)
         if self._masks:
             self._flip(number, distinct)
 
@@ -85,7 +83,7 @@ class Index(Generic[K]):
         return {
             term: boost * math.log(1 + (total - count + 0.5) / (count + 0.5))
             for term, boost in boosts.items()
-            if (count := self.count(term))
+            if term in self._postings and (count := self.count(term))
         }
 
     def scores(self, keys: Iterable[K], weights: Mapping[str, float]) -> dict[K, float]:
@@ -106,7 +104,8 @@ class Index(Generic[K]):
             else:
                 common.append((weights[term], term))
         for term in having:
-            found = {number for number in found if term in self._documents[number][1]}
+            if self.count(term) < len(self._numbers):
+                found = {number for number in found if term in self._documents[number][1]}
         if common:
             found.update(islice(self._best_first(sorted(common)[::-1][:_MOST_COMMON_TERMS], having), limit))
         scores = self._scores(sorted(found, reverse=True), weights)

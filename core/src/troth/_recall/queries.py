@@ -2,35 +2,50 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from sys import intern
 
-from troth._model.names import OWNER, name_key
+from troth._model.names import OWNER, fold, name_key
 from troth._model.slots import Slot
-from troth._recall.terms import key_terms, terms, tokens
+from troth._recall.terms import STOP_WORDS, key_terms, terms, tokens
 
 FACT, NOTE, WORK = "#fact", "#note", "#work"
 
+_SUBJECT = "#subject "
 _LONGEST_QUERY = 8000
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine)\b", re.IGNORECASE)
-_OWNER_BOOST = 0.25
+_OWNER_BOOST, _SUBJECT_BOOST = 0.25, 0.1
+_WORD = re.compile(r"[^\W_]+")
+_SEARCHED_FOR_SUBJECTS = 200  # characters
+_MOST_WORDS_A_SUBJECT = 4
 _DESCRIPTION_BOOST = 0.5
 
 
 def subject_tag(subject: str) -> str:
-    return intern(f"#subject {name_key(subject)}")
+    return intern(_SUBJECT + name_key(subject))
 
 
+@lru_cache(maxsize=1024)
 def slot_tag(predicate: str) -> str:
-    return intern(f"#slot {name_key(predicate)}")
+    return f"#slot {name_key(predicate)}"
 
 
 def is_tag(term: str) -> bool:
     return term[0] == "#"
 
 
-def owner_boost(query: str) -> dict[str, float]:
-    """ "My plan" is the owner's, before anybody else's."""
-    return {subject_tag(OWNER): _OWNER_BOOST} if _FIRST_PERSON.search(query, 0, _LONGEST_QUERY) else {}
+def subject_boosts(query: str) -> dict[str, float]:
+    """A subject's own facts come before those that only mention it, and "my plan" is the owner's."""
+    words = _WORD.findall(fold(query[:_SEARCHED_FOR_SUBJECTS]))
+    boosts = {}
+    for start in (start for start, word in enumerate(words) if word not in STOP_WORDS):
+        tag = _SUBJECT
+        for word in words[start : start + _MOST_WORDS_A_SUBJECT]:
+            boosts[tag + word] = _SUBJECT_BOOST
+            tag += word + "_"
+    if _FIRST_PERSON.search(query, 0, _LONGEST_QUERY):
+        boosts[subject_tag(OWNER)] = _OWNER_BOOST
+    return boosts
 
 
 class Glossary:

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from troth._model.names import value_text
 from troth._recall.terms import STOP_WORDS, singular, terms, tokens
 
 Said = tuple[int, int]
@@ -102,6 +103,14 @@ class Retired:
                 roomiest = min(name.terms, key=lambda term: (len(self._by_term.get(term, ())), -len(term)))
                 self._by_term.setdefault(roomiest, []).append(name)
         return self._names[key, text]
+
+
+def wording(value: Any) -> str:
+    """What a text must have to name a value. Of an object, that's its values and not its keys."""
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return " ".join(wording(part) for part in parts if part is not None)
+    return value_text(value)
 
 
 def _is_vague(token: str) -> bool:

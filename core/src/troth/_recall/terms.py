@@ -12,12 +12,14 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff"
 )
 _NUMBER = r"\d+(?:[.,]\d+)*"
+_THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ASCII_TOKEN = re.compile(rf"[a-z]+|{_NUMBER}")
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_NUMBER}|[^\s\d.,{_UNSPACED}]+)")
 # Accents, and the vowel points of Hebrew and Arabic, which writers often leave out.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]\w+(?= [A-Z]\w|['’]s)")
 _VERB_ENDING = re.compile(r"(?<=..)(?:ing|(?<!e)ed)$")
+_NOUN_ENDING = re.compile(r"(?<=.{5})(?:ship|ment|ness)$")
 _LAST_SOUND = re.compile(r"(?<=...)(?:ic|[eiy])$|(?<=..([^aeiou]))\1$")
 _LONGEST_TOKEN = 40
 
@@ -29,6 +31,17 @@ _STOP_WORDS = """
     were what when where which while who whom whose why will with would yes you your
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
+
+# A question asks "where did she grow up", and the answer says "grew".
+_IRREGULAR = """
+    ate:eat became:become began:begin bought:buy broke:break brought:bring built:build came:come
+    caught:catch children:child chose:choose drank:drink drew:draw driven:drive drove:drive eaten:eat
+    flew:fly gave:give given:give got:get grew:grow grown:grow held:hold kept:keep knew:know lost:lose
+    made:make met:meet paid:pay ran:run rode:ride sang:sing sent:send slept:sleep sold:sell spent:spend
+    spoke:speak spoken:speak swam:swim taken:take taught:teach told:tell took:take went:go woke:wake
+    wore:wear written:write wrote:write
+"""
+_BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 
 class _Letters(dict[int, str]):
@@ -49,6 +62,8 @@ _LETTERS = _Letters()
 
 def tokens(text: str) -> list[str]:
     """Folded words and numbers. A script with no spaces gives each character, and each pair."""
+    if "," in text:
+        text = _THOUSANDS.sub("", text)
     if text.isascii():
         return _ASCII_TOKEN.findall(text.lower())
     found: list[str] = []
@@ -58,7 +73,10 @@ def tokens(text: str) -> list[str]:
 
 
 def terms(text: str) -> list[str]:
-    return [stem(token[:_LONGEST_TOKEN]) for token in tokens(text)]
+    found = tokens(text)
+    if len(text) > _LONGEST_TOKEN:
+        found = [token[:_LONGEST_TOKEN] for token in found]
+    return list(map(stem, found))
 
 
 def key_terms(text: str) -> list[str]:
@@ -87,7 +105,7 @@ def stem(word: str) -> str:
         return word
     if not word.isascii():
         return word[:5]
-    word = singular(word)
+    word = _NOUN_ENDING.sub("", singular(_BASE_FORMS.get(word, word)))
     bare = _VERB_ENDING.sub("", word)
     if len(bare) > 2 and not {*bare}.isdisjoint("aeiouy"):
         word = bare

@@ -1,12 +1,13 @@
 """Whether a later statement is on a note's topic, and so may have overtaken it."""
 
 import math
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 
 from troth._recall.queries import is_tag
-from troth._recall.terms import STOP_WORDS, names
+from troth._recall.terms import STOP_WORDS, names, terms
 from troth._recall.vectors import Vector, cosine
 
 # Two statements that share a word of the query need less else in common. See docs/recall.md for the tuning.
@@ -18,6 +19,12 @@ _RARE = 4
 """A word in no more documents than this marks out a topic."""
 _PADDING = 100
 """Documents added to the count, or a small space would make light of the very words that two notes share."""
+_NEWS = re.compile(
+    r"\b(?:now|nowadays|these days|just|new|recently|finally|already|any ?more|no longer|instead"
+    r"|moved|shifted|switched|changed|upgraded|downgraded)\b",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"\d|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b", re.IGNORECASE)
 _LONGEST_TEXT = 2000
 _MOST_COMPARED = 200  # terms
 
@@ -34,8 +41,15 @@ class Statement:
     """Worked out when it's first compared with one that shares a word."""
 
 
-def topic_terms(terms: Sequence[str]) -> frozenset[str]:
-    return frozenset(filterfalse(is_tag, set(terms[:_MOST_COMPARED]) - STOP_WORDS))
+def topic_terms(indexed: Sequence[str]) -> frozenset[str]:
+    return frozenset(filterfalse(is_tag, set(indexed[:_MOST_COMPARED]) - STOP_WORDS))
+
+
+def reports_a_change(note: str, value: str) -> bool:
+    """Whether a note on a fact's topic has a word of change or another number, and lacks the fact's value."""
+    note = note[:_LONGEST_TEXT]
+    has_news = _NEWS.search(note) or (_NUMBER.search(note) and _NUMBER.search(value))
+    return bool(has_news) and not set(terms(note)).issuperset(terms(value[:_LONGEST_TEXT]))
 
 
 class _Weights(dict[str, float]):
@@ -73,7 +87,13 @@ class Topics:
         # All that they share is commonplace, beside what was asked and is missing.
         if shared and min(map(self._count, shared)) > _RARE * min(map(self._count, lacking)):
             return True
-        new_names, old_names = (names(one.text()[:_LONGEST_TEXT]) for one in (later, earlier))
+        new, old = (one.text()[:_LONGEST_TEXT] for one in (later, earlier))
+        new_names, old_names = names(new), names(old)
+        if _NEWS.search(new):
+            return bool(lacking & old_names and new_names.difference(earlier.terms, self._asked))
+        # "Ada plays the oboe" is no news of where she grew up.
+        if shared and shared <= self._asked.keys() and min(map(self._count, lacking)) > _RARE:
+            return True
         if not new_names.difference(earlier.terms, self._asked):
             return False
         shared_words = shared - new_names - old_names

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
 
-from troth._engine.recall.catalogue import Catalogue, Key, Place, lone_claim, message_tag
+from troth._engine.recall.catalogue import Catalogue, Key, Place, holding_at, lone_claim, message_tag
 from troth._engine.recall.ranking import Ranking
 from troth._engine.runs import runs_of
 from troth._engine.state import NoteRef
@@ -13,14 +13,16 @@ from troth._engine.view import View
 from troth._model import requests
 from troth._model.entries import ClaimEntry
 from troth._model.enums import Origin, State
-from troth._model.results import Fact, Note
+from troth._model.names import value_key
+from troth._model.results import Fact, Note, Verdict
 from troth._recall.budget import width_for
 from troth._recall.escaping import size
 from troth._recall.rendering import doubt_line, fact_line, note_line, slot_lines
 from troth._recall.terms import terms
 from troth._rules.admission import LOW_CONFIDENCE
 from troth._rules.record import SlotRecord
-from troth._rules.verdict import verdict_of
+from troth._rules.succession import SINGLE
+from troth._rules.verdict import NOT_UNDERSTOOD, verdict_of
 
 _MOST_KEPT = 2048
 _MOST_ITEMS = 8
@@ -58,7 +60,7 @@ class Cards:
 
     def __init__(self, view: View, catalogue: Catalogue, request: requests.Recall, ranking: Ranking) -> None:
         self._view, self._catalogue, self._ranking = view, catalogue, ranking
-        self._kept, self._doubts = catalogue.cards, view.state.doubts
+        self._kept, self._doubts, self._news = catalogue.cards, view.state.doubts, ranking.news()
         self._width, self._history = width_for(request.budget), request.history
         self._most_doubts = _MOST_DOUBTS if request.limit is None else 1
         self._taken: set[str | NoteRef] = set()
@@ -68,9 +70,9 @@ class Cards:
 
     def of_place(self, place: Place, most: float) -> Card | None:
         """A place's facts. The notes that may change them come too, up to `most` entries in all."""
-        card, is_doubted = self._kept.get(place), place in self._doubts
+        card, is_doubted = self._kept.get(place), place in self._doubts or place in self._news
         if card is None or card.width != self._width or place.record.held or is_doubted:
-            card = self._drawn(place)
+            card = self._drawn(place, is_doubted)
         if card.quotes and not self._history:
             card = self._without_retired(card)
         if is_doubted and card.facts:
@@ -105,16 +107,16 @@ class Cards:
                 del self._kept[oldest]
         self._kept[key] = card
 
-    def _drawn(self, place: Place) -> Card:
+    def _drawn(self, place: Place, is_doubted: bool) -> Card:
         view, record = self._view, place.record
         slot = view.rules.slot(record.predicate)
-        is_quiet = not (record.held or place in self._doubts or (slot and (slot.max_age or slot.settle)))
+        is_quiet = not (record.held or is_doubted or (slot and (slot.max_age or slot.settle)))
         if is_quiet and (claim := lone_claim(view, record)) and _is_certain(claim):
             fact = view.lone_fact(claim, State.CURRENT, verdict_of(()))
             card = self._card([fact_line(fact, self._width)], [fact])
         else:
             card = self._from_timeline(place)
-        if is_quiet and all(map(_may_be_kept, card.facts)):
+        if is_quiet and card.facts and all(map(_may_be_kept, card.facts)):
             self._keep(place, card)
         return card
 
@@ -131,6 +133,14 @@ class Cards:
         facts = [
             fact for fact in view.standing(place.record, self._items(place))[0] if fact.id not in self._taken
         ]
+        if place.item != SINGLE and (before := holding_at(view, Place(place.record, SINGLE))):
+            # A value that was set before the slot became a list, and then added, has a card already.
+            shown = {value_key(claim.value) for claim in before}
+            facts = [
+                fact for fact in facts if fact.state is State.PENDING or value_key(fact.value) not in shown
+            ]
+        if place in self._news:
+            facts = list(map(_doubted, facts))
         pending = [fact for fact in facts if fact.state is State.PENDING]
         facts = [fact for fact in facts if fact.state is not State.PENDING] + pending[-_MOST_PENDING:]
         lines = slot_lines(facts, self._width)
@@ -162,11 +172,11 @@ class Cards:
     def _with_doubts(self, card: Card, place: Place, most: float) -> Card:
         view, ranking = self._view, self._ranking
         runs = view.holding(place.record, [place.item])
-        doubts = filter(
-            ranking.may_show, (ref for run in runs for ref in view.doubts(place.record, run.support))
-        )
+        flagged = (ref for run in runs for ref in view.doubts(place.record, run.support))
+        doubts = [self._news[place]] if place in self._news else []
+        doubts += islice(filter(ranking.may_show, flagged), self._most_doubts)
         notes, entries = {}, card.entries
-        for ref in dict.fromkeys(islice(doubts, self._most_doubts)):
+        for ref in islice(dict.fromkeys(doubts), self._most_doubts):
             if ref in self._taken or entries < most:
                 notes[ref] = view.note(ref, ranking.is_earlier(ref))
                 entries += ref not in self._taken
@@ -177,6 +187,16 @@ class Cards:
 def _is_certain(claim: ClaimEntry) -> bool:
     """Whether the claim gives its verdict no signal."""
     return claim.origin is Origin.DIRECT and claim.confidence >= LOW_CONFIDENCE and not claim.cites
+
+
+def _doubted(fact: Fact) -> Fact:
+    verdict = fact.verdict
+    if fact.state is not State.CURRENT or NOT_UNDERSTOOD.reason in verdict.reasons:
+        return fact
+    level = NOT_UNDERSTOOD.level if verdict.allowed else verdict.level
+    return fact.model_copy(
+        update={"verdict": Verdict(level=level, reasons=(*verdict.reasons, NOT_UNDERSTOOD.reason))}
+    )
 
 
 def _may_be_kept(fact: Fact) -> bool:

@@ -17,7 +17,7 @@ from troth._model.slots import INTENTION, STORE_ITEM
 from troth._model.times import FOREVER
 from troth._recall.index import Index
 from troth._recall.queries import FACT, NOTE, WORK, Glossary, slot_tag, subject_tag
-from troth._recall.retired import Retired, Said
+from troth._recall.retired import Retired, Said, wording
 from troth._recall.terms import key_terms, terms
 from troth._rules.record import SlotRecord
 from troth._rules.redaction import readable
@@ -80,8 +80,9 @@ class Catalogue:
         if not self.retired:
             return False
         message = note.message
+        text = " ".join([note.text, *message.tags])
         its_terms = {*self.index.terms(note), message_tag(message.position)}
-        return self.retired.named_in(note.text, its_terms, (message.said_at, message.position))
+        return self.retired.named_in(text, its_terms, (message.said_at, message.position))
 
     def past(self, view: View) -> Index[SlotRecord]:
         """The slots that have retired values. Few recalls ask, so it's kept up only when one does."""
@@ -212,7 +213,7 @@ class Catalogue:
             ties.append(terms(record.subject))
         slot, vocabulary = view.rules.slot(record.predicate), view.rules.vocabulary(record.predicate)
         loose_ties = _each_alone(record.predicate, *((*slot.aliases, *slot.cues) if slot else ()))
-        for text in (value_text(value), *(vocabulary.names_of(value) if vocabulary else ())):
+        for text in (wording(value), *(vocabulary.names_of(value) if vocabulary else ())):
             self.retired.retire(place, value_key(value), text, when, ties, loose_ties)
         self._past_to_index[record] = None
 
@@ -258,7 +259,7 @@ def lone_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
 def holding_at(view: View, place: Place) -> list[ClaimEntry]:
     """For each value that holds there, the claim that speaks for it."""
     if claim := lone_claim(view, place.record):
-        return [claim]
+        return [claim] if item_of(claim) == place.item else []
     return [run.support.claim for run in view.holding(place.record, [place.item])]
 
 

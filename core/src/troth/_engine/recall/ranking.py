@@ -13,11 +13,11 @@ from troth._model import requests
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.enums import Origin
 from troth._model.limits import MAX_NAME_CHARS
-from troth._model.names import OWNER, name_key
-from troth._recall.queries import FACT, NOTE, WORK, owner_boost, slot_tag, subject_tag
+from troth._model.names import OWNER, name_key, value_text
+from troth._recall.queries import FACT, NOTE, WORK, slot_tag, subject_boosts, subject_tag
 from troth._recall.retired import Said
-from troth._recall.terms import terms
-from troth._recall.threads import Statement, Topics, topic_terms
+from troth._recall.terms import key_terms, terms
+from troth._recall.threads import Statement, Topics, reports_a_change, topic_terms
 from troth._recall.vectors import Vector, VectorTable
 from troth._rules.succession import item_of
 
@@ -30,6 +30,7 @@ _FACTS_A_LINK = 8
 _RECENT_WORK = 8
 _MOST_OF_A_SUBJECT = 1000
 _MOST_RIVALS = 40
+_FACTS_QUESTIONED = 3
 
 
 class Rival(NamedTuple):
@@ -56,23 +57,33 @@ class Ranking:
         self._showable: dict[NoteRef, bool] = {}
 
         self.depth = max(_MOST_RIVALS, lines if request.limit is None else min(lines, 2 * request.limit))
-        self.boosts = owner_boost(request.query) | catalogue.glossary.boosts(request.query)
+        self.boosts = subject_boosts(request.query) | catalogue.glossary.boosts(request.query)
         self._weights = self._index.weights(self.boosts)
         self._topics = Topics(self._weights, self._index.count, len(self._index))
         self._scores = self._index.search(self._weights, self.depth, self._facts)
         self._scores |= self._index.search(self._weights, self.depth, self._notes)
+        exact = []
         if vector and self._vectors:
+            exact = self._best_exact_matches(request.query)
             self._add_meaning(self._vectors, vector, subject)
         if subject is None:
             self._follow_doubts()
             self._follow_links()
         self.hits = sorted(self._scores, key=self._scores.__getitem__, reverse=True)
+        if exact:
+            self.hits.sort(key=set(exact).__contains__, reverse=True)
 
     def in_order(self) -> Iterator[Key]:
         """The hits, and then the rest, newest first. A key may come twice."""
         newest = self._index.newest
         work = islice(newest([WORK, *self._notes]), _RECENT_WORK)
         return chain(self.hits, work, newest(self._facts), islice(newest(self._notes), 2 * self.depth))
+
+    def all_places(self, most: int) -> list[Place]:
+        """Newest first, or none if there are more than `most`."""
+        if self._index.count(self._facts[0]) > most:
+            return []
+        return [key for key in self._index.newest(self._facts) if isinstance(key, Place)]
 
     def with_latest(self, note: NoteRef) -> list[Key]:
         """A note, after the last word on its topic: the rest of a long thread mustn't crowd the note out."""
@@ -83,6 +94,19 @@ class Ranking:
             latest = later
         return [latest, note]
 
+    def news(self) -> dict[Place, NoteRef]:
+        """For the facts that best answer the query, a later note that seems to change them."""
+        news = {}
+        for place in self.hits[:_FACTS_QUESTIONED] if self._index.count(NOTE) else ():
+            if isinstance(place, Place) and (claims := holding_at(self._view, place)):
+                value = value_text(claims[-1].value)
+                notes = (rival for rival in self._rivals.values() if isinstance(rival.key, NoteRef))
+                for note in self._later_than(self._rivals[place], notes):
+                    if isinstance(note, NoteRef) and reports_a_change(note.text, value):
+                        news[place] = note
+                        break
+        return news
+
     def threaded(self, notes: Collection[NoteRef]) -> list[NoteRef]:
         """The same notes, with those on one topic together, and newest first."""
         placed: dict[NoteRef, None] = {}
@@ -91,7 +115,9 @@ class Ranking:
 
         def place(note: NoteRef) -> None:
             if note not in placed and self._overtaker(note):
-                for later in self._later_than(note, (rival for rival in shown if rival.key not in placed)):
+                for later in self._later_than(
+                    self._as_rival(note), (rival for rival in shown if rival.key not in placed)
+                ):
                     assert isinstance(later, NoteRef)
                     place(later)
             placed[note] = None
@@ -120,6 +146,12 @@ class Ranking:
 
     def is_earlier(self, note: NoteRef) -> bool:
         return bool(self._overtaker(note)) or (self._history and self._catalogue.is_outdated(note))
+
+    def _best_exact_matches(self, query: str) -> list[Key]:
+        """Embedders blur names and numbers, so the best match keeps its place if it has every word asked."""
+        asked, best = set(key_terms(query)), max(self._scores.values(), default=0)
+        top = (key for key, score in self._scores.items() if score == best)
+        return [key for key in top if asked and asked.issubset(self._index.terms(key))]
 
     def _add_meaning(self, vectors: VectorTable[Key], vector: Vector, subject: str | None) -> None:
         index, by_words = self._index, self._scores
@@ -166,14 +198,15 @@ class Ranking:
     def _overtaker(self, note: NoteRef) -> Key | None:
         """The most relevant of what was said later on a note's topic."""
         if note not in self._overtakers:
-            self._overtakers[note] = next(self._later_than(note, self._rivals.values()), None)
+            self._overtakers[note] = next(self._later_than(self._as_rival(note), self._rivals.values()), None)
         return self._overtakers[note]
 
-    def _later_than(self, note: NoteRef, rivals: Iterable[Rival]) -> Iterator[Key]:
-        """Hearsay can't overtake a direct word."""
-        _, said, origin, kind, statement = self._rivals.get(note) or self._rival(
-            note, note.message, note.message.position
-        )
+    def _as_rival(self, note: NoteRef) -> Rival:
+        return self._rivals.get(note) or self._rival(note, note.message, note.message.position)
+
+    def _later_than(self, earlier: Rival, rivals: Iterable[Rival]) -> Iterator[Key]:
+        """Those on its topic that were said later. Hearsay can't overtake a direct word."""
+        _, said, origin, kind, statement = earlier
         for rival in rivals:
             if (
                 rival.said > said

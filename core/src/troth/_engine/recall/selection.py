@@ -9,14 +9,15 @@ from troth._engine.recall.catalogue import Catalogue, Key, Place
 from troth._engine.recall.ranking import Ranking
 from troth._engine.view import View
 from troth._model import requests
-from troth._model.results import Recall
+from troth._model.results import Recall, assemble
 from troth._model.slots import LESSON
 from troth._recall.budget import Allowance, room_for
-from troth._recall.queries import FACT, slot_tag, subject_tag
+from troth._recall.queries import FACT, NOTE, slot_tag, subject_tag
 from troth._recall.rendering import CHARS_PER_TOKEN, HISTORY_HEADING, NOTES_HEADING, block
 from troth._recall.vectors import Vector
 
 _LEAST_FOR_LESSONS = 100  # tokens
+_SHORTEST_LINE = 40  # bytes
 
 
 class Selection:
@@ -71,8 +72,10 @@ class Selection:
 
     def _choose_ranked(self, allowance: Allowance) -> None:
         """With no limit, notes get half of the room at first, and then what the facts have left."""
-        for_notes = allowance.room / 2 if self._request.limit is None else math.inf
-        for share in (for_notes, math.inf):
+        has_limit = self._request.limit is not None
+        for key in () if has_limit else self._places_if_all_fit(allowance):
+            self._choose(key, allowance)
+        for share in (math.inf if has_limit else allowance.room / 2, math.inf):
             for key in self._ranking.in_order():
                 if allowance.is_spent:
                     break
@@ -83,6 +86,22 @@ class Selection:
             if share > 0:
                 break
         self.overflowed = allowance.overflowed
+
+    def _places_if_all_fit(self, allowance: Allowance) -> list[Key]:
+        """Then no note may push one out, but for a note that is the best match of all."""
+        ranking = self._ranking
+        places = (
+            ranking.all_places(most=int(allowance.room) // _SHORTEST_LINE)
+            if self._catalogue.index.count(NOTE)
+            else []
+        )
+        cards = (self._cards.of_place(place, math.inf) for place in places if place not in self._chosen)
+        if not places or sum(card.size for card in cards if card) > allowance.room:
+            return []
+        best = [
+            one for key in ranking.hits[:1] if not isinstance(key, Place) for one in ranking.with_latest(key)
+        ]
+        return [*best, *(key for key in ranking.hits if isinstance(key, Place)), *places]
 
     def _choose(self, key: Key, allowance: Allowance) -> int:
         """Takes a key's card if it can be paid for, and returns its size."""
@@ -108,10 +127,11 @@ class Selection:
         refs = self._ranking.threaded(notes)
         beside = {ref for card in of_places for ref in card.notes} if notes else ()
         sections = of_places, [chosen[ref] for ref in refs if ref not in beside], past
-        return Recall(
-            facts=[fact for card in of_places for fact in card.facts],
-            notes=[notes[ref] for ref in refs],
-            history=[fact for card in past for fact in card.facts],
-            text=block(*([card.text for card in cards] for cards in sections)),
-            warnings=[],
-        )
+        fields = {
+            "facts": [fact for card in of_places for fact in card.facts],
+            "notes": [notes[ref] for ref in refs],
+            "text": block(*([card.text for card in cards] for cards in sections)),
+            "history": [fact for card in past for fact in card.facts],
+            "warnings": [],
+        }
+        return assemble(Recall, fields)
