@@ -47,6 +47,13 @@ def test_the_key_and_the_connection_say_whose_memory_it_is(connect, memory, serv
         assert other_tenant.users() == []
 
 
+def test_a_write_shows_in_the_servers_metrics(connect, memory, served):
+    talk(connect(), ("remember", FREE))
+    headers = {"Authorization": f"Bearer {memory.create_key('prometheus', 'auditor').secret}"}
+    metrics = httpx.get(served[1].replace("/mcp", "/metrics"), headers=headers, trust_env=False).text
+    assert 'troth_outcomes_total{operation="remember",outcome="added"}' in metrics
+
+
 def test_no_key_no_entry(served, memory):
     revoked = memory.create_key("gone", "agent").secret
     memory.revoke_key("gone")

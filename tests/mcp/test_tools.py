@@ -47,7 +47,7 @@ def test_a_change_replaces_the_old_value_in_text_and_structure(memory):
         ("recall", {"query": "plan"}),
         ("check_before_act", plan | {"expect": "Pro"}),
         ("history", plan),
-        ("changes", {}),
+        ("changes", {"after": "0"}),
         ("forget", plan),
         ("recall", {}),
         ("prune", {"lesson": "Ask billing first."}),

@@ -1,5 +1,6 @@
 """Streamable HTTP, behind the server's keys. No state is kept between requests."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
@@ -20,7 +21,7 @@ R = TypeVar("R")
 
 
 def http_app(engine: Engine) -> Starlette:
-    """The application for `/mcp`. Whoever mounts it checks the key, and sets `request.state.grant`."""
+    """The application for `/mcp`. Whoever mounts it checks the key, and sets `request.state`."""
 
     def caller_of(context: Context) -> Caller:
         request = cast(Request, context.request)
@@ -33,7 +34,7 @@ def http_app(engine: Engine) -> Starlette:
         allowed = PERMISSIONS[grant.role]
         source = "agent" if not grant.sources or "agent" in grant.sources else grant.sources[0]
         return Caller(
-            _Granted(engine, grant).for_user(user, _setting(request, "scope")),
+            _Granted(engine, request).for_user(user, _setting(request, "scope")),
             tools_for(opened & allowed, source, "inferred"),
             may_ask=Permission.RULE in allowed,
         )
@@ -58,18 +59,18 @@ def _principal(context: Context) -> str:
 
 
 class _GrantedTransport(LocalTransport):
-    def __init__(self, engine: Engine, grant: Grant) -> None:
+    def __init__(self, engine: Engine, run: Callable[..., Any]) -> None:
         super().__init__(engine)
-        self._grant = grant
+        self._run = run
 
     def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
-        return self.engine.run(operation, request, address, self._grant)
+        return cast(R, self._run(operation, request, address))
 
 
 class _Granted(Memory):
     """A view of the server's engine that can do what one key may. The tools make only blocking calls."""
 
-    def __init__(self, engine: Engine, grant: Grant) -> None:
-        self._bound, self._is_view, self._overrides_context = Address(grant.tenant), True, True
-        transport = _GrantedTransport(engine, grant)
+    def __init__(self, engine: Engine, request: Request) -> None:
+        self._bound, self._is_view, self._overrides_context = Address(request.state.grant.tenant), True, True
+        transport = _GrantedTransport(engine, request.state.run)
         self._connection = Connection("", transport, None, None, lambda: datetime.now(UTC), options={})

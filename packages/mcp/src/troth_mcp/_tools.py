@@ -43,7 +43,7 @@ class Changes(Arguments):
     after: Annotated[str | None, Field(description="The cursor that the last call gave.")] = None
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
-        feed = memory.changes(self.after or 0, limit=_PAGE)
+        feed = memory.changes(self.after if self.after and self.after != "0" else 0, limit=_PAGE)
         lines = [_event_line(event) for event in feed.events]
         listed = _listed("Past events. A value here may no longer hold.", lines, "Nothing has changed.")
         return Reply(f"{listed}\nCursor: {feed.cursor}", feed)

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 
 from fastapi import FastAPI
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -35,7 +36,7 @@ def create_app(
         engine: The store to serve.
         limits: On the size and the rate of requests.
         mounts: Other applications by their exact path, behind the same keys and limits. Each finds the
-            caller's `Grant` in `request.state.grant`, and must pass it to the engine.
+            caller's `Grant` in `request.state.grant`, and runs operations under it with `request.state.run`.
     """
     service = Service(engine, limits or Limits())
     mounted = dict(mounts or {})
@@ -109,5 +110,6 @@ class _BehindKeys:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        request.state.grant = await self._service.quick(self._service.admit, bearer(request))
+        request.state.grant = grant = await self._service.quick(self._service.admit, bearer(request))
+        request.state.run = partial(self._service.run, grant=grant)
         await self._app(scope, limited(request, self._service.limits.max_body_bytes).receive, send)
