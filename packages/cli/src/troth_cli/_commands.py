@@ -32,7 +32,7 @@ def with_options(verb: Callable[..., None], without: Collection[str] = ()) -> Ca
     own = inspect.signature(verb).parameters
     groups = {
         name: [one for one in inspect.signature(kind).parameters.values() if one.name not in without]
-        for name, parameter in reversed(own.items())  # so that the session's come last
+        for name, parameter in reversed(list(own.items()))  # so that the session's come last
         if isinstance(kind := parameter.annotation, type) and is_dataclass(kind)
     }
 

@@ -38,7 +38,8 @@ def mcp(session: Session, context: Context, powers: Powers) -> None:
         return
     from troth_mcp import create_server, serve_stdio
 
-    server = create_server(session.open(), **vars(powers) | {"role": powers.role or "agent"})
+    powers.role = powers.role or ["agent"]
+    server = create_server(session.open(), **vars(powers))
     if sys.stdin.isatty():
         remark("This speaks MCP on standard input. `troth mcp config CLIENT` shows how a client starts it.")
     serve_stdio(server)
