@@ -216,6 +216,8 @@ def test_one_plain_date_settles_the_others(troth):
         ("a,b,c,2025-06-15 09:30 CST", "--timezone"),
         ("a,b,c,15 June", "lacks a year"),
         ("a,b,c,2025-02-30", "not a time"),
+        ("a,b,c,999/4/29-12-31", "not a date"),
+        (f"a,b,c,2026-06-01 {'7' * 40}h", "not a date"),
         ("a,b,c,2999-01-01", "in the future"),
         ("a,b,,2025", "has no value"),
         ("a,b,Hall 1, Oslo,2025", "more cells"),

@@ -79,9 +79,10 @@ class Dates:
             return parse_time(text).text
         try:
             written = self._parse(text)
+            str(written)  # dateutil accepts an offset of over a day, which fails only when it's used
         except InvalidInput:
             raise
-        except (ValueError, OverflowError, OSError):
+        except (ValueError, ArithmeticError, OSError):
             order = {None: "", True: " with the day first", False: " with the month first"}[self._day_first]
             raise InvalidInput(f"{text!r:.60} is not a date{order}; write it like 2026-06-01") from None
         is_day = isinstance(written, datetime) and written.tzinfo is None and written.time() == time()
