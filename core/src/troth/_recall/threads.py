@@ -10,7 +10,7 @@ from troth._recall.queries import is_tag
 from troth._recall.terms import STOP_WORDS, names, terms
 from troth._recall.vectors import Vector, cosine
 
-# Two statements that share a word of the query need less else in common. See docs/recall.md for the tuning.
+# Two statements that share a word of the query need less else in common.
 _OVERLAP, _OVERLAP_IF_ASKED = 0.3, 0.15
 _COSINE, _COSINE_IF_ASKED = 0.5, 0.4
 _AS_RELEVANT = 0.6
@@ -89,12 +89,13 @@ class Topics:
             return True
         new, old = (one.text()[:_LONGEST_TEXT] for one in (later, earlier))
         new_names, old_names = names(new), names(old)
-        if _NEWS.search(new):
-            return bool(lacking & old_names and new_names.difference(earlier.terms, self._asked))
+        names_another = bool(new_names.difference(earlier.terms, self._asked))
+        if _NEWS.search(new):  # then the new name is as likely a new value
+            return names_another and bool(lacking & old_names)
         # "Ada plays the oboe" is no news of where she grew up.
         if shared and shared <= self._asked.keys() and min(map(self._count, lacking)) > _RARE:
             return True
-        if not new_names.difference(earlier.terms, self._asked):
+        if not names_another:
             return False
         shared_words = shared - new_names - old_names
         return bool(lacking & old_names) or all(self._count(term) > _RARE for term in shared_words)

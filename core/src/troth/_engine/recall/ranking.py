@@ -67,7 +67,8 @@ class Ranking:
             exact = self._best_exact_matches(request.query)
             self._add_meaning(self._vectors, vector, subject)
         if subject is None:
-            self._follow_doubts()
+            if view.state.doubts:
+                self._follow_doubts()
             self._follow_links()
         self.hits = sorted(self._scores, key=self._scores.__getitem__, reverse=True)
         if exact:

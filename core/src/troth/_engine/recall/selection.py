@@ -7,6 +7,7 @@ from itertools import chain
 from troth._engine.recall.cards import Card, Cards
 from troth._engine.recall.catalogue import Catalogue, Key, Place
 from troth._engine.recall.ranking import Ranking
+from troth._engine.state import NoteRef
 from troth._engine.view import View
 from troth._model import requests
 from troth._model.results import Recall, assemble
@@ -98,23 +99,22 @@ class Selection:
         cards = (self._cards.of_place(place, math.inf) for place in places if place not in self._chosen)
         if not places or sum(card.size for card in cards if card) > allowance.room:
             return []
-        best = [
-            one for key in ranking.hits[:1] if not isinstance(key, Place) for one in ranking.with_latest(key)
-        ]
-        return [*best, *(key for key in ranking.hits if isinstance(key, Place)), *places]
+        best = ranking.hits[0] if ranking.hits else None
+        thread = ranking.with_latest(best) if isinstance(best, NoteRef) else []
+        return [*thread, *(key for key in ranking.hits if isinstance(key, Place)), *places]
 
     def _choose(self, key: Key, allowance: Allowance) -> int:
         """Takes a key's card if it can be paid for, and returns its size."""
         if key in self._chosen:
             return 0
         if isinstance(key, Place):
-            card, heading = self._cards.of_place(key, allowance.left), ""
+            card, heading, is_held = self._cards.of_place(key, allowance.left), "", bool(key.record.held)
         else:
-            card, heading = self._cards.of_note(key), NOTES_HEADING
+            card, heading, is_held = self._cards.of_note(key), NOTES_HEADING, False
         if card is None or not allowance.pay(card.size, card.entries, heading):
             return 0
         self._chosen[key] = card
-        if card.notes or (isinstance(key, Place) and key.record.held):  # another card may have the same
+        if card.notes or is_held:  # only notes and proposals can be on two cards
             self._cards.take(card)
         return card.size
 
