@@ -17,7 +17,7 @@ _LONGEST_TEXT = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
-_DURATION = re.compile(r"(\d{1,12}(?:\.\d{1,6})?) ?([smhdw])", re.ASCII)
+_DURATION = re.compile(r"(\d{1,14})(?:\.(\d{1,6}))? ?([smhdw])", re.ASCII)
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
 
 
@@ -63,7 +63,10 @@ def parse_duration(value: object) -> int:
     if isinstance(value, timedelta) and value >= timedelta(0):
         return value // _MICROSECOND
     if isinstance(value, str) and (match := _DURATION.fullmatch(value)):
-        return round(float(match[1]) * _UNIT_SECONDS[match[2]] * SECOND)
+        whole, fraction, unit = match.groups("")
+        length = int(whole + fraction.ljust(6, "0")) * _UNIT_SECONDS[unit]  # exact, so that it reads back
+        if length <= timedelta.max // _MICROSECOND:
+            return length
     raise InvalidInput(f'{value!r:.60} is not a duration; use a timedelta, or "90d", "1h", "5m" or "30s"')
 
 
@@ -72,7 +75,7 @@ def duration_text(length: int) -> str:
         count, rest = divmod(length, _UNIT_SECONDS[unit] * SECOND)
         if not rest:
             return f"{count}{unit}"
-    return f"{length / SECOND:.6f}s"
+    return f"{length // SECOND}.{length % SECOND:06}s"
 
 
 def _check_length(value: object) -> None:
