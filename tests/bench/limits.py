@@ -1,5 +1,6 @@
 """Input just under each limit, against a quarter of it. Linear cost gives 4x, and quadratic 16x."""
 
+import logging
 import random
 import time
 from datetime import timedelta
@@ -87,5 +88,6 @@ def cpu_seconds(work):
 
 
 def main() -> None:
+    logging.getLogger("troth").setLevel(logging.ERROR)  # each large space would suggest an embedder
     for name, (limit, case) in CASES.items():
         compare(name, cpu_seconds(case(limit)), cpu_seconds(case(limit // 4)), 6)

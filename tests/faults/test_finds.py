@@ -1,10 +1,11 @@
 """What fuzzing has found."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
-from troth import Dump, LedgerDamaged, Memory
+from troth import Dump, LedgerDamaged, Memory, Slot
 
 
 @pytest.mark.parametrize(
@@ -25,3 +26,10 @@ def test_half_a_surrogate_pair_in_an_answer_is_replaced():
     with Memory(":memory:", user_id="ann", model=lambda messages: r'{"answer": "Berlin \udfd9"}') as memory:
         memory.set("user", "city", "Berlin")
         assert memory.ask("Where?").text == "Berlin ?"
+
+
+@pytest.mark.parametrize("max_age", ["11778017801h", timedelta.max])
+def test_a_very_long_duration_leaves_the_rules_readable(path, max_age):
+    with Memory(path, user_id="ann", slots=Slot("city", max_age=max_age)) as memory:
+        memory.set("user", "city", "Berlin")
+        assert memory.check("user", "city").allowed

@@ -57,7 +57,7 @@ def times(data):
     with suppress(InvalidInput):
         length = parse_duration(text_of(data))
         try:
-            assert abs(parse_duration(duration_text(length)) - length) <= length >> 50
+            assert parse_duration(duration_text(length)) == length
         except InvalidInput as error:
             raise AssertionError("a duration that was accepted can't be read back") from error
     with suppress(InvalidInput):
