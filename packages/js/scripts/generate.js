@@ -45,14 +45,20 @@ function typeOf(schema) {
 function method({ name, positional, traits }) {
   const { summary, requestBody, responses } = paths[`/v1/${name}`].post;
   const request = named(requestBody.content["application/json"].schema);
-  const { required = [] } = components.schemas[request];
+  const { required = [], properties } = components.schemas[request];
   const optional = positional.filter((field) => !required.includes(field));
-  const isFlag = (field) => components.schemas[request].properties[field].type === "boolean";
+  // A flag reads badly by position, and an argument that takes any JSON would swallow the options.
+  const needsName = (field) => {
+    const schema = properties[field];
+    return schema.type === "boolean" || (schema.anyOf ?? [schema]).some((each) => !each.type && !each.$ref);
+  };
   const fields = positional.filter(
-    (field) => required.includes(field) || (optional.length === 1 && !isFlag(field)),
+    (field) => required.includes(field) || (optional.length === 1 && !needsName(field)),
   );
   const parameters = [
-    ...fields.map((field) => `${field}${required.includes(field) ? "" : "?"}: Schemas["${request}"]["${field}"]`),
+    ...fields.map(
+      (field) => `${field}${required.includes(field) ? "" : "?"}: Schemas["${request}"]["${field}"]`,
+    ),
     `options?: Options<"${request}", ${fields.map(json).join(" | ") || "never"}>`,
   ];
   const flags = Object.keys(traits).filter((trait) => traits[trait]);

@@ -9,6 +9,8 @@ export interface Who {
   source?: string | undefined;
 }
 
+const FIELDS = ["userId", "scope", "source"];
+
 const storage = new AsyncLocalStorage<Who>();
 
 /** Runs `work`, and all that it starts, for this user. What is left out stays as it was. */
@@ -22,8 +24,11 @@ export function current(): Who {
 
 /** Each field from the first that gives it. */
 export function firstOf(...choices: (Who | undefined)[]): Who {
-  if (choices.some((who) => who != null && typeof who !== "object")) {
-    throw new InvalidInput("who: must be an object, such as { userId: 'ann' }");
+  for (const who of choices) {
+    // A misspelt field would otherwise leave the call to whichever user comes next.
+    if (who != null && (typeof who !== "object" || !Object.keys(who).every((key) => FIELDS.includes(key)))) {
+      throw new InvalidInput(`who: must be an object with no fields but ${FIELDS.join(", ")}`);
+    }
   }
   const first = (field: keyof Who) => choices.find((who) => who?.[field] != null)?.[field];
   return { userId: first("userId"), scope: first("scope"), source: first("source") };

@@ -48,7 +48,13 @@ export class Memory extends Methods {
     if ("user_id" in fields || "scope" in fields) {
       throw new InvalidInput("user_id and scope aren't options; use forUser(userId, scope)");
     }
-    const who = this.#overridesContext ? firstOf(this, current()) : current();
+    if ("value" in fields && fields.value === undefined) {
+      // JSON would leave it out, and `retract` would end the whole slot.
+      throw new InvalidInput("value: undefined is not a JSON value");
+    }
+    const who = this.#overridesContext
+      ? firstOf({ userId: this.userId, scope: this.scope }, current())
+      : current();
     if (route.personal && !fields.all_users) Object.assign(fields, space(who, this));
     if (route.spoken) fields.source ??= who.source;
     return this.#transport.post(route, fields, signal);

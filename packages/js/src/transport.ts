@@ -101,14 +101,20 @@ export class Transport {
     if (response.ok && reply) return reply;
     const error = ownError(reply) ?? foreignError(this.#url, response);
     if (!(error instanceof Unavailable)) throw error;
-    return new Setback(error, response.status !== 429, Number(response.headers.get("Retry-After")) * 1000 || 0);
+    return new Setback(
+      error,
+      response.status !== 429,
+      Number(response.headers.get("Retry-After")) * 1000 || 0,
+    );
   }
 }
 
 function checkedUrl(text: string | undefined): string {
   const url = text && URL.canParse(text) ? new URL(text) : undefined;
   if (!url || !["http:", "https:"].includes(url.protocol)) {
-    throw new InvalidInput("url: pass the address of `troth serve`, such as http://127.0.0.1:8765, or set TROTH_URL");
+    throw new InvalidInput(
+      "url: pass the address of `troth serve`, such as http://127.0.0.1:8765, or set TROTH_URL",
+    );
   }
   if (url.username || url.password || url.search || url.hash) {
     throw new InvalidInput("url: a server's URL has no password, query or fragment; pass the key as apiKey");

@@ -45,22 +45,20 @@ export abstract class Methods {
     subject: Schemas["AddRequest"]["subject"],
     predicate: Schemas["AddRequest"]["predicate"],
     value: Schemas["AddRequest"]["value"],
-    item?: Schemas["AddRequest"]["item"],
-    options?: Options<"AddRequest", "subject" | "predicate" | "value" | "item">,
+    options?: Options<"AddRequest", "subject" | "predicate" | "value">,
   ): Promise<Schemas["Receipt"]> {
     const route = { path: "add", personal: true, spoken: true, keyed: true, repeatable: true };
-    return this.call(route, { ...options, subject, predicate, value, item });
+    return this.call(route, { ...options, subject, predicate, value });
   }
 
   /** Ends one value or item, or the whole slot, and nothing else. */
   retract(
     subject: Schemas["RetractRequest"]["subject"],
     predicate: Schemas["RetractRequest"]["predicate"],
-    value?: Schemas["RetractRequest"]["value"],
-    options?: Options<"RetractRequest", "subject" | "predicate" | "value">,
+    options?: Options<"RetractRequest", "subject" | "predicate">,
   ): Promise<Schemas["Receipt"]> {
     const route = { path: "retract", personal: true, spoken: true, keyed: true, repeatable: true };
-    return this.call(route, { ...options, subject, predicate, value });
+    return this.call(route, { ...options, subject, predicate });
   }
 
   /** Reconciles many claims in one atomic commit. */

@@ -6,7 +6,7 @@ export interface components {
     schemas: {
         /**
          * KitGuard
-         * @description Returns what to tell a model in place of running a tool. Null means run it: that is on record.
+         * @description Fails with what to tell a model in place of running a tool, or puts on record that it may run.
          */
         KitGuard: {
             /** User Id */

@@ -1,0 +1,56 @@
+"""The conformance suite, unchanged, for the TypeScript adapters. `npm test` runs it."""
+
+import subprocess
+from contextlib import closing
+from functools import cache
+from shutil import copy, copytree
+from tempfile import TemporaryDirectory
+
+import pytest
+
+from packages.js.conformance.drivers import PACKAGE, AiSdkDriver, MastraDriver, NodeDriver
+from packages.js.conformance.node import Node
+from tests.conformance.frameworks import load
+from troth.testing.conformance import Conformance
+from troth.testing.conformance._cell import row
+
+DRIVERS = {driver.name: driver for driver in (AiSdkDriver, MastraDriver)}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def node():
+    with closing(Node(PACKAGE / "conformance/worker.ts")) as NodeDriver.node:
+        yield
+
+
+class TestMatrix(Conformance):
+    @pytest.fixture(params=DRIVERS)
+    def framework(self, request):
+        return request.param
+
+    @pytest.fixture
+    def driver(self, framework):
+        return DRIVERS[framework]
+
+    @pytest.fixture
+    def transport(self):
+        return "http"
+
+    @pytest.fixture
+    def neighbours(self, driver):
+        """Each relay passes through both TypeScript frameworks and a Python one."""
+        python = load("agent_framework")
+        return (MastraDriver, python) if driver is AiSdkDriver else (python, AiSdkDriver)
+
+    @row(11)
+    def test_a_missing_framework_names_the_install_command(self, cell):
+        assert cell.driver.install in import_without_framework(cell.driver.module)
+
+
+@cache
+def import_without_framework(module):
+    with TemporaryDirectory() as folder:
+        copytree(PACKAGE / "dist", f"{folder}/dist")
+        copy(PACKAGE / "package.json", folder)
+        command = ["node", "--input-type=module", "--eval", f"import '{module}'"]
+        return subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stderr

@@ -1,0 +1,115 @@
+/** Runs the turns that drivers.py sends, one JSON line each, and answers in the same way. */
+import { AsyncLocalStorage } from "node:async_hooks";
+import { Console } from "node:console";
+import { createInterface } from "node:readline";
+import { inspect } from "node:util";
+import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
+import { context, Memory, type MemoryOptions, type Who } from "troth";
+import { z } from "zod";
+import "../test/loopback.js";
+import { aiSdk } from "./ai.js";
+import type { Driver, Input, Setup, Turn } from "./driver.js";
+import { mastra } from "./mastra.js";
+
+const FRAMEWORKS = { "ai-sdk": aiSdk, mastra };
+
+interface Order {
+  id: number;
+  verb: keyof Driver;
+  turn: Turn;
+  context: Who;
+  /** The test has cut the line to the server. */
+  cut: boolean;
+  setup: Pick<Setup, "backend" | "tools" | "origin" | "prompt"> & {
+    id: string;
+    framework: keyof typeof FRAMEWORKS;
+    url: string;
+    memory: MemoryOptions;
+    modelUrl: string;
+    who?: Who;
+    action?: { name: string; description: string; parameters: Parameter[] };
+    needs: Record<string, { argument?: string }>[];
+  };
+}
+
+interface Parameter {
+  name: string;
+  isText: boolean;
+  fallback?: unknown;
+}
+
+const serving = new AsyncLocalStorage<Order & { logged: object[] }>();
+const drivers = new Map<string, Driver>();
+const awaited = new Map<number | undefined, (result: string) => void>();
+
+const send = (message: object) => process.stdout.write(`${JSON.stringify(message)}\n`);
+
+globalThis.console = new Console(process.stderr); // frameworks print
+console.error = (note: unknown, error: unknown) => {
+  if (String(note).startsWith("troth:")) serving.getStore()?.logged.push(described(error));
+};
+
+/** By name, since Mastra copies what a processor throws into a plain Error. */
+function described(error: unknown): object {
+  return { name: error instanceof Error ? error.name : "", text: inspect(error) };
+}
+
+/** The long Retry-After spares the tests the client's pauses. */
+const line: typeof fetch = async (...request) =>
+  serving.getStore()?.cut
+    ? new Response("", { status: 503, headers: { "Retry-After": "60" } })
+    : fetch(...request);
+
+function callAction(input: Input): Promise<string> {
+  const id = serving.getStore()?.id;
+  send({ id, arguments: input });
+  return new Promise((resolve) => awaited.set(id, resolve));
+}
+
+function field({ name, isText, fallback }: Parameter) {
+  const type: z.ZodType = isText ? z.string() : z.number();
+  return [name, fallback === undefined ? type : type.default(fallback)];
+}
+
+function need(sent: Order["setup"]["needs"][number]) {
+  const parts = Object.entries(sent).map(([name, part]) => {
+    const { argument } = part;
+    return [name, argument ? (input: Input) => input[argument] : part];
+  });
+  return Object.fromEntries(parts);
+}
+
+function build({ framework, url, memory, modelUrl, who, action, needs, ...rest }: Order["setup"]): Driver {
+  return FRAMEWORKS[framework]({
+    ...rest,
+    memory: new Memory(url, { ...memory, fetch: line }),
+    model: createOpenAICompatible({ name: "scripted", baseURL: modelUrl })("scripted"),
+    who: who && (() => who),
+    needs: needs.map(need),
+    action: action && {
+      name: action.name,
+      description: action.description,
+      inputSchema: z.object(Object.fromEntries(action.parameters.map(field))),
+      execute: callAction,
+    },
+  });
+}
+
+async function serve(order: Order): Promise<void> {
+  const logged: object[] = [];
+  try {
+    const driver = drivers.get(order.setup.id) ?? build(order.setup);
+    drivers.set(order.setup.id, driver);
+    const work = () => context(order.context, () => driver[order.verb](order.turn));
+    send({ id: order.id, reply: await serving.run({ ...order, logged }, work), logged });
+  } catch (error) {
+    send({ id: order.id, error: described(error), logged });
+  }
+}
+
+for await (const text of createInterface({ input: process.stdin })) {
+  const message = JSON.parse(text, (name, value) => (value === null && name !== "user" ? undefined : value));
+  if ("result" in message) awaited.get(message.id)?.(message.result);
+  else void serve(message);
+}
+process.exit();
