@@ -8,6 +8,11 @@ from tests.evals._systems import Rate
 
 FOLDER = None
 CREDIT = "the project's own; model-written and model-labelled"
+PARTS = {
+    "first, tuned on": "conversations.jsonl",
+    "more, tuned on": "conversations-more.jsonl",
+    "held out": "conversations-held-out.jsonl",
+}
 
 
 class Marks(NamedTuple):
@@ -23,8 +28,15 @@ def load(name="conversations.jsonl"):
     return [json.loads(line) for line in Path(__file__).with_name(name).read_text("utf-8").splitlines()]
 
 
-def score(_folder, system, cases=None):
-    cases = cases or load()
+def score(_folder, system):
+    return {
+        f"{part}: {measure}": rate
+        for part, name in PARTS.items()
+        for measure, rate in score_cases(load(name), system).items()
+    }
+
+
+def score_cases(cases, system):
     marks = [mark(case, play(case, system)) for case in cases]
     by_level = {
         f"right, {level}": Rate.of(

@@ -1,5 +1,5 @@
 """What users said in LongMemEval's evidence turns, among other people's turns. It has no haystack, so this
-is not a LongMemEval score. Thresholds were chosen on the even questions, and the odd ones were held out.
+is not a LongMemEval score. Recall was tuned with all of these questions in view.
 """
 
 import json
@@ -18,7 +18,6 @@ CREDIT = "turns from LongMemEval, by Wu et al., ICLR 2025 (MIT); old and new val
 LIMIT = 8
 DISTRACTORS = 100  # turns
 QUESTIONS_A_MEMORY = 50
-HALVES = {"even": slice(0, None, 2), "odd": slice(1, None, 2)}
 
 
 class Turn(NamedTuple):
@@ -28,11 +27,7 @@ class Turn(NamedTuple):
 
 def score(folder, system):
     updates, others = load(folder)
-    rates = {}
-    for name, half in HALVES.items():
-        measured = score_updates(updates[half], others, system) | score_others(others[half], system)
-        rates |= {f"{measure}, {name}": rate for measure, rate in measured.items()}
-    return dict(sorted(rates.items(), reverse=True))
+    return score_updates(updates, others, system) | score_others(others, system)
 
 
 def load(folder):

@@ -15,6 +15,7 @@ from troth._recall.terms import key_terms, names, terms
         "address addresses",
         "grow grew grown",
         "citizen citizens citizenship",
+        "locate located location",
         "1,500 1500",
         "study studies studied studying",
         "São sao SÃO",

@@ -19,7 +19,7 @@ _TOKEN = re.compile(rf"([{_UNSPACED}]+)|({_NUMBER}|[^\s\d.,{_UNSPACED}]+)")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]\w+(?= [A-Z]\w|['’]s)")
 _VERB_ENDING = re.compile(r"(?<=..)(?:ing|(?<!e)ed)$")
-_NOUN_ENDING = re.compile(r"(?<=.{5})(?:ship|ment|ness)$")
+_NOUN_ENDING = re.compile(r"(?<=.{5})(?:ship|ment|ness|(?<=at)ion)$")
 _LAST_SOUND = re.compile(r"(?<=...)(?:ic|[eiy])$|(?<=..([^aeiou]))\1$")
 _LONGEST_TOKEN = 40
 

@@ -13,7 +13,7 @@ from troth._recall.vectors import Vector, cosine
 # Two statements that share a word of the query need less else in common.
 _OVERLAP, _OVERLAP_IF_ASKED = 0.3, 0.15
 _COSINE, _COSINE_IF_ASKED = 0.5, 0.4
-_AS_RELEVANT = 0.6
+_AS_RELEVANT, _AS_RELEVANT_IF_NEWS = 0.6, 0.4
 _AS_COMPLETE = 0.9
 _RARE = 4
 """A word in no more documents than this marks out a topic."""
@@ -69,7 +69,7 @@ class Topics:
         self._asked, self._count, self._weights = asked, count, _Weights(count, total)
 
     def overtakes(self, later: Statement, earlier: Statement) -> bool:
-        if later.relevance < _AS_RELEVANT * earlier.relevance:
+        if later.relevance < _AS_RELEVANT_IF_NEWS * earlier.relevance:
             return False
         shared = later.terms & earlier.terms
         is_asked = not shared.isdisjoint(self._asked)
@@ -77,6 +77,8 @@ class Topics:
         is_alike = overlap > (_OVERLAP_IF_ASKED if is_asked else _OVERLAP)
         if not is_alike and later.vector and earlier.vector:
             is_alike = cosine(later.vector, earlier.vector) > (_COSINE_IF_ASKED if is_asked else _COSINE)
+        if is_alike and later.relevance < _AS_RELEVANT * earlier.relevance:
+            is_alike = bool(_NEWS.search(later.text(), 0, _LONGEST_TEXT))
         return is_alike and not self._is_about_another(later, earlier)
 
     def _is_about_another(self, later: Statement, earlier: Statement) -> bool:

@@ -30,6 +30,17 @@ from troth._reading.builtin import affirms, skim
         ("I'm a vegetarian. | I'm not a vegetarian anymore.", set()),
         ("Dana is our champion at Acme. | Dana left Acme.", set()),
         ("I use Vim and Slack. | I dropped the latter.", {"user.editor=Vim"}),
+        ("I weigh 82 kg. | I'm down to 78 kg.", {"user.weight=78 kg"}),
+        ("I earn $58,000. | I got a raise to $64,000.", {"user.income=$64,000"}),
+        ("I contribute $300. | I raised my contribution to $450.", {"user.contributes=$450"}),
+        ("We use React 17. | We finished upgrading to React 19.", {"user.framework=React 19"}),
+        ("I drink coffee. | I went back to drinking tea.", {"user.drinks=tea"}),
+        ("Our printer is Inkwell. | We dropped Inkwell and brought in Quarto.", {"user.printer=Quarto"}),
+        ("Ticket 310 is open. | Ticket 310 has been resolved.", {"Ticket 310.status=resolved"}),
+        ("The patient's pulse is 110. | Her pulse has dropped to 80.", {"user.pulse=80"}),
+        ("Bo takes aspirin 75 mg. | Aspirin was increased to 150 mg.", {"Bo.medication=aspirin 150 mg"}),
+        ("I take amoxicillin. | I finished my course of amoxicillin.", set()),
+        ("Bo is on insulin. | Bo is off insulin now.", set()),
     ],
 )
 def test_a_change_leaves_only_what_holds(story, facts):

@@ -1,11 +1,18 @@
-"""Misreadings that people report of agent memory. Each is tested in the reported form and in others."""
+"""Faults that people report of agent memory, in the reported form and in others.
 
+Those of models, embedders, processes and frameworks are tested beside the code that they concern.
+"""
+
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from importlib.metadata import requires
 from itertools import permutations
+from threading import Barrier
 
 import pytest
 
 from tests.unit.reading.builtin.spaces import NOW, current, memory_after, notes
+from troth import Memory
 
 
 @pytest.mark.parametrize(
@@ -109,3 +116,43 @@ def test_chinese_stays_chinese_and_is_found_again():
     with memory_after("我住在成都。我喜欢喝绿茶！你住在哪里？") as memory:
         assert memory.recall("我住在哪里").notes[0].text == "我住在成都。"
         assert memory.recall("绿茶").notes[0].text == "我喜欢喝绿茶！"
+
+
+def test_korean_is_found_again():
+    with memory_after("저는 부산에 살아요.", "녹차를 좋아해요.") as memory:
+        assert memory.recall("부산").notes[0].text == "저는 부산에 살아요."
+
+
+def test_two_writers_of_one_sentence_make_one_fact(tmp_path):
+    start = Barrier(2)
+
+    def say(memory):
+        start.wait()
+        return memory.remember("I like rye bread.").outcome
+
+    path = tmp_path / "memory.db"
+    with (
+        Memory(path, user_id="ana") as one,
+        Memory(path, user_id="ana") as other,
+        ThreadPoolExecutor() as pool,
+    ):
+        assert sorted(pool.map(say, [one, other])) == ["added", "unchanged"]
+        assert [fact.value for fact in one.facts()] == ["rye bread"]
+
+
+def test_one_user_neither_reads_nor_erases_another():
+    with Memory(":memory:") as memory:
+        ann, bo = memory.for_user("ann"), memory.for_user("bo")
+        ann.remember("My locker is 14.")
+        assert "14" not in bo.recall("Which locker is mine?").text
+        bo.remember("My locker is 9.")
+        ann.erase(everything=True)
+        assert (ann.get("user", "locker").value, bo.get("user", "locker").value) == (None, "9")
+
+
+def test_no_provider_is_needed_or_pinned(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    assert current("I live in Ghent.") == {"user.city=Ghent"}
+    base = [requirement for requirement in requires("troth") if "extra" not in requirement]
+    assert base
+    assert not [one for one in base if one.startswith(("openai", "anthropic", "groq", "opentelemetry"))]

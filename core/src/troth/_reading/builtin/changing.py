@@ -3,13 +3,15 @@
 from collections.abc import Set
 from dataclasses import replace
 
+from troth._model.names import OWNER
+
 from .effects import Edit, Effect, end, put, substitute, unsure_of
 from .lexicon import HOLDING
 from .matching import by_topic, by_value, by_words, is_anaphor, is_same, just_said
 from .placing import Place, place, uses
 from .scene import Fact, Scene
 from .statements import Statement
-from .tokens import content, text_of, words_of
+from .tokens import Phrase, content, text_of, words_of
 from .values import Value, alike, is_name, is_number, value_of
 from .vocabulary import WHOLES, verbs
 
@@ -20,7 +22,7 @@ _SETTING = verbs("setting")
 def of_change(statement: Statement, value: Value, cues: Set[str], scene: Scene) -> Effect | None:
     """Finds what changed by its old value, else by its name, the new value or what was just said."""
     topic = statement.topic
-    if is_name(topic) and not scene.lexicon.named(topic) and not by_value(topic, statement, scene):
+    if is_name(topic) and not (scene.lexicon.named(topic) or _is_stored(topic, statement, scene)):
         statement = replace(statement, subject=scene.subject_named(topic), topic=(), lead="")
     if statement.old and (facts := by_words(statement.old, statement, scene)):
         fits = alike(value.shape, facts[0].shape) or value.kinds or not value.item or facts[0].known.many
@@ -42,10 +44,30 @@ def of_change(statement: Statement, value: Value, cues: Set[str], scene: Scene) 
         and (not facts or facts == scene.holding(found.subject, found.relation))
         and (value.item or not found.relation.many)
     ):
+        # Something changed. If it wasn't in this slot, it may be stored under other words.
+        facts = facts or [f for f in scene.last if _may_be_the_same(f, found, statement)]
         return Effect([put(*found[:3])], facts, says_more=bool(statement.old))
     if not (facts or statement.topic) and statement.verb in ("switch", "migrate") and value.shape == "name":
         return Effect([put(*uses(statement, value, scene)[:3])], says_more=True)
     return unsure_of(facts) if facts else None
+
+
+def _is_stored(name: Phrase, statement: Statement, scene: Scene) -> bool:
+    """As a value, or in a predicate: "Postgres" in "Postgres version"."""
+    return bool(by_value(name, statement, scene)) or any(content(name) <= f.name for f in scene.near(name))
+
+
+def _in_other_words(statement: Statement, value: Value, scene: Scene) -> list[Fact]:
+    """ "The limit is up to 25 MB" is the size that was just given in MB."""
+    facts = just_said(statement, value, scene, is_pointed=False) if value.is_quantity and value.item else []
+    is_the_same = statement.lead in ("the", "we") and statement.subject in (None, OWNER)
+    return [f for f in facts if is_the_same and f.relation.invented and content(value.item) <= f.words]
+
+
+def _may_be_the_same(fact: Fact, found: Place, statement: Statement) -> bool:
+    is_unnamed = fact.relation.invented and not statement.topic
+    has_its_unit = found.value.is_quantity and bool(content(found.value.item) & fact.words)
+    return fact.is_of(found.subject) and fact.shape == found.value.shape and (is_unnamed or has_its_unit)
 
 
 def _corrects(statement: Statement, value: Value, cues: Set[str]) -> bool:
@@ -61,11 +83,15 @@ def _by_name(
 ) -> tuple[Place | None, list[Fact]]:
     held = scene.holding(found.subject, found.relation) if found else []
     sets = statement.verb in _SETTING
+    if not held and value.is_quantity and value.item:  # "the order grew to 220 seats"
+        counted = scene.lexicon.named(value.item)
+        held = scene.holding(statement.subject, counted) if counted and statement.subject else []
     facts = [
         fact
         for fact in held
         or by_topic(statement.topic, statement, scene)
         or by_value(statement.topic, statement, scene)
+        or _in_other_words(statement, value, scene)
         if alike(value.shape, fact.shape) or fact.relation in value.kinds or (held and sets)
     ]
     # "I moved the desk to the window" gives no attribute a value.

@@ -40,7 +40,7 @@ CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
 _LIST_LINKS = (",", "and", "or", "plus")
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Clause:
     link: str = ""
     """The conjunction or the mark before it."""
@@ -120,6 +120,8 @@ def _pieces(sentence: Phrase) -> Iterator[Clause]:
 
 def _cue_at(sentence: Phrase, text: list[str], index: int, piece: Clause) -> tuple[int, str]:
     token = sentence[index]
+    if token.word == "*" and len(sentence) <= 5 and index == len(sentence) - 1 and "*" not in text[:index]:
+        return index + 1, "correction"  # "Tuesday*"
     if not token.is_word:
         return (
             index + 1,

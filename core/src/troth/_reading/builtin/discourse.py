@@ -73,7 +73,14 @@ def _actor(
         and clause.link != "and"
     )
     is_third_person = group.tense == "present" and carried.lead in ("i", "we")
-    return None if is_dangling or is_third_person else carried
+    is_an_aim = (  # "I'm keen to learn it and use it"
+        group.tense == "base" and before is not None and _has_infinitive(before) and clause.link == "and"
+    )
+    return None if is_dangling or is_third_person or is_an_aim else carried
+
+
+def _has_infinitive(clause: Clause) -> bool:
+    return bool(clause.verb and clause.verb.verb == "be") and "to" in words_of(clause.words)
 
 
 def _labelled(

@@ -6,102 +6,189 @@ A doubted fact stops guarded tools, so a mention isn't enough: there must be a s
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from .clauses import LONGEST_CLAUSE, SMALL_TALK, Clause
-from .dates import is_date_word
+from . import signs
+from .clauses import LONGEST_CLAUSE, Clause
 from .lexicon import MODIFIERS
 from .notes import requests_a_change
-from .predicates import ALTERING, CHANGE, REPLACE, STOP
+from .predicates import CHANGE, REPLACE, STOP
 from .scene import TITLES, Fact, Scene
-from .tokens import Phrase, content, words_of
-from .values import EMPTY, MEASURES, is_code, is_drug, is_number, shape
-from .vocabulary import ANAPHORS, PEOPLE, SPEAKER, SPEAKERS, VERBS, WHOLES, phrases, verbs, words
+from .signs import said_in
+from .tokens import content, words_of
+from .values import EMPTY, MEASURES, is_drug, is_number, shape
+from .vocabulary import PEOPLE, SPEAKER, SPEAKERS, WHOLES, verbs, words
 
-_CHANGE_WORDS = phrases("change.words")
 _CHANGE_CUES = frozenset(["now", "instead", "ended", "correction", "done"])
 _NOT_OF_NOW = frozenset(["unreal", "joke", "future", "still", "task", "quoted"])
-_DENIALS = frozenset(["no", "not", "never"])
 _RELATIVES = PEOPLE - words("nouns.carers", "nouns.staff")
-_GENERIC = MODIFIERS | WHOLES | TITLES | EMPTY | MEASURES | verbs("holding", "light")
+_GENERIC = (
+    MODIFIERS
+    | WHOLES
+    | TITLES
+    | EMPTY
+    | MEASURES
+    | verbs("holding", "light")
+    | words("nouns.streets")
+    | {"out", "up"}
+)
 _SECOND_THOUGHT_CLAUSES = 8
 
 
 def named_in(unread: Sequence[Clause], scene: Scene) -> list[Fact]:
     """The facts that these clauses name, and deny, change or give another value."""
     found = (clause for clause in _about_now(unread, scene) if _has_any_sign(clause, scene))
-    return [fact for clause in found for fact in scene.near(_said(clause)) if _is_named(fact, clause, scene)]
+    return [fact for c in found for fact in scene.near(said_in(c)) if _is_named(fact, c, scene)]
 
 
-def second_thoughts(unread: Sequence[Clause], scene: Scene) -> list[Fact]:
-    """The facts of the message before, if these clauses read like a change to them."""
+def second_thoughts(unread: Sequence[Clause], message: Sequence[Clause], scene: Scene) -> list[Fact]:
+    """The facts of the message before, if these clauses of this one read like a change to them."""
     found = list(islice(_about_now(unread, scene), _SECOND_THOUGHT_CLAUSES))
-    if any("correction" in clause.cues for clause in found):
+    if all(map(signs.is_small_talk, found)) or scene.has_changed_last:
+        return []
+    if any(map(_corrects, found)):
         return scene.last
-    return [fact for fact in scene.last if _is_second_thought(fact, found, scene)]
+    pronouns = list(signs.loose_pronouns(message[:_SECOND_THOUGHT_CLAUSES]))
+    is_about = _is_mentioned_in_passing if signs.is_long(message) else _is_second_thought
+    return [
+        fact
+        for fact in scene.last
+        if is_about(fact, [c for c in found if not _describes_another(fact, c)], pronouns, scene)
+    ]
 
 
-def _is_second_thought(fact: Fact, found: list[Clause], scene: Scene) -> bool:
-    """No one sign is enough, since any sentence may hold "it", a name or "stopped". Two are."""
-    found = [clause for clause in found if not _describes_another(fact, clause)]
-    tokens = [token for clause in found for token in _said(clause)]
-    text, cues = words_of(tokens), {cue for clause in found for cue in clause.cues}
-    changes = [clause for clause in found if _reports_change(clause)]
-    offers = [c for c in found if not _tells_a_story(c) and _offers_value(fact, c, scene)]
-    refers = bool(ANAPHORS.intersection(text) or content(tokens) & (fact.context - _GENERIC))
-    if "ended" in cues or (changes and (offers or refers or any(map(_is_terse, changes)))):
+def _corrects(clause: Clause) -> bool:
+    """ "My mistake", or "sorry" and a bare name or code."""
+    is_bare = clause.verb is None and len(clause.words) <= 2 and shape(clause.words) != "word"
+    return "correction" in clause.cues or ("apology" in clause.cues and is_bare)
+
+
+def _is_mentioned_in_passing(
+    fact: Fact, found: list[Clause], pronouns: list[tuple[Clause, str]], scene: Scene
+) -> bool:
+    """A long message holds every sort of word, so one clause must both point at the fact and change it."""
+    pointing = _pointing_at(fact, pronouns)
+    return any(
+        signs.topics_changed(clause) & fact.topic
+        or (
+            signs.reports_change(clause)
+            and (clause in pointing or _touches(fact, clause) or signs.offers_own_kind(fact, clause, scene))
+        )
+        for clause in found
+    )
+
+
+def _touches(fact: Fact, clause: Clause) -> bool:
+    return bool(content(said_in(clause)) & (fact.context - _GENERIC))
+
+
+def _pointing_at(fact: Fact, pronouns: list[tuple[Clause, str]]) -> list[Clause]:
+    return [clause for clause, kind in pronouns if kind == "thing" or fact.may_be_somebody]
+
+
+def _is_second_thought(
+    fact: Fact, found: list[Clause], pronouns: list[tuple[Clause, str]], scene: Scene
+) -> bool:
+    """A message with a subject of its own changes nothing, so something must tie it to the fact."""
+    if any(signs.topics_changed(clause) & fact.topic for clause in found):
         return True
-    if "apology" in cues and (offers or (refers and not _DENIALS.isdisjoint(text))):
+    cues = {cue for clause in found for cue in clause.cues}
+    changes = [clause for clause in found if signs.reports_change(clause)]
+    is_sorry, denies = "apology" in cues, any(map(signs.denies, found))
+    hints = is_sorry or any(map(signs.hints_at_change, found))
+    is_touched = any(_touches(fact, clause) for clause in found)
+    pointing = [clause for clause in _pointing_at(fact, pronouns) if clause in found]
+    if changes and (is_touched or pointing or any(_leans_back(clause, found) for clause in changes)):
         return True
-    if "also" in cues:
+    if "also" in cues and (fact.known.many or fact.shape in ("name", "word")):
         return False
-    if fact.relation.named:
-        return any(clause.verb is None for clause in offers)
-    if (refers and "not" in text) or any(map(_befalls_it, found)):
+    if (is_touched or pointing) and (any(map(signs.has_happened, found)) or (is_touched and pointing)):
+        return not all(map(signs.is_feedback, found))
+    if (is_sorry and denies and (is_touched or pointing)) or any(map(_befalls_it, pointing)):
         return True
+    if not fact.relation.named and signs.is_shop_talk(found):
+        return True
+
+    present = [clause for clause in found if is_sorry or not signs.tells_a_story(clause)]
+    kinds = [clause for clause in present if signs.offers_own_kind(fact, clause, scene)]
+    names = [clause for clause in present if signs.offers_a_name(fact, clause, scene)]
+    if fact.relation.named:  # any sentence may mention a town or a firm
+        is_there = any(signs.is_terse(clause) and signs.places_at_a_name(clause) for clause in names)
+        return is_there or any(changes or is_sorry or len(clause.words) <= 2 for clause in kinds + names)
     if fact.known.many and not fact.relation.invented and fact.shape in ("name", "word"):
-        return bool(offers) and refers and fact.relation.personal
-    return bool(offers) and (refers or fact.shape not in ("name", "word") or any(map(_is_terse, offers)))
+        return bool(kinds and (hints or pointing)) or bool(names and changes)
+    if kinds or (is_touched and (hints or denies)):
+        return True
+    return bool(names) and (hints or is_touched or bool(pointing) or any(map(signs.is_terse, names)))
+
+
+def _leans_back(clause: Clause, found: list[Clause]) -> bool:
+    """It reports a change, and doesn't say of what: "rolled back", "the blue one instead"."""
+    if clause.cues & {"ended", "instead"} and signs.is_terse(clause):
+        return True
+    has_subject = bool(clause.verb and clause.verb.start) or clause.link in ("and", "which", "who")
+    return signs.names_nothing(clause) and (clause is found[0] or not has_subject)
+
+
+def _befalls_it(clause: Clause) -> bool:
+    """Something happened to "it" or "her", and that is more than a word of thanks or complaint."""
+    is_denied = signs.denies(clause) and clause.words[0].word != "that"
+    is_restated = words_of(clause.words[-3:-1]) in (["it", "is"], ["one", "is"])  # "this one's main"
+    is_news = is_denied or is_restated or signs.has_happened(clause) or signs.hints_at_change(clause)
+    return is_news and not signs.is_feedback(clause)
 
 
 def _has_any_sign(clause: Clause, scene: Scene) -> bool:
     """A cheap test, to spare most clauses a search."""
-    tokens = _said(clause)
+    tokens = said_in(clause)
     is_specific = shape(tokens) != "word" or any(scene.lexicon.kinds(tokens)) or any(map(is_drug, tokens))
     return (
         is_specific
-        or bool(clause.when or "past" in clause.cues or _DENIALS.intersection(words_of(tokens)))
-        or _reports_change(clause)
+        or bool(clause.when or "past" in clause.cues or signs.denies(clause))
+        or signs.hints_at_change(clause)
     )
 
 
 def _is_named(fact: Fact, clause: Clause, scene: Scene) -> bool:
-    said = content(_said(clause))
+    said = content(said_in(clause))
     name = fact.name - _GENERIC or fact.name
-    names_value = bool(said & (content(fact.item) - _GENERIC - fact.name))
+    is_measure = fact.shape not in ("name", "word") and not fact.known.many  # "kg" names no weight
+    value = content(filter(is_number, fact.tokens)) if is_measure else content(fact.item)
+    names_value = bool(said & (value - _GENERIC - fact.name))
     names_slot = bool(name) and name <= said
-    is_hinted = bool(said & (fact.relation.hints - _GENERIC))
+    is_hinted = bool(said & (fact.relation.hints - _GENERIC)) and (
+        fact in scene.last or not (SPEAKER | SPEAKERS).isdisjoint(words_of(said_in(clause)))
+    )
     if not (names_value or names_slot or is_hinted) or not (
         fact in scene.last or _may_be_about(fact, clause, said)
     ):
         return False
     if _describes_another(fact, clause):
         return False
-    changes, offers = _reports_change(clause), _offers_value(fact, clause, scene)
-    denies = not _DENIALS.isdisjoint(words_of(_said(clause)))
+    changes, denies = signs.hints_at_change(clause), signs.denies(clause)
+    offers = signs.offers_own_kind(fact, clause, scene) or signs.offers_a_name(fact, clause, scene)
     if names_value:
         return changes or denies or "past" in clause.cues or (offers and fact.shape not in ("name", "word"))
-    if _tells_a_story(clause):
+    if signs.tells_a_story(clause):
         return False
     if fact.known.many and not fact.relation.invented:
         return names_slot and (changes or denies) and not offers
-    return changes or (names_slot and (denies or offers))
+    if names_slot:
+        return changes or denies or offers
+    return signs.reports_change(clause) or (changes and offers)
 
 
 def _describes_another(fact: Fact, clause: Clause) -> bool:
     """The sentence is about a name that has no part in the fact."""
     group = clause.verb
-    if group is None or clause.link or (fact.owner and fact.owner <= content(_said(clause))):
+    if (
+        group is None
+        or clause.link
+        or "apology" in clause.cues
+        or (fact.owner and fact.owner <= content(said_in(clause)))
+    ):
         return False
-    names = content(token for token in clause.words[: group.start] if token.named)
+    names = content(
+        token for token in clause.words[: group.start] if token.named and not token.text.isupper()
+    )
     if not names or names & fact.words:
         return False
     if not fact.owner:
@@ -115,10 +202,6 @@ def _may_be_about(fact: Fact, clause: Clause, said: set[str]) -> bool:
     if fact.owner:
         return fact.owner <= said or (not opens_with_a_name and bool(said & fact.words - _GENERIC))
     return not opens_with_a_name or clause.words[0].stem in fact.words
-
-
-def _said(clause: Clause) -> Phrase:
-    return clause.words[:LONGEST_CLAUSE]
 
 
 def _about_now(unread: Sequence[Clause], scene: Scene) -> Iterator[Clause]:
@@ -145,74 +228,16 @@ def _is_of_a_relative(clause: Clause) -> bool:
 
 def _bears_on_now(clause: Clause, scene: Scene) -> bool:
     when, group = clause.when, clause.verb
+    if "ended" in clause.cues and not clause.cues & {"asked", "quoted", "joke"} and clause.link != "if":
+        return True  # "they don't want to pay for it any more"
     if clause.cues & _NOT_OF_NOW or ("asked" in clause.cues and not requests_a_change(clause)):
         return False
-    if when and (when.direction(scene.today) > 0 or (when.is_distant(scene.today) and not when.is_start)):
+    is_lapse = bool(
+        group and group.negated and group.tense in ("past", "perfect")
+    )  # "haven't had one in a month"
+    if when and (
+        (when.direction(scene.today) > 0 and not is_lapse)
+        or (when.is_distant(scene.today) and not when.is_start)
+    ):
         return False
     return not (group and group.negated and (group.phase or group.verb in CHANGE | REPLACE | STOP))
-
-
-def _reports_change(clause: Clause) -> bool:
-    """A verb of change counts unless it is in the plain present, where it is often a noun or a habit."""
-    if clause.cues & _CHANGE_CUES or any(
-        _CHANGE_WORDS.within(["" if t.named else t.word for t in _said(clause)])
-    ):
-        return True
-    if clause.verb and clause.verb.verb in ALTERING and clause.verb.tense == "past":
-        return True
-    is_request = bool(clause.cues & {"asked", "ordered", "unsure"})
-    forms = (VERBS[token.word] for token in _said(clause) if token.word in VERBS and not token.named)
-    return any(verb.base in ALTERING and (is_request or verb.forms - {"base", "s"}) for verb in forms)
-
-
-def _tells_a_story(clause: Clause) -> bool:
-    group = clause.verb
-    return "past" in clause.cues or (
-        group is not None and group.tense == "past" and group.verb in ("be", "have")
-    )
-
-
-def _befalls_it(clause: Clause) -> bool:
-    """Something happened to "it" or "those", or was done to it by somebody other than the speaker."""
-    group = clause.verb
-    if (
-        group is None
-        or group.tense not in ("past", "perfect")
-        or group.verb in ("be", "have", "work", "help")
-    ):
-        return False
-    subject, thing = words_of(clause.words[: group.start]), words_of(clause.words[group.end : group.end + 1])
-    return subject != ["i"] and not {"it", "those", "them"}.isdisjoint([*subject[:1], *thing])
-
-
-def _is_terse(clause: Clause) -> bool:
-    """It leaves out its subject or its object, so it leans on what came before."""
-    group = clause.verb
-    if group is None:
-        return True
-    rest = clause.words[group.end :]
-    has_own_object = bool(rest) and rest[0].word in SPEAKERS
-    return (group.start == 0 and not has_own_object) or not content(rest) - {"out", "up", "down"}
-
-
-def _offers_value(fact: Fact, clause: Clause, scene: Scene) -> bool:
-    """The clause holds something new that could be the fact's value."""
-    known, tokens = fact.context | fact.words, _said(clause)
-    for start, end, kind in scene.lexicon.kinds(tokens):
-        if kind.predicate == fact.relation.predicate and not content(tokens[start:end]) <= known:
-            return True
-    if clause.when and fact.shape == "date" and not clause.when.is_now:
-        return True
-    for index, token in enumerate(tokens):
-        if token.stem in known or token.word == "one":
-            continue
-        if is_drug(token) and fact.relation == scene.lexicon.relation("medication"):
-            return True
-        if is_number(token) and any(map(is_number, fact.tokens)):
-            # "Three apples" is no new budget, but "75" and "75 dollars" may be.
-            form, unit = shape(tokens[index : index + 2]), content(tokens[index + 1 : index + 2])
-            if form == fact.shape != "number" or (form in ("number", "money") and unit <= known | SMALL_TALK):
-                return True
-        elif (token.named or is_code(token) or is_date_word(token.word)) and shape([token]) == fact.shape:
-            return True
-    return False

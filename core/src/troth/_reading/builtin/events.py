@@ -3,19 +3,23 @@
 from dataclasses import replace
 
 from .clauses import Clause
+from .matching import is_same
 from .mentions import Mention, mention
 from .predicates import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
 from .scene import Scene, name_at
 from .statements import Statement
 from .states import copula, cue_in, inverted, state
-from .tokens import Phrase, words_of
-from .values import conjuncts, parts, value_of
-from .vocabulary import OTHERS, verbs, words
+from .tokens import Phrase, Token, content, name_tokens, words_of
+from .values import conjuncts, is_number, parts, value_of
+from .vocabulary import OTHERS, verb_pairs, verbs, words
 
 _MOTION = verbs("motion")
 _FORSAKING = verbs("forsaking")
 _PRESCRIBING = verbs("prescribing")
 _CARERS = words("nouns.carers")
+_CONTAINERS = words("nouns.containers")
+_INSTEAD_OF_TO = verb_pairs("towards")
+_CHANGES = [{noun} for noun in ("raise", "increase", "upgrade", "bump", "reduction", "extension")]
 _OBJECTS = OTHERS | {"me", "us"}
 
 _Roles = dict[str, Phrase]
@@ -29,6 +33,13 @@ def event(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) -> lis
     roles = _roles(tail, scene)
     if group.passive:
         roles.setdefault("", subject)
+    if verb in ("win", "lose") and (closed := _closed_deal(clause.words[group.end - 1], tail, scene)):
+        return closed
+    if (preposition := _INSTEAD_OF_TO.get(verb)) and preposition in roles:
+        roles.setdefault("to", roles.pop(preposition))
+    if verb == "get" and "to" in roles and content(roles.get("", ())) in _CHANGES:  # "got a raise to"
+        verb = "change"
+        del roles[""]
     if verb in REPLACE and "to" not in roles:
         return [_replacement(actor, subject, roles, scene)]
     if "to" in roles and _is_change(verb, actor, roles, clause):
@@ -38,10 +49,23 @@ def event(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) -> lis
     if verb == "become":
         return [replace(one, is_new=True) for one in copula(actor, tail, scene)]
     if verb not in START:
-        return []
+        is_its_name = any(fact.name == {verb} for fact in scene.last)  # "we released 2.5"
+        is_plain = len(tail) == 1 and is_number(tail[0])
+        return (
+            [Statement("change", None, name_tokens(verb), tail, verb="set")]
+            if is_its_name and is_plain
+            else []
+        )
     if group.passive and (not tail or (tail[0].word in ("to", "as") and not cue_in(verb, tail, scene))):
         actor, tail = Mention(None), [*subject, *tail]
     return _start(actor, verb, tail, scene)
+
+
+def _closed_deal(outcome: Token, tail: Phrase, scene: Scene) -> list[Statement]:
+    deal = mention(tail, scene) if words_of(tail[-1:]) in (["deal"], ["opportunity"]) else None
+    if deal is None or not deal.name:
+        return []
+    return [Statement("change", deal.owner, name_tokens("stage"), [outcome], verb="set")]
 
 
 def _roles(tail: Phrase, scene: Scene) -> _Roles:
@@ -91,12 +115,21 @@ def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Stat
             frame = replace(frame, subject=changed.owner, lead=changed.lead)
     elif changed.name and changed != actor:  # "upgraded Acme" and "upgraded Node" look alike
         frame = replace(frame, topic=changed.name)
+    elif (
+        changed.name and any(map(is_number, value)) and _is_a_value(changed.name, scene)
+    ):  # "Warfarin was raised to 7 mg"
+        frame = replace(frame, subject=None, topic=changed.name)
     elif changed.owner:
         frame = replace(frame, subject=changed.owner, lead=changed.lead)
     elif changed.lead:
         frame = replace(frame, lead="it")
     length, relation = scene.lexicon.cued([verb, "to"]) or (0, None)
     return [_with_role(replace(frame, relation=relation if length == 2 else None), roles, scene)]
+
+
+def _is_a_value(name: Phrase, scene: Scene) -> bool:
+    is_item = any(fact.known.many and is_same(name, fact, scene) for fact in scene.near(name))
+    return is_item and not scene.is_subject(name)
 
 
 def _with_role(frame: Statement, roles: _Roles, scene: Scene) -> Statement:
@@ -132,7 +165,9 @@ def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, scene: Scen
         if whom is None:
             return []
         frame, ended = replace(frame, subject=whom.as_subject(scene), lead=whom.lead), ()
-    ended = ended or next((roles.pop(word) for word in ("from", "with") if word in roles), ())
+    ended = ended or next(
+        (roles.pop(word) for word in ("from", "with", "on") if _ends(verb, word, roles)), ()
+    )
     if actor.lead not in ("i", "we") and (not ended or ended == subject):  # "the trial ended"
         frame, ended = replace(frame, subject=actor.owner if actor.topic else None, actor=()), subject
     if "for" in roles and words_of(ended) == ["support"]:
@@ -142,7 +177,18 @@ def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, scene: Scen
         frame = replace(frame, act="change", verb="replace", old=ended, value=roles.pop("for"))
         return [_with_role(frame, roles, scene)]
     frame = _with_role(frame, roles, scene)
-    return [replace(frame, old=one[1:] if words_of(one[:1]) == ["of"] else one) for one in conjuncts(ended)]
+    return [replace(frame, old=_without_container(one)) for one in conjuncts(ended)]
+
+
+def _without_container(phrase: Phrase) -> Phrase:
+    """ "Her course of amoxicillin" is the amoxicillin."""
+    text = words_of(phrase[:4])
+    cut = text.index("of") if "of" in text else None
+    return phrase if cut is None or (cut and text[cut - 1] not in _CONTAINERS) else phrase[cut + 1 :]
+
+
+def _ends(verb: str, preposition: str, roles: _Roles) -> bool:
+    return preposition in roles and (preposition != "on" or verb == "give up")
 
 
 def _start(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Statement]:

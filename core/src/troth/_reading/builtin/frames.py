@@ -4,13 +4,14 @@ from dataclasses import replace
 
 from .clauses import Clause
 from .events import event
+from .matching import is_same
 from .mentions import Mention, mention
 from .predicates import CHANGE, LASTING, START, STOP, VerbGroup
 from .scene import Scene
 from .statements import Statement
 from .states import copula, state
 from .tokens import Phrase, words_of
-from .values import is_number, value_of
+from .values import is_number, is_status, shape, value_of
 from .vocabulary import VERBS, verbs
 
 _HABIT = verbs("habit") | {"be", "have"}
@@ -22,8 +23,22 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) ->
     tail = clause.words[group.end :]
     if group.tense == "modal":
         return []
-    is_status = group.verb == "be" and group.tense == "perfect" and any(scene.lexicon.kinds(tail[:1]))
-    if is_status or (not group.phase and _is_state(group, clause)):  # "has been suspended"
+    if group.verb == "be" and group.tense == "past" and actor.lead == "it" and not group.negated:
+        return copula(actor, tail, scene) if _is_put_right(clause, scene) else []
+    if group.verb == "be" and group.tense == "present" and not group.negated and _has_moved(clause, tail):
+        return event(clause, replace(group, verb="change"), actor, scene)
+    if group.verb == "be" and group.tense == "present" and not group.negated and _is_over(tail, scene):
+        return event(
+            clause,
+            replace(group, end=group.end + 1, verb="stop", passive=tail[0].word != "off"),
+            actor,
+            scene,
+        )
+    is_done = group.passive or (group.verb == "be" and group.tense == "perfect")
+    if is_done and not group.negated and is_status(actor.name, clause.words[-1:]):
+        return [replace(one, is_new=True) for one in copula(actor, clause.words[-1:], scene)]
+    is_known = group.verb == "be" and group.tense == "perfect" and any(scene.lexicon.kinds(tail[:1]))
+    if is_known or (not group.phase and _is_state(group, clause)):  # "has been suspended"
         used_to = "past" in clause.cues and group.tense == "base"
         is_denied = group.negated or used_to or "ended" in clause.cues
         return _stated(actor, group.verb, tail, scene, is_denied=is_denied)
@@ -79,6 +94,28 @@ def _is_bare_correction(clause: Clause, scene: Scene) -> bool:
     # After "no" or "sorry" a name may answer anything. A number or a thing of the same kind is safer.
     value = value_of(clause.words, scene.lexicon) if "apology" in clause.cues and scene.last else None
     return value is not None and (value.is_quantity or scene.last[0].relation in value.kinds)
+
+
+def _is_over(tail: Phrase, scene: Scene) -> bool:
+    """ "Is off oxygen", "is gone from the code"."""
+    if words_of(tail[:1]) == ["off"]:
+        return len(tail) > 1 and any(is_same(tail[1:], fact, scene) for fact in scene.near(tail[1:]))
+    return words_of(tail[:2]) == ["gone", "from"]
+
+
+def _has_moved(clause: Clause, tail: Phrase) -> bool:
+    """ "Is down to 78 kg", "is back to normal"."""
+    if words_of(tail[:2]) in (["down", "to"], ["up", "to"]):
+        return len(tail) > 2 and is_number(tail[2])
+    return "back" in clause.cues and words_of(tail[:1]) == ["to"]
+
+
+def _is_put_right(clause: Clause, scene: Scene) -> bool:
+    """ "Sorry, it was the green jacket" corrects, and "sorry, it was a long day" doesn't."""
+    is_alike = bool(scene.last) and (
+        clause.words[-1].stem in scene.last[0].words or shape(clause.words) == scene.last[0].shape != "word"
+    )
+    return bool(clause.cues & {"correction", "apology"}) and is_alike
 
 
 def _is_state(group: VerbGroup, clause: Clause) -> bool:

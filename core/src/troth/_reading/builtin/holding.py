@@ -30,6 +30,8 @@ def of_holding(statement: Statement, value: Value, cues: Set[str], scene: Scene)
         and (meant := _meant(statement, value, found, cues, scene))
     ):
         return substitute(meant, found.value if found else value, scene)
+    if (found is None or found.relation.is_catch_all) and (gap := _gap(statement, value, cues, scene)):
+        return Effect([put(gap.subject, replace(gap.relation, many=gap.known.many), value)])
     if found is None:
         return None
     if found.relation.many or any(fact.known.many for fact in held):
@@ -51,6 +53,15 @@ def of_quantity(statement: Statement, value: Value, scene: Scene) -> Effect | No
         return None
     found = place(replace(statement, act="state", topic=(), verb="take"), drug, scene)
     return Effect([put(found.subject, found.relation, drug)]) if found else None
+
+
+def _gap(statement: Statement, value: Value, cues: Set[str], scene: Scene) -> Fact | None:
+    """ "We dropped Brightpath and brought in Keystone": one name takes the place of the other."""
+    is_successor = (statement.act == "start" or "instead" in cues) and not (statement.topic or statement.rest)
+    gaps = [
+        fact for fact in scene.vacated if value.shape == fact.shape == "name" and not fact.relation.personal
+    ]
+    return gaps[0] if is_successor and len(gaps) == 1 and not statement.purpose else None
 
 
 def _meant(
@@ -144,4 +155,5 @@ def _is_swap(statement: Statement, found: Place) -> bool:
     if found.relation.personal or content(statement.topic) & PEOPLE:
         return False
     is_tool = statement.act == "state" and statement.verb in ("use", "on")
-    return found.relation.invented or is_tool or statement.is_new
+    is_the_one = statement.verb == "be" and statement.lead == "the"  # "Bo is the admin now"
+    return found.relation.invented or is_tool or is_the_one or statement.is_new

@@ -13,6 +13,7 @@ from .vocabulary import ARTICLES, BE, FUNCTION_WORDS, VERBS, Phrases, conjugate,
 HOLDING = verbs("holding")
 USES = "uses"
 MODIFIERS = words("nouns.new", "nouns.plain")
+_IDLE = FUNCTION_WORDS | HOLDING | {"out", "up"}
 _CACHED_TENANTS = 64
 
 
@@ -57,7 +58,7 @@ class _Index:
         kinds: dict[tuple[str, ...], list[Relation]] = {}
         for relation, cues, values in rows:
             names, cue_keys = [*map(_key, (relation.predicate, *relation.aliases))], [*map(_key, cues)]
-            hints = {word for key in (*names, *cue_keys) for word in key} - FUNCTION_WORDS - HOLDING
+            hints = {word for key in (*names, *cue_keys) for word in key} - _IDLE
             relation = replace(relation, hints=relation.hints | hints)
             self.names = dict.fromkeys(names[1:], relation) | self.names | {names[0]: relation}
             cued |= dict.fromkeys(cue_keys, relation)
@@ -112,7 +113,9 @@ class Lexicon:
     def named(self, topic: Phrase) -> Relation | None:
         """The relation that these words name, such as "my current city"."""
         key = tuple(word for word in stems_of(topic) if word not in ARTICLES)
-        return self._by_key(key) or self._by_key(tuple(word for word in key if word not in MODIFIERS))
+        found = self._by_key(key) or self._by_key(tuple(word for word in key if word not in MODIFIERS))
+        is_hyphenated = found is None and len(key) == 1 and "-" in key[0]  # "add-on" for add_on
+        return self._by_key(tuple(key[0].split("-"))) if is_hyphenated else found
 
     def relation(self, predicate: str, *, many: bool = False) -> Relation:
         """The relation of a stored predicate."""

@@ -11,8 +11,9 @@ from .scene import TITLES, Fact, Scene
 from .statements import Statement
 from .tokens import Phrase, content, words_of
 from .values import MEASURES, OLD, Value, alike, bare, is_number, item_of
-from .vocabulary import ANAPHORS, PEOPLE, THEIRS, WHOLES, words
+from .vocabulary import ANAPHORS, PEOPLE, THEIRS, VERBS, WHOLES, words
 
+_NOUN_ENDINGS = ("ion", "ation", "ment", "al", "ance")
 _SPARE = MODIFIERS | OLD | WHOLES | TITLES | PEOPLE | MEASURES | words("nouns.arrangements")
 """Words that may stand beside a value without making it another."""
 
@@ -84,10 +85,20 @@ def by_topic(topic: Phrase, statement: Statement, scene: Scene) -> list[Fact]:
     loose = (
         fact
         for fact in facts
-        if said <= fact.context - content(fact.item if fact.known.many else ())
+        if _is_among(said, fact.context - content(fact.item if fact.known.many else ()))
         and (fact.relation.is_catch_all or not is_known)
     )
     return _closest(named or list(loose), statement, scene)
+
+
+def _is_among(said: set[str], known: set[str]) -> bool:
+    """A noun stands for its verb: "my contribution" is what "I contribute"."""
+    return all(word in known or not known.isdisjoint(_verbs_behind(word)) for word in said)
+
+
+def _verbs_behind(noun: str) -> list[str]:
+    roots = [noun.removesuffix(ending) for ending in _NOUN_ENDINGS if noun.endswith(ending)]
+    return [verb for root in roots for verb in (root, root + "e") if verb in VERBS]
 
 
 def just_said(statement: Statement, value: Value | None, scene: Scene, *, is_pointed: bool) -> list[Fact]:
@@ -102,6 +113,7 @@ def just_said(statement: Statement, value: Value | None, scene: Scene, *, is_poi
             for fact in facts
             if (_within_reach(statement, fact) or (is_pointed and statement.subject is None))
             and (value is None or _could_replace(value, fact, scene, is_pointed))
+            and (facts is scene.said or not scene.has_digressed or _is_plainly_for(value, fact))
         ]
         if found:
             return [fact for fact in found if value and fact.relation in value.kinds] or found
@@ -136,6 +148,11 @@ def _names_part_of(said: set[str], fact: Fact) -> bool:
     return bool(telling & fact.words) and said <= fact.words | fact.context | _SPARE
 
 
+def _is_plainly_for(value: Value | None, fact: Fact) -> bool:
+    is_alike = value is not None and value.shape == fact.shape not in ("word", "name", "number")
+    return is_alike or (value is not None and fact.relation in value.kinds)
+
+
 def _could_replace(value: Value, fact: Fact, scene: Scene, is_pointed: bool) -> bool:
     relation = fact.relation
     is_quantity = not value.item and any(map(is_number, fact.tokens))
@@ -146,10 +163,15 @@ def _could_replace(value: Value, fact: Fact, scene: Scene, is_pointed: bool) -> 
         fact.tokens[-1].stem if fact.tokens else "",
     ):
         return not relation.named
-    if is_pointed:
+    if not (value.is_solid or is_pointed) and (relation.personal or any(scene.lexicon.kinds(fact.tokens))):
+        return False  # "I switched to decaf" tells of no drug and no plan
+    if is_pointed and not (relation.personal and relation.many and len(value.item) > 2):
         return alike(value.shape, fact.shape, strictly=not value.is_solid)
     if relation.named or (relation.personal and not relation.slot):
         return False
+    if relation.personal and relation.many:  # "moved to ICU" names no drug, and nobody switches allergies
+        is_brand = len(value.item) == 1 and not value.text.isupper() and not value.kinds
+        return is_brand and relation.predicate == scene.lexicon.relation("medication").predicate
     if telling := {kind for kind in value.kinds if not kind.grades}:
         old_kinds = {kind for _, _, kind in scene.lexicon.kinds(fact.tokens)}
         if not (telling & old_kinds or (relation.is_catch_all and not old_kinds)):

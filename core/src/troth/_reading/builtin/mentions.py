@@ -59,9 +59,10 @@ def mention(phrase: Phrase, scene: Scene) -> Mention | None:
     name = bare(phrase)
     is_role = len(name) > 2 and name[1].word == "of" and name[0].word in PEOPLE  # "CEO of Acme"
     is_possession = text[0] in SPEAKERS | THEIRS or (
-        len(text) > 2 and text[-2] == "'s" and name[-1].text.isupper()
+        len(text) > 2 and text[-2] == "'s" and (name[-1].text.isupper() or is_code(name[-1]))
     )
-    if is_name(name) and not (is_role or is_possession or scene.lexicon.named(name)):
+    is_label = len(name) > 1 and name[-1].text.isupper() and scene.lexicon.named(name[-1:])  # "Acme ARR"
+    if is_name(name) and not (is_role or is_possession or is_label or scene.lexicon.named(name)):
         return Mention(scene.subject_named(name), name=name)
     if "'s" in text[1:-1]:
         cut = len(text) - 1 - text[::-1].index("'s")
@@ -150,6 +151,7 @@ def _described_name(lead: str, phrase: Phrase) -> Phrase:
 def _owning_name(lead: str, phrase: Phrase, scene: Scene) -> Phrase:
     """ "Acme" in "the Acme deal" and "the Acme renewal", but no name in "our Slack channel"."""
     name = name_at(phrase, 0) or phrase[:1]
+    name = name[:-1] if len(name) == len(phrase) > 1 and scene.lexicon.named(name[-1:]) else name
     topic = phrase[len(name) :]
     if not topic or lead == "my" or lead in THEIRS or any(scene.lexicon.kinds(name)):
         return ()

@@ -32,20 +32,27 @@ def carry_cues(before: list[Clause], after: list[Clause]) -> None:
     if len(after) == 1 and not content(after[0].words):
         for clause in before:
             clause.cues |= after[0].cues & HEDGES
-    if before and not content(before[-1].words):
+    goes_on = bool(after) and words_of(after[0].words[:1]) == ["it"]  # "I misread the tag. It is 12."
+    if before and (goes_on or not content(before[-1].words)):
         for clause in after:
             clause.cues |= before[-1].cues & {"correction", "apology"}
 
 
 def _mark_questions(found: list[Clause], *, has_mark: bool) -> None:
-    first = next((clause for clause in found if _asks(clause)), None)
+    asking = {clause for clause in found if _asks(clause) and (has_mark or not _is_clipped(clause))}
+    first = next((clause for clause in found if clause in asking), None)
     # With no question word, or only a check such as "didn't we?", the statement itself is in question.
     is_asking = has_mark and (first is None or first.link == "or" or _is_a_check(first))
     for clause in found:
         goes_on = is_asking and (has_mark or clause.link not in (",", "-", "—", ";", "but", "so"))
-        is_asking = _asks(clause) or goes_on
-        if _asks(clause) or (goes_on and clause.link not in PRESUPPOSING):
+        is_asking = clause in asking or goes_on
+        if clause in asking or (goes_on and clause.link not in PRESUPPOSING):
             clause.cues.add("asked")
+
+
+def _is_clipped(clause: Clause) -> bool:
+    """ "Did my last shift" only leaves out "I"."""
+    return words_of(clause.tokens[:2]) in (["did", "my"], ["did", "our"])
 
 
 def _is_a_check(clause: Clause) -> bool:

@@ -13,8 +13,8 @@ from .scene import Scene
 from .statements import Statement
 from .states import LIGHT
 from .tokens import Phrase, content, text_of, words_of
-from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, value_of
-from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, third_person, verbs, words
+from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, is_status, value_of
+from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verbs, words
 
 _RESERVED = {slot.predicate for slot in built_in_slots()}
 _SEVERAL = words("nouns.people", "nouns.pets")
@@ -23,6 +23,10 @@ _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
 _HABIT = verbs("habit")
 _USING = verbs("using")
+_ACQUIRING = ("open", "acquire", "obtain")
+_MEMBERSHIP = verbs("membership")
+_WISHING = ("have", "want", "need", "take", "get", "see", "make")
+_TOOLS = words("nouns.arrangements") | {"client", "version", "edition", "plugin", "extension"}
 _MEANS = ("with", "on", "via", "through", "by", "in")
 _OLDEST = 120
 
@@ -120,6 +124,8 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scen
     head, is_favorite = topic[-1], "favorite" in content(topic)
     if value.is_vague or value.is_everyday_word or (value.is_description and not is_favorite):
         return None
+    if (is_number(topic[0]) and len(topic) == 1) or (statement.lead == "this" and head.stem not in WHOLES):
+        return None  # "this function" will mean another tomorrow
     if head.stem in EMPTY and not (is_favorite or (len(topic) > 1 and value.shape != "word")):
         return None
     is_brief_and_owned = (statement.subject is not None or statement.verb == "named") and len(
@@ -210,6 +216,8 @@ def _by_kind(statement: Statement, value: Value, scene: Scene) -> Place | None:
 def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
     """With nothing else to go by, the predicate is the value's noun or the verb."""
     verb = statement.verb
+    if verb == "be" and is_status(statement.actor, value.tokens):
+        return Place(statement.subject or "", invent("status", many=False), value)
     if value.is_vague or value.is_definite_description or statement.act == "change":
         return None
     if verb in ("be", "turn"):
@@ -219,24 +227,30 @@ def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
     is_plain = len(value.tokens) <= 3 and content(statement.rest) <= MEASURES and not value.is_description
     if verb in _USING:
         is_tool = value.shape == "name" or (
-            verb == "use" and is_plain and value.article not in ("my", "the", "our")
+            verb == "use"
+            and is_plain
+            and (value.article not in ("my", "the", "our") or value.tokens[-1].stem in _TOOLS)
         )
         return uses(statement, value, scene) if is_tool else None
 
     first, space, preposition = verb.partition(" ")
     subject = statement.subject
-    if subject is None or first in PREPOSITIONS or (statement.act == "start" and first in START):
+    if statement.act == "start" and first in _ACQUIRING and subject and value.shape == "name":
+        return Place(subject, invent("has", many=True), value) if value.article in ("a", "an") else None
+    if subject is None or first in PREPOSITIONS or (statement.act == "start" and {first, verb} & START):
         return None
     is_aim = preposition == "to" and value.tokens[0].word in VERBS and not value.tokens[0].named
     if (
         is_aim
         or (first == "have" and not value.item)
+        or (first in _WISHING and not (statement.actor or statement.lead))  # "roadmap has a rewrite"
         or (subject == OWNER and first in ("want", "need", "see", "get"))
     ):
         return None
     is_plain = is_plain and (not value.article or (subject != OWNER and len(value.tokens) > 1))
+    is_member = preposition in ("in", "at", "for") and value.article in ("a", "an") and first in _MEMBERSHIP
     if value.shape == "word" and (
-        first in LIGHT or not is_plain or not (first in _HABIT or first.endswith("ed"))
+        first in LIGHT or not (is_plain or is_member) or not (first in _HABIT or first.endswith("ed"))
     ):
         return None
     return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
@@ -266,6 +280,15 @@ def _by_noun(statement: Statement, value: Value, scene: Scene) -> Place | None:
     if len(others) == 1 and is_number(others[0]) and not (first.named or is_number(first)):
         is_at = verb in ("in", "on", "at", "run", "run on", "use") and not value.article
         return Place(subject, invent(first.word, many=False), value) if is_at else None
+    amount = value_of([first], scene.lexicon)
+    if (
+        verb == "have"
+        and amount
+        and amount.shape in ("money", "percent")
+        and len(content(others)) == len(others)
+    ):
+        relation = scene.lexicon.named(others) or scene.lexicon.named(others[-1:])  # "a 20% loyalty discount"
+        return Place(subject, relation or invent(text_of(others), many=False), amount)
     noun = others[-1]
     grade = value_of(value.tokens[:-1], scene.lexicon)
     if grade is None or noun.named or not noun.word.isalpha() or noun.stem in EMPTY or is_number(noun):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from .tokens import Phrase, Token
+from .tokens import Phrase, Token, words_of
 from .vocabulary import (
     AUXILIARIES,
     BE,
@@ -27,6 +27,8 @@ ALTERING = frozenset(verb for verb in CHANGE | REPLACE | STOP if " " not in verb
 LASTING = verbs("lasting")
 
 _PHRASAL = Phrases((verb.split(), verb) for verb in EVENTS if " " in verb)
+_RETURNING = frozenset(["go", "return", "revert", "switch", "change"])
+_ORDERING = verbs("ordering")
 _NEGATIONS = frozenset(["not", "never"])
 _BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS | words("nouns.new", "nouns.plain") | {"'s", "this", "no"}
 _ROLES = words("nouns.roles")
@@ -45,7 +47,7 @@ class VerbGroup:
     negated: bool = False
     passive: bool = False
     phase: str | None = None
-    """"start" in "started using", and "stop" in "gave up drinking"."""
+    """"start" in "started using", "stop" in "gave up drinking", and "again" in "went back to using"."""
 
 
 def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
@@ -64,7 +66,11 @@ def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
         and (after := _verb_at(phrase, end + 1, forms))
         and "participle" in after.forms
     ):
-        helpers, main, end = [*helpers, "been"], after, end + 1
+        helpers, main, end = (
+            [*helpers, "is" if phrase[end].word in ("get", "gets") else "been"],
+            after,
+            end + 1,
+        )
     last = helpers[-1] if helpers else ""
     tense = _tense(helpers, main)
     group = VerbGroup(start, end, "be", tense, negated)
@@ -104,8 +110,13 @@ def _guess_verb(phrase: Phrase) -> VerbGroup | None:
 
 
 def _with_phase(group: VerbGroup, phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup:
-    inner = _verb_at(phrase, group.end, forms)
-    if inner and "ing" in inner.forms and group.end + 1 < len(phrase):
+    is_return = group.verb in _RETURNING and words_of(phrase[group.end : group.end + 1]) == ["to"]
+    inner = _verb_at(phrase, group.end + is_return, forms)
+    if inner and "ing" in inner.forms and group.end + is_return + 1 < len(phrase):
+        if is_return:  # "switched to cycling to work"
+            return replace(group, end=group.end + 2, verb=inner.base, phase="again")
+        if group.verb in ("finish", "complete") and inner.base in CHANGE | REPLACE:
+            return replace(group, end=group.end + 1, verb=inner.base)
         phase = (
             "stop" if group.verb in STOP else "start" if group.verb in ("start", "begin", "resume") else None
         )
@@ -124,7 +135,7 @@ def _tense(helpers: list[str], main: Verb | None) -> Tense:
         return "past"
     if helpers[0] == "be":
         return "base"
-    if "been" in helpers:
+    if "been" in helpers or helpers[1:] == ["had"]:
         return "perfect"
     if helpers[0] == "do" and len(helpers) == 1 and main and main.base in EVENTS - LASTING:
         return "base"
@@ -157,13 +168,14 @@ def _first_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> int | None:
 
 
 def _is_noun(phrase: Phrase) -> bool:
-    return not phrase[0].word.endswith("ed") and phrase[1].word not in DETERMINERS
+    first, second = words_of(phrase[:2])
+    return not (first.endswith("ed") or first in _ORDERING or second in DETERMINERS)
 
 
 def _agrees(phrase: Phrase, index: int, forms: Mapping[str, Verb]) -> bool:
     verb = _verb_at(phrase, index, forms)
     if verb is None or index == 0:
-        return verb is not None
+        return verb is not None and words_of(phrase[1:2]) != ["'s"]  # "rent's 950"
     before = phrase[index - 1]
     if before.word in SUBJECT_PRONOUNS:
         return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from troth._model.claims import Claim, Leftover, Reading
 from troth._model.knowledge import Knowledge, Message
@@ -21,10 +21,12 @@ from .moods import HEDGES, carry_cues, marked_clauses
 from .notes import may_state
 from .scene import TITLES, Fact, Scene, name_at
 from .sentences import sentences
+from .signs import is_long, offers_a_like_code
 from .statements import Statement
 from .timing import timing
 from .tokens import Phrase, content, tokenize
-from .values import value_of
+from .values import nouns_in, value_of
+from .vocabulary import PEOPLE
 
 _HEDGED_CONFIDENCE = 0.4
 _MOST_DOUBTS = 200
@@ -34,14 +36,14 @@ def read(message: Message, knowledge: Knowledge) -> Reading:
     """The message's claims, and the sentences that say more than those."""
     reader = _Reader(message, knowledge)
     left = (line for line in reader.lines if line.says_more or line.unsettled)
-    return Reading(reader.claims, [reader.leftover(line, line.unsettled) for line in left])
+    return Reading(reader.claims, [reader.leftover(line, line.unsettled, whole=False) for line in left])
 
 
 def skim(message: Message, knowledge: Knowledge) -> list[Leftover]:
     """Every sentence that may state something, with the stored facts that it may change."""
     reader = _Reader(message, knowledge)
     stated = (line for line in reader.lines if line.claims or line.says_more or line.unsettled)
-    return [reader.leftover(line, line.unsettled + line.displaced) for line in stated]
+    return [reader.leftover(line, line.unsettled + line.displaced, whole=True) for line in stated]
 
 
 @dataclass(slots=True)
@@ -70,18 +72,18 @@ class _Reader:
         ]
         for before, line in pairwise(self.lines):
             carry_cues(before.clauses, line.clauses)
-        last = self._scene.last
+        self._is_long = is_long([clause for line in self.lines for clause in line.clauses])
         for number, line in enumerate(self.lines):
             self._read(line)
             if len(self.claims) + len(line.claims) <= MAX_BATCH:
                 self.claims += _grouped(line.claims, f"sentence-{number}")
             else:
                 line.says_more = True
-        self._doubt(may_follow_on=bool(last) and self._scene.last == last)
+        self._doubt()
 
-    def leftover(self, line: _Line, about: Sequence[Fact]) -> Leftover:
+    def leftover(self, line: _Line, about: Sequence[Fact], *, whole: bool) -> Leftover:
         ids = dict.fromkeys(fact.known.id for fact in about if fact.known.id)
-        return Leftover(self._quote(line.tokens), list(ids)[:_MOST_DOUBTS])
+        return Leftover(self._quote(line.tokens if whole else _still_news(line)), list(ids)[:_MOST_DOUBTS])
 
     def _quote(self, tokens: Phrase) -> str:
         return self._text[tokens[0].start : tokens[-1].end]
@@ -89,13 +91,15 @@ class _Reader:
     def _read(self, line: _Line) -> None:
         has_room = len(self.claims) < MAX_BATCH
         for clause, statements in statements_of(line.clauses, self._scene, parse=has_room):
+            self._scene.has_digressed |= self._is_long and "correction" not in clause.cues
             effects = [self._apply(statement, clause, line) for statement in statements]
             if has_room:
                 self._introduce(clause, effects, line)
             if not effects or any(effect.says_more for effect in effects):
                 line.says_more = line.says_more or may_state(clause, self._scene.lexicon)
-            if not effects or any(_is_puzzling(effect, clause) for effect in effects):
+            if not effects or any(_is_puzzling(effect, clause, self._scene) for effect in effects):
                 line.puzzling.append(clause)
+                self._scene.has_digressed |= _brings_up_a_thing(clause)
             elif all(map(_is_loose, effects)):
                 line.loose.append(clause)
         for edit, quote in self._checked_off(line) if has_room and self._scene.lexicon.checklists else ():
@@ -183,18 +187,16 @@ class _Reader:
             if stance == "affirmed" or (stance == "denied" and is_stored):
                 yield Edit(subject, relation, value, ends=stance == "denied"), quote
 
-    def _doubt(self, *, may_follow_on: bool) -> None:
-        """`may_follow_on` is false once the message is known to have changed a fact of the one before."""
-        lines = [line for line in self.lines if line.puzzling]
+    def _doubt(self) -> None:
+        scene, lines = self._scene, [line for line in self.lines if line.puzzling]
         for line in lines:
-            line.unsettled += named_in(line.puzzling, self._scene)
-        is_named = any(fact in self._scene.last for line in lines for fact in line.unsettled)
-        if may_follow_on and lines and not is_named:
-            doubted = second_thoughts(
-                [clause for line in lines for clause in line.puzzling + line.loose], self._scene
-            )
-            for line in [line for line in lines if line.says_more][:3] or lines[:1]:
-                line.unsettled += doubted
+            line.unsettled += named_in(line.puzzling, scene)
+        if any(fact in scene.last for line in lines for fact in line.unsettled):
+            return
+        unread = [clause for line in lines for clause in line.puzzling + line.loose]
+        doubted = second_thoughts(unread, [clause for line in self.lines for clause in line.clauses], scene)
+        for line in [line for line in lines if line.says_more][:3] or lines[:1]:
+            line.unsettled += doubted
 
 
 def _effect(statement: Statement, cues: set[str], scene: Scene) -> Effect | None:
@@ -220,15 +222,33 @@ def _cues_of(clause: Clause) -> set[str]:
         cues.add("since")
     if clause.verb and clause.verb.phase == "start":
         cues.add("started")
+    if clause.verb and clause.verb.phase == "again":
+        cues.add("now")
     return cues
 
 
-def _is_puzzling(effect: Effect, clause: Clause) -> bool:
-    """It came to nothing, or it says "now" of a value that took nothing's place."""
+def _is_puzzling(effect: Effect, clause: Clause, scene: Scene) -> bool:
+    """It came to nothing, or it reads like a change and yet its value took nothing's place."""
     if not effect.edits:
         return not effect.unsettled
-    is_change = bool(clause.cues & {"now", "instead", "correction"}) and "also" not in clause.cues
-    return is_change and _is_loose(effect)
+    if "also" in clause.cues or not _is_loose(effect):
+        return False
+    is_marked = bool(clause.cues & {"now", "instead", "correction"})
+    return is_marked or any(offers_a_like_code(fact, clause) for fact in scene.last)
+
+
+def _still_news(line: _Line) -> Phrase:
+    """A sentence that ends a value is no longer recalled, so what it goes on to say is kept apart."""
+    unread = set(line.puzzling)
+    tail = list(takewhile(unread.__contains__, reversed(line.clauses)))
+    if not (line.displaced and tail) or len(tail) == len(line.clauses):
+        return line.tokens
+    return [token for token in line.tokens if token.start >= tail[-1].tokens[0].start]
+
+
+def _brings_up_a_thing(clause: Clause) -> bool:
+    is_excuse = bool(clause.cues & {"correction", "apology"})  # "sorry, I misread the label"
+    return not is_excuse and any(noun.stem not in PEOPLE for noun in nouns_in(clause.words))
 
 
 def _is_loose(effect: Effect) -> bool:

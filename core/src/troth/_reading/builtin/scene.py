@@ -71,6 +71,17 @@ class Fact:
         said = content(tokenize((self.known.evidence or "")[:_LONGEST_TEXT]))
         return said | self.name | self.owner | self.relation.hints
 
+    @cached_property
+    def topic(self) -> set[str]:
+        """The words that say what sort of fact it is."""
+        return self.context - self.owner - self.relation.hints | self.name
+
+    @property
+    def may_be_somebody(self) -> bool:
+        """Whether "she" or "they" could be its subject or its value."""
+        is_named = self.shape == "name" and not any(self._lexicon.kinds(self.tokens))
+        return bool(self.owner or self.context & PEOPLE) or is_named or self.relation.predicate == "pet"
+
     def is_of(self, subject: str) -> bool:
         return name_key(self.subject) == name_key(subject)
 
@@ -81,6 +92,10 @@ class Scene:
         self.today = message.said_at.date()
         self.said: list[Fact] = []
         """The last few facts that this message has stated."""
+        self.vacated: list[Fact] = []
+        """What this message has just ended, while nothing has taken its place."""
+        self.has_digressed = False
+        """The message has brought up a thing of its own, so "it" may not be the last fact."""
         self._knowledge = knowledge
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
         self._slots: dict[tuple[str, str], list[Fact]] = {}
@@ -119,6 +134,11 @@ class Scene:
         """The facts of the message before this one, skipping one that was only small talk."""
         return self._current(self._last)
 
+    @property
+    def has_changed_last(self) -> bool:
+        """Whether this message has ended a fact of the one before, and so said what it had to of it."""
+        return len(self.last) < len(self._last)
+
     def referent(self, pronoun: str) -> str | None:
         """Whom "he", "she" or "they" stands for."""
         if self._mentioned:
@@ -127,6 +147,8 @@ class Scene:
             if found := self._first_person_in(sentence):
                 return found
         tokens = [token for sentence in self._before for token in sentence]
+        if not ROLES.isdisjoint(words_of(tokens)) and self.last:  # "the patient"
+            return self.last[0].subject
         goes_on = any(token.word in OTHERS | THEIRS for token in tokens) or not any(
             token.named for token in tokens
         )
@@ -166,7 +188,9 @@ class Scene:
         self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
         self._by_id.update((fact.known.id, None) for fact in ended)
         if claim.op == "retract":
+            self.vacated = ended
             return ended
+        self.vacated = []
         known = Known(
             "", claim.subject, claim.predicate, claim.value, claim.item, claim.op == "add", claim.quote
         )
@@ -196,8 +220,10 @@ class Scene:
     def _last(self) -> Sequence[Known]:
         text = fold(self._previous)
         stated = [known for known in self._recent if known.evidence and fold(known.evidence) in text]
+        if stated or not self._recent:
+            return stated
         said = {word for sentence in self._before for word in content(sentence)}
-        stated = stated or [
+        stated = [
             known
             for known in self._recent
             if known.many and fold(value_text(known.item or known.value)) in said

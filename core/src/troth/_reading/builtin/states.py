@@ -9,21 +9,23 @@ from .mentions import Mention, mention
 from .predicates import START
 from .scene import Scene, relative
 from .statements import Statement
-from .tokens import Phrase, name_tokens, words_of
-from .values import conjuncts, is_name, is_number, parts, value_of
-from .vocabulary import ARTICLES, PREPOSITIONS, SPEAKERS, THEIRS, VERBS, agent_nouns, verbs, words
+from .tokens import Phrase, content, name_tokens, words_of
+from .values import conjuncts, is_name, is_number, parts, shape, value_of
+from .vocabulary import ARTICLES, PREPOSITIONS, SPEAKERS, THEIRS, VERBS, verb_pairs, verbs, words
 
 LIGHT = verbs("light")
 _LINKING = verbs("linking")
 _KEEPING = verbs("keeping")
-_AGENTS = agent_nouns()
+_AGENTS = verb_pairs("agents")
 _MOODS = words("nouns.moods")
 _KIN = words("nouns.people")
+_WORKS = words("nouns.wholes") | {"code", "app", "everything"}
 _OFFICES = words("nouns.offices")
 _ROUGHLY = words("measures.roughly")
 _BEFORE_A_VALUE = words("grammar.before_a_value")
 _AFTER_A_VALUE = words("grammar.after_a_value")
 _SKIPPED_IN_CUES = ARTICLES | SPEAKERS | THEIRS | {"new", "big", "huge"}
+_AIMS = frozenset(["goal", "aim", "objective", "step"])
 _PLACES = ("in", "on", "at", "with", "to", "through", "via")
 
 
@@ -34,9 +36,25 @@ def copula(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
         return [_equated(Statement("change", None, lead="it"), complement)]
     if found := inverted(actor, complement, scene):
         return found
+    if _is_a_common_noun(actor, complement):
+        actor = Mention(None, actor.name)
     if _is_attribute(actor, complement, scene):
         return _attribute(actor, complement)
     return state(actor, "be", complement, scene)
+
+
+def _is_a_common_noun(actor: Mention, complement: Phrase) -> bool:
+    """Its capital makes no name of it: "ORM is Prisma", "Sprints are two weeks"."""
+    if actor.topic or len(actor.name) != 1:
+        return False
+    [word] = actor.name
+    is_measured = word.word != word.stem and len(complement) > 1 and is_number(complement[0])
+    is_timed = complement[0].word in ("at", "on") and shape(complement) in ("clock", "date")
+    return (
+        is_timed
+        or (word.text.isupper() and is_name(complement))
+        or (is_measured and complement[1].stem != "year")
+    )
 
 
 def inverted(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
@@ -84,7 +102,8 @@ def _is_attribute(actor: Mention, complement: Phrase, scene: Scene) -> bool:
     first, is_known = complement[0].word, scene.lexicon.named(actor.topic) is not None
     if actor.is_person:
         return is_name(complement) or first in ("called", "named") or (is_known and len(complement) == 1)
-    if is_known or first in ("called", "named"):
+    is_a_day = first in ("on", "at") and shape(complement) in ("date", "clock") and not actor.is_whole
+    if is_known or is_a_day or first in ("called", "named"):
         return True
     names_a_slot = (
         first in ("on", "at", "in") and len(complement) > 2 and scene.lexicon.named(complement[-1:])
@@ -113,6 +132,8 @@ def _attribute(actor: Mention, complement: Phrase) -> list[Statement]:
 def _equated(frame: Statement, complement: Phrase) -> Statement:
     """ "Set to 5, not 3" gives the value "5" and the old value "3"."""
     text = ["" if token.named else token.word for token in complement]
+    if text[0] == "to" and len(text) > 2 and content(frame.topic[-1:]) & _AIMS:
+        return replace(frame, verb="be", value=complement[1:])
     if text[0] == "to" and len(text) > 2:  # "my plan is to learn Greek"
         return replace(frame, verb="be", rest=complement)
     start = int(len(text) > 1 and _is_participle(text[0]) and text[1] in _BEFORE_A_VALUE)
@@ -143,6 +164,13 @@ def cue_in(verb: str, tail: Phrase, scene: Scene) -> tuple[Relation, str, Phrase
     return min(found, key=lambda cue: len(cue[2]), default=None)
 
 
+def _parted_cue(verb: str, tail: Phrase, scene: Scene) -> tuple[Relation, str, Phrase] | None:
+    """A cue with an object inside: "format our code with"."""
+    cut = next((index for index, token in enumerate(tail[:4]) if token.word in PREPOSITIONS), 0)
+    is_general = cut > 0 and content(tail[:cut]) <= _WORKS
+    return cue_in(verb, tail[cut:], scene) if is_general and verb not in _KEEPING else None
+
+
 def state(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Statement]:
     if not tail:
         return []
@@ -150,8 +178,12 @@ def state(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Stateme
         actor = Mention(scene.last[0].subject)  # "The app uses Stripe. It also uses Twilio."
     if actor.lead == "it":
         return [] if verb in ("make", "take", "work", "need") else copula(actor, tail, scene)
-    kept = mention(tail, scene) if verb in _AGENTS and actor.name and not actor.topic else None
-    if kept and kept.name and len(kept.name) + 1 < len(tail):  # "Dana owns the Acme account"
+    if verb == "have" and len(tail) > 2 and tail[0].word in ("me", "him", "her") and tail[1].word == "on":
+        whom = mention(tail[:1], scene)  # "the nurse has me on Fostair"
+        return state(whom, "be", tail[1:], scene) if whom else []
+    thing = tail[1:] if tail[0].word in ("for", "on") else tail
+    kept = mention(thing, scene) if verb in _AGENTS and actor.name and not actor.topic else None
+    if kept and kept.name and len(kept.name) + 1 < len(thing):  # "Dana owns the Acme account"
         return [Statement("state", kept.owner, name_tokens(_AGENTS[verb]), actor.name, verb="be")]
     is_linked = verb in _LINKING or f"{verb} {tail[0].word}" in _LINKING
     if is_linked and not (actor.is_person or actor.is_whole) and scene.lexicon.named(actor.topic):
@@ -181,7 +213,7 @@ def _predicate(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> tuple[S
         and cued[0] == 3
     ):
         return replace(frame, subject=actor.owner, verb=verb, relation=cued[1]), tail[1:]  # "builds run on"
-    cue = cue_in("" if verb == "be" else verb, tail, scene)
+    cue = cue_in("" if verb == "be" else verb, tail, scene) or _parted_cue(verb, tail, scene)
     if cue and cue[2] and (cue[2][0].named or cue[2][0].word not in PREPOSITIONS):
         relation, verb, tail = cue
         if relation.named and actor.is_whole and actor.owner == OWNER and actor.lead == "my":

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from .clauses import Clause
 from .statements import Statement
+from .values import is_number
 
 
 class Timing(NamedTuple):
@@ -32,6 +33,8 @@ def timing(statement: Statement, clause: Clause, today: date) -> Timing | None:
     is_ahead = "future" in cues or direction > 0 or is_planned
     day = when.date(today, ahead=is_ahead)
 
+    if when.is_now and statement.topic and any(map(is_number, statement.value)) and "future" not in cues:
+        return Timing()  # "her weight today is 71 kg"
     if when.is_end or not (is_event or when.is_start or "future" in cues):  # "I'm in Rome this week"
         return None
     if is_ahead:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 from .dates import is_date_word
@@ -18,6 +19,9 @@ MEASURES = words("measures.doses", "measures.schedules")
 _MOODS = words("nouns.moods")
 _UNNAMEABLE = words("grammar.unnameable")
 _NOT_OF_NOW = OLD | UNREAL | PREPOSITIONS
+_NO_THINGS = EMPTY | OLD | {"stuff", "whole", "lot"}
+_STATUSES = words("nouns.statuses")
+_SORTED = words("nouns.sorted")
 _HOLDERS = words("nouns.wholes", "nouns.roles")
 _NUMBERS = words("grammar.numbers")
 _JOINERS = words("grammar.name_joiners") | {",", "'s"}
@@ -26,6 +30,7 @@ _CURRENCIES = words("measures.currencies")
 _DRUG_ENDINGS = tuple(words("measures.drug_endings"))
 _DESCRIBING_ENDINGS = ("ing", "ed", "ly", "ful", "able", "ible", "ous", "less", "ient")
 _NUMBER = re.compile(r"[$€£¥~#+-]?v?\d[\d,.:/-]*(?P<unit>[a-zµ%/]*)")
+_SPANS = ("-hour", "-day", "-week", "-month", "-year")
 _PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
 _LONGEST_VALUE = 12
 
@@ -74,12 +79,16 @@ class Value:
         """Such as "free", which is a plan only where the words around it say so."""
         last = self.tokens[-1]
         return self.shape == "word" and (
-            last.stem in EMPTY or last.word in _MOODS or self.tokens[0].word in _MOODS
+            (last.stem in EMPTY and not (len(self.tokens) > 1 and last.stem in _SORTED))
+            or last.word in _MOODS
+            or self.tokens[0].word in _MOODS
         )
 
     @property
     def is_vague(self) -> bool:
         """Such as "great", "a question" or "two ideas"."""
+        if self.shape == "number" and len(self.tokens) > 2 and self.tokens[0].word in _MOODS:
+            return True  # "happy with 80"
         if self.shape == "number":
             return bool(self.item) and self.item[-1].stem in EMPTY
         return self.is_everyday_word and not self.kinds
@@ -102,7 +111,7 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     is_title = words_of(phrase[:1]) == ["the"] and phrase[0].text.istitle() and is_name(phrase)
     tokens = list(phrase if is_title else bare(phrase))
     article = phrase[0].word if len(tokens) < len(phrase) else ""
-    if len(tokens) > 1 and tokens[0].word == "some" and tokens[1].named:
+    if len(tokens) > 1 and tokens[0].word == "some" and (tokens[1].named or any(lexicon.kinds(tokens))):
         del tokens[0]
     while len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
         del tokens[0]
@@ -188,7 +197,9 @@ def alike(one: Shape, other: Shape, *, strictly: bool = False) -> bool:
 
 
 def is_number(token: Token) -> bool:
-    return token.word in _NUMBERS or token.word[0].isdigit() or _NUMBER.fullmatch(token.word) is not None
+    word = token.word
+    is_spelled = word in _NUMBERS or (word.endswith(_SPANS) and word.partition("-")[0] in _NUMBERS)
+    return is_spelled or word[0].isdigit() or _NUMBER.fullmatch(word) is not None
 
 
 def is_drug(token: Token) -> bool:
@@ -217,14 +228,29 @@ def is_name(phrase: Phrase) -> bool:
     )
 
 
+def is_status(thing: Phrase, phrase: Phrase) -> bool:
+    """Whether the phrase says where a numbered thing stands: "ticket 310" and "open"."""
+    return (
+        len(thing) > 1 and len(phrase) == 1 and phrase[0].word in _STATUSES and not thing[-1].word.isalpha()
+    )
+
+
 def bare(phrase: Phrase) -> Phrase:
     return phrase[1:] if len(phrase) > 1 and phrase[0].word in DETERMINERS and not phrase[0].named else phrase
+
+
+def nouns_in(phrase: Phrase) -> list[Token]:
+    """The first word after each determiner, unless it is as empty as "a while" or "the old one"."""
+    after = (token for before, token in pairwise(phrase) if before.word in DETERMINERS)
+    return [token for token in after if token.stem not in _NO_THINGS]
 
 
 def parts(phrase: Phrase) -> list[tuple[str, Phrase]]:
     """Cuts at each preposition. What comes before the first has the preposition ""."""
     found, preposition, start = [], "", 0
     for first, end, meaning in _PREPOSITIONS.within(["" if token.named else token.word for token in phrase]):
+        if meaning == preposition == "to" and first == start + 1 and is_number(phrase[start]):
+            continue  # "changed to 2 to 4"
         found.append((preposition, phrase[start:first]))
         preposition, start = meaning, end
     found.append((preposition, phrase[start:]))

@@ -34,8 +34,8 @@ def verbs(*names: str) -> frozenset[str]:
     return frozenset(entry for name in names for entry in entries(_VERBS[name]))
 
 
-def agent_nouns() -> dict[str, str]:
-    return {verb: noun for verb, (noun,) in _pairs(_VERBS["agents"]).items()}
+def verb_pairs(name: str) -> dict[str, str]:
+    return {verb: word for verb, (word,) in _pairs(_VERBS[name]).items()}
 
 
 class Phrases(Generic[T]):
@@ -156,6 +156,6 @@ COMMON_WORDS = (
     | words(
         *(f"{table}.{key}" for table in ("cues", "nouns", "openers", "reporting") for key in _WORDS[table])
     )
-    | words("grammar.numbers", "change.words", "findings.denying")
+    | words("grammar.numbers", "change.words", "change.faint", "findings.denying")
 )
 """Words whose capital letter, at the start of a sentence, doesn't make them a name."""
