@@ -38,7 +38,7 @@ REFUSED = {
     "five minutes": lambda m: m.set("user", "city", "Oslo", said_at="2099"),
     "not a duration": lambda m: m.check("user", "city", max_age="a while"),
     "confidence": lambda m: m.set("user", "city", "Oslo", confidence=2),
-    "origin": lambda m: m.set("user", "city", "Oslo", origin="heard"),
+    "origin: .* not one of direct, inferred": lambda m: m.set("user", "city", "Oslo", origin="heard"),
     "score": lambda m: m.trust("crm", 7),
     "state": lambda m: m.facts(state="new"),
     "gate": lambda m: m.declare(Slot("city", gate="sometimes")),
@@ -76,6 +76,13 @@ def test_input_at_the_limits_is_accepted(memory):
 def test_citing_an_unknown_id_is_an_error(memory):
     with pytest.raises(NotFound, match="nothing has the id"):
         memory.set("user", "city", "Oslo", cites=["abc"])
+
+
+def test_a_host_and_port_does_not_become_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InvalidInput, match="http://localhost:8765"):
+        Memory("localhost:8765")
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("argument", ["clock", "checker", "embedder"])

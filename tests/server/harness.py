@@ -54,7 +54,7 @@ def serve_app(app):
 
 def serve_engine(engine, **options):
     """Serves an open engine in a thread, and gives its URL. The options are `create_app`'s."""
-    from troth_server import create_app
+    from troth_server._app import create_app
 
     return serve_app(create_app(engine, **options))
 

@@ -15,7 +15,7 @@ from tests.server.harness import make_key, serve_app, serve_engine
 from troth import AsyncMemory, InvalidInput, LedgerDamaged, LimitExceeded, Memory, StoreError, Unavailable
 from troth._client import http
 from troth._engine import Engine
-from troth_server import create_app
+from troth_server._app import create_app
 
 
 class Faulty:

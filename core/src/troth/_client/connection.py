@@ -1,8 +1,9 @@
 """Opening a target, and what all views of one memory share."""
 
 import os
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -16,15 +17,21 @@ from troth._model.signing import Signer
 Target = str | os.PathLike[str]
 Clock = Callable[[], datetime]
 
+_HOST_AND_PORT = re.compile(r"[\w.-]{2,}:\d+/?")
+
+
+def _now() -> datetime:
+    return datetime.now(UTC)
+
 
 @dataclass(frozen=True)
 class Connection:
     target: str
     transport: Transport
-    model: Model | None
-    signer: Signer | None
-    clock: Clock
-    options: Mapping[str, object]
+    model: Model | None = None
+    signer: Signer | None = None
+    clock: Clock = _now
+    options: Mapping[str, object] = field(default_factory=dict)
     """The model, checker, embedder, signer and clock, as far as the caller gave them."""
 
 
@@ -34,6 +41,12 @@ def default_target() -> str:
 
 def is_url(target: str) -> bool:
     return target.lower().startswith(("http://", "https://"))
+
+
+def check_place(place: str) -> str:
+    if _HOST_AND_PORT.fullmatch(place):  # it would otherwise become a file of that name
+        raise InvalidInput(f"target: for a server write http://{place}, or for a file ./{place}")
+    return place
 
 
 def connect(
@@ -48,7 +61,7 @@ def connect(
 ) -> Connection:
     if not isinstance(target, str | os.PathLike | None) or target == "":
         raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
-    place = default_target() if target is None else os.fspath(target)
+    place = check_place(default_target() if target is None else os.fspath(target))
     given = {"model": model, "checker": checker, "embedder": embedder, "signer": signer, "clock": clock}
     options = {name: value for name, value in given.items() if value is not None}
     reader = None
@@ -74,4 +87,4 @@ def connect(
         if target is None and not os.environ.get("TROTH_URL"):
             Path(place).parent.mkdir(parents=True, exist_ok=True)
         transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
-    return Connection(place, transport, reader, signer, clock or (lambda: datetime.now(UTC)), options)
+    return Connection(place, transport, reader, signer, clock or _now, options)

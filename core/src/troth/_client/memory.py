@@ -3,8 +3,9 @@
 from typing import Any, Self, TypeVar
 
 from troth._client import dumps, flows, identity, settings
-from troth._client.connection import Clock, Target, connect
+from troth._client.connection import Clock, Connection, Target, connect
 from troth._client.methods import Method, method, run
+from troth._client.transport import Transport
 from troth._config import SlotSource
 from troth._model import operations as op
 from troth._model.errors import InvalidInput, MissingUser
@@ -204,6 +205,14 @@ class Memory(Client, awaited=False):
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+def view_through(transport: Transport, address: Address) -> Memory:
+    """A memory on a transport that somebody else owns. Servers run the adapter kit on these."""
+    view = object.__new__(Memory)
+    view._bound, view._connection = address, Connection("", transport)
+    view._is_view = view._overrides_context = True
+    return view
 
 
 class AsyncMemory(Client, awaited=True):

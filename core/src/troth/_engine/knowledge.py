@@ -69,7 +69,7 @@ class SpaceKnowledge:
         for item in record.timeline.newest_items() if items is None else items:
             for run in reversed(view.holding(record, [item])):
                 claim = run.opener.claim
-                evidence = view.evidence(run.support.claim)
+                evidence = view.state.evidence(run.support.claim)
                 yield Known(
                     view.ids.of(claim.position),
                     record.subject,

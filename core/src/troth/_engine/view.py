@@ -229,9 +229,6 @@ class View:
             reason = "its source is now trusted under the floor"
         return self._fact(Point(claim), claim, end, state, judged, reason, displaces)
 
-    def evidence(self, claim: ClaimEntry) -> str | None:
-        return self.state.evidence(claim)
-
     def is_served(self, note: NoteRef) -> bool:
         message = note.message
         if (

@@ -1,9 +1,16 @@
 """The closed sets of words in Troth's requests and results."""
 
 from enum import StrEnum
+from typing import NoReturn
 
 
-class Origin(StrEnum):
+class _Word(StrEnum):
+    @classmethod
+    def _missing_(cls, value: object) -> NoReturn:
+        raise ValueError(f"{value!r} is not one of {', '.join(cls)}")
+
+
+class Origin(_Word):
     """How a claim reached Troth. The host or the adapter sets it, never a model."""
 
     DIRECT = "direct"
@@ -12,7 +19,7 @@ class Origin(StrEnum):
     RECALLED = "recalled"
 
 
-class Outcome(StrEnum):
+class Outcome(_Word):
     """What a write did."""
 
     ADDED = "added"
@@ -32,7 +39,7 @@ class Outcome(StrEnum):
     ERASED = "erased"
 
 
-class State(StrEnum):
+class State(_Word):
     """Where a fact stands."""
 
     CURRENT = "current"
@@ -48,7 +55,7 @@ class State(StrEnum):
     ARCHIVED = "archived"
 
 
-class Status(StrEnum):
+class Status(_Word):
     """What is known of a slot."""
 
     CURRENT = "current"
@@ -56,7 +63,7 @@ class Status(StrEnum):
     UNKNOWN = "unknown"
 
 
-class Level(StrEnum):
+class Level(_Word):
     """How far an action may rest on a fact, from best to worst."""
 
     CERTIFY = "certify"
@@ -71,7 +78,7 @@ class Level(StrEnum):
 _LEVELS = list(Level)
 
 
-class Role(StrEnum):
+class Role(_Word):
     """What an API key is for."""
 
     ADMIN = "admin"

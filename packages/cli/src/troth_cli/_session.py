@@ -1,15 +1,12 @@
 """What a verb works with: the shared options, and the memory that they name."""
 
 import os
-import re
 import subprocess
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
-
-from typer import BadParameter
 
 from troth_cli import _options as options
 from troth_cli import _views as views
@@ -20,8 +17,6 @@ if TYPE_CHECKING:
     from troth import Memory, Receipt
 
 R = TypeVar("R")
-
-_HOST_AND_PORT = re.compile(r"[\w.-]{2,}:\d+/?")
 
 
 @dataclass
@@ -49,13 +44,10 @@ class Session:
 
     @property
     def target(self) -> str:
-        from troth._client.connection import default_target
+        from troth._client.connection import check_place, default_target
 
-        if self.db and _HOST_AND_PORT.fullmatch(self.db):  # it would otherwise become a file of that name
-            raise BadParameter(
-                f"for a server write http://{self.db}, or for a file ./{self.db}", param_hint="--db"
-            )
-        return default_target() if self.db is None else os.path.expanduser(self.db)  # noqa: PTH111 (or a URL)
+        place = default_target() if self.db is None else os.path.expanduser(self.db)  # noqa: PTH111 (or a URL)
+        return check_place(place)
 
     def open(self) -> "Memory":
         """Makes the store if it isn't there yet."""

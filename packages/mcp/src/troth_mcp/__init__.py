@@ -5,7 +5,6 @@ try:
 except ImportError as error:
     raise ImportError('Troth\'s MCP server needs version 2 of the SDK: pip install "troth[mcp]"') from error
 
-from troth_mcp._http import http_app
 from troth_mcp._stdio import create_server, serve_stdio
 
-__all__ = ["create_server", "http_app", "serve_stdio"]
+__all__ = ["create_server", "serve_stdio"]

@@ -1,23 +1,19 @@
 """Streamable HTTP, behind the server's keys. No state is kept between requests."""
 
-from collections.abc import Callable
-from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from typing import cast
 
 from mcp.server.request_state import RequestStateSecurity
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
 from starlette.requests import Request
 
-from troth import Memory, MissingUser
-from troth._client.connection import Connection
+from troth import MissingUser
 from troth._client.local import LocalTransport
+from troth._client.memory import view_through
 from troth._engine import Engine, Grant
-from troth._model.operations import PERMISSIONS, Address, Operation, Permission
+from troth._model.operations import PERMISSIONS, Address, Permission
 from troth_mcp._server import Caller, Context, build, permissions_of
 from troth_mcp._tools import tools_for
-
-R = TypeVar("R")
 
 
 def http_app(engine: Engine) -> Starlette:
@@ -33,8 +29,9 @@ def http_app(engine: Engine) -> Starlette:
         opened = permissions_of((_setting(request, "role") or "agent").replace(",", " ").split())
         allowed = PERMISSIONS[grant.role]
         source = "agent" if not grant.sources or "agent" in grant.sources else grant.sources[0]
+        memory = view_through(LocalTransport(engine, request.state.run), Address(grant.tenant))
         return Caller(
-            _Granted(engine, request).for_user(user, _setting(request, "scope")),
+            memory.for_user(user, _setting(request, "scope")),
             tools_for(opened & allowed, source, "inferred"),
             may_ask=Permission.RULE in allowed,
         )
@@ -56,21 +53,3 @@ def _principal(context: Context) -> str:
     request = cast(Request, context.request)
     grant = request.state.grant
     return repr((grant.tenant, grant.name, _setting(request, "user"), _setting(request, "scope")))
-
-
-class _GrantedTransport(LocalTransport):
-    def __init__(self, engine: Engine, run: Callable[..., Any]) -> None:
-        super().__init__(engine)
-        self._run = run
-
-    def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
-        return cast(R, self._run(operation, request, address))
-
-
-class _Granted(Memory):
-    """A view of the server's engine that can do what one key may. The tools make only blocking calls."""
-
-    def __init__(self, engine: Engine, request: Request) -> None:
-        self._bound, self._is_view, self._overrides_context = Address(request.state.grant.tenant), True, True
-        transport = _GrantedTransport(engine, request.state.run)
-        self._connection = Connection("", transport, None, None, lambda: datetime.now(UTC), options={})

@@ -10,9 +10,8 @@ except ImportError as error:
         f'{error}. The server needs its extra: pip install "troth[server]"', name=error.name
     ) from error
 
-from troth_server._app import create_app
 from troth_server._limits import Limits
 from troth_server._openapi import openapi
 from troth_server._process import DEFAULT_PORT, serve
 
-__all__ = ["DEFAULT_PORT", "Limits", "create_app", "openapi", "serve"]
+__all__ = ["DEFAULT_PORT", "Limits", "openapi", "serve"]

@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,9 +10,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from troth import Memory, TrothError
-from troth._client.connection import Connection
+from troth import TrothError
 from troth._client.local import LocalTransport
+from troth._client.memory import view_through
 from troth._engine import Grant
 from troth._model.fields import Id, adapter, checked, input_error
 from troth._model.operations import Address, Operation
@@ -29,8 +28,8 @@ class _Line(LocalTransport):
     """Reaches the engine with one key's rights, for one request."""
 
     def __init__(self, service: Service, grant: Grant) -> None:
-        super().__init__(service.engine)
-        self._service, self.grant = service, grant
+        super().__init__(service.engine, partial(service.run, grant=grant))
+        self.grant = grant
         self.idempotency_key: str | None = None
         """For the one write that a tool or a guard makes, so that a retry doesn't make it again."""
         self.failure: TrothError | None = None
@@ -39,17 +38,10 @@ class _Line(LocalTransport):
         if self.idempotency_key and isinstance(request, Mutation):
             request = replace(request, idempotency_key=self.idempotency_key)
         try:
-            return self._service.run(operation, request, address, self.grant)
+            return super().call(operation, request, address)
         except TrothError as error:
             self.failure = error
             raise
-
-
-class _View(Memory):
-    def __init__(self, line: _Line, user_id: str, scope: str | None) -> None:
-        self._bound = Address(line.grant.tenant, user_id, scope)
-        self._is_view = self._overrides_context = True
-        self._connection = Connection("", line, None, None, partial(datetime.now, UTC), {})
 
 
 class _Reply(NamedTuple):
@@ -68,7 +60,7 @@ class _Call(ABC):
     def answer(self, line: _Line) -> _Reply: ...
 
     def user(self, line: _Line, source: str = "user") -> User:
-        return User(_View(line, self.user_id, self.scope), source)
+        return User(view_through(line, Address(line.grant.tenant, self.user_id, self.scope)), source)
 
 
 @checked

@@ -73,7 +73,7 @@ def serve(
 def _mcp(engine: Engine) -> dict[str, ASGIApp]:
     """MCP is served if its extra is installed."""
     try:
-        from troth_mcp import http_app
+        from troth_mcp._http import http_app
     except ImportError:
         return {}
     return {"/mcp": http_app(engine)}

@@ -310,7 +310,7 @@ def _text_of(view: View, claims: Sequence[ClaimEntry]) -> str:
         value = "" if claim.value is None else value_text(claim.value)
         item = "" if claim.item is None else value_text(claim.item)
         parts.append(f"{value}." if item in value else f"{item}: {value}.")
-        if claim.quote and (evidence := view.evidence(claim)):
+        if claim.quote and (evidence := view.state.evidence(claim)):
             parts.append(evidence)
     return " ".join(parts)
 
