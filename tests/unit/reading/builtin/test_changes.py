@@ -148,3 +148,18 @@ def test_a_sentence_affirms_a_value_that_it_plainly_states(sentence):
 )
 def test_a_sentence_does_not_affirm_a_value_that_it_only_mentions(sentence):
     assert not affirms(sentence, "Oslo")
+
+
+@pytest.mark.parametrize(
+    ("story", "fact"),
+    [
+        (["Our editor is Vim.", "We switched to Emacs.", "We returned to Vim."], "user.editor=Vim"),
+        (["Standup is at 9:30.", "Standup has moved to 10:15."], "user.standup=10:15"),
+        (["The demo is on Tuesday.", "The demo was postponed until Friday."], "user.demo=Friday"),
+        (["I live in Rome.", "I returned to Paris."], "user.city=Rome"),
+        (["Mr. Li's INR is 3.1.", "His INR came back at 2.4."], "Mr. Li.inr=2.4"),
+        (["Acme spends $900 a year.", "In 2021 they spent $400."], "Acme.spends=$900 a year"),
+    ],
+)
+def test_a_verb_of_motion_changes_only_what_it_is_about(story, fact):
+    assert current(*story) == {fact}

@@ -37,6 +37,13 @@ from troth import Slot
         ("I live in Oslo, what's the weather like?", {"user.city=Oslo"}),
         ("What should I cook for my daughter Ida?", {"user.daughter=Ida"}),
         ("Remember that I'm vegan.", {"user.diet=vegan"}),
+        ("I was born in Leeds.", {"user.hometown=Leeds"}),
+        ("I have a new address, 4 Elm Road.", {"user.address=4 Elm Road"}),
+        ("Mr. Li has a stent.", {"Mr. Li.has=stent"}),
+        ("One of my hobbies is chess.", {"user.hobby=chess"}),
+        ("We track bugs in Jira.", {"user.bugs=Jira"}),
+        ("I report to Ann.", {"user.manager=Ann"}),
+        ("Ann is a director of Norvik.", {"Norvik.director=Ann"}),
     ],
 )
 def test_a_plain_statement_gives_its_facts(text, facts):
@@ -62,6 +69,9 @@ def test_a_plain_statement_gives_its_facts(text, facts):
         "My plan is to learn Greek.",
         "Bengaluru is located in the continent of Asia.",
         "Set my plan to Enterprise.",
+        "I have a problem with Jira.",
+        "I have a new phone number.",
+        "I was born in a barn.",
         "Ich wohne in Köln.",
         "Can you suggest a lens for my Sony A7?",
     ],

@@ -15,6 +15,7 @@ from .vocabulary import (
     SUBJECT_PRONOUNS,
     VERBS,
     phrases,
+    verb_pairs,
     words,
 )
 
@@ -35,6 +36,7 @@ PRESUPPOSING = words("grammar.presupposing")
 SUBORDINATING = words("grammar.subordinating")
 QUESTION_WORDS = words("grammar.question_words")
 _BEFORE_A_DATE = words("grammar.before_a_date")
+_PUT_OFF = {verb for verb, word in verb_pairs("towards").items() if word == "until"}
 _IGNORED_MARKS = frozenset("\"“”'‘’`*_«»")
 CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
 _LIST_LINKS = (",", "and", "or", "plus")
@@ -208,6 +210,7 @@ def _lift_time(piece: Clause) -> None:
     if (
         before in _BEFORE_A_DATE
         or has_target
+        or (when.is_end and piece.words[when.start - 1].stem in _PUT_OFF)
         or (is_whole and (piece.link == ":" or "correction" in piece.cues))
     ):
         return
@@ -245,7 +248,7 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
         return False
     if last.verb is None and len(last.words) == 1 and piece.link == ",":
         return False
-    is_name = first.named or first.word[0].isdigit()
+    is_name = first.named or first.word[0].isdigit() or "@" in first.word
     in_list = ":" in words_of(last.words) or any(
         later.link in ("and", "or") and len(later.words) < 4 for later in ahead
     )

@@ -37,19 +37,21 @@ def event(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) -> lis
         return closed
     if (preposition := _INSTEAD_OF_TO.get(verb)) and preposition in roles:
         roles.setdefault("to", roles.pop(preposition))
+    if verb == "come" and "back" in clause.cues and "at" in roles:  # "her INR came back at 2.4"
+        roles.setdefault("to", roles.pop("at"))
     if verb == "get" and "to" in roles and content(roles.get("", ())) in _CHANGES:  # "got a raise to"
         verb = "change"
         del roles[""]
     if verb in REPLACE and "to" not in roles:
         return [_replacement(actor, subject, roles, scene)]
-    if "to" in roles and _is_change(verb, actor, roles, clause):
+    if "to" in roles and (_is_change(verb, actor, roles, clause) or _is_a_return(verb, roles, scene)):
         return _change(actor, verb.split()[0], roles, scene)
     if verb in STOP or (verb in ("take", "switch", "move") and "from" in roles and "" in roles):
         return _stop(actor, verb, subject, roles, scene)
     if verb == "become":
         return [replace(one, is_new=True) for one in copula(actor, tail, scene)]
     if verb not in START:
-        is_its_name = any(fact.name == {verb} for fact in scene.last)  # "we released 2.5"
+        is_its_name = any(f.name == {verb} and not f.known.many for f in scene.last)  # "we released 2.5"
         is_plain = len(tail) == 1 and is_number(tail[0])
         return (
             [Statement("change", None, name_tokens(verb), tail, verb="set")]
@@ -86,6 +88,12 @@ def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause) -> bool
     return bool(has_direction or is_of_a_thing)
 
 
+def _is_a_return(verb: str, roles: _Roles, scene: Scene) -> bool:
+    """One returns to a plan or a tool for good, but to a city for a visit."""
+    value = value_of(roles["to"], scene.lexicon) if verb == "return" and "" not in roles else None
+    return value is not None and any(not kind.personal for kind in value.kinds)
+
+
 def _is_carer(actor: Mention) -> bool:
     return any(token.word in _CARERS for token in (*actor.topic, *actor.name[:1]))
 
@@ -116,7 +124,7 @@ def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Stat
     elif changed.name and changed != actor:  # "upgraded Acme" and "upgraded Node" look alike
         frame = replace(frame, topic=changed.name)
     elif (
-        changed.name and any(map(is_number, value)) and _is_a_value(changed.name, scene)
+        changed.name and any(map(is_number, value)) and _is_stored(changed.name, scene)
     ):  # "Warfarin was raised to 7 mg"
         frame = replace(frame, subject=None, topic=changed.name)
     elif changed.owner:
@@ -127,9 +135,10 @@ def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Stat
     return [_with_role(replace(frame, relation=relation if length == 2 else None), roles, scene)]
 
 
-def _is_a_value(name: Phrase, scene: Scene) -> bool:
-    is_item = any(fact.known.many and is_same(name, fact, scene) for fact in scene.near(name))
-    return is_item and not scene.is_subject(name)
+def _is_stored(name: Phrase, scene: Scene) -> bool:
+    """As a list's item or as a predicate, and so not as somebody."""
+    found = (f.name == content(name) or (f.known.many and is_same(name, f, scene)) for f in scene.near(name))
+    return any(found) and not scene.is_subject(name)
 
 
 def _with_role(frame: Statement, roles: _Roles, scene: Scene) -> Statement:

@@ -23,6 +23,8 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) ->
     tail = clause.words[group.end :]
     if group.tense == "modal":
         return []
+    if group.verb == "be" and words_of(tail[:1]) == ["born"]:  # what was so at birth is so for good
+        return [] if group.negated else state(actor, "be", tail, scene)
     if group.verb == "be" and group.tense == "past" and actor.lead == "it" and not group.negated:
         return copula(actor, tail, scene) if _is_put_right(clause, scene) else []
     if group.verb == "be" and group.tense == "present" and not group.negated and _has_moved(clause, tail):

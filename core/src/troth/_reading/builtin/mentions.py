@@ -25,6 +25,8 @@ class Mention:
     """The owner's name, if the words give it."""
     lead: str = ""
     """The pronoun or the determiner that it opens with."""
+    is_one_of: bool = False
+    """ "One of my hobbies"."""
 
     @property
     def is_person(self) -> bool:
@@ -56,6 +58,12 @@ def mention(phrase: Phrase, scene: Scene) -> Mention | None:
     text = words_of(phrase)
     if len(phrase) == 1 and not phrase[0].named and text[0] in _PRONOUNS:
         return _pronoun(text[0], scene)
+    if text[:2] == ["one", "of"] and len(text) > 3 and text[2] in SPEAKERS:
+        group = _simple(text[2], phrase[3:], scene)
+        is_listed = (
+            group and not group.is_person and (known := scene.lexicon.named(group.topic)) and known.many
+        )
+        return replace(group, is_one_of=True) if group and is_listed else None
     name = bare(phrase)
     is_role = len(name) > 2 and name[1].word == "of" and name[0].word in PEOPLE  # "CEO of Acme"
     is_possession = text[0] in SPEAKERS | THEIRS or (

@@ -14,7 +14,7 @@ from .statements import Statement
 from .states import LIGHT
 from .tokens import Phrase, content, text_of, words_of
 from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, is_status, value_of
-from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verbs, words
+from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verb_pairs, verbs, words
 
 _RESERVED = {slot.predicate for slot in built_in_slots()}
 _SEVERAL = words("nouns.people", "nouns.pets")
@@ -28,6 +28,10 @@ _MEMBERSHIP = verbs("membership")
 _WISHING = ("have", "want", "need", "take", "get", "see", "make")
 _TOOLS = words("nouns.arrangements") | {"client", "version", "edition", "plugin", "extension"}
 _MEANS = ("with", "on", "via", "through", "by", "in")
+_POSSESSIONS = words("nouns.possessions")
+_SORTED_POSSESSIONS = words("nouns.sorted_possessions")
+_HAVING = ("have", "hold", "own", *_ACQUIRING)
+_AGENTS = verb_pairs("agents")
 _OLDEST = 120
 
 
@@ -126,7 +130,8 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scen
         return None
     if (is_number(topic[0]) and len(topic) == 1) or (statement.lead == "this" and head.stem not in WHOLES):
         return None  # "this function" will mean another tomorrow
-    if head.stem in EMPTY and not (is_favorite or (len(topic) > 1 and value.shape != "word")):
+    is_kept = statement.verb not in ("be", "have") and value.shape == "name"  # "we track issues in Linear"
+    if head.stem in EMPTY and not (is_favorite or is_kept or (len(topic) > 1 and value.shape != "word")):
         return None
     is_brief_and_owned = (statement.subject is not None or statement.verb == "named") and len(
         value.tokens
@@ -180,6 +185,8 @@ def _by_head(statement: Statement, value: Value, scene: Scene) -> Place | None:
     verb, tokens = statement.verb, value.tokens
     if statement.act in ("state", "deny") and verb not in _WEAK_CUES and verb not in ("be", "follow", "want"):
         return None
+    if len(tokens) > 1 and scene.lexicon.named(tokens):  # "a phone number" is no number of the sort "phone"
+        return None
     cut, relation = _head(tokens, scene)
     grade = value_of(tokens[:cut], scene.lexicon) if relation else None
     if relation and grade and not (grade.is_vague or relation.named or tokens[-1].stem in PEOPLE):
@@ -224,6 +231,8 @@ def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
         return _identity(statement, value, scene)
     if found := _by_noun(statement, value, scene):
         return found
+    if verb in _HAVING and statement.subject and _is_a_possession(value):
+        return Place(statement.subject, invent("has", many=True), value)
     is_plain = len(value.tokens) <= 3 and content(statement.rest) <= MEASURES and not value.is_description
     if verb in _USING:
         is_tool = value.shape == "name" or (
@@ -247,13 +256,21 @@ def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
         or (subject == OWNER and first in ("want", "need", "see", "get"))
     ):
         return None
-    is_plain = is_plain and (not value.article or (subject != OWNER and len(value.tokens) > 1))
+    is_plain = is_plain and (
+        not value.article or (subject != OWNER and (len(value.tokens) > 1 or first in _AGENTS))
+    )
     is_member = preposition in ("in", "at", "for") and value.article in ("a", "an") and first in _MEMBERSHIP
     if value.shape == "word" and (
         first in LIGHT or not (is_plain or is_member) or not (first in _HABIT or first.endswith("ed"))
     ):
         return None
     return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
+
+
+def _is_a_possession(value: Value) -> bool:
+    *sort, noun = value.tokens
+    is_plain = len(sort) < 3 and len(content(value.tokens)) == len(value.tokens)
+    return is_plain and (noun.stem in _POSSESSIONS or (bool(sort) and noun.stem in _SORTED_POSSESSIONS))
 
 
 def _identity(statement: Statement, value: Value, scene: Scene) -> Place | None:

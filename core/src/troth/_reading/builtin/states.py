@@ -10,13 +10,14 @@ from .predicates import START
 from .scene import Scene, relative
 from .statements import Statement
 from .tokens import Phrase, content, name_tokens, words_of
-from .values import conjuncts, is_name, is_number, parts, shape, value_of
+from .values import bare, conjuncts, is_name, is_number, parts, shape, value_of
 from .vocabulary import ARTICLES, PREPOSITIONS, SPEAKERS, THEIRS, VERBS, verb_pairs, verbs, words
 
 LIGHT = verbs("light")
 _LINKING = verbs("linking")
 _KEEPING = verbs("keeping")
 _AGENTS = verb_pairs("agents")
+_RELATORS = verb_pairs("relators")
 _MOODS = words("nouns.moods")
 _KIN = words("nouns.people")
 _WORKS = words("nouns.wholes") | {"code", "app", "everything"}
@@ -25,6 +26,7 @@ _ROUGHLY = words("measures.roughly")
 _BEFORE_A_VALUE = words("grammar.before_a_value")
 _AFTER_A_VALUE = words("grammar.after_a_value")
 _SKIPPED_IN_CUES = ARTICLES | SPEAKERS | THEIRS | {"new", "big", "huge"}
+_WAYS_IN = ("with", "via", "through", "using")
 _AIMS = frozenset(["goal", "aim", "objective", "step"])
 _PLACES = ("in", "on", "at", "with", "to", "through", "via")
 
@@ -36,6 +38,8 @@ def copula(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement]:
         return [_equated(Statement("change", None, lead="it"), complement)]
     if found := inverted(actor, complement, scene):
         return found
+    if actor.is_one_of:
+        return [replace(one, is_one_of=True) for one in _attribute(actor, complement)]
     if _is_a_common_noun(actor, complement):
         actor = Mention(None, actor.name)
     if _is_attribute(actor, complement, scene):
@@ -82,9 +86,9 @@ def inverted(actor: Mention, complement: Phrase, scene: Scene) -> list[Statement
     elif relation:
         is_role = relation.many  # "Ana is a doctor at Mercy" doesn't make her its only one
     else:
-        is_role = role.owner == OWNER or any(
-            f.known.many and role.topic[-1].stem in f.name for f in scene.last
-        )
+        is_listed = any(f.known.many and role.topic[-1].stem in f.name for f in scene.last)
+        is_member = bool(role.owner and actor.name) and role.topic[-1].word in _OFFICES
+        is_role = role.owner == OWNER or is_listed or is_member
     return [replace(found, is_one_of=found.is_one_of or is_one_of)] if is_role else []
 
 
@@ -185,16 +189,36 @@ def state(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Stateme
     kept = mention(thing, scene) if verb in _AGENTS and actor.name and not actor.topic else None
     if kept and kept.name and len(kept.name) + 1 < len(thing):  # "Dana owns the Acme account"
         return [Statement("state", kept.owner, name_tokens(_AGENTS[verb]), actor.name, verb="be")]
+    if (role := _RELATORS.get(f"{verb} {tail[0].word}")) and is_name(tail[1:]):
+        return [Statement("state", actor.as_subject(scene), name_tokens(role), tail[1:], verb="be")]
     is_linked = verb in _LINKING or f"{verb} {tail[0].word}" in _LINKING
     if is_linked and not (actor.is_person or actor.is_whole) and scene.lexicon.named(actor.topic):
         return _attribute(actor, tail)
 
     if verb == "have" and (name := _introduced(tail)):
         return [Statement("state", actor.as_subject(scene), tail[1:2], name, verb="be", is_one_of=True)]
-    frame, tail = _predicate(actor, verb, tail, scene)
+    if verb == "have" and (found := _announced(actor, tail, scene)):
+        return found
+    frame, tail = _predicate(actor, verb, _without_works(verb, tail), scene)
     tail, second = _second_cue(frame, tail, scene)
     is_single = frame.relation is not None and not frame.relation.many and frame.verb not in HOLDING
     return ([_filled(frame, tail, scene)] if is_single else _listed(frame, tail, scene)) + second
+
+
+def _announced(actor: Mention, tail: Phrase, scene: Scene) -> list[Statement]:
+    """ "I have a new address, 4 Elm Road"."""
+    cut = words_of(tail).index(",") if "," in words_of(tail[:-1]) else 0
+    thing = mention(tail[:cut], scene) if cut else None
+    if not (thing and thing.is_new and scene.lexicon.named(bare(tail[:cut]))):
+        return []
+    return _attribute(replace(thing, owner=actor.as_subject(scene)), tail[cut + 1 :])
+
+
+def _without_works(verb: str, tail: Phrase) -> Phrase:
+    """In "we style the app with Sass", the object says nothing."""
+    cut = next((index for index, token in enumerate(tail[:4]) if token.word in ("with", "using")), 0)
+    is_idle = cut and content(tail[:cut]) and content(tail[:cut]) <= _WORKS and is_name(tail[cut + 1 :])
+    return tail[cut:] if is_idle and verb not in _KEEPING | LIGHT else tail
 
 
 def _introduced(tail: Phrase) -> Phrase:
@@ -227,7 +251,7 @@ def _predicate(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> tuple[S
     if (
         len(tail) > 2
         and verb != "be"
-        and (tail[0].word in ("up", "out") or words_of(tail[:2]) in (["in", "with"], ["in", "via"]))
+        and (tail[0].word in ("up", "out") or (tail[0].word == "in" and tail[1].word in _WAYS_IN))
     ):
         verb, tail = f"{verb} {tail[0].word}", tail[1:]
     if len(tail) > 1 and tail[0].word in PREPOSITIONS and tail[0].word not in _ROUGHLY and not tail[0].named:
