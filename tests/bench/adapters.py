@@ -1,6 +1,7 @@
 """What a native adapter adds to its framework's bare turn, with 1,000 facts and an instant model."""
 
 import asyncio
+import logging
 import os
 import subprocess
 import sys
@@ -19,6 +20,7 @@ FACTS, ROUNDS = 1000, 100
 
 def measure(name):
     os.environ.update(TELEMETRY_OFF)
+    logging.disable(logging.WARNING)  # CrewAI warns at each turn
     driver = load(name)
     with (
         TemporaryDirectory() as folder,
