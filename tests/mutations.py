@@ -9,7 +9,13 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-TESTS = ["tests/client", "tests/unit/ledger", "tests/unit/rules", "tests/promises/test_golden.py"]
+TESTS = [
+    "tests/client",
+    "tests/unit/ledger",
+    "tests/unit/rules",
+    "tests/promises/test_golden.py",
+    "tests/server/test_roles.py",
+]
 PYTEST = [sys.executable, "-m", "pytest", "-xq", "-p", "no:cacheprovider", "-m", "not slow", *TESTS]
 
 # What goes wrong: the file, the text in it, and what that text becomes.
@@ -56,7 +62,7 @@ def first_failure(file, old, new):
             sys.exit(f"{file} doesn't hold {old!r} exactly once; bring the mutation up to date.")
         path.write_text(source.replace(old, new))
         run = subprocess.run(PYTEST, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True)
-    found = re.search(r"^FAILED (\S+)", run.stdout.decode(), re.MULTILINE)
+    found = re.search(r"^(?:FAILED|ERROR) (\S+::\S+)", run.stdout.decode(), re.MULTILINE)
     return found and found[1]
 
 

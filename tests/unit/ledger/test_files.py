@@ -129,6 +129,11 @@ def test_the_default_store_is_troth_url_or_in_the_data_folder(tmp_path, monkeypa
     assert sorted(path.name for path in tmp_path.rglob("*.db")) == ["memory.db", "named.db"]
 
 
+def test_a_commit_is_synced_to_disk(reopen):
+    with reopen()._connection.transport.engine.ledger.store._writer as db:
+        assert db.execute("SELECT * FROM pragma_synchronous, pragma_journal_mode").fetchone() == (2, "wal")
+
+
 def test_rotation_spoils_nothing_and_stops_the_old_key(path, reopen, monkeypatch):
     stale = reopen()
     first = stale.set("user", "city", "Berlin", idempotency_key="k")

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from troth import Claim, LedgerDamaged, Signer, Slot
+from troth import Claim, LedgerDamaged, Signer, Slot, rotate_master_key
 from troth._engine import Engine
 from troth._ledger.chain import Header, digest
 from troth._ledger.log import Log
@@ -32,7 +32,7 @@ def problems(memory, checkpoint=None):
     return [(problem.kind, problem.position) for problem in report.problems]
 
 
-def rewrite(path, log_id, position, entry, sql):
+def rewrite(path, log_id, position, entry, sql, signer=None):
     """What someone with the master key can do: cut a log short, and write another ending."""
     sql("DELETE FROM entries WHERE log = ? AND position >= ?", log_id, position)
     ledger = Engine.open(path).ledger
@@ -40,7 +40,9 @@ def rewrite(path, log_id, position, entry, sql):
         ledger.master, ledger.store.find(sql("SELECT lookup FROM logs WHERE log = ?", log_id)[0][0])
     )
     log.load(ledger.store)
-    ledger.append([log.seal([entry], log.chain.time, log.chain.last.rules_position).commit])
+    log.master = signer or log.master
+    [(rules,)] = sql("SELECT max(position) FROM entries WHERE log = ?", log.tenant)
+    ledger.append([log.seal([entry], log.chain.time, rules).commit])
     ledger.store.close()
 
 
@@ -177,3 +179,26 @@ def test_an_erased_body_cannot_be_put_back(store, sql, reopen):
     sql("UPDATE entries SET body = ? WHERE log = ? AND position = 5", body, store.ann)
     assert problems(reopen()) == [("altered_body", 5)]
     assert reopen().get("user", "status").value is None
+
+
+def test_a_forged_last_signature_is_found_on_opening(store, sql, reopen):
+    sql("UPDATE entries SET signature = randomblob(64) WHERE log = ? AND position = 5", store.ann)
+    assert reopen().get("user", "status").value is None
+    assert "is not signed" in reopen().check("user", "status").reasons[0]
+
+
+def test_the_key_holder_cannot_swap_a_body_under_its_header(store, sql, reopen, path):
+    last = "WHERE log = ? AND position = 5"
+    [(header, signature)] = sql(f"SELECT header, signature FROM entries {last}", store.ann)
+    rewrite(path, store.ann, 5, ClaimEntry(subject="user", predicate="status", value="ok", said_at=0), sql)
+    sql(f"UPDATE entries SET header = ?, signature = ? {last}", header, signature, store.ann)
+    assert problems(reopen(), store.checkpoint)[0] == ("altered_body", 5)
+
+
+def test_a_retired_key_signs_nothing_new(store, sql, reopen, path):
+    engine = Engine.open(path)
+    retired = engine.ledger.master
+    engine.close()
+    rotate_master_key(path)
+    rewrite(path, store.ann, 6, ClaimEntry(subject="user", predicate="n", value=1, said_at=0), sql, retired)
+    assert problems(reopen()) == [("bad_signature", 6)]

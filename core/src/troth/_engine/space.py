@@ -17,7 +17,7 @@ from troth._ledger.log import Log
 from troth._ledger.store import Row
 from troth._model.operations import Address
 
-CACHE_BYTES = 128 << 20
+CACHE_BYTES = 96 << 20
 
 # Rough costs in memory, indexes included, for the cache's bound.
 _SPACE_BYTES = 12_000
