@@ -249,3 +249,10 @@ def test_a_writer_that_had_the_space_to_itself_still_decides_on_the_latest_news(
     first = after(lambda: other.set("user", "plan", "Pro", idempotency_key="once"))
     assert memory.set("user", "plan", "Pro", idempotency_key="once") == first
     assert memory.verify().ok
+
+
+@pytest.mark.parametrize("doubt", [{"hedged": True}, {"confidence": 0.4}])
+def test_a_doubtful_claim_fills_an_empty_slot_and_displaces_nothing(memory, doubt):
+    assert memory.write([Claim("user", "city", "Oslo", **doubt)]).outcome == "added"
+    assert memory.write([Claim("user", "city", "Rome", **doubt)]).outcome == "pending"
+    assert memory.get("user", "city").value == "Oslo"

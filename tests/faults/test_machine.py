@@ -211,7 +211,7 @@ class Machine(RuleBasedStateMachine):
             self.open_both()
             self.memory.restore(dump)
         else:
-            key = f"{next(self.keys):064x}"
+            key = os.urandom(32).hex()
             troth.rotate_master_key(self.target, key)
             os.environ["TROTH_KEY"] = key
             self.open_both()
