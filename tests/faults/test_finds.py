@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from troth import Dump, LedgerDamaged, Memory, Slot
+from troth import Dump, InvalidInput, LedgerDamaged, Memory, Slot
 
 
 @pytest.mark.parametrize(
@@ -33,3 +33,8 @@ def test_a_very_long_duration_leaves_the_rules_readable(path, max_age):
     with Memory(path, user_id="ann", slots=Slot("city", max_age=max_age)) as memory:
         memory.set("user", "city", "Berlin")
         assert memory.check("user", "city").allowed
+
+
+def test_a_limit_too_large_to_count_to_is_refused():
+    with Memory(":memory:", user_id="ann") as memory, pytest.raises(InvalidInput, match="limit"):
+        memory.decisions(limit=1 << 70)

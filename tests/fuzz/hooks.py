@@ -3,6 +3,11 @@
 import schemathesis
 
 
+@schemathesis.serializer("application/jsonl")
+def as_lines(context, value):
+    return str(value).encode(errors="replace")
+
+
 @schemathesis.hook
 def before_call(context, case, kwargs):
     body = case.body
@@ -11,5 +16,7 @@ def before_call(context, case, kwargs):
     if isinstance(body, dict):
         if isinstance(body.get("user_id"), str) and len(str(body)) % 4:
             body |= {"user_id": "ann", "scope": None}
+        if body.get("name") == "the fuzzer's own":
+            body["name"] = "another"  # it learns the name from list_keys, and would revoke its own key
         if isinstance(body.get("wait"), int | float):
             body["wait"] = min(body["wait"], 0.01)  # or the feed would wait for as long as it's asked to

@@ -114,7 +114,7 @@ Time = Annotated[datetime | date | str, _text_field(lambda value: parse_time(val
 Duration = Annotated[timedelta | str, _text_field(lambda value: duration_text(parse_duration(value)))]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Score = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Field(ge=0, lt=1 << 53)]  # what every JSON parser holds exactly
 # A lambda, because from Python 3.12 an enum's own signature is (*values), which pydantic refuses.
 OriginName = Annotated[str, PlainValidator(lambda name: Origin(name), json_schema_input_type=Origin)]
 Several = Annotated[Sequence[T], BeforeValidator(_one_or_more)]

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.unit.reading.llm.scripts import briefing, entry, finds
-from troth import Claim
+from troth import Claim, Memory
 from troth._model.claims import Leftover
 from troth._reading.llm import read_with_model
 
@@ -165,3 +165,14 @@ def test_a_retraction_starts_when_its_value_ends():
 def test_emptying_a_slot_that_the_quote_does_not_name_is_the_models_own_word():
     assert claim("She is off all meds.", "medication", None, op="retract").origin is None
     assert claim("She slept well.", "medication", None, op="retract").origin == "inferred"
+
+
+@pytest.mark.parametrize(
+    ("text", "level"), [("My asthma has resolved.", "warn"), ("Ich habe Asthma.", "certify")]
+)
+def test_a_model_that_repeats_a_fact_cannot_hide_that_it_may_have_ended(text, level):
+    model = finds(entry(text, "condition", "asthma"))
+    with Memory(":memory:", user_id="ann", slots="clinical", model=model) as memory:
+        memory.add("user", "condition", "asthma")
+        memory.remember(text)
+        assert memory.check("user", "condition").level == level

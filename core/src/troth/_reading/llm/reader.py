@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from troth._model.claims import Claim, Leftover, Op, Reading
 from troth._model.enums import Origin
 from troth._model.errors import InvalidInput
-from troth._model.knowledge import Briefing, Message, Model
-from troth._model.names import OWNER, name_key, value_text
+from troth._model.knowledge import Briefing, Known, Message, Model
+from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import STORE_ITEM
 from troth._reading.llm.prompt import SCHEMA, reading_prompt
 from troth._reading.llm.providers import Json
@@ -48,6 +48,8 @@ def read_with_model(model: Model, briefing: Briefing) -> Reading:
                 asides.append(_sentences_around(span, text))
         elif claim is None or (claim.hedged and not _is_gated(claim, vocabulary)):
             doubted.append(span)
+        elif _repeats(claim, _in_doubt(span, statements, briefing), vocabulary):
+            doubted.append(span)  # weak models answer "it has resolved" with the fact that it ends
         else:
             (read if is_borne else doubted).append(span)
             if claim not in claims:
@@ -118,6 +120,21 @@ def _is_borne(claim: Claim, vocabulary: Vocabulary) -> bool:
     if claim.op == "retract":  # "stop the warfarin" names "warfarin 5 mg" well enough
         value = value.partition(" ")[0]
     return vocabulary.names(quote, claim.predicate, value)
+
+
+def _in_doubt(span: Span, statements: dict[Span, Leftover], briefing: Briefing) -> list[Known]:
+    """The stored facts that the built-in reader thinks these words may change."""
+    ids = {id for place, statement in statements.items() if span.overlap(place) for id in statement.about}
+    return [known for known in briefing.related if known.id in ids]
+
+
+def _repeats(claim: Claim, facts: list[Known], vocabulary: Vocabulary) -> bool:
+    if claim.op == "retract" or claim.valid_from or claim.valid_to:
+        return False
+    slot, value = vocabulary.address(claim.subject, claim.predicate), value_key(claim.value)
+    return any(
+        (vocabulary.address(f.subject, f.predicate), value_key(f.value)) == (slot, value) for f in facts
+    )
 
 
 def _given(entry: Json, field: str) -> Any:

@@ -1,6 +1,6 @@
 """Shows what a real model proposes for 21 invented messages, and what the guards let through.
 
-It is no test: run `python -m tests.unit.reading.llm.trial ollama:smollm2`, and judge the output.
+It is no test: run `python -m tests.evals._trial ollama:smollm2`, and judge the output.
 """
 
 import json
