@@ -65,10 +65,10 @@ surface: install
 	$(NPM) run generate
 
 bench: install
-	.venv/bin/python -u -m tests.bench $(ONLY)
+	.venv/bin/python -u -m benchmarks $(ONLY)
 
 eval: .venv/.installed
-	.venv/bin/python -m tests.evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)
+	.venv/bin/python -m evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)
 
 faults: .venv/.installed
 	TROTH_LONG=1 $(PYTEST) tests/faults

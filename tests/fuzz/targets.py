@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import troth
+from evals.conversations import load
 from tests.clock import START
-from tests.evals.conversations import load
 from tests.unit.reading.llm.scripts import briefing, entry, fact
 from troth import Claim, InvalidInput, Memory, ReaderError, Recall, TrothError
 from troth._client import wire
@@ -20,7 +20,7 @@ from troth._model import operations, requests
 from troth._model.operations import Address
 from troth._model.results import Finding
 from troth._model.times import duration_text, parse_duration, parse_time, to_datetime
-from troth._reading import builtin  # noqa: F401 (imported now, so that it's instrumented)
+from troth._reading import english  # noqa: F401 (imported now, so that it's instrumented)
 from troth._reading.llm import agrees, answer_from, propose_repairs, read_with_model
 from troth_cli._importing import dates, files, meaning
 from troth_cli._importing.report import Report

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tests.clock import START
 from troth import Claim, Memory, Slot, TrothError
 from troth._engine.draft import Draft
-from troth._engine.recall.catalogue import catalogue_of
+from troth._recall.catalogue import catalogue_of
 
 SLOTS = [Slot("drug", many=True, gate="unclear", exclusive=[["amber", "birch"]]), Slot("city", max_age="2d")]
 VALUES = st.sampled_from(["amber", "birch", "cedar"])

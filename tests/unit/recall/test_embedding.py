@@ -9,8 +9,8 @@ import pytest
 
 from tests.unit.reading.llm.provider import Provider, failure, respond
 from troth import Claim, InvalidInput, Memory
-from troth._recall import minilm
-from troth._recall.embedding import PROBE
+from troth._providers import minilm
+from troth._providers.embedding import PROBE
 
 TOPICS = [("dog", "beagle", "poodle"), ("live", "oslo", "rome"), ("work", "norvik"), ("sentence",)]
 FACTS = [Claim("user", "pet", "beagle"), Claim("user", "city", "Oslo"), Claim("user", "employer", "Norvik")]

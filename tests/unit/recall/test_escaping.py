@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from troth._recall.escaping import name, quoted, size
+from troth._text.escaping import name, quoted, size
 
 
 @given(st.text())

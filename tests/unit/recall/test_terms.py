@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from troth._recall.queries import is_tag
-from troth._recall.terms import key_terms, names, terms
+from troth._text.terms import key_terms, names, terms
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from troth._recall import vectors
-from troth._recall.vectors import VectorTable, cosine, unit
+from troth._providers import vectors
+from troth._providers.vectors import VectorTable, cosine, unit
 
 
 @pytest.fixture(autouse=True, params=["with NumPy", "without"])

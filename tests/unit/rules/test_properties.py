@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from tests.clock import START
 from troth import Claim, Memory, Slot
-from troth._engine.ids import Ids
 from troth._model.entries import ClaimEntry
 from troth._model.times import DAY, FOREVER, to_instant
 from troth._rules.succession import Point, cancels, end_given_by
 from troth._rules.timeline import Timeline
+from troth._state.ids import Ids
 
 quick = partial(settings, derandomize=True, deadline=None, database=None)
 

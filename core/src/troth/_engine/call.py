@@ -10,9 +10,7 @@ from troth._engine import receipts
 from troth._engine.access import Grant
 from troth._engine.draft import Draft
 from troth._engine.space import Space
-from troth._engine.state import SpaceState
 from troth._engine.tenant import Tenant
-from troth._engine.view import View
 from troth._ledger.log import Log
 from troth._ledger.store import LostRace
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, StoreError, Unavailable
@@ -20,6 +18,8 @@ from troth._model.operations import Address
 from troth._model.requests import Mutation
 from troth._model.results import Receipt
 from troth._model.times import parse_time
+from troth._state.space import SpaceState
+from troth._state.view import View
 
 if TYPE_CHECKING:
     from troth._engine.engine import Engine

@@ -8,7 +8,6 @@ from troth._engine.call import Call
 from troth._engine.draft import Draft
 from troth._engine.knowledge import briefing_for
 from troth._engine.operations.review import apply_approval
-from troth._engine.view import View
 from troth._model.entries import CHECKER, ClaimEntry, MessageEntry, Why
 from troth._model.enums import Origin, Outcome, State
 from troth._model.errors import ReaderError
@@ -18,6 +17,7 @@ from troth._rules.admission import hold_reason
 from troth._rules.effect import Effect
 from troth._rules.succession import Point
 from troth._rules.timeline import Span
+from troth._state.view import View
 
 logger = logging.getLogger("troth")
 

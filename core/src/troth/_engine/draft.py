@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from troth._engine.space import Space
-from troth._engine.view import View
 from troth._ledger.chain import NEEDS_REVIEW
 from troth._model.entries import ClaimEntry, Entry, RulingEntry, SkipEntry
 from troth._model.enums import Outcome, State
 from troth._rules.record import SlotRecord
 from troth._rules.succession import Point
 from troth._rules.timeline import Revision
+from troth._state.view import View
 
 E = TypeVar("E", bound=Entry)
 

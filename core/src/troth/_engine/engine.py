@@ -25,7 +25,7 @@ from troth._model.knowledge import Embedder, Model
 from troth._model.operations import RESTORE, Address, Operation
 from troth._model.requests import Restore
 from troth._model.times import to_instant
-from troth._recall.embedding import CheckedEmbedder, resolve_embedder
+from troth._providers.embedding import CheckedEmbedder, resolve_embedder
 
 R = TypeVar("R")
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from troth._engine import receipts
-from troth._engine.state import SpaceState
-from troth._engine.view import View
 from troth._ledger.log import as_ranges
 from troth._model import requests
 from troth._model.entries import (
@@ -23,8 +21,10 @@ from troth._model.errors import NotFound
 from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import INTENTION, LESSON, PROCEDURE
 from troth._rules.record import SlotRecord
-from troth._rules.redaction import ERASED, MASK, Range, Terms, coverage, masked, phrases_of
 from troth._rules.succession import item_of
+from troth._state.space import SpaceState
+from troth._state.view import View
+from troth._text.redaction import ERASED, MASK, Range, Terms, coverage, masked, phrases_of
 
 E = TypeVar("E", bound=Entry)
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from operator import attrgetter
 
-from troth._engine.recall.catalogue import catalogue_of
-from troth._engine.view import View
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Briefing, Known, Message
 from troth._model.names import OWNER, name_key
 from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_datetime
+from troth._recall.catalogue import catalogue_of
 from troth._rules.record import SlotRecord
-from troth._rules.redaction import readable
 from troth._rules.succession import item_of
+from troth._state.view import View
+from troth._text.redaction import readable
 
 _MOST = 200
 
@@ -100,7 +100,7 @@ def message_for(view: View, entry: MessageEntry) -> Message:
 
 
 def briefing_for(view: View, entry: MessageEntry) -> Briefing:
-    from troth._reading.builtin import skim
+    from troth._reading.english import skim
 
     message, knowledge = message_for(view, entry), SpaceKnowledge(view)
     related = [*knowledge.search(entry.text, 12), *knowledge.recent(6), *knowledge.about(OWNER)[:12]]

@@ -7,13 +7,13 @@ from troth._engine.call import Call
 from troth._engine.draft import Draft
 from troth._engine.knowledge import previous_text
 from troth._engine.reconcile import entry_for, in_groups, reconcile
-from troth._engine.view import View
 from troth._model.claims import Claim, Leftover
 from troth._model.entries import ClaimEntry, MessageEntry, SkipEntry, Why
 from troth._model.enums import Origin, Outcome
 from troth._model.errors import Denied, InvalidInput, NotFound
 from troth._model.names import value_key, value_text
-from troth._recall.words import words
+from troth._state.view import View
+from troth._text.words import words
 
 _RECENT_MESSAGES = 20
 
@@ -123,7 +123,7 @@ def _words_and_meanings(view: View, text: str, claim: ClaimEntry) -> set[str]:
 
 def _credit_to_the_user(call: Call, draft: Draft, claim: ClaimEntry) -> None:
     """An agent that passes on what a person has just said is their reader, so the claim is theirs."""
-    from troth._reading.builtin import affirms
+    from troth._reading.english import affirms
 
     if claim.op == "retract" or claim.hedged:
         return

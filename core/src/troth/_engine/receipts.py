@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from troth._engine.state import SpaceState
-from troth._engine.view import View
 from troth._ledger.log import Log
 from troth._model.entries import (
     CHECKER,
@@ -23,6 +21,8 @@ from troth._model.requests import Mutation
 from troth._model.results import Change, Receipt
 from troth._model.times import to_datetime
 from troth._rules.admission import EXPLANATIONS
+from troth._state.space import SpaceState
+from troth._state.view import View
 
 
 def identify(log: Log, request: Mutation) -> tuple[bytes, str]:

@@ -8,14 +8,14 @@ from contextlib import contextmanager
 from operator import attrgetter
 from typing import Self
 
-from troth._engine.ids import Ids
-from troth._engine.state import SpaceState
 from troth._engine.tenant import Tenant, wants_reload
 from troth._ledger.chain import Broken
 from troth._ledger.ledger import space_lookup
 from troth._ledger.log import Log
 from troth._ledger.store import Row
 from troth._model.operations import Address
+from troth._state.ids import Ids
+from troth._state.space import SpaceState
 
 CACHE_BYTES = 96 << 20
 

@@ -1,1 +1,1 @@
-"""Ranking and rendering. It knows nothing of the ledger, or of how facts came to be."""
+"""What a recall shows of a space: its index, the ranking of one query, and the block."""

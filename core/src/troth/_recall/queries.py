@@ -7,7 +7,7 @@ from sys import intern
 
 from troth._model.names import OWNER, fold, name_key
 from troth._model.slots import Slot
-from troth._recall.terms import STOP_WORDS, key_terms, terms, tokens
+from troth._text.terms import STOP_WORDS, key_terms, terms, tokens
 
 FACT, NOTE, WORK = "#fact", "#note", "#work"
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from troth._model.enums import Origin, State
 from troth._model.results import Fact, Note
-from troth._recall.escaping import name, quoted
+from troth._text.escaping import name, quoted
 
 CHARS_PER_TOKEN = 4
 WIDTH = 800

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from troth._model.names import value_text
-from troth._recall.terms import STOP_WORDS, singular, terms, tokens
+from troth._text.terms import STOP_WORDS, singular, terms, tokens
 
 Said = tuple[int, int]
 """When something was said, and then its place in the ledger."""

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import filterfalse
 
+from troth._providers.vectors import Vector, cosine
 from troth._recall.queries import is_tag
-from troth._recall.terms import STOP_WORDS, names, terms
-from troth._recall.vectors import Vector, cosine
+from troth._text.terms import STOP_WORDS, names, terms
 
 # Two statements that share a word of the query need less else in common.
 _OVERLAP, _OVERLAP_IF_ASKED = 0.3, 0.15

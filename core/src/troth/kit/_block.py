@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from troth._recall import escaping
 from troth._recall.rendering import WIDTH
+from troth._text import escaping
 
 OPEN, CLOSE = "<memory>", "</memory>"
 

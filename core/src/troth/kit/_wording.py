@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from troth._model.enums import Outcome
 from troth._model.results import Change, Fact, Receipt, Verdict
-from troth._recall.escaping import name
 from troth._recall.rendering import fact_line
+from troth._text.escaping import name
 from troth.kit._block import block, inline, quoted
 
 _HISTORY_LINES = 50

@@ -10,8 +10,8 @@ import pytest
 
 from tests.unit.reading.llm.provider import dribble, failure, hang, hang_up, respond
 from troth import InvalidInput
-from troth._model import endpoints
-from troth._model.endpoints import Endpoint, EndpointError, parse_endpoint
+from troth._providers import endpoints
+from troth._providers.endpoints import Endpoint, EndpointError, parse_endpoint
 
 KEY = "sk-invented-key"
 

@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 from troth._engine.call import Call
-from troth._engine.ids import Ids
 from troth._ledger import codec
 from troth._ledger.audit import audited
 from troth._ledger.chain import RELOAD, Header
@@ -21,8 +20,9 @@ from troth._model.errors import Conflict, LedgerDamaged, WrongKey
 from troth._model.names import name_key
 from troth._model.proofs import Restored
 from troth._model.times import to_datetime
-from troth._rules.redaction import readable
 from troth._rules.rulebook import Rulebook
+from troth._state.ids import Ids
+from troth._text.redaction import readable
 
 _ROWS_A_COMMIT = 500
 

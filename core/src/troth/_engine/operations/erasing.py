@@ -8,9 +8,6 @@ from troth._engine import receipts
 from troth._engine.call import Call
 from troth._engine.draft import review_flag
 from troth._engine.erasure import Plan
-from troth._engine.ids import Ids
-from troth._engine.state import SpaceState
-from troth._engine.view import View
 from troth._ledger.chain import RELOAD, digest
 from troth._ledger.keys import fresh_key
 from troth._ledger.log import Log, unwrap_secrets
@@ -20,6 +17,9 @@ from troth._model.entries import Entry, ErasureEntry
 from troth._model.errors import NotFound
 from troth._model.proofs import Erasure, Tip, canonical
 from troth._model.times import to_datetime
+from troth._state.ids import Ids
+from troth._state.space import SpaceState
+from troth._state.view import View
 
 _OUT_OF_REACH = (
     "transcripts, checkpoints and logs that your agent framework keeps",

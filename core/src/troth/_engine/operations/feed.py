@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from troth._engine.call import Call
 from troth._engine.operations.settings import describe
-from troth._engine.view import View
 from troth._model import requests
 from troth._model.entries import ClaimEntry, Entry, ErasureEntry, RuleEntry, RulingEntry
 from troth._model.enums import Outcome
@@ -21,6 +20,7 @@ from troth._model.times import FOREVER, to_datetime
 from troth._rules.admission import EXPLANATIONS
 from troth._rules.record import Shared, SlotRecord
 from troth._rules.succession import Point
+from troth._state.view import View
 
 
 class Cursor(NamedTuple):

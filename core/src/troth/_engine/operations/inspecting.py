@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from troth._engine.call import Call
-from troth._engine.state import NoteRef
-from troth._engine.view import View
 from troth._model import requests
 from troth._model.enums import State
 from troth._model.errors import InvalidInput
@@ -14,10 +12,12 @@ from troth._model.names import name_key
 from troth._model.results import Fact, Finding, FindingKind, Note
 from troth._model.slots import INTENTION
 from troth._model.times import parse_time
-from troth._recall.words import words
 from troth._rules import verdict
 from troth._rules.likeness import look_alike_pairs, same_failures
 from troth._rules.record import SlotRecord
+from troth._state.space import NoteRef
+from troth._state.view import View
+from troth._text.words import words
 
 _LOOP_LENGTH = 3
 _FINISHED = ("done", "cancelled")

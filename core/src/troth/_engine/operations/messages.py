@@ -11,7 +11,6 @@ from troth._engine.knowledge import SpaceKnowledge, briefing_for, message_for
 from troth._engine.operations.writes import attach_signature
 from troth._engine.readings import note_spans, reconcile_reading
 from troth._engine.reconcile import said_at
-from troth._engine.view import View
 from troth._model import requests
 from troth._model.claims import ChatMessage, Reading
 from troth._model.entries import MessageEntry, ReadingEntry, SkipEntry, Why
@@ -19,10 +18,11 @@ from troth._model.enums import Origin, Outcome
 from troth._model.errors import NotFound, ReaderError
 from troth._model.knowledge import Briefing
 from troth._model.results import Change, Receipt
+from troth._state.view import View
 
 
 def remember(call: Call, request: requests.Remember) -> Receipt:
-    from troth._reading import builtin  # it loads its vocabulary, which most calls never need
+    from troth._reading import english  # it loads its vocabulary, which most calls never need
 
     turns = [ChatMessage("user", request.text)] if isinstance(request.text, str) else request.text
     read_here = request.claims is not None or (request.read and call.engine.model is None)
@@ -43,9 +43,9 @@ def remember(call: Call, request: requests.Remember) -> Receipt:
                 reading = Reading(request.claims)
             else:
                 reading = (
-                    builtin.read(message, knowledge)
+                    english.read(message, knowledge)
                     if read_here
-                    else Reading((), builtin.skim(message, knowledge))
+                    else Reading((), english.skim(message, knowledge))
                 )
             entry.unread, entry.notes = not read_here, note_spans(draft.view, text, reading.leftovers)
         except Exception as error:  # a fault in the reader must not lose the message
@@ -124,7 +124,7 @@ def _read_stored(call: Call, ids: Sequence[str], again: bool) -> list[Change]:
 
 
 def _reading_of(call: Call, short_id: str, again: bool) -> Reading | None:
-    from troth._reading import builtin
+    from troth._reading import english
 
     if model := call.engine.model:
         from troth._reading.llm import read_with_model
@@ -134,7 +134,7 @@ def _reading_of(call: Call, short_id: str, again: bool) -> Reading | None:
 
     def read(view: View) -> Reading | None:
         entries = _messages(call, view, [short_id], again)
-        return builtin.read(message_for(view, entries[0]), SpaceKnowledge(view)) if entries else None
+        return english.read(message_for(view, entries[0]), SpaceKnowledge(view)) if entries else None
 
     return call.read(read)
 

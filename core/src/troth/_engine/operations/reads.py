@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from troth._engine.call import Call
 from troth._engine.plain import plain_belief
-from troth._engine.runs import Run, runs_of
-from troth._engine.view import View, unknown
 from troth._model import requests
 from troth._model.enums import Level, State
 from troth._model.errors import LedgerDamaged, NotFound
@@ -15,6 +13,8 @@ from troth._model.times import parse_duration
 from troth._rules.record import SlotRecord
 from troth._rules.verdict import PRESENT, UNEXPECTED, Freshness, Signal
 from troth._rules.vocabulary import names_the_same
+from troth._state.runs import Run, runs_of
+from troth._state.view import View, unknown
 
 _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
 

@@ -7,16 +7,16 @@ from weakref import WeakSet
 
 from troth._engine.call import Call
 from troth._engine.operations.working import record_recall
-from troth._engine.recall.catalogue import Catalogue, catalogue_of
-from troth._engine.recall.meanings import Meanings
-from troth._engine.recall.selection import Selection
 from troth._engine.space import Space
-from troth._engine.view import View
 from troth._model import requests
 from troth._model.errors import InvalidInput
 from troth._model.results import Answer, Recall
-from troth._recall.embedding import CheckedEmbedder, EmbeddingFailed
-from troth._recall.vectors import Vector
+from troth._providers.embedding import CheckedEmbedder, EmbeddingFailed
+from troth._providers.vectors import Vector
+from troth._recall.catalogue import Catalogue, catalogue_of
+from troth._recall.meanings import Meanings
+from troth._recall.selection import Selection
+from troth._state.view import View
 
 if TYPE_CHECKING:
     from troth._engine.engine import Engine

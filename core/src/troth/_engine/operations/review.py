@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from troth._engine.call import Call
 from troth._engine.draft import Draft, review_flag
-from troth._engine.runs import Run
-from troth._engine.view import View
 from troth._ledger.chain import NEEDS_REVIEW, Header
 from troth._ledger.log import unwrap_secrets
 from troth._ledger.store import Listing
@@ -19,6 +17,8 @@ from troth._model.results import Fact, Receipt
 from troth._model.times import parse_time
 from troth._rules.effect import Effect
 from troth._rules.succession import Point
+from troth._state.runs import Run
+from troth._state.view import View
 
 
 def pending(call: Call, request: requests.Pending) -> list[Fact]:

@@ -6,8 +6,6 @@ from typing import Any
 from troth._engine.call import Call
 from troth._engine.draft import Draft
 from troth._engine.reconcile import entry_for, reconcile, said_at
-from troth._engine.state import NoteRef
-from troth._engine.view import View
 from troth._model import requests
 from troth._model.claims import Claim
 from troth._model.entries import ClaimEntry, DecisionEntry, MessageEntry, RulingEntry, SkipEntry, Why
@@ -19,6 +17,8 @@ from troth._model.slots import LESSON
 from troth._model.times import to_datetime
 from troth._recall.rendering import CHARS_PER_TOKEN, fact_line, note_line
 from troth._rules.succession import Point
+from troth._state.space import NoteRef
+from troth._state.view import View
 
 
 def observe(call: Call, request: requests.Observe) -> Receipt:

@@ -1,8 +1,8 @@
 """Everything that asks a language model: the reader, the checker, `ask` and repairs."""
 
+from troth._providers.chat import resolve_model
 from troth._reading.llm.answers import answer_from
 from troth._reading.llm.checker import agrees
-from troth._reading.llm.providers import resolve_model
 from troth._reading.llm.reader import read_with_model
 from troth._reading.llm.repairs import propose_repairs
 

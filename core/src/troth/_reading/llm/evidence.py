@@ -2,7 +2,7 @@
 
 from troth._model.enums import Origin, State
 from troth._model.results import Fact, Note
-from troth._reading.llm.providers import Json
+from troth._providers.chat import Json
 
 
 def describe_fact(fact: Fact) -> Json:

@@ -11,8 +11,8 @@ from troth._model.errors import InvalidInput
 from troth._model.knowledge import Briefing, Known, Message, Model
 from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import STORE_ITEM
+from troth._providers.chat import Json
 from troth._reading.llm.prompt import SCHEMA, reading_prompt
-from troth._reading.llm.providers import Json
 from troth._reading.llm.replies import consult, find_entries
 from troth._reading.llm.vocabulary import Vocabulary, mentions, occurrences
 

@@ -6,8 +6,8 @@ from troth._model.claims import Claim
 from troth._model.errors import InvalidInput
 from troth._model.knowledge import Model
 from troth._model.results import Finding
+from troth._providers.chat import Json
 from troth._reading.llm.evidence import describe_fact, describe_note
-from troth._reading.llm.providers import Json
 from troth._reading.llm.replies import (
     OP,
     OPTIONAL_TEXT,

@@ -8,7 +8,7 @@ from typing import Any
 
 from troth._model.errors import ReaderError
 from troth._model.knowledge import Model
-from troth._reading.llm.providers import HostedModel, Json
+from troth._providers.chat import HostedModel, Json
 
 TEXT: Json = {"type": "string"}
 TEXTS: Json = {"type": "array", "items": TEXT}

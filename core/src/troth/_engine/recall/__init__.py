@@ -1,1 +1,0 @@
-"""What a recall shows of a space: its index, the ranking of one query, and what fits the budget."""

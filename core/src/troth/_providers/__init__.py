@@ -1,0 +1,1 @@
+"""Clients for chat and embedding models, hosted or local."""

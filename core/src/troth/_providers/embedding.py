@@ -1,0 +1,89 @@
+"""What `embedder=` may be, and calling it without trusting its answer."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from troth._model.errors import InvalidInput, TrothError
+from troth._model.fields import naming
+from troth._model.knowledge import Embedder
+from troth._providers.endpoints import Endpoint, parse_endpoint
+from troth._providers.minilm import MiniLM
+from troth._providers.vectors import Vector, unit
+
+PROBE = "The same sentence, to tell one embedding model from another."
+
+_BATCH = 96
+_LONGEST_TEXT = 2000
+_SLOW_FAILURE = 10.0  # seconds
+_REST = 60.0
+
+
+class EmbeddingFailed(TrothError):
+    """Recall catches it, and ranks by words alone."""
+
+
+class CheckedEmbedder:
+    def __init__(self, name: str, embed: Embedder) -> None:
+        self.name, self._embed = name, embed
+        self._probe: Vector | None = None
+        self._resting_until = 0.0
+
+    def query(self, text: str) -> tuple[Vector, Vector]:
+        """A query's vector, and that of `PROBE`: a name alone doesn't show that a model has changed."""
+        [vector], probe = self._call([text]), self._probe
+        if probe is None or len(probe) != len(vector):
+            [probe] = self._call([PROBE], len(vector))
+            self._probe = probe
+        return vector, probe
+
+    def each(self, texts: Sequence[str], width: int) -> Iterator[tuple[str, Vector]]:
+        for start in range(0, len(texts), _BATCH):
+            batch = texts[start : start + _BATCH]
+            yield from zip(batch, self._call(batch, width), strict=True)
+
+    def _call(self, texts: Sequence[str], width: int | None = None) -> list[Vector]:
+        started = time.monotonic()
+        if started < self._resting_until:
+            raise EmbeddingFailed("it was slow to fail just now, so it's left alone for a minute")
+        try:
+            vectors = list(map(unit, self._embed([text[:_LONGEST_TEXT] for text in texts])))
+        except Exception as error:
+            if time.monotonic() - started > _SLOW_FAILURE:  # or every turn would wait out the time limit
+                self._resting_until = time.monotonic() + _REST
+            raise EmbeddingFailed(f"{type(error).__name__}: {error!s:.400}") from error
+        if len(vectors) != len(texts):
+            raise EmbeddingFailed(f"it gave {len(vectors)} vectors for {len(texts)} texts")
+        if odd := {len(vector) for vector in vectors if width and len(vector) != width}:
+            raise EmbeddingFailed(f"it gave vectors of {width} and of {min(odd)} dimensions")
+        return vectors
+
+
+def resolve_embedder(spec: str | Embedder | None) -> CheckedEmbedder | None:
+    """Checks the settings. It downloads and sends nothing."""
+    if spec is None:
+        return None
+    if callable(spec):
+        return CheckedEmbedder(getattr(spec, "__qualname__", type(spec).__qualname__), spec)
+    with naming("embedder"):
+        if not isinstance(spec, str):
+            raise InvalidInput(f'must be "local", "provider:name" or a callable, not {type(spec).__name__}')
+        provider, colon, folder = spec.partition(":")
+        if provider == "local":
+            return CheckedEmbedder(provider, MiniLM(folder if colon else None))
+        if not colon:
+            raise InvalidInput(f'{spec!r:.60} is not "local", "local:FOLDER" or "provider:name"')
+        if provider == "anthropic":
+            raise InvalidInput('Anthropic serves no embeddings; use "local", or another provider')
+        endpoint = parse_endpoint(spec)
+    return CheckedEmbedder(f"{endpoint.provider}:{endpoint.model}", partial(_post, endpoint))
+
+
+def _post(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
+    reply = endpoint.post(
+        "/embeddings", {"input": texts} | ({"model": endpoint.model} if endpoint.model else {})
+    )
+    try:
+        return [row["embedding"] for row in sorted(reply["data"], key=lambda row: row.get("index", 0))]
+    except (LookupError, TypeError, AttributeError):
+        raise ValueError(f"{endpoint} sent JSON that is not a list of embeddings") from None

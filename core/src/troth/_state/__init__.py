@@ -1,0 +1,1 @@
+"""A space's entries in memory, and the views that answer from them."""

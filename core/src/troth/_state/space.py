@@ -1,0 +1,220 @@
+"""A space's entries, arranged for look-up. It lives only in memory, so the disk holds no index."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
+
+from troth._model.entries import (
+    ClaimEntry,
+    DecisionEntry,
+    Entry,
+    ErasureEntry,
+    MessageEntry,
+    ReadingEntry,
+    RulingEntry,
+    SkipEntry,
+)
+from troth._model.names import name_key
+from troth._rules.record import Shared, SlotRecord, proposal_key
+from troth._rules.rulebook import Rulebook
+from troth._rules.succession import Point, item_of
+from troth._rules.timeline import Revision
+from troth._text.redaction import MASK
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class NoteRef(NamedTuple):
+    message: MessageEntry
+    start: int
+    end: int
+    about: tuple[int, ...]
+
+    @property
+    def text(self) -> str:
+        return self.message.text[self.start : self.end]
+
+
+class SpaceState(Shared):
+    def __init__(self, rules: Rulebook, entries: Iterable[Entry] = ()) -> None:
+        super().__init__(rules)
+        self.log: list[Entry] = []
+        """In order of position. A redacted copy stands where its original did."""
+        self.subjects: dict[str, dict[str, SlotRecord]] = {}
+        self.groups: dict[int, list[ClaimEntry]] = {}
+        self.proposals: dict[tuple[SlotRecord, Any], ClaimEntry] = {}
+        self.messages: list[MessageEntry] = []
+        self.unread: dict[int, MessageEntry] = {}
+        self.notes: dict[int, list[NoteRef]] = {}
+        self.archivings: dict[tuple[int, int | None], list[RulingEntry]] = {}
+        self.doubts: dict[tuple[SlotRecord, str], list[NoteRef]] = {}
+        """The notes that may change each item of each slot."""
+        self.read_from: dict[int, list[Entry]] = {}
+        self.decisions: list[DecisionEntry] = []
+        self.scheduled: list[ClaimEntry] = []
+        """Claims with a start or an end that lay ahead when they were recorded."""
+        self.requests: dict[bytes, list[Entry]] = {}
+        self.spent: dict[bytes, Mapping[str, Any]] = {}
+        self.once: dict[str, Entry] = {}
+        self.maybe_open: dict[SlotRecord, None] = {}
+        """Every slot that may have something waiting or contested; readers weed out the rest."""
+        self.derived: dict[str, Any] = {}
+        """Indexes that others build on this state, and that must go when it does."""
+        self.rewinds = 0
+        self._undo: list[Callable[[], object]] | None = None
+        for entry in entries:
+            self.take(entry)
+
+    def record(self, subject: str, predicate: str) -> SlotRecord | None:
+        records = self.subjects.get(name_key(subject))
+        return records.get(self.rules.predicate_key(predicate)) if records else None
+
+    def record_of(self, claim: ClaimEntry) -> SlotRecord:
+        return self.subjects[name_key(claim.subject)][self.rules.predicate_key(claim.predicate)]
+
+    def records(self, subject: str | None = None, predicate: str | None = None) -> list[SlotRecord]:
+        subjects = self.subjects.values() if subject is None else [self.subjects.get(name_key(subject), {})]
+        if predicate is None:
+            return [record for records in subjects for record in records.values()]
+        key = self.rules.predicate_key(predicate)
+        return [records[key] for records in subjects if key in records]
+
+    def ensure_record(self, subject: str, predicate: str) -> SlotRecord:
+        subject_key, predicate_key = name_key(subject), self.rules.predicate_key(predicate)
+        if subject_key not in self.subjects:
+            self._put(self.subjects, subject_key, {})
+        records = self.subjects[subject_key]
+        if predicate_key not in records:
+            slot = self.rules.slot(predicate)
+            self._put(
+                records, predicate_key, SlotRecord(subject, slot.predicate if slot else predicate, self)
+            )
+        return records[predicate_key]
+
+    def members(self, claim: ClaimEntry) -> Sequence[ClaimEntry]:
+        """The claims that apply or wait together with this one, itself included."""
+        return [claim] if claim.group is None else self.groups.get(claim.group, [claim])
+
+    def evidence(self, claim: ClaimEntry) -> str | None:
+        message = self.entries.get(claim.quote[0]) if claim.quote else None
+        if not (claim.quote and isinstance(message, MessageEntry)):
+            return None
+        quote = message.text[claim.quote[1] : claim.quote[2]]
+        return None if MASK in quote else quote
+
+    def take(self, entry: Entry, revision: Revision | None = None) -> None:
+        self._push(self.log, entry)
+        self._put(self.entries, entry.position, entry)
+        if entry.key_hash:
+            self._file(self.requests, entry.key_hash, entry)
+        if isinstance(entry, ClaimEntry | SkipEntry):
+            if entry.message is not None:
+                self._file(self.read_from, entry.message, entry)
+            if entry.once:
+                self._put(self.once, entry.once, entry)
+        match entry:
+            case ClaimEntry():
+                self._take_claim(entry, revision)
+            case MessageEntry():
+                self._push(self.messages, entry)
+                if entry.unread:
+                    self._put(self.unread, entry.position, entry)
+                self._take_notes(entry, entry.notes)
+            case ReadingEntry() if isinstance(message := self.entries.get(entry.message), MessageEntry):
+                self._drop(self.unread, entry.message)
+                self._take_notes(message, entry.notes)
+            case RulingEntry():
+                self._take_ruling(entry)
+            case DecisionEntry():
+                self._push(self.decisions, entry)
+            case ErasureEntry():
+                self.spent.update(
+                    {bytes.fromhex(key): receipt for key, receipt in (entry.spent or {}).items()}
+                )
+                self.once.update(dict.fromkeys(entry.once, entry))
+
+    def mark(self) -> int:
+        """Starts keeping track of what is taken, so that `rewind` can put things back as they are now."""
+        if self._undo is None:
+            self._undo = []
+        return len(self._undo)
+
+    def rewind(self, mark: int) -> None:
+        while self._undo and len(self._undo) > mark:
+            self._undo.pop()()
+            self.rewinds += 1
+
+    def settle(self) -> None:
+        self._undo = None
+
+    def _take_claim(self, claim: ClaimEntry, revision: Revision | None) -> None:
+        record = self.ensure_record(claim.subject, claim.predicate)
+        self._push(record.claims, claim)
+        if not claim.is_held:
+            self._refresh_on_rewind(record)
+            record.extend(claim, revision)
+        if claim.erased:
+            return
+        if claim.is_held:
+            self._put(record.held, claim.position, claim)
+            self._put(self.proposals, (record, proposal_key(claim)), claim)
+        if claim.is_held or len(record.claims) > 1:
+            self._put(self.maybe_open, record, None)
+        if claim.group is not None:
+            self._file(self.groups, claim.group, claim)
+        if claim.valid_to is not None or (
+            claim.valid_from is not None and Point(claim).start > claim.recorded_at
+        ):
+            self._push(self.scheduled, claim)
+
+    def _take_ruling(self, ruling: RulingEntry) -> None:
+        if ruling.verb == "archive":
+            self._file(self.archivings, (ruling.target, ruling.note), ruling)
+        elif isinstance(claim := self.entries.get(ruling.target), ClaimEntry):
+            record = self.record_of(claim)
+            self._put(self.approvals if ruling.verb == "approve" else self.dismissals, ruling.target, ruling)
+            if ruling.target not in record.held:
+                self._refresh_on_rewind(record)
+                record.refresh()
+            elif ruling.verb == "approve":
+                self._refresh_on_rewind(record)
+                record.extend(claim, None)
+            self._drop(record.held, ruling.target)
+            self._put(self.maybe_open, record, None)
+
+    def _take_notes(self, message: MessageEntry, spans: Sequence[Sequence[int]]) -> None:
+        notes = [NoteRef(message, start, end, tuple(about)) for start, end, *about in spans]
+        notes = [note for note in notes if note.text.replace(MASK, "").strip()]
+        if notes or message.position in self.notes:
+            self._put(self.notes, message.position, notes)
+        for note in notes:
+            for claim in filter(None, map(self.claim_at, note.about)):
+                self._file(self.doubts, (self.record_of(claim), item_of(claim)), note)
+
+    def _refresh_on_rewind(self, record: SlotRecord) -> None:
+        if self._undo is not None:
+            self._undo += [record.refresh, partial(self.maybe_open.setdefault, record)]
+
+    def _push(self, items: list[V], item: V) -> None:
+        items.append(item)
+        if self._undo is not None:
+            self._undo.append(items.pop)
+
+    def _put(self, table: dict[K, V], key: K, value: V) -> None:
+        if self._undo is not None:
+            self._undo.append(
+                partial(table.__setitem__, key, table[key]) if key in table else partial(table.pop, key, None)
+            )
+        table[key] = value
+
+    def _drop(self, table: dict[K, V], key: K) -> None:
+        if key in table:
+            self._put(table, key, table[key])
+            del table[key]
+
+    def _file(self, table: dict[K, list[V]], key: K, item: V) -> None:
+        if key in table:
+            self._push(table[key], item)
+        else:
+            self._put(table, key, [item])

@@ -1,0 +1,1 @@
+"""Folding, splitting, stemming, matching and escaping text."""

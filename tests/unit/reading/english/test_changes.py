@@ -1,0 +1,165 @@
+"""What a message does to the facts before it. A "?" marks a fact whose verdict no longer allows acting."""
+
+import pytest
+
+from tests.unit.reading.english.spaces import NOW, Facts, current, memory_after, reading_of
+from troth._model.knowledge import Message
+from troth._reading.english import affirms, skim
+
+
+@pytest.mark.parametrize(
+    ("story", "facts"),
+    [
+        ("I live in Berlin. | I moved to Ghent last week.", {"user.city=Ghent"}),
+        ("I live in Berlin. I moved to Ghent.", {"user.city=Ghent"}),
+        ("Acme is on the Pro plan. | They downgraded to Free.", {"Acme.plan=Free"}),
+        ("Our ORM is Sequelize. | We swapped Sequelize for Prisma.", {"user.orm=Prisma"}),
+        (
+            "We indent with spaces. | ok | We changed to tabs. | We went back to spaces.",
+            {"user.indentation=spaces"},
+        ),
+        ("My PIN hint is 12. | Sorry, I meant 21.", {"user.pin_hint=21"}),
+        ("My locker is 12. | It's 21, not 12.", {"user.locker=21"}),
+        ("I take warfarin 5 mg. | My doctor raised it to 7 mg.", {"user.medication=warfarin 7 mg"}),
+        ("I take warfarin 5 mg. | I take warfarin.", {"user.medication=warfarin 5 mg"}),
+        (
+            "Mrs. Lee takes aspirin. | She also takes metformin. | Lee stopped aspirin.",
+            {"Mrs. Lee.medication=metformin"},
+        ),
+        ("I drive a Mazda. | I sold my car.", set()),
+        ("I'm a vegetarian. | I'm not a vegetarian anymore.", set()),
+        ("Dana is our champion at Acme. | Dana left Acme.", set()),
+        ("I use Vim and Slack. | I dropped the latter.", {"user.editor=Vim"}),
+        ("I weigh 82 kg. | I'm down to 78 kg.", {"user.weight=78 kg"}),
+        ("I earn $58,000. | I got a raise to $64,000.", {"user.income=$64,000"}),
+        ("I contribute $300. | I raised my contribution to $450.", {"user.contributes=$450"}),
+        ("We use React 17. | We finished upgrading to React 19.", {"user.framework=React 19"}),
+        ("I drink coffee. | I went back to drinking tea.", {"user.drinks=tea"}),
+        ("Our printer is Inkwell. | We dropped Inkwell and brought in Quarto.", {"user.printer=Quarto"}),
+        ("Ticket 310 is open. | Ticket 310 has been resolved.", {"Ticket 310.status=resolved"}),
+        ("The patient's pulse is 110. | Her pulse has dropped to 80.", {"user.pulse=80"}),
+        ("Bo takes aspirin 75 mg. | Aspirin was increased to 150 mg.", {"Bo.medication=aspirin 150 mg"}),
+        ("I take amoxicillin. | I finished my course of amoxicillin.", set()),
+        ("Bo is on insulin. | Bo is off insulin now.", set()),
+    ],
+)
+def test_a_change_leaves_only_what_holds(story, facts):
+    assert current(*story.split(" | ")) == facts
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "I stopped by the bakery.",
+        "I moved the couch to the basement.",
+        "I changed my mind about dinner.",
+        "I visited Paris last week, it was great.",
+        "I used to live in Linz.",
+        "I didn't move to Lisbon.",
+        "I might move to Lisbon.",
+        "I'm moving to Lisbon next year.",
+        "My mother moved to Rome.",
+        "I don't like Berlin.",
+        "I switched to decaf.",
+    ],
+)
+def test_other_news_leaves_a_fact_certain(later):
+    assert "user.city=Berlin" in current("I live in Berlin.", later)
+
+
+@pytest.mark.parametrize(
+    ("story", "fact"),
+    [
+        ("My rent is 1450. | landlord jacked it up to 1600, unreal", "user.rent=1450?"),
+        ("My flight is at 9:15. | my bad, I misread the ticket", "user.flight=9:15?"),
+        ("I take warfarin. | I don't take warfarin on Sundays.", "user.medication=warfarin?"),
+        ("I take warfarin. | I love jazz. | Stop the warfarin.", "user.medication=warfarin?"),
+        ("My address is 4 Elm Road. | Can you update my address?", "user.address=4 Elm Road?"),
+        ("I use Postgres. | I use MySQL.", "user.database=Postgres?"),
+    ],
+)
+def test_a_change_that_is_not_understood_casts_doubt(story, fact):
+    assert fact in current(*story.split(" | "))
+
+
+def test_restating_a_fact_ends_the_doubt():
+    assert current("My rent is 1450.", "they jacked it up", "My rent is 1450.") == {"user.rent=1450"}
+
+
+def test_a_change_long_ago_contests_what_was_just_said():
+    with memory_after("I live in Berlin.", "I moved to Lisbon in 2019.") as memory:
+        assert memory.get("user", "city").status == "contested"
+
+
+def test_a_dated_plan_is_scheduled():
+    with memory_after("I live in Berlin.", "I'm moving to Lisbon next month.") as memory:
+        assert memory.get("user", "city").value == "Berlin"
+        assert memory.get("user", "city", valid_at="2026-07-02").value == "Lisbon"
+
+
+@pytest.mark.parametrize(
+    "switch", ["I switched from sertraline to bupropion.", "I stopped sertraline and started bupropion."]
+)
+def test_a_switch_in_a_list_is_one_group(switch):
+    stop, start = reading_of("I take sertraline.", switch).claims
+    assert (stop.op, stop.value, start.op, start.value) == ("retract", "sertraline", "add", "bupropion")
+    assert stop.group == start.group is not None
+
+
+def test_skimming_keeps_each_statement_with_the_facts_that_it_may_change():
+    facts = Facts().after(reading_of("I live in Berlin."))
+    message = Message("Hi! I live in Oslo. I love jazz. Any tips?", "user", NOW)
+    assert [(note.quote, list(note.about)) for note in skim(message, facts)] == [
+        ("I live in Oslo.", ["f0"]),
+        ("I love jazz.", []),
+    ]
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I live in Oslo.",
+        "oslo is home these days",
+        "I moved from Bergen to Oslo",
+        "Not Bergen, but Oslo",
+        "Hi, I'm in Oslo. Are you?",
+    ],
+)
+def test_a_sentence_affirms_a_value_that_it_plainly_states(sentence):
+    assert affirms(sentence, "Oslo")
+
+
+@pytest.mark.parametrize(
+    "sentence",
+    [
+        "I live in Bergen.",
+        "I don't live in Oslo.",
+        "I live in Bergen, not Oslo.",
+        "I left Oslo.",
+        "I moved from Oslo to Bergen.",
+        "I lived in Oslo.",
+        "I used to live in Oslo.",
+        "I'm moving to Oslo next year.",
+        "Maybe I live in Oslo.",
+        "Do I live in Oslo?",
+        'He said "I live in Oslo".',
+        "My old home is Oslo.",
+    ],
+)
+def test_a_sentence_does_not_affirm_a_value_that_it_only_mentions(sentence):
+    assert not affirms(sentence, "Oslo")
+
+
+@pytest.mark.parametrize(
+    ("story", "fact"),
+    [
+        (["Our editor is Vim.", "We switched to Emacs.", "We returned to Vim."], "user.editor=Vim"),
+        (["Standup is at 9:30.", "Standup has moved to 10:15."], "user.standup=10:15"),
+        (["The demo is on Tuesday.", "The demo was postponed until Friday."], "user.demo=Friday"),
+        (["I live in Rome.", "I returned to Paris."], "user.city=Rome"),
+        (["Mr. Li's INR is 3.1.", "His INR came back at 2.4."], "Mr. Li.inr=2.4"),
+        (["Acme spends $900 a year.", "In 2021 they spent $400."], "Acme.spends=$900 a year"),
+    ],
+)
+def test_a_verb_of_motion_changes_only_what_it_is_about(story, fact):
+    assert current(*story) == {fact}
