@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from troth import Change, Fact, Memory, TrothError
-from troth._config.loading import decode
+from troth._service import decode
 
 
 def show(line: str) -> None:

@@ -44,7 +44,7 @@ class Session:
 
     @property
     def target(self) -> str:
-        from troth._client.connection import check_place, default_target
+        from troth._service import check_place, default_target
 
         place = default_target() if self.db is None else os.path.expanduser(self.db)  # noqa: PTH111 (or a URL)
         return check_place(place)
@@ -102,7 +102,7 @@ class Session:
 
 def read_secret(file: Path) -> str:
     """Secrets come in files, because other users of a machine can read a command line."""
-    from troth._config.loading import decode
+    from troth._service import decode
 
     return decode(file.read_bytes()).strip()
 

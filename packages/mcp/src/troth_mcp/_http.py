@@ -8,10 +8,8 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 
 from troth import MissingUser
-from troth._client.local import LocalTransport
-from troth._client.memory import view_through
-from troth._engine import Engine, Grant
-from troth._model.operations import PERMISSIONS, Address, Permission
+from troth._service import PERMISSIONS, Address, Permission, view_through
+from troth._service.engine import Engine, Grant, LocalTransport
 from troth_mcp._server import Caller, Context, build, permissions_of
 from troth_mcp._tools import tools_for
 

@@ -11,7 +11,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from troth import InvalidInput, Memory, MissingUser, Role, TrothError, instructions
-from troth._model.operations import PERMISSIONS, Permission
+from troth._service import PERMISSIONS, Permission
 from troth.kit import BadToolCall, Tool, User, explain, off_loop
 from troth_mcp import _asking as asking
 from troth_mcp._outputs import Changed, Output

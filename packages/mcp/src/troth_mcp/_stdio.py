@@ -8,7 +8,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.request_state import RequestStateSecurity
 from mcp.server.stdio import stdio_server
 
-from troth._model.operations import Permission
+from troth._service import Permission
 from troth.kit import AnyMemory, Bridge
 from troth_mcp._server import Caller, build, permissions_of
 from troth_mcp._tools import tools_for

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from troth import Change, Denied, Event, Fact, Memory, NotFound, Outcome, Receipt
-from troth._model.operations import Permission
+from troth._service import Permission
 from troth.kit import Arguments, Reply, Tool, toolset
 from troth.kit._block import block, inline, quoted
 from troth.kit._wording import receipt_text, slot

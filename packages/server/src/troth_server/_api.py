@@ -9,10 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from troth import InvalidInput
-from troth._client import wire
-from troth._engine import Grant
-from troth._model import operations, requests
-from troth._model.operations import DEFAULT_TENANT, Address, Operation
+from troth._service import DEFAULT_TENANT, Address, Operation, operations, requests, wire
+from troth._service.engine import Grant
 from troth_server._limits import limited
 from troth_server._reporting import explain, problem
 from troth_server._service import Service, bearer, require

@@ -14,9 +14,8 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from troth import Denied, InvalidInput, NotFound, StoreError, Unavailable
-from troth._client import wire
-from troth._engine import Engine
-from troth._model.operations import OPERATIONS
+from troth._service import OPERATIONS, wire
+from troth._service.engine import Engine
 from troth_server._api import Endpoint
 from troth_server._html import asset, page
 from troth_server._kit import kit_routes

@@ -10,7 +10,7 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 
-from troth._model.names import value_text
+from troth._service import value_text
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _HEADERS = {

@@ -11,12 +11,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from troth import TrothError
-from troth._client.local import LocalTransport
-from troth._client.memory import view_through
-from troth._engine import Grant
-from troth._model.fields import Id, adapter, checked, input_error
-from troth._model.operations import Address, Operation
-from troth._model.requests import Mutation
+from troth._service import Address, Id, Mutation, Operation, adapter, checked, input_error, view_through
+from troth._service.engine import Grant, LocalTransport
 from troth.kit import BadToolCall, Guard, Need, Said, User, explain, toolset
 from troth_server._limits import limited
 from troth_server._service import Service, bearer

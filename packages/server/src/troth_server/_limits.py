@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.types import Message
 
 from troth import LimitExceeded, Unavailable
-from troth._model.fields import checked
+from troth._service import checked
 
 Positive = Annotated[int, Field(gt=0)]
 

@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
 
 from troth import Receipt, State, StoreError
-from troth._engine import Engine
-from troth._model import operations, requests
-from troth._model.operations import Address
+from troth._service import Address, operations, requests
+from troth._service.engine import Engine
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 

@@ -12,9 +12,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
-from troth._client import wire
-from troth._model.fields import Id
-from troth._model.operations import OPERATIONS, PERMISSIONS, Operation
+from troth._service import OPERATIONS, PERMISSIONS, Id, Operation, wire
 
 Schema = dict[str, Any]
 

@@ -11,10 +11,8 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from troth import InvalidInput, Memory, Model, Policy
-from troth._client.connection import is_url
-from troth._config import SlotSource
-from troth._engine import Engine
-from troth._model.knowledge import Embedder
+from troth._service import Embedder, SlotSource, is_url
+from troth._service.engine import Engine
 from troth_server._app import create_app
 from troth_server._limits import Limits
 from troth_server._logs import log_as_json, logger

@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from troth import TrothError, Unauthenticated
-from troth._client import wire
+from troth._service import wire
 from troth_server._limits import RateLimited
 from troth_server._logs import Visit, logger, visit
 from troth_server._metrics import Metrics

@@ -10,8 +10,8 @@ from typing import Any, TypeVar, TypeVarTuple
 from starlette.requests import Request
 
 from troth import Denied, Receipt, StoreError, Unauthenticated
-from troth._engine import Engine, Grant
-from troth._model.operations import PERMISSIONS, Address, Operation, Permission
+from troth._service import PERMISSIONS, Address, Operation, Permission
+from troth._service.engine import Engine, Grant
 from troth_server._limits import Limits, RateLimiter
 from troth_server._logs import logger, visit
 from troth_server._metrics import Metrics

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from dateutil import parser, tz
 
 from troth import InvalidInput
-from troth._model.times import parse_time
+from troth._service import parse_time
 from troth_cli._importing.report import Report
 
 Written = datetime | str

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from troth import InvalidInput
-from troth._config.loading import decode
+from troth._service import decode
 from troth_cli._importing import documents, tables
 from troth_cli._importing.report import Report
 from troth_cli._importing.rows import Row

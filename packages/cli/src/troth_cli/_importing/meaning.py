@@ -12,11 +12,19 @@ from blake3 import blake3
 from pydantic import ValidationError
 
 from troth import Claim, InvalidInput
-from troth._model.claims import ChatMessages
-from troth._model.fields import adapter, check_id, input_error, naming
-from troth._model.names import fold, name_key
-from troth._model.requests import Remember
-from troth._model.times import SECOND, parse_time, to_instant
+from troth._service import (
+    SECOND,
+    ChatMessages,
+    Remember,
+    adapter,
+    check_id,
+    fold,
+    input_error,
+    name_key,
+    naming,
+    parse_time,
+    to_instant,
+)
 from troth.kit import strip_blocks
 from troth_cli._importing.dates import Dates, Written
 from troth_cli._importing.report import Report

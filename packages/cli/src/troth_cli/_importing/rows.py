@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from troth._model.names import name_key
+from troth._service import name_key
 
 FACT = frozenset({"subject", "predicate", "value"})
 MESSAGE = frozenset({"role", "content"})

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from troth import Claim, Conflict, Denied, InvalidInput, Memory, Outcome, Receipt, Unauthenticated
-from troth._model.limits import MAX_BATCH
-from troth._model.requests import Remember
+from troth._service import MAX_BATCH, Remember
 from troth_cli._importing.meaning import Item
 from troth_cli._importing.report import ALREADY_IMPORTED, NO_FACT, Report
 

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from troth import InvalidInput
-from troth._model.names import name_key
+from troth._service import name_key
 from troth_cli._importing.report import Report
 from troth_cli._importing.rows import FACT, MESSAGE, Row, columns_of
 from troth_cli._spreadsheet import unguarded, value_in

@@ -161,7 +161,7 @@ def _read_checkpoint(file: Path, advice: str = "and `troth checkpoint` makes one
     from pydantic import ValidationError
 
     from troth import Checkpoint, InvalidInput
-    from troth._config.loading import decode
+    from troth._service import decode
 
     try:
         return Checkpoint.model_validate_json(decode(file.read_bytes()))

@@ -42,7 +42,7 @@ def import_file(
 ) -> None:
     """Bring in a transcript, text, facts or mem0's memories."""
     from troth import Claim, InvalidInput
-    from troth._model.fields import naming
+    from troth._service import naming
     from troth_cli._importing import dates, files, job, meaning, sending
 
     # Most of what an import makes is kept, and frequent sweeps of it nearly double a large one's time.

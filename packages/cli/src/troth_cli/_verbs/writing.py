@@ -36,7 +36,7 @@ def remember(
 ) -> None:
     """Store a message, and reconcile the facts in it."""
     from troth import InvalidInput
-    from troth._config.loading import decode
+    from troth._service import decode
 
     if text == "-":
         text = decode(sys.stdin.buffer.read()).strip()

@@ -5,8 +5,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from troth import Fact, State
-from troth._model.names import name_key, value_key
-from troth._model.proofs import canonical
+from troth._service import canonical, name_key, value_key
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from troth import Fact, State
-from troth._model.names import fold, name_key, value_text
+from troth._service import fold, name_key, value_text
 
 _LIVE = (State.CURRENT, State.CONTESTED, State.SCHEDULED, State.PENDING)
 _ENDED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED, State.ARCHIVED)

@@ -10,11 +10,9 @@ from urllib.parse import urlencode
 from starlette.responses import RedirectResponse, Response
 
 from troth import Conflict, InvalidInput, LedgerDamaged, NotFound, Who
-from troth._engine import Grant
-from troth._model import operations as op
-from troth._model import requests
-from troth._model.names import fold
-from troth._model.operations import Address, Operation, Permission
+from troth._service import Address, Operation, Permission, fold, requests
+from troth._service import operations as op
+from troth._service.engine import Grant
 from troth_server._html import page
 from troth_server._review.queue import cases
 from troth_server._review.sessions import Session

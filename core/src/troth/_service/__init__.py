@@ -1,0 +1,29 @@
+"""All of the core's internals that the server, MCP and the command line may use.
+
+The engine is in `_service.engine`, so that a command that only talks to a server never loads it.
+"""
+
+from troth._client import wire
+from troth._client.connection import check_place, default_target, is_url
+from troth._client.memory import view_through
+from troth._config import SlotSource
+from troth._config.loading import decode
+from troth._model import operations, requests
+from troth._model.claims import ChatMessages
+from troth._model.fields import Id, adapter, check_id, checked, input_error, naming
+from troth._model.knowledge import Embedder
+from troth._model.limits import MAX_BATCH
+from troth._model.names import name_key, value_key, value_text
+from troth._model.operations import DEFAULT_TENANT, OPERATIONS, PERMISSIONS, Address, Operation, Permission
+from troth._model.proofs import canonical
+from troth._model.requests import Mutation, Remember
+from troth._model.times import SECOND, parse_time, to_instant
+from troth._text.words import fold
+
+__all__ = [
+    "DEFAULT_TENANT", "MAX_BATCH", "OPERATIONS", "PERMISSIONS", "SECOND", "Address", "ChatMessages",
+    "Embedder", "Id", "Mutation", "Operation", "Permission", "Remember", "SlotSource", "adapter", "canonical",
+    "check_id", "check_place", "checked", "decode", "default_target", "fold", "input_error", "is_url",
+    "name_key", "naming", "operations", "parse_time", "requests", "to_instant", "value_key", "value_text",
+    "view_through", "wire",
+]  # fmt: skip
