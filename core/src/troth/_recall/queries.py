@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from sys import intern
 
-from troth._model.names import OWNER, fold, name_key
+from troth._model.names import OWNER, name_key
 from troth._model.slots import Slot
-from troth._text.terms import STOP_WORDS, key_terms, terms, tokens
+from troth._text.languages import STOP_WORDS
+from troth._text.terms import key_terms, terms
+from troth._text.words import fold, tokens
 
 FACT, NOTE, WORK = "#fact", "#note", "#work"
 

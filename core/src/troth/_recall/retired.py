@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from troth._model.names import value_text
-from troth._text.terms import STOP_WORDS, singular, terms, tokens
+from troth._text.languages import STOP_WORDS
+from troth._text.stemming import singular
+from troth._text.terms import terms
+from troth._text.words import tokens
 
 Said = tuple[int, int]
 """When something was said, and then its place in the ledger."""

@@ -8,7 +8,8 @@ from itertools import filterfalse
 
 from troth._providers.vectors import Vector, cosine
 from troth._recall.queries import is_tag
-from troth._text.terms import STOP_WORDS, names, terms
+from troth._text.languages import STOP_WORDS
+from troth._text.terms import names, terms
 
 # Two statements that share a word of the query need less else in common.
 _OVERLAP, _OVERLAP_IF_ASKED = 0.3, 0.15

@@ -3,8 +3,10 @@
 import re
 from typing import Any
 
-from troth._model.names import fold, value_key
+from troth._model.names import value_key
 from troth._model.slots import Slot
+from troth._text.matching import mentions
+from troth._text.words import fold
 
 _BEFORE_A_DOSE = re.compile(r"\s\d")
 _LONGEST_NAME = 200
@@ -40,7 +42,7 @@ class Vocabulary:
 
     def members_in(self, item: Any) -> set[str]:
         text = fold(item) if isinstance(item, str) else ""
-        return {member for group in self._groups for member in group if _mentions(text, member)}
+        return {member for group in self._groups for member in group if mentions(text, member)}
 
     def _split(self, value: str) -> tuple[str | None, str]:
         if self._is_list:
@@ -55,8 +57,4 @@ def names_the_same(one: Any, other: Any) -> bool:
     if value_key(one) == value_key(other):
         return True
     texts = [fold(value).strip() for value in (one, other) if isinstance(value, str) and value.strip()]
-    return len(texts) == 2 and (_mentions(*texts) or _mentions(*reversed(texts)))
-
-
-def _mentions(text: str, name: str) -> bool:
-    return name in text and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text) is not None
+    return len(texts) == 2 and (mentions(*texts) or mentions(*reversed(texts)))

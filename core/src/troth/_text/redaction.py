@@ -1,54 +1,40 @@
 """Takes erased words out of text. It errs on the side of removing too much."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
-from troth._model.names import fold, value_text
+from troth._model.names import value_text
+from troth._text.matching import Phrases, forms
+from troth._text.sentences import Range, sentences
 
 MASK = "\N{FULL BLOCK}"
 """Stands in for each erased character of a message, so that offsets into it stay right."""
 ERASED = "[erased]"
 
-Range = tuple[int, int]
-
 _MASKED = re.compile(f"{MASK}+")
-_SENTENCE_END = re.compile(r"[.!?]+\s+|[\n。！？]+")
-_TOKEN = re.compile(r"[a-z0-9]+|[^\W_]")
 
 
 class Terms:
-    """Phrases to erase. They match whatever the case, and whatever stands between their words."""
+    """Phrases to erase, found as recall finds them."""
 
-    def __init__(self, phrases: Iterable[str]) -> None:
-        self._by_first_token: dict[str, set[tuple[str, ...]]] = {}
-        self._symbols: set[str] = set()
-        for phrase in phrases:
-            if tokens := _tokens(phrase):
-                self._by_first_token.setdefault(tokens[0], set()).add(tokens)
-            elif phrase.strip():
-                self._symbols.add(phrase.strip())
-        self._lengths = {first: {*map(len, phrases)} for first, phrases in self._by_first_token.items()}
+    def __init__(self, phrases: Collection[str]) -> None:
+        self._phrases = Phrases(phrases)
+        self._symbols = {phrase.strip() for phrase in phrases if phrase.strip() and not forms(phrase)}
 
     def occur_in(self, text: str) -> bool:
-        return any(self._hits(_tokens(text))) or any(symbol in text for symbol in self._symbols)
+        return any(self._phrases.find(forms(text))) or any(symbol in text for symbol in self._symbols)
 
     def tainted(self, text: str, also: Sequence[Range] = ()) -> list[Range]:
         """The sentences that hold a term, or a part of one, or that overlap one of the given ranges."""
-        ends = [match.end() for match in _SENTENCE_END.finditer(text)]
-        sentences = [
-            (start, end) for start, end in zip([0, *ends], [*ends, len(text)], strict=True) if start < end
-        ]
-        tokens = [(token, sentence) for sentence in sentences for token in _tokens(text[slice(*sentence)])]
-        hit = {
-            sentence
-            for start, end in self._hits(tuple(token for token, _ in tokens))
-            for _, sentence in tokens[start:end]
-        }
+        spans = sentences(text)
+        placed = [(form, span) for span in spans for form in forms(text[slice(*span)])]
+        found = self._phrases.find([form for form, _ in placed])
+        hit = {span for start, end in found for _, span in placed[start:end]}
         covered = coverage(also, len(text))
         return [
             (start, end)
-            for start, end in sentences
+            for start, end in spans
             if (start, end) in hit
             or any(covered[start:end])
             or any(symbol in text[start:end] for symbol in self._symbols)
@@ -62,12 +48,6 @@ class Terms:
             return {key: self.scrub(part) for key, part in value.items()}
         return [self.scrub(part) for part in value] if isinstance(value, list) else value
 
-    def _hits(self, tokens: tuple[str, ...]) -> Iterator[Range]:
-        for start, token in enumerate(tokens):
-            for length in self._lengths.get(token, ()):
-                if tokens[start : start + length] in self._by_first_token[token]:
-                    yield start, start + length
-
 
 def phrases_of(value: Any) -> Iterator[str]:
     """The ways in which a text could repeat a value. True and false say nothing by themselves."""
@@ -76,8 +56,6 @@ def phrases_of(value: Any) -> Iterator[str]:
             yield from phrases_of(part)
     elif value is not None and not isinstance(value, bool):
         yield value_text(value)
-        if isinstance(value, int):
-            yield f"{value:,}"
 
 
 def coverage(ranges: Iterable[Range], length: int) -> bytearray:
@@ -97,8 +75,3 @@ def masked(text: str, ranges: Iterable[Range], spared: Iterable[Range] = ()) -> 
 
 def readable(text: str) -> str:
     return _MASKED.sub(ERASED, text)
-
-
-def _tokens(text: str) -> tuple[str, ...]:
-    """Words in the Latin alphabet, and single letters otherwise, since some scripts have no spaces."""
-    return tuple(_TOKEN.findall(fold(text)))

@@ -1,14 +1,10 @@
 """The marks around what Troth shows a model, and keeping stored text inside them."""
 
-import re
 from typing import Any
 
 from troth._recall.rendering import WIDTH
 from troth._text import escaping
-
-OPEN, CLOSE = "<memory>", "</memory>"
-
-_TAG = re.compile(f"({OPEN}|{CLOSE})")
+from troth._text.blocks import CLOSE, OPEN, without_blocks
 
 
 def block(*lines: str) -> str:
@@ -17,18 +13,7 @@ def block(*lines: str) -> str:
 
 def strip_blocks(text: str) -> str:
     """Removes Troth's own output from a text. A tag with no partner, as in `#include <memory>`, stays."""
-    if CLOSE not in text:
-        return text.strip()
-    kept: list[str] = []
-    opened: list[int] = []
-    for part in _TAG.split(text):
-        if part == CLOSE and opened:
-            del kept[opened.pop() :]
-            continue
-        if part == OPEN:
-            opened.append(len(kept))
-        kept.append(part)
-    return "".join(kept).strip()
+    return without_blocks(text).strip()
 
 
 def quoted(value: Any) -> str:

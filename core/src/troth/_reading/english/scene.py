@@ -5,7 +5,8 @@ from functools import cached_property
 
 from troth._model.claims import Claim
 from troth._model.knowledge import Knowledge, Known, Message
-from troth._model.names import OWNER, fold, name_key, value_key, value_text
+from troth._model.names import OWNER, name_key, value_key, value_text
+from troth._text.words import fold
 
 from .clauses import SMALL_TALK
 from .lexicon import Lexicon, Relation, lexicon_of

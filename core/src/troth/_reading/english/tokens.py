@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from troth._model.names import fold
+from troth._text.words import fold
 
 from .vocabulary import COMMON_WORDS, ENDINGS, FUNCTION_WORDS, HAVE, SHORTHAND, VERBS
 

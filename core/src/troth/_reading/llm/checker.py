@@ -11,7 +11,8 @@ from troth._model.results import Fact
 from troth._model.times import parse_time, to_datetime
 from troth._reading.llm.prompt import MAX_MESSAGE_CHARS
 from troth._reading.llm.reader import claim_from, propose
-from troth._reading.llm.vocabulary import Vocabulary, mentions, occurrences
+from troth._reading.llm.vocabulary import Vocabulary
+from troth._text.matching import mentions, occurrences
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
     doubtful: list[Effect] = []
     for entry in propose(model, briefing):
         quote = next(occurrences(str(entry.get("quote") or ""), message.text), None)
-        if quote and (claim := claim_from(entry, quote[0], message, vocabulary)):
+        if quote and (claim := claim_from(entry, message.text[slice(*quote)], message, vocabulary)):
             (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
 
     wanted = [effect(fact, fact.op == "retract", fact.value, fact.item) for fact in held]

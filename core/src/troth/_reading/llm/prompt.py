@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from troth._model.knowledge import Briefing, Known
 from troth._model.slots import Slot, built_in_slots
 from troth._reading.llm.replies import FLAG, OP, OPTIONAL_TEXT, TEXT, VALUE, as_json, record, records, within
-from troth._reading.llm.vocabulary import words_of
+from troth._text.matching import forms
 
 MAX_MESSAGE_CHARS = 8_000
 """The model sees this much of a message. Later sentences stay notes."""
@@ -82,10 +82,10 @@ def reading_prompt(briefing: Briefing) -> tuple[str, str]:
 
 def _hints(slots: Sequence[Slot], text: str) -> dict[str, str]:
     """The slots that the text touches, likeliest first, each with its description and the values named."""
-    said = f" {' '.join(words_of(text))} "
+    said = f" {' '.join(forms(text))} "
 
     def found(phrases: Sequence[str]) -> Iterator[str]:
-        return (phrase for phrase in phrases if f" {' '.join(words_of(phrase))} " in said)
+        return (phrase for phrase in phrases if f" {' '.join(forms(phrase))} " in said)
 
     scored = []
     for slot in slots:

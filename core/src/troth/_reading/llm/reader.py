@@ -1,6 +1,5 @@
 """The model reader. A model only proposes, so all that it says is checked against the message."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -14,11 +13,12 @@ from troth._model.slots import STORE_ITEM
 from troth._providers.chat import Json
 from troth._reading.llm.prompt import SCHEMA, reading_prompt
 from troth._reading.llm.replies import consult, find_entries
-from troth._reading.llm.vocabulary import Vocabulary, mentions, occurrences
+from troth._reading.llm.vocabulary import Vocabulary
+from troth._text.matching import mentions, occurrences
+from troth._text.sentences import sentences
 
 _HEDGED_CONFIDENCE = 0.4
 _FIRST_PERSON = {"i", "me", "my", "myself", "speaker", "the_user"}
-_SENTENCE = re.compile(r"\S.*?(?:[.!?]+(?=\s|$)|[。！？]|$)", re.MULTILINE)
 
 
 class Span(NamedTuple):
@@ -198,14 +198,14 @@ def _placed(statements: Sequence[Leftover], text: str) -> Iterator[tuple[Span, L
 
 def _locate(quote: object, text: str, statements: Sequence[Span]) -> Span | None:
     """Where a quote stands in the message, by preference in a statement."""
-    spans = [Span(*match.span()) for match in occurrences(quote, text)] if isinstance(quote, str) else []
+    spans = [Span(*found) for found in occurrences(quote, text)] if isinstance(quote, str) else []
     return next((span for span in spans if any(map(span.overlap, statements))), spans[0] if spans else None)
 
 
 def _sentences_around(span: Span, text: str) -> str:
     """A clipped quote can turn a question into a statement, so a note keeps whole sentences."""
-    touched = [match for match in _SENTENCE.finditer(text) if span.overlap(Span(*match.span()))]
-    return text[touched[0].start() : touched[-1].end()]
+    touched = [sentence for sentence in sentences(text) if span.overlap(Span(*sentence))]
+    return text[touched[0][0] : touched[-1][1]]
 
 
 def _unread(statements: dict[Span, Leftover], read: list[Span], doubted: list[Span]) -> Iterator[Leftover]:

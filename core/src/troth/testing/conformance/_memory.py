@@ -4,8 +4,8 @@ import json
 import threading
 
 from troth._model.knowledge import Model
+from troth._text.blocks import CLOSE, OPEN
 from troth.kit import wait_for_reading
-from troth.kit._block import CLOSE, OPEN
 from troth.testing._driver import Turn
 from troth.testing._scripted import Thinking, ToolCall
 from troth.testing.conformance._cell import ALICE, Cell, refund, row

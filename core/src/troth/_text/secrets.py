@@ -1,0 +1,164 @@
+"""Finds credentials, and card and identity numbers: by their shape, or by the words before them."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from troth._text.languages import STOP_WORDS
+from troth._text.sentences import Range
+
+SECRET = "[secret]"
+
+_SHAPES = re.compile(
+    r"""
+      -----BEGIN[A-Z ]{0,30}\ PRIVATE\ KEY[A-Z ]{0,10}-----(?s:.*?)(?:-----END[A-Z ]{0,50}-----|\Z)
+    | (?<![\w-])(?:
+        (?:sk|rk|pk|gsk|hf|xai|npm|pypi|glpat|gh[pousr]|github_pat|xox[abeprs]|whsec|shpat|troth)[-_]
+            (?=[\w-]{0,80}[\dA-Z])[\w-]{12,}
+        | (?:AKIA|ASIA)[A-Z\d]{16} | AIza[\w-]{30,} | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]+
+        | \d{3}-\d{2}-\d{4} )(?![\w-])
+    | ://[^\s/:@]{0,100}:(?P<in_url>[^\s/@]{1,200})@
+    | \bBearer\ (?P<bearer>(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,})
+    """,
+    re.VERBOSE,
+)
+_CARD = re.compile(
+    r"(?<![\w.+-])[2-6]\d{3}(?:\d{9,15}|([ -])\d{4}\1\d{4}\1\d{4}|([ -])\d{6}\2\d{4,5})(?![\w-])"
+)
+_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b")
+
+_WORDS = (
+    r"pass(?:word|phrase|wd)|pwd|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|пароль"
+    r"|(?:api|access|secret|private|license|licence|recovery|encryption|signing)[ _-]?(?:key|token|secret)"
+    r"|(?:auth|bearer|refresh|session|bot)[ _-]?token|client[ _-]?secret|(?:seed|recovery) phrase"
+)
+_CODES = (
+    r"pin|passcode|cvv2?|cvc|otp|ssn|iban|token|secret|(?:security|verification|recovery|backup|2fa) code"
+    r"|social security|national insurance|(?:tax|national) id|(?:credit|debit) card|driver['’]?s licen[cs]e"
+    r"|(?:card|passport|identity|routing|bank account) (?:number|no\b\.?)"
+)
+_LABEL = re.compile(rf"(?<![^\W_])(?:(?P<word>{_WORDS})|{_CODES})(?![^\W_])", re.IGNORECASE)
+# What may stand between a label and its value: "password for the shop is now", "PIN:", "API_KEY=".
+_LINK = re.compile(
+    r"""["'*`]{0,2}(?:\ (?:number|code))?(?:\ (?:for|to|on|of|at)(?:\ [^\s,;:!?]+){1,4}?(?=\ (?:is|was)\b|:))?
+        (?P<says>\ ?[:=]|['’]s\b|\ (?:is|was|to|ist|lautet|est|es|é|è|[—-])(?=[\s:]):?)?
+        (?:\ (?:now|still|just|set\ to|changed\ to))?["'*`]{0,2}?\s{0,3}""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_VALUE = re.compile(
+    r"""["“'‘`](?P<quoted>[^\n"”'’`]{1,200})["”'’`]
+      | (?P<number>(?:[A-Z]{1,3}\ ?)?\d++(?:[ -]\d++){0,8}+(?:\ ?[A-Z]\b)?)(?![^\s.,;:!?)])
+      | (?P<bare>\S{1,300})""",
+    re.VERBOSE,
+)
+_REST_OF_CLAUSE = re.compile(r"[^\n.,;!?]{0,200}")
+# What people say of a password, in place of what it is.
+_DESCRIPTION = re.compile(
+    r"\w+(?:ed|ing)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|long|short|old|new|fine|ok|okay|safe|secure"
+    r"|different|empty|blank|missing|lost|gone|broken|forgotten|stolen|reset|ready|case-sensitive|optional",
+    re.IGNORECASE,
+)
+_SHORTEST = 3
+
+
+def find_secrets(text: str, question: str = "") -> list[Range]:
+    """Where the secrets stand. If `question` asks for one, a bare answer is one too."""
+    found = [match.span(match.lastgroup or 0) for match in _SHAPES.finditer(text)]
+    found += [match.span() for match in _CARD.finditer(text) if _passes_luhn(match[0])]
+    found += [match.span() for match in _IBAN.finditer(text) if _passes_mod_97(match[0])]
+    for label in _LABEL.finditer(text):
+        found += _after_label(text, label)
+    if question and len(text.split()) <= 5 and _LABEL.search(question):
+        found += _in_answer(text, question)
+    return _merged(found)
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a predicate or a key, such as "wifi_password", says that its value is a secret."""
+    return any(
+        label.end() >= len(name.removesuffix("number")) - 1
+        for label in _LABEL.finditer(name.replace("_", " "))
+    )
+
+
+def hide(text: str, ranges: Iterable[Range]) -> str:
+    parts, position = [], 0
+    for start, end in _merged(ranges):
+        parts += [text[position:start], SECRET]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+def hide_in(value: Any, find: Callable[[str], list[Range]] = find_secrets) -> Any:
+    """A JSON value without its secrets."""
+    if isinstance(value, dict):
+        return {key: SECRET if is_secret_name(key) else hide_in(part, find) for key, part in value.items()}
+    if isinstance(value, list):
+        return [hide_in(part, find) for part in value]
+    if isinstance(value, int) and find(str(value)):
+        return SECRET
+    return hide(value, find(value)) if isinstance(value, str) else value
+
+
+def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
+    link = _LINK.match(text, label.end())
+    if not (link and link.end() > label.end() and (value := _VALUE.match(text, link.end()))):
+        return
+    start, end = (
+        _bare(text, *value.span(value.lastgroup or 0)) if value["bare"] else value.span(value.lastgroup or 0)
+    )
+    said = text[start:end]
+    if len(said) < _SHORTEST or said in SECRET or (value["quoted"] and not link["says"] and " " in said):
+        return
+    if _looks_like_a_code(said) or (value["quoted"] and label["word"]):
+        yield start, end
+    elif label["word"] and link["says"] and said.lower() not in STOP_WORDS and said[0].isalpha():
+        rest = _REST_OF_CLAUSE.match(text, end)
+        more = rest[0].split() if rest else []
+        if "phrase" in label[0].lower() and rest and STOP_WORDS.isdisjoint(more[:2]):
+            yield start, rest.end()
+        elif not _DESCRIPTION.fullmatch(said) and (link["says"].strip() != "to" or not more):
+            yield start, end
+
+
+def _in_answer(text: str, question: str) -> Iterator[Range]:
+    asks_for_a_word = any(label["word"] for label in _LABEL.finditer(question))
+    for value in _VALUE.finditer(text):
+        start, end = _bare(text, *value.span(value.lastgroup or 0))
+        said = text[start:end]
+        is_lone_word = asks_for_a_word and said == text.strip(" .") and re.search(r"(?i)\bwhat\b", question)
+        if len(said) >= _SHORTEST and (
+            _looks_like_a_code(said) or (is_lone_word and said.lower() not in STOP_WORDS)
+        ):
+            yield start, end
+
+
+def _bare(text: str, start: int, end: int) -> Range:
+    """Without the punctuation that belongs to the sentence."""
+    return start, start + len(text[start:end].rstrip(".,;:?)\"'*`"))
+
+
+def _looks_like_a_code(word: str) -> bool:
+    if "://" in word or re.fullmatch(r"\d+(?:st|nd|rd|th|-[a-z]+)|\d{4}-\d\d-\d\d|[$€£][\d.,]+", word):
+        return False
+    return bool(re.search(r"\d|[a-z][A-Z].*[A-Z]|\w[!@#$%^&*+]\w", word))
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdigit()]
+    return sum(digits[::2] + [sum(divmod(2 * digit, 10)) for digit in digits[1::2]]) % 10 == 0
+
+
+def _passes_mod_97(iban: str) -> bool:
+    plain = iban.replace(" ", "")
+    return int("".join(str(int(char, 36)) for char in plain[4:] + plain[:4])) % 97 == 1
+
+
+def _merged(ranges: Iterable[Range]) -> list[Range]:
+    merged: list[Range] = []
+    for start, end in sorted(ranges):
+        if merged and start <= merged[-1][1]:
+            start, last = merged.pop()
+            end = max(end, last)
+        merged.append((start, end))
+    return merged
