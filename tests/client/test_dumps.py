@@ -86,7 +86,7 @@ def test_a_damaged_dump_is_refused_with_nothing_changed(source, memory, damage):
 def test_what_is_no_dump_for_this_store_is_refused(source, memory):
     lines = list(source.export())
     with pytest.raises(InvalidInput, match="newer"):
-        memory.restore(Dump(lines=tuple(edited(0, ":1,", ":2,")(lines))), key=KEY)
+        memory.restore(Dump(lines=tuple(edited(0, ":2,", ":3,")(lines))), key=KEY)
     with pytest.raises(InvalidInput, match="not a Troth dump"):
         memory.restore(Dump(lines=("hello",)))
     with pytest.raises(InvalidInput, match="can't read"):

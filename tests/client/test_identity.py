@@ -100,7 +100,7 @@ def test_tenants_share_nothing(tmp_path):
 
 def test_every_operation_has_a_handler_and_both_clients_agree():
     assert set(HANDLERS) == set(OPERATIONS.values())
-    for name in OPERATIONS.keys() - {"brief", "submit"}:
+    for name in OPERATIONS.keys() - {"brief", "submit", "rehearse"}:
         blocking, awaited = getattr(Memory, name), getattr(AsyncMemory, name)
         assert inspect.signature(blocking) == inspect.signature(awaited)
         assert inspect.iscoroutinefunction(awaited) and blocking.__doc__

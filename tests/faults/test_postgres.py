@@ -82,7 +82,7 @@ def test_a_bad_address_is_named_without_its_password(database, postgres):
 def test_a_newer_format_is_refused(database):
     Memory(database).close()
     with psycopg.connect(database) as db:
-        db.execute("UPDATE troth SET format = 2")
+        db.execute("UPDATE troth SET format = 3")
     with pytest.raises(StoreError, match="upgrade Troth"):
         Memory(database)
 

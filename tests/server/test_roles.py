@@ -21,6 +21,7 @@ SECRET = "kumquat"
 CALLS = {
     "remember": (WRITERS, {"text": "I live in Oslo."}),
     "brief": (WRITERS, {}),
+    "rehearse": (WRITERS, {"text": "Hello."}),
     "submit": (WRITERS, {"id": "none", "reading": {}}),
     "reread": (WRITERS, {}),
     "set": (WRITERS, {**SLOT, "value": "Pro"}),

@@ -37,6 +37,8 @@ from troth._model.results import (
     Recall,
     Receipt,
     Rules,
+    StoredMessage,
+    TurnReceipt,
     Verdict,
 )
 from troth._model.signing import Signer
@@ -85,7 +87,9 @@ __all__ = [
     "State",
     "Status",
     "StoreError",
+    "StoredMessage",
     "TrothError",
+    "TurnReceipt",
     "Unauthenticated",
     "Unavailable",
     "Verdict",

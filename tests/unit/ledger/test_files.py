@@ -109,7 +109,7 @@ def test_a_file_that_is_not_a_store_is_left_alone(path, reopen, sql):
 
 def test_a_newer_format_is_refused(reopen, sql):
     reopen()
-    sql("PRAGMA user_version = 2")
+    sql("PRAGMA user_version = 3")
     with pytest.raises(StoreError, match="upgrade Troth"):
         reopen()
 

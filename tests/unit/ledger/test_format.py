@@ -36,7 +36,7 @@ def test_a_store_can_be_read_from_its_description(path, reopen, sql):
         AESGCM(bytes.fromhex(space["body_key"])).decrypt(body[:12], body[12:], log + (1).to_bytes(8))
     )
     assert struct.unpack(">BBB8sQqQ16s32s32s", header) == (
-        1,
+        2,
         2,
         1,
         blake3(public_key.public_bytes_raw()).digest(8),

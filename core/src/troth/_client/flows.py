@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from troth._client.methods import Call, Flow
 from troth._model import operations, requests
+from troth._model.claims import Reading
 from troth._model.errors import InvalidInput
 from troth._model.knowledge import Briefing, Model
 from troth._model.operations import Operation
-from troth._model.results import Answer, Feed, Receipt
+from troth._model.results import Answer, Feed, Receipt, Rehearsal, with_readings
 from troth._model.signing import statement
 
 if TYPE_CHECKING:
@@ -53,15 +54,17 @@ def remember(
         signature = connection.signer.sign(statement(request, client._address(operation, request)))
         request = replace(request, signature=signature)
     model = connection.model if request.read and request.claims is None else None
+    if model and request.dry_run:
+        return (yield from _dry_run(model, request))
     stored: Receipt = yield Call(operation, replace(request, read=False) if model else request)
     if model is None:
         return stored
-    changes = list(stored.changes)
+    readings = []
     for message in stored.messages:
         # One at a time, so that each reading sees what the one before it changed.
         for briefing in (yield Call(operations.BRIEF, requests.Brief([message]))):
-            changes += (yield from _read(model, briefing)).changes
-    return stored.model_copy(update={"changes": changes})
+            readings.append((yield from _read(model, briefing)))
+    return with_readings(stored, readings)
 
 
 def reread(client: "Client", operation: Operation[..., Receipt], request: requests.Reread) -> Flow[Receipt]:
@@ -69,13 +72,26 @@ def reread(client: "Client", operation: Operation[..., Receipt], request: reques
     if model is None:
         receipt: Receipt = yield Call(operation, request)
         return receipt
-    changes, messages, again = [], [], request.again and request.ids is not None
+    readings, messages, again = [], [], request.again and request.ids is not None
     while briefings := (yield Call(operations.BRIEF, requests.Brief(request.ids, limit=1, again=again))):
-        changes += (yield from _read(model, briefings[0], again)).changes
+        readings.append((yield from _read(model, briefings[0], again)))
         messages.append(briefings[0].id)
         if request.ids is not None:
             request = requests.Reread([other for other in request.ids if other != briefings[0].id])
-    return Receipt(changes=changes, messages=messages)
+    return with_readings(Receipt(changes=[], messages=messages), readings)
+
+
+def _dry_run(model: Model, request: requests.Remember) -> Flow[Receipt]:
+    from troth._reading.llm import read_with_model
+
+    readings: list[Reading] = []
+    while True:
+        rehearsal: Rehearsal = yield Call(
+            operations.REHEARSE, requests.Rehearse(**vars(request), readings=readings)
+        )
+        if rehearsal.next is None:
+            return rehearsal.receipt
+        readings.append((yield partial(read_with_model, model, rehearsal.next)))
 
 
 def _read(model: Model, briefing: Briefing, again: bool = False) -> Flow[Receipt]:

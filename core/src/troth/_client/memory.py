@@ -85,6 +85,7 @@ class Client:
     get = method(op.GET)
     check = method(op.CHECK)
     recall = method(op.RECALL)
+    messages = method(op.MESSAGES)
     ask = method(op.ASK, via=flows.ask)
     facts = method(op.FACTS)
     history = method(op.HISTORY)
@@ -96,6 +97,7 @@ class Client:
     pending = method(op.PENDING)
     approve = method(op.APPROVE)
     reject = method(op.REJECT)
+    undo = method(op.UNDO)
 
     rules = method(op.RULES)
     declare = Method(settings.declare)

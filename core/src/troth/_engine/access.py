@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from troth._model import operations, requests
+from troth._model.entries import MessageEntry
 from troth._model.enums import Origin, Role
 from troth._model.errors import Denied
+from troth._model.names import OWNER
 from troth._model.operations import DEFAULT_TENANT, PERMISSIONS, Address, Operation
 
 # These look across users, and leave out the ones that a key may not see.
@@ -39,6 +41,12 @@ class Grant:
             self.origins is None or origin in self.origins
         )
 
+    def may_read(self, message: MessageEntry) -> bool:
+        """A reading speaks in the name of whoever sent the message."""
+        return self.may_speak(message.source, message.origin) or (
+            message.guest and self.may_speak(OWNER, message.origin)
+        )
+
     def check_speaker(self, source: str, origin: str) -> None:
         if not self.may_speak(source, origin):
             raise Denied(
@@ -63,6 +71,9 @@ def authorise(
     elif address.user_id is not None and not grant.may_see(address.user_id):
         raise Denied(f"the key {grant.name!r} may not reach the user {address.user_id!r}")
 
+    for user_id in request.shared if isinstance(request, requests.Recall) else ():
+        if not grant.may_see(user_id):
+            raise Denied(f"shared: the key {grant.name!r} may not reach the user {user_id!r}")
     if isinstance(request, requests.Write):
         for claim in request.claims:
             grant.check_speaker(claim.source or request.source, claim.origin or request.origin)
@@ -72,6 +83,6 @@ def authorise(
         request = replace(
             request, source=grant.name
         )  # a guard must be able to record under any key that writes
-    elif isinstance(request, requests.Ruling | requests.Erase):
+    elif isinstance(request, requests.Ruling | requests.Undo | requests.Erase):
         request = replace(request, source=grant.name)
     return request, address._replace(tenant=grant.tenant)

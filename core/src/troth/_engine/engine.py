@@ -12,7 +12,7 @@ from troth._engine import custody
 from troth._engine.access import Grant, authorise
 from troth._engine.call import Call
 from troth._engine.handlers import HANDLERS
-from troth._engine.operations import settings
+from troth._engine.operations import erasing, settings
 from troth._engine.space import SpaceCache
 from troth._engine.tenant import Tenant
 from troth._ledger.dump import is_dump
@@ -142,6 +142,11 @@ class Engine:
                 f"new_key: is needed when the key is in TROTH_KEY; make one with: {HOW_TO_MAKE_ONE}"
             )
         custody.rotate(self.ledger, new_key or fresh_key(), self.now())
+
+    def expire_messages(self) -> None:
+        """Applies each tenant's `keep_messages`, also to the users who have not been back."""
+        for name in self.tenants():
+            erasing.expire_all(Call(self, self.tenant(name), Address(name), self.now()))
 
     def ping(self) -> None:
         """Raises unless the store answers, and still has this master key."""

@@ -16,6 +16,7 @@ from troth._model.entries import (
     MessageEntry,
     ReadingEntry,
     RulingEntry,
+    Said,
 )
 from troth._model.errors import NotFound
 from troth._model.names import OWNER, name_key, value_key
@@ -23,8 +24,10 @@ from troth._model.slots import INTENTION, LESSON, PROCEDURE
 from troth._rules.record import SlotRecord
 from troth._rules.succession import item_of
 from troth._state.space import SpaceState
+from troth._state.speakers import stored_subject
 from troth._state.view import View
-from troth._text.redaction import ERASED, MASK, Range, Terms, coverage, masked, phrases_of
+from troth._text.redaction import ERASED, MASK, Terms, coverage, masked, phrases_of
+from troth._text.sentences import Range
 
 E = TypeVar("E", bound=Entry)
 
@@ -38,7 +41,10 @@ class Plan:
         """Each entry to blank, with its redacted copy if it has one."""
         self.claims: list[ClaimEntry] = []
         self.redacted = 0
-        self._phrases: set[str] = set()
+        self.phrases: set[str] = set()
+        """The ways to write the values that go."""
+        self.removed: set[Entry] = set()
+        """The messages and decisions that go as a whole."""
         self._cuts: defaultdict[int, list[Range]] = defaultdict(list)
 
     @classmethod
@@ -55,11 +61,14 @@ class Plan:
         if request.id is not None:
             plan._erase_entry(view.entry(request.id), view.ids.parse(request.id)[1])
         else:
-            for record in view.state.records(request.subject, request.predicate):
+            subject = request.subject
+            if subject and request.predicate:
+                subject = stored_subject(view, subject, request.predicate)
+            for record in view.state.records(subject, request.predicate):
                 plan._erase_slot(record)
             if request.subject and request.predicate is None and name_key(request.subject) != OWNER:
-                plan._phrases.add(request.subject)
-        plan._redact_the_rest()
+                plan.phrases.add(request.subject)
+        plan.redact_the_rest(Terms(plan.phrases))
         return plan
 
     def entries(self, request: requests.Erase, whole_log: int | None = None) -> list[Entry]:
@@ -84,9 +93,14 @@ class Plan:
         )
         return [*filter(None, gone.values()), ruling]
 
+    def remove(self, entry: MessageEntry | DecisionEntry) -> None:
+        self.gone[entry] = None
+        self.removed.add(entry)
+        self.redacted += 1
+
     def _erase_entry(self, entry: Entry, note_start: int | None) -> None:
         if isinstance(entry, ClaimEntry):
-            self._erase_values(self.state.record_of(entry), [entry])
+            self.erase_values(self.state.record_of(entry), [entry])
         elif isinstance(entry, MessageEntry) and note_start is not None:
             note = next(
                 (note for note in self.state.notes.get(entry.position, ()) if note.start == note_start), None
@@ -95,14 +109,13 @@ class Plan:
                 raise NotFound("that message has no such note; see recall().notes for their ids")
             self._cuts[entry.position].append((note.start, note.end))
         elif isinstance(entry, MessageEntry | DecisionEntry):
-            self.gone[entry] = None
-            self.redacted += 1
+            self.remove(entry)
             stated = defaultdict(list)
             for claim in self.state.read_from.get(entry.position, ()):
                 if isinstance(claim, ClaimEntry) and claim.op != "retract" and not claim.erased:
                     stated[self.state.record_of(claim)].append(claim)
             for record, claims in stated.items():
-                self._erase_values(record, claims)
+                self.erase_values(record, claims)
         else:
             raise NotFound("only a fact, a message, a note or a decision can be erased by its id")
 
@@ -113,14 +126,21 @@ class Plan:
                 self._note_erased(claim)
                 self._note_names(record, (claim.value, claim.item, claim.replaces))
 
-    def _erase_values(self, record: SlotRecord, targets: list[ClaimEntry]) -> None:
-        """Each claim of these values becomes a marker, and the others name it by the marker's token."""
+    def erase_values(self, record: SlotRecord, targets: list[ClaimEntry], everywhere: bool = True) -> None:
+        """Each claim of these values becomes a marker, and the others name it by the marker's token.
+
+        Unless `everywhere`, a claim of the same value that isn't among the targets stays, and keeps its name.
+        """
         names = {value_key(claim.value): claim.value for claim in targets if claim.value is not None}
         same = (
             claim for claim in record.claims if claim.value is not None and value_key(claim.value) in names
         )
-        doomed = dict.fromkeys([*targets, *same])
+        doomed = dict.fromkeys([*targets, *(same if everywhere else ())])
         surviving = {item_of(claim) for claim in record.claims if claim.op == "add" and claim not in doomed}
+        if not everywhere:
+            others = (claim for claim in record.claims if claim.op != "retract" and claim not in doomed)
+            kept = {value_key(claim.value) for claim in others}
+            names = {key: value for key, value in names.items() if key not in kept}
         items = {value_key(claim.item): claim.item for claim in doomed if claim.item is not None}
         names |= {key: item for key, item in items.items() if key not in surviving}
         self._note_names(record, names.values())
@@ -134,13 +154,15 @@ class Plan:
                 # A name that other values still go by stays, except on the claims that are being erased.
                 if key in tokens and (key not in surviving or (claim in doomed and field == "value")):
                     changes[field] = tokens[key]
+            if claim in doomed and claim.value is not None:
+                changes.setdefault("value", f"{prefix}.own")
             if claim in doomed or "value" in changes:
                 if claim.op == "add" and claim.item is None and item_of(claim) in surviving:
                     changes["item"] = claim.value
                 changes |= {"erased": True, "quote": None}
                 self._note_erased(claim)
             if changes:
-                self.gone[claim] = _copy_of(claim, **changes, proof=None)
+                self.gone[claim] = copy_of(claim, **changes, proof=None)
 
     def _note_erased(self, claim: ClaimEntry) -> None:
         self.claims.append(claim)
@@ -152,10 +174,13 @@ class Plan:
         for phrase in (
             phrase for name in names for phrase in phrases_of(name) if not phrase.startswith("\0")
         ):
-            self._phrases.update([phrase, *(vocabulary.names_of(phrase) if vocabulary else ())])
+            self.phrases.update([phrase, *(vocabulary.names_of(phrase) if vocabulary else ())])
 
-    def _redact_the_rest(self) -> None:
-        terms = Terms(self._phrases)
+    def redact_the_rest(self, terms: Terms) -> None:
+        # A signed statement holds every turn of its request.
+        signatures = {
+            entry.proof["signature"] for entry in self.gone if isinstance(entry, Said) and entry.proof
+        }
         quotes = defaultdict(list)
         erased = set(self.claims)
         for entry in self.state.log:
@@ -165,9 +190,11 @@ class Plan:
             if entry in self.gone:
                 continue
             changes = dict(self._changes_to(entry, terms, quotes[entry.position]))
+            if isinstance(entry, Said) and entry.proof and entry.proof["signature"] in signatures:
+                changes["proof"] = None
             if changes or self._belongs_to_the_gone(entry):
                 is_blank = not changes or not changes.get("text", "-").replace(MASK, "").strip()
-                self.gone[entry] = None if is_blank else _copy_of(entry, **changes)
+                self.gone[entry] = None if is_blank else copy_of(entry, **changes)
                 self.redacted += bool(changes.keys() & {"text", "value", "summary"})
 
     def _belongs_to_the_gone(self, entry: Entry) -> bool:
@@ -178,12 +205,14 @@ class Plan:
             if isinstance(entry, ReadingEntry)
             else 0
         )
+        if isinstance(entry, ReadingEntry) and self.state.entries.get(owner) in self.removed:
+            return True
         return self.gone.get(self.state.entries.get(owner), entry) is None  # type: ignore[arg-type]
 
     def _changes_to(self, entry: Entry, terms: Terms, quotes: list[Range]) -> Iterator[tuple[str, Any]]:
         prose: tuple[str, ...] = ()
         if isinstance(entry, MessageEntry):
-            prose, cuts = ("tags",), self._cuts.get(entry.position, [])
+            prose, cuts = ("tags", "metadata"), self._cuts.get(entry.position, [])
             if tainted := terms.tainted(entry.text, cuts):
                 # Another fact keeps its quote, if that is clear of all that is being erased.
                 cut = coverage(cuts, len(entry.text))
@@ -216,7 +245,7 @@ class Plan:
             yield "proof", None
 
 
-def _copy_of(entry: E, **changes: Any) -> E:
+def copy_of(entry: E, **changes: Any) -> E:
     return replace(
         entry, stands_for=(entry.position, entry.recorded_at), key_hash=None, request=None, **changes
     )

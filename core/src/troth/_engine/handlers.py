@@ -15,6 +15,8 @@ from troth._engine.operations import (
     recalling,
     review,
     settings,
+    transcript,
+    undoing,
     working,
     writes,
 )
@@ -22,6 +24,9 @@ from troth._model import operations as op
 
 HANDLERS: dict[op.Operation[..., Any], Callable[[Call, Any], Any]] = {
     op.REMEMBER: messages.remember,
+    op.REHEARSE: messages.rehearse,
+    op.MESSAGES: transcript.messages,
+    op.UNDO: undoing.undo,
     op.BRIEF: messages.brief,
     op.SUBMIT: messages.submit,
     op.REREAD: messages.reread,

@@ -1,29 +1,29 @@
 """What a reader is shown of a space."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
-from operator import attrgetter
+from itertools import islice, takewhile
 
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Briefing, Known, Message
 from troth._model.names import OWNER, name_key
 from troth._model.slots import STORE_ITEM, Slot
-from troth._model.times import to_datetime
+from troth._model.times import to_local
 from troth._recall.catalogue import catalogue_of
 from troth._rules.record import SlotRecord
 from troth._rules.succession import item_of
+from troth._state.speakers import Perspective
 from troth._state.view import View
 from troth._text.redaction import readable
 
 _MOST = 200
+_NEARBY_TURNS = 5
 
 
 class SpaceKnowledge:
     """Answers are kept, since a long message asks the same things again and again."""
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, view: View, message: MessageEntry) -> None:
+        self._view, self._perspective = view, Perspective(view, message)
         self._answers: dict[tuple[object, ...], list[Known]] = {}
 
     @property
@@ -31,11 +31,11 @@ class SpaceKnowledge:
         return self._view.rules.slots
 
     def holding(self, subject: str, predicate: str) -> Sequence[Known]:
-        record = self._view.state.record(subject, predicate)
+        record = self._view.state.record(self._perspective.stored(subject, predicate), predicate)
         return self._kept(("holding", record), self._known(record) if record else ())
 
     def about(self, subject: str) -> Sequence[Known]:
-        key = ("about", name_key(subject))
+        key = ("about", name_key(self._perspective.stored(subject)))
         if key in self._answers:
             return self._answers[key]
         records = islice(reversed(self._view.state.subjects.get(key[1], {}).values()), _MOST)
@@ -72,7 +72,7 @@ class SpaceKnowledge:
                 evidence = view.state.evidence(run.support.claim)
                 yield Known(
                     view.ids.of(claim.position),
-                    record.subject,
+                    self._perspective.spoken(record.subject),
                     record.predicate,
                     claim.value,
                     claim.item,
@@ -82,27 +82,29 @@ class SpaceKnowledge:
 
 
 def previous_text(view: View, message: MessageEntry) -> str | None:
-    """What the same source said last, if that was among the last few messages."""
-    messages = view.state.messages
-    end = (
-        bisect_left(messages, message.position, key=attrgetter("position"))
-        if message.position
-        else len(messages)
-    )
-    for earlier in reversed(messages[max(0, end - 5) : end]):
-        if (earlier.source, earlier.origin, earlier.kind) == (message.source, message.origin, "message"):
+    """What the same person said last, if that was among the conversation's last few turns."""
+    for earlier in reversed(view.state.turns_before(message, _NEARBY_TURNS)):
+        if _voice(earlier) == _voice(message):
             return readable(earlier.text)
     return None
 
 
+def _voice(message: MessageEntry) -> tuple[object, ...]:
+    return message.role, message.source, message.origin, message.guest and message.speaker
+
+
 def message_for(view: View, entry: MessageEntry) -> Message:
-    return Message(entry.text, entry.source, to_datetime(entry.said_at), previous_text(view, entry))
+    said_at = to_local(entry.said_at, entry.offset)
+    before = [turn for turn in view.state.turns_before(entry, _NEARBY_TURNS) if turn.role != "tool"]
+    replies = list(takewhile(lambda turn: turn.role == "assistant", reversed(before)))
+    assistant = "\n".join(readable(turn.text) for turn in reversed(replies)) or None
+    return Message(entry.text, entry.source, said_at, previous_text(view, entry), assistant)
 
 
 def briefing_for(view: View, entry: MessageEntry) -> Briefing:
     from troth._reading.english import skim
 
-    message, knowledge = message_for(view, entry), SpaceKnowledge(view)
+    message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
     related = [*knowledge.search(entry.text, 12), *knowledge.recent(6), *knowledge.about(OWNER)[:12]]
     distinct = list({known.id: known for known in related}.values())
     return Briefing(

@@ -28,6 +28,7 @@ def plain_belief(space: Space, subject: str, predicate: str, now: int) -> Belief
         and not (claim.valid_from or claim.valid_to or claim.group or claim.cites or claim.erased)
         and claim.position not in state.approvals
         and claim.position not in state.dismissals
+        and claim.position not in state.undone
         and not (slot and (slot.max_age or slot.settle))
         and not record.is_distrusted(claim)
         and (record, SINGLE) not in state.doubts

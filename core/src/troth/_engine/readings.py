@@ -1,6 +1,7 @@
 """Checks a reader's claims against the message, and sets their origin. No reader is taken on trust."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from troth._engine.call import Call
@@ -11,8 +12,12 @@ from troth._model.claims import Claim, Leftover
 from troth._model.entries import ClaimEntry, MessageEntry, SkipEntry, Why
 from troth._model.enums import Origin, Outcome
 from troth._model.errors import Denied, InvalidInput, NotFound
+from troth._model.limits import MAX_NAME_CHARS
 from troth._model.names import value_key, value_text
+from troth._state.speakers import Perspective
 from troth._state.view import View
+from troth._text.matching import mentions
+from troth._text.secrets import SECRET, find_secrets, is_secret_name
 from troth._text.words import words
 
 _RECENT_MESSAGES = 20
@@ -46,8 +51,14 @@ def reconcile_reading(
     call: Call, draft: Draft, message: MessageEntry, claims: Sequence[Claim], strict: bool
 ) -> None:
     """Unless `strict`, a claim that the rules refuse is left out, and the others still count."""
-    locator = Locator(message.text)
+    locator, perspective = Locator(message.text), Perspective(draft.view, message)
+    claims = [_about(claim, perspective.stored(claim.subject, claim.predicate)) for claim in claims]
     for group in in_groups(claims):
+        if draft.state.rules.policy.secrets == "drop" and any(_is_secret(claim, message) for claim in group):
+            draft.skip(
+                SkipEntry(outcome=Outcome.IGNORED, why=Why.REFUSED, message=message.position, quote=(0, 0))
+            )
+            continue
         if message.stands_for and not all(claim.quote and claim.quote in message.text for claim in group):
             continue  # it was read from words that have been erased since
         mark = draft.mark()
@@ -57,7 +68,24 @@ def reconcile_reading(
             if strict:
                 raise
             draft.rewind(mark)
-            draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.REFUSED, message=message.position))
+            for span in dict.fromkeys(locator.find(claim.quote) for claim in group):
+                draft.skip(
+                    SkipEntry(outcome=Outcome.IGNORED, why=Why.REFUSED, message=message.position, quote=span)
+                )
+
+
+def _about(claim: Claim, subject: str) -> Claim:
+    return claim if subject == claim.subject else replace(claim, subject=subject[:MAX_NAME_CHARS])
+
+
+def _is_secret(claim: Claim, message: MessageEntry) -> bool:
+    """It holds a secret, or its value isn't in a turn that had one taken out."""
+    value = value_text(claim.value)
+    if claim.op == "retract" or not (
+        SECRET in message.text or is_secret_name(claim.predicate) or find_secrets(value)
+    ):
+        return False
+    return is_secret_name(claim.predicate) or SECRET.strip("[]") in value or not mentions(message.text, value)
 
 
 def _entry(
@@ -129,11 +157,13 @@ def _credit_to_the_user(call: Call, draft: Draft, claim: ClaimEntry) -> None:
         return
     state, value = draft.state, value_text(claim.value)
     for message in islice(reversed(state.messages), _RECENT_MESSAGES):
-        may_speak = call.grant is None or call.grant.may_speak(message.source, message.origin)
+        may_speak = call.grant is None or call.grant.may_read(message)
         if (
             message.origin is not Origin.DIRECT
             or message.kind != "message"
             or message.unsigned
+            or message.guest
+            or message.position in state.undone
             or not may_speak
         ):
             continue

@@ -12,14 +12,15 @@ from troth._model.entries import (
     MessageEntry,
     RulingEntry,
     SkipEntry,
+    Why,
 )
 from troth._model.enums import Outcome
 from troth._model.errors import Conflict
 from troth._model.fields import adapter
 from troth._model.proofs import canonical
-from troth._model.requests import Mutation
-from troth._model.results import Change, Receipt
-from troth._model.times import to_datetime
+from troth._model.requests import Mutation, Remember
+from troth._model.results import Change, Receipt, TurnReceipt
+from troth._model.times import parse_time, to_datetime
 from troth._rules.admission import EXPLANATIONS
 from troth._state.space import SpaceState
 from troth._state.view import View
@@ -30,6 +31,13 @@ def identify(log: Log, request: Mutation) -> tuple[bytes, str]:
     assert request.idempotency_key is not None
     content = adapter(type(request)).dump_python(request, mode="json", exclude_defaults=True, warnings=False)
     content.pop("read", None)
+    if isinstance(request, Remember):
+        content.pop("dry_run", None)
+    # Format 1 hashed times in UTC, and turns without their details. A retry across an upgrade must match.
+    if "said_at" in content:
+        content["said_at"] = parse_time(content["said_at"]).text
+    if isinstance(content.get("text"), list):
+        content["text"] = [{"role": turn["role"], "content": turn["content"]} for turn in content["text"]]
     for part in (content, *(content.get("claims") or ())):
         if part.pop("signature", None):  # signing stamps the time, which differs on each try
             part.pop("said_at", None)
@@ -71,19 +79,48 @@ def entries_of_request(state: SpaceState, key_hash: bytes) -> list[Entry]:
 
 
 def receipt_of(view: View, entries: Sequence[Entry]) -> Receipt:
+    messages = [entry for entry in entries if isinstance(entry, MessageEntry)]
     return Receipt(
-        changes=[_change(view, entry, *told) for entry in entries if (told := _told(entry))],
-        messages=[view.ids.of(entry.position) for entry in entries if isinstance(entry, MessageEntry)],
+        changes=changes_of(view, entries),
+        messages=[view.ids.of(message.position) for message in messages if message.role == "user"],
+        turns=[turn_receipt(view, message) for message in messages if message.kind == "message"],
         recorded_at=to_datetime((entries and entries[0].recorded_at) or view.now),
         tokens_saved=entries[0].tokens_saved if entries else 0,
     )
+
+
+def changes_of(view: View, entries: Sequence[Entry]) -> list[Change]:
+    return [_change(view, entry, *told) for entry in entries if (told := _told(entry))]
+
+
+def turn_receipt(view: View, message: MessageEntry) -> TurnReceipt:
+    return TurnReceipt(id=view.ids.of(message.position), role=message.role, reason=why_no_fact(view, message))
+
+
+def why_no_fact(view: View, message: MessageEntry) -> str | None:
+    state, notes = view.state, view.state.notes.get(message.position, ())
+    if read := state.read_from.get(message.position):
+        is_refused = all(isinstance(entry, SkipEntry) and entry.why is Why.REFUSED for entry in read)
+        return EXPLANATIONS[Why.REFUSED] if is_refused else None
+    if message.role != "user":
+        return f"only a user's turn is read for facts, and this is the {message.role}'s"
+    if message.position in state.unread:
+        return "it has not been read yet"
+    if doubted := [claim for note in notes for claim in map(state.claim_at, note.about) if claim]:
+        slots = dict.fromkeys(f"{claim.subject} / {claim.predicate}" for claim in doubted)
+        return f"the reader found no plain fact in it, but it may change {', '.join(slots)}"
+    if notes:
+        return "the reader found no plain, lasting fact in it"
+    return "the reader found no statement in it: a question, a request or a greeting gives no fact"
 
 
 def without_text(entries: Sequence[Entry]) -> Mapping[str, Any]:
     """What an erasure keeps of a receipt."""
     return {
         "changes": [told for entry in entries if (told := _told(entry))],
-        "messages": [entry.position for entry in entries if isinstance(entry, MessageEntry)],
+        "messages": [
+            entry.position for entry in entries if isinstance(entry, MessageEntry) and entry.role == "user"
+        ],
         "time": entries[0].recorded_at,
     }
 
@@ -109,6 +146,8 @@ def _change(view: View, entry: Entry, outcome: Outcome, position: int | None) ->
     approval = view.state.approvals.get(position or 0)
     if outcome is Outcome.PENDING and approval and approval.by == CHECKER:  # as the first receipt said
         outcome, reason = approval.outcome, EXPLANATIONS[approval.outcome]
+    if isinstance(entry, RulingEntry) and position != view.state.subject_of(entry):
+        position, reason = view.state.subject_of(entry), "the ruling on it was taken back"
     short_id = None if position is None else view.ids.of(position)
     claim = entry if isinstance(entry, ClaimEntry) and not entry.erased else view.state.claim_at(position)
     if claim is None:

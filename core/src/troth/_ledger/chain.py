@@ -79,8 +79,8 @@ class Chain:
         if row.position != position:
             raise Broken("missing_entry", position, "is missing")
         header = Header.unpack(row.header)
-        if header is None or header.version != FORMAT:
-            raise Broken("altered_header", position, f"has no header of format {FORMAT}")
+        if header is None or not 1 <= header.version <= FORMAT:
+            raise Broken("altered_header", position, f"has no header of format {FORMAT} or older")
         if header.position != position:
             raise Broken("broken_chain", position, f"was written as entry {header.position}")
         if header.previous != self.tip:

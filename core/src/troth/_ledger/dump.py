@@ -13,11 +13,9 @@ from troth._ledger.audit import Walk
 from troth._ledger.chain import Broken, Chain
 from troth._ledger.keys import MasterKey
 from troth._ledger.log import Log
-from troth._ledger.store import Listing, Row
+from troth._ledger.store import FORMAT, Listing, Row
 from troth._model.errors import InvalidInput, LedgerDamaged
 from troth._model.proofs import Checkpoint, Problem, Signed, Tip, Verification
-
-DUMP_FORMAT = 1
 
 
 class DumpSeal(Signed):
@@ -45,7 +43,7 @@ class Writer:
 
     def heading(self, tenant: bytes, all_users: bool, made_at: datetime) -> str:
         return self._line(
-            troth_dump=DUMP_FORMAT,
+            troth_dump=FORMAT,
             public_key=self._master.public_key.hex(),
             tenant=tenant.hex(),
             all_users=all_users,
@@ -80,9 +78,9 @@ class Reader:
             version = self._ahead["troth_dump"]
         except (KeyError, LedgerDamaged):
             raise InvalidInput("this is not a Troth dump; make one with export") from None
-        if version != DUMP_FORMAT:
+        if version not in range(1, FORMAT + 1):
             raise InvalidInput(
-                f"this dump has format {version!r:.20}, newer than this Troth's {DUMP_FORMAT}; upgrade Troth"
+                f"this dump has format {version!r:.20}, newer than this Troth's {FORMAT}; upgrade Troth"
             )
         public_key, tenant = (self._field(name, bytes.fromhex).hex() for name in ("public_key", "tenant"))
         self.heading = Heading(public_key, tenant, self._field("all_users", bool))

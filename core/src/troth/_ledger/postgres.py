@@ -56,7 +56,7 @@ class PostgresStore:
         self._settings |= {"autocommit": True, "prepare_threshold": None}
         with _translating():
             self._connect().close()  # a pool would report a wrong password as a time-out
-        self._closed = False
+        self._closed, self._is_upgraded = False, False
         self._start()
 
     def key_id(self) -> bytes | None:
@@ -95,6 +95,8 @@ class PostgresStore:
         return [Row(*row) for row in self._query(query, log, after, limit)]
 
     def append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None = None) -> None:
+        if not self._is_upgraded:
+            self._upgrade()
         if isinstance(commits, list) and len(commits) == 1 and commits[0].rows and not new_key_id:
             return self._append_one(commits[0], key_id)
         with self._transaction() as db:
@@ -148,6 +150,13 @@ class PostgresStore:
         if self._process == os.getpid():
             self._listener.close()
             self._pool.close()
+
+    def _upgrade(self) -> None:
+        """On a connection of its own, so that a commit that loses its race can't roll it back."""
+        if self._query("SELECT 1 FROM troth WHERE format < %s", FORMAT):
+            with _translating(), self._connect() as db:
+                db.execute("UPDATE troth SET format = %s WHERE format < %s", [FORMAT, FORMAT])
+        self._is_upgraded = True
 
     def _append_one(self, commit: Commit, key_id: bytes) -> None:
         """If the connection drops, it finds out whether the commit landed, so that none is made twice."""

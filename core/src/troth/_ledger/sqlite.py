@@ -102,6 +102,7 @@ class SqliteStore:
         self._writer = _Handle(self.path)
         # Reads get their own connection, so that they don't queue behind a writer that waits for the lock.
         self._reader = self._writer if path == IN_MEMORY else _Handle(self.path)
+        self._format = FORMAT
 
     def key_id(self) -> bytes | None:
         with self._writer as db:
@@ -121,6 +122,7 @@ class SqliteStore:
                 raise StoreError(
                     f"{self.path} has format {version}, newer than this Troth's {FORMAT}; upgrade Troth"
                 )
+            self._format = version
             return _key_id(db)
 
     def initialise(self, key_id: bytes) -> None:
@@ -184,7 +186,10 @@ class SqliteStore:
                     db.execute("DELETE FROM vectors WHERE log = ?", (commit.log,))
             if new_key_id:
                 db.execute("UPDATE troth SET key_id = ?", (new_key_id,))
+            if self._format < FORMAT:
+                db.execute(f"PRAGMA user_version = {FORMAT}")
             db.execute("COMMIT")
+            self._format = FORMAT
 
     @contextmanager
     def exclusive(self, log: bytes | None) -> Iterator[None]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
-FORMAT = 1
+FORMAT = 2
 
 
 class Row(NamedTuple):
@@ -73,6 +73,7 @@ class Store(Protocol):
     def append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None = None) -> None:
         """Stores all of the commits durably, or none.
 
+        A store of an older format is marked as this one first, so that an older Troth refuses it.
         Raises `LostRace` if a position is not as expected, or if a listing is written and the master key
         is no longer `key_id`. The commits may be made lazily, and an error in that undoes them all.
         """

@@ -7,7 +7,20 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator
 
 from troth._model.errors import InvalidInput
-from troth._model.fields import Id, Name, OriginName, Several, Share, Text, Time, Value, check_batch, checked
+from troth._model.fields import (
+    Id,
+    LocalTime,
+    Metadata,
+    Name,
+    OriginName,
+    Several,
+    Share,
+    Text,
+    Time,
+    Value,
+    check_batch,
+    checked,
+)
 from troth._model.times import parse_time
 
 Op = Literal["set", "add", "retract"]
@@ -28,6 +41,8 @@ class Claim:
     valid_from: Time | None = None
     valid_to: Time | None = None
     replaces: Value | None = None
+    corrects: bool = False
+    """What it `replaces` was a slip, and never held: that claim is undone, where a change would end it."""
     confidence: Share = 1.0
     cites: Several[Id] = ()
     hedged: bool = False
@@ -63,23 +78,64 @@ class Claim:
 Claims = Annotated[Sequence[Claim], BeforeValidator(check_batch)]
 
 
+TurnRole = Literal["user", "assistant", "tool"]
+Capture = Literal[True, "user", "all"]
+"""Which turns are stored: the user's and the assistant's, only the user's, or tool results too."""
+
+ROLES: dict[str, TurnRole | None] = {
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "model": "assistant",
+    "tool": "tool",
+    "function": "tool",
+    "system": None,
+    "developer": None,
+}
+"""What providers and frameworks call each role. Instructions to the model are no part of a conversation."""
+
+_TEXT_PARTS = (None, "text", "input_text", "output_text")
+
+
 @checked
 class ChatMessage:
     """One turn of a conversation. Only the role "user" is taken as the speaker's word."""
 
     role: Id
     content: Text
+    _: KW_ONLY
+    name: Id | None = None
+    """Who spoke."""
+    said_at: LocalTime | None = None
+    """This and the next two default to those of the call."""
+    thread: Id | None = None
+    metadata: Metadata | None = None
+
+    def __post_init__(self) -> None:
+        if self.role.lower() not in ROLES:
+            raise InvalidInput(
+                f"role: {self.role!r:.40} is not one of {', '.join(ROLES)}; a speaker's name goes in name"
+            )
 
 
 def _as_chat_message(message: Any) -> Any:
-    """Takes the usual dict, whose content may be a list of parts, and drops its other keys."""
+    """Takes the usual dict, whose content may be a part or a list of parts, and drops its other keys."""
     if not isinstance(message, Mapping):
         return message
     content = message.get("content") or ""
-    if isinstance(content, list):
-        texts = (part.get("text") if isinstance(part, Mapping) else part for part in content)
-        content = "\n".join(text for text in texts if isinstance(text, str))
-    return {"role": message.get("role"), "content": content}
+    if isinstance(content, list | tuple | Mapping):
+        parts = [content] if isinstance(content, Mapping) else content
+        content = "\n".join(text for text in map(_text_of, parts) if isinstance(text, str))
+    details = {name: message.get(name) or None for name in ("name", "said_at", "thread", "metadata")}
+    return {"role": message.get("role"), "content": content, **details}
+
+
+def _text_of(part: Any) -> Any:
+    """None for an image, a tool's call or result, or a model's reasoning."""
+    if not isinstance(part, Mapping):
+        return part
+    return part.get("text") if part.get("type") in _TEXT_PARTS and not part.get("thought") else None
 
 
 ChatMessages = Annotated[
@@ -89,7 +145,7 @@ ChatMessages = Annotated[
 
 @checked
 class Leftover:
-    """Words of a message that may state something, but gave no claim. They are recalled as a note."""
+    """Words of a message that may state something, but gave no claim. They may put facts in doubt."""
 
     quote: Text
     about: Several[Id] = ()

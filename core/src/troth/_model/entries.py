@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import Any, ClassVar, Literal
 
-from troth._model.claims import Op
+from troth._model.claims import Op, TurnRole
 from troth._model.enums import Origin, Outcome
 from troth._model.results import NoteKind
 from troth._model.slots import ConflictMode
@@ -88,6 +88,19 @@ class MessageEntry(Said):
     unread: bool = False
     notes: Sequence[Sequence[int]] = ()
     """Each is a start and an end in the text, then the positions of the claims that it may change."""
+    role: TurnRole = "user"
+    speaker: str | None = None
+    """The name on the turn."""
+    guest: bool = False
+    """The speaker is a person other than the space's owner."""
+    thread: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    offset: int = 0
+    """The seconds east of UTC that `said_at` was given in."""
+    withheld: Sequence[Sequence[int]] = ()
+    """Ranges that stay out of recall, since they state a retired value that has been erased."""
+    expired: bool = False
+    """The turn was erased for its age. This keeps only the words that facts quote."""
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -141,6 +154,8 @@ class ClaimEntry(Said):
     """A retraction made by `prune`."""
     erased: bool = False
     """A marker: it keeps its place on the timeline, with a token for a value."""
+    detached: bool = False
+    """Its conversation was erased. It stays for as long as another claim states its value."""
 
     # The rules as they stood, so that a later rule can't rewrite the timeline.
     conflict: ConflictMode = "auto"
@@ -172,6 +187,8 @@ class SkipEntry(Entry):
     same_as: int | None = None
     message: int | None = None
     once: str | None = None
+    quote: Sequence[int] | None = None
+    """If it was refused: a start and an end in the message, which stay out of recall."""
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -179,7 +196,7 @@ class RulingEntry(Entry):
     TYPE = "ruling"
     KIND = Kind.RULING
 
-    verb: Literal["approve", "reject", "lapse", "archive"]
+    verb: Literal["approve", "reject", "lapse", "archive", "undo"]
     target: int
     by: str
     outcome: Outcome
@@ -187,9 +204,11 @@ class RulingEntry(Entry):
     displaces: Sequence[int] = ()
     """Approval: other items that it ends, because only one of their group may hold."""
     note: int | None = None
-    """Archiving: where in the message the note starts."""
+    """Archiving: where in the message the note starts, or None for all of it."""
     group: int | None = None
     """Archiving: it waits until this claim is approved."""
+    message: int | None = None
+    """Undoing: the message that corrected the claim. Undoing that message takes this back too."""
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

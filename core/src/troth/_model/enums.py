@@ -37,6 +37,7 @@ class Outcome(_Word):
     EXPIRED = "expired"
     ARCHIVED = "archived"
     ERASED = "erased"
+    UNDONE = "undone"
 
 
 class State(_Word):
@@ -53,6 +54,7 @@ class State(_Word):
     REJECTED = "rejected"
     LAPSED = "lapsed"
     ARCHIVED = "archived"
+    UNDONE = "undone"
 
 
 class Status(_Word):

@@ -13,9 +13,9 @@ from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAda
 
 from troth._model.enums import Origin
 from troth._model.errors import InvalidInput, LimitExceeded
-from troth._model.limits import MAX_BATCH, MAX_NAME_CHARS, MAX_NESTING, MAX_TEXT_BYTES
+from troth._model.limits import MAX_BATCH, MAX_METADATA_BYTES, MAX_NAME_CHARS, MAX_NESTING, MAX_TEXT_BYTES
 from troth._model.names import name_key
-from troth._model.times import duration_text, parse_duration, parse_time
+from troth._model.times import duration_text, local_time_text, parse_duration, parse_time
 
 T = TypeVar("T")
 
@@ -65,6 +65,19 @@ def check_value(value: object) -> Any:
     return json.loads(check_text(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dict)))
 
 
+def check_metadata(metadata: object) -> Any:
+    if not isinstance(metadata, Mapping):
+        raise InvalidInput(f"must be a JSON object, not {type(metadata).__name__}")
+    too_large = LimitExceeded(f"is over the limit of {MAX_METADATA_BYTES // 1024} KiB as JSON")
+    try:
+        copy = check_value(metadata)
+    except LimitExceeded as error:
+        raise too_large if "MiB" in str(error) else error from None
+    if len(json.dumps(copy, ensure_ascii=False, separators=(",", ":")).encode()) > MAX_METADATA_BYTES:
+        raise too_large
+    return copy
+
+
 def _room_after(value: object, room: int, depth: int) -> int:
     """Counts a JSON value's bytes on the low side, so that a huge or circular one is refused early."""
     room -= len(value) + 1 if isinstance(value, _SIZED) else 1
@@ -111,6 +124,9 @@ Name = Annotated[str, _text_field(check_name)]
 """A subject or a predicate."""
 Value = Annotated[Any, PlainValidator(check_value)]
 Time = Annotated[datetime | date | str, _text_field(lambda value: parse_time(value).text)]
+LocalTime = Annotated[datetime | date | str, _text_field(local_time_text)]
+"""A time whose UTC offset matters, since it gives the speaker's own day."""
+Metadata = Annotated[Mapping[str, Any], PlainValidator(check_metadata, json_schema_input_type=dict[str, Any])]
 Duration = Annotated[timedelta | str, _text_field(lambda value: duration_text(parse_duration(value)))]
 Share = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Score = Annotated[float, Field(ge=-1, le=1, allow_inf_nan=False)]

@@ -36,7 +36,9 @@ class Message:
     speaker: str
     said_at: datetime
     previous: str | None = None
-    """The message before it, for pronouns and corrections."""
+    """What the same speaker said before it in this conversation, for pronouns and corrections."""
+    assistant: str | None = None
+    """The assistant's turn just before it, which it may answer."""
 
 
 class Knowledge(Protocol):

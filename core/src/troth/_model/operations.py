@@ -62,6 +62,7 @@ OPERATIONS: dict[str, Operation[..., Any]] = {}
 _READ, _WRITE, _RULE, _AUDIT, _ADMINISTER = Permission
 
 REMEMBER = Operation("remember", requests.Remember, results.Receipt, _WRITE)
+REHEARSE = Operation("rehearse", requests.Rehearse, results.Rehearsal, _WRITE)
 BRIEF = Operation("brief", requests.Brief, list[Briefing], _WRITE)
 SUBMIT = Operation("submit", requests.Submit, results.Receipt, _WRITE)
 REREAD = Operation("reread", requests.Reread, results.Receipt, _WRITE)
@@ -76,6 +77,7 @@ RECORD_DECISION = Operation("record_decision", requests.RecordDecision, results.
 GET = Operation("get", requests.Get, results.Belief, _READ)
 CHECK = Operation("check", requests.Check, results.Verdict, _READ)
 RECALL = Operation("recall", requests.Recall, results.Recall, _READ)
+MESSAGES = Operation("messages", requests.Messages, list[results.StoredMessage], _READ)
 ASK = Operation("ask", requests.Ask, results.Answer, _READ)
 FACTS = Operation("facts", requests.Facts, list[results.Fact], _READ)
 HISTORY = Operation("history", requests.History, list[results.Fact], _READ)
@@ -88,6 +90,7 @@ CHANGES = Operation("changes", requests.Changes, results.Feed, _READ)
 
 APPROVE = Operation("approve", requests.Approve, results.Receipt, _RULE)
 REJECT = Operation("reject", requests.Reject, results.Receipt, _RULE)
+UNDO = Operation("undo", requests.Undo, results.Receipt, _RULE)
 
 CHECKPOINT = Operation("checkpoint", requests.MakeCheckpoint, proofs.Checkpoint, _AUDIT, tenant_wide=True)
 VERIFY = Operation("verify", requests.Verify, proofs.Verification, _AUDIT, tenant_wide=True)

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Discriminator, Field, PlainValidator, Tag
 
-from troth._model.claims import ChatMessages, Claim, Claims, Reading
+from troth._model.claims import Capture, ChatMessages, Claim, Claims, Reading
 from troth._model.enums import Origin, Outcome, Role, State
-from troth._model.errors import InvalidInput
+from troth._model.errors import InvalidInput, LimitExceeded
 from troth._model.fields import (
     Count,
     Duration,
     Id,
+    LocalTime,
+    Metadata,
     Name,
     OriginName,
     Score,
@@ -23,6 +25,7 @@ from troth._model.fields import (
     Value,
     checked,
 )
+from troth._model.limits import MAX_SHARED
 from troth._model.proofs import Checkpoint
 from troth._model.slots import Policy, Slot
 
@@ -59,7 +62,7 @@ class Spoken(Mutation):
     _: KW_ONLY
     source: Id = "user"
     origin: OriginName = Origin.DIRECT
-    said_at: Time | None = None
+    said_at: LocalTime | None = None
 
 
 @checked
@@ -71,19 +74,36 @@ class Dated:
 
 @checked
 class Remember(Spoken):
-    """Stores a message, or a list of chat messages, reads claims from it, and reconciles them."""
+    """Stores a message, or a list of chat messages, whole, and reads facts from what the user said."""
 
     text: Chat
     _: KW_ONLY
+    thread: Id | None = None
+    """The conversation that it belongs to."""
+    metadata: Metadata | None = None
+    """A JSON object of your own, of up to 8 KiB, to filter by later."""
+    capture: Capture = True
+    """Of a list, True stores user and assistant turns, "user" only the user's, and "all" tool turns too."""
+    dry_run: bool = False
+    """Say what would happen, and store nothing."""
     claims: Claims | None = None
     """Your own reading of the message, in place of a reader's."""
     read: bool = True
-    """False only stores it. It is recalled as a note until `reread` gets to it."""
+    """False only stores it. It gives no fact until `reread` gets to it."""
     signature: Id | None = None
 
     def __post_init__(self) -> None:
         if self.claims is not None and not isinstance(self.text, str):
             raise InvalidInput("claims: belong to one message, so pass its text and not a list")
+
+
+@checked
+class Rehearse(Remember):
+    """A dry run of `remember` for a client that has its own reader. It asks for one reading at a time."""
+
+    _: KW_ONLY
+    readings: Sequence[Reading] = ()
+    """Those of the user's first turns, in order."""
 
 
 @checked
@@ -245,18 +265,50 @@ class Check(Get):
 
 
 @checked
-class Recall(Dated):
-    """Returns the facts and notes for a query, and their text for a prompt. It calls no chat model."""
+class TurnFilter(Dated):
+    _: KW_ONLY
+    thread: Id | None = None
+    """Only this conversation's turns."""
+    since: Time | None = None
+    """Only turns said at or after this."""
+    until: Time | None = None
+    """Only turns said before this."""
+    metadata: Metadata | None = None
+    """Only turns whose metadata has these keys with these values."""
+
+
+@checked
+class Messages(TurnFilter):
+    """Lists stored turns, oldest first, each with the changes that it made."""
+
+    thread: Id | None = None
+    _: KW_ONLY
+    after: Id | None = None
+    """The last id of the page before."""
+    limit: Count | None = 1000
+
+
+@checked
+class Recall(TurnFilter):
+    """Returns the facts and turns for a query, and their text for a prompt. It calls no chat model."""
 
     query: Text = ""
     _: KW_ONLY
     subject: Name | None = None
     limit: Count | None = None
-    """At most this many facts and notes, besides critical facts and lessons."""
+    """At most this many facts and notes, besides those that are always shown."""
     budget: Count = 800
     """About how many tokens the text may take."""
     history: bool = False
     valid_at: Time | None = None
+    shared: Several[Id] = ()
+    """Other users in the tenant whose memories are recalled too, within the same budget."""
+    seen: Several[Text] = ()
+    """The messages that the model's request holds already, oldest first. They aren't shown again."""
+
+    def __post_init__(self) -> None:
+        if len(self.shared) > MAX_SHARED:
+            raise LimitExceeded(f"shared: names {len(self.shared)} memories, over the limit of {MAX_SHARED}")
 
 
 @checked
@@ -301,6 +353,9 @@ class History(Dated):
 
     subject: Name
     predicate: Name | None = None
+    _: KW_ONLY
+    masked: bool = False
+    """Mask secrets as recall does, for a history that a model will see."""
 
 
 @checked
@@ -366,14 +421,29 @@ class Reject(Ruling):
 
 
 @checked
+class Undo(Mutation):
+    """Takes back a message, a fact or a ruling as a mistake, so that what held before it holds again."""
+
+    id: Id
+    """For a fact that was approved or rejected, the ruling is taken back and the fact waits again."""
+    _: KW_ONLY
+    reason: Text | None = None
+    source: Id = "reviewer"
+
+
+@checked
 class Erase(Mutation):
-    """Removes for good a subject, a slot, one value or message by its id, or the user in all scopes."""
+    """Removes for good a subject, a slot, a value or message by its id, a thread, old turns, or the user."""
 
     subject: Name | None = None
     predicate: Name | None = None
     id: Id | None = None
     everything: bool = False
     _: KW_ONLY
+    thread: Id | None = None
+    """That conversation, and the facts that rest on it alone."""
+    before: Time | None = None
+    """The turns said before this. Facts stay, with their quotes."""
     reason: Text | None = None
     """Stays on the ledger and in the receipt, so leave the erased words out of it."""
     dry_run: bool = False
@@ -383,8 +453,11 @@ class Erase(Mutation):
 
     def __post_init__(self) -> None:
         by_name = self.subject is not None or self.predicate is not None
-        if [by_name, self.id is not None, self.everything].count(True) != 1:
-            raise InvalidInput("erase needs one target: a subject or predicate, an id, or everything=True")
+        others = (self.id, self.thread, self.before)
+        if [by_name, self.everything, *(other is not None for other in others)].count(True) != 1:
+            raise InvalidInput(
+                "erase needs one target: a subject or predicate, an id, a thread, before=, or everything=True"
+            )
 
 
 @checked

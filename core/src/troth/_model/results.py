@@ -7,8 +7,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
 
-from troth._model.claims import Op
+from troth._model.claims import Op, TurnRole
 from troth._model.enums import Level, Origin, Outcome, Role, State, Status
+from troth._model.knowledge import Briefing
 from troth._model.slots import Policy, Slot
 from troth._model.times import Precision
 
@@ -21,6 +22,7 @@ def copied(value: Any) -> Any:
 
 Copied = Annotated[Any, AfterValidator(copied)]
 """A JSON value that the caller may change without changing what is stored."""
+Metadata = Annotated[dict[str, Any], AfterValidator(copied)]
 
 
 class Result(BaseModel):
@@ -131,12 +133,24 @@ class Change(Result):
     op: Op | None = None
 
 
+class TurnReceipt(Result):
+    """What became of one turn that `remember` stored."""
+
+    id: str | None
+    """None in a dry run."""
+    role: TurnRole
+    reason: str | None = None
+    """Why it gave no fact, if it gave none."""
+
+
 class Receipt(Result):
     """What a write did. It is durable by the time this is returned."""
 
     changes: list[Change]
     messages: list[str] = []
-    """The ids of the messages that it stored."""
+    """The ids of the user's messages that it stored."""
+    turns: list[TurnReceipt] = []
+    """Every turn that it stored, the assistant's too."""
     recorded_at: datetime | None = None
     """When it was first written: a retry under the same idempotency key keeps this."""
     tokens_saved: int = 0
@@ -149,14 +163,52 @@ class Receipt(Result):
         return self.changes[0].outcome if self.changes else None
 
 
+def with_readings(stored: Receipt, readings: list[Receipt]) -> Receipt:
+    """A receipt, with what came of reading its messages."""
+    turns = {turn.id: turn for receipt in (stored, *readings) for turn in receipt.turns}
+    changes = [change for receipt in (stored, *readings) for change in receipt.changes]
+    return stored.model_copy(update={"changes": changes, "turns": list(turns.values())})
+
+
+class Rehearsal(Result):
+    """A dry run of `remember`, as far as it has been read."""
+
+    receipt: Receipt
+    next: Briefing | None
+    """The first turn that has no reading yet."""
+
+
+class StoredMessage(Result):
+    """One turn of a conversation, whole."""
+
+    id: str
+    role: TurnRole
+    source: str
+    origin: Origin
+    speaker: str | None = None
+    """The name on the turn."""
+    text: str
+    said_at: datetime
+    """With the UTC offset that it was given in."""
+    thread: str | None = None
+    metadata: Metadata
+    read: bool
+    """False while it waits for a reader."""
+    undone: bool = False
+    changes: list[Change]
+    reason: str | None = None
+    """Why it gave no fact, if it gave none."""
+
+
 class Note(Result):
-    """Something that was said or seen, and is not a fact."""
+    """A turn of a conversation, or an observation. It is not a fact."""
 
     id: str
     text: str
+    """Whole, unless it is `partial`."""
     said_at: datetime
     earlier: bool = False
-    """A later note is on the same topic, so this one may be out of date."""
+    """It may be out of date: a later turn overtakes it, or it may name a value that has changed since."""
     source: str
     origin: Origin
     kind: NoteKind = "message"
@@ -164,6 +216,16 @@ class Note(Result):
     failed: bool = False
     about: tuple[str, ...] = ()
     """The ids of the facts that it may change."""
+    role: TurnRole = "user"
+    speaker: str | None = None
+    thread: str | None = None
+    metadata: Metadata = {}
+    partial: bool = False
+    """Some of the turn is left out, for its length or because it states a retired value."""
+    standing: bool = False
+    """A standing preference, which every recall shows."""
+    user_id: str | None = None
+    """Whose memory it is in."""
 
 
 class Recall(Result):

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import asdict
-from typing import Self
+from typing import Any, Self
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -11,6 +11,8 @@ from troth._model.errors import InvalidInput
 from troth._model.operations import Address
 from troth._model.proofs import canonical
 from troth._model.requests import Remember
+
+_UNSIGNED = ("signature", "idempotency_key", "read", "readings", "dry_run", "capture")
 
 
 class Signer:
@@ -40,9 +42,17 @@ class Signer:
 
 def statement(said: Claim | Remember, address: Address) -> bytes:
     """The signed bytes. They hold the space and `said_at`, so a copy is no use elsewhere, or later."""
-    content = {
-        name: value
-        for name, value in asdict(said).items()
-        if name not in ("signature", "idempotency_key", "read") and value not in (None, (), [])
+    content = _given(asdict(said))
+    if not content.get("corrects", True):
+        del content["corrects"]
+    if isinstance(said, Remember) and not isinstance(said.text, str):
+        content["text"] = list(map(_given, content["text"]))
+    kind = "Claim" if isinstance(said, Claim) else "Remember"
+    return canonical([f"troth {kind}", address.user_id, address.scope, content])
+
+
+def _given(fields: dict[str, Any]) -> dict[str, Any]:
+    """Unset fields are left out, so that an older client's signature stays valid when one is added."""
+    return {
+        name: value for name, value in fields.items() if name not in _UNSIGNED and value not in (None, (), [])
     }
-    return canonical([f"troth {type(said).__name__}", address.user_id, address.scope, content])

@@ -68,6 +68,10 @@ class Policy:
     """A person approves every change to a slot that has any gate."""
     record_recalls: bool = False
     """Keep the text of each recall on the ledger; `decisions(kind="recall")` lists them."""
+    keep_messages: Duration | None = None
+    """Turns are erased this long after they were said. Facts stay, with their quotes."""
+    secrets: Literal["mask", "drop", "keep"] = "mask"
+    """Credentials and card or identity numbers in a turn: masked in recall, never stored, or left alone."""
 
     def __post_init__(self) -> None:
         for name in ("allow_subjects", "deny_subjects", "allow_predicates", "deny_predicates"):

@@ -2,7 +2,7 @@
 
 import re
 from calendar import isleap, monthrange
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from typing import Literal, NamedTuple
 
 from troth._model.errors import InvalidInput
@@ -56,6 +56,25 @@ def parse_time(value: object) -> Period:
         f'{value!r:.60} is not a time; use an aware datetime, a date, "2026", "2026-06", '
         '"2026-06-01" or "2026-06-01T09:30:00Z"'
     )
+
+
+def utc_offset(value: object) -> int:
+    """The seconds east of UTC that a valid time was written with."""
+    if isinstance(value, str) and not _DATE.fullmatch(value):
+        value = datetime.fromisoformat(value.upper())
+    offset = value.utcoffset() if isinstance(value, datetime) else None
+    return int(offset.total_seconds()) if offset else 0
+
+
+def to_local(instant: int, offset: int) -> datetime:
+    moment = to_datetime(instant)
+    return moment.astimezone(timezone(timedelta(seconds=offset))) if offset else moment
+
+
+def local_time_text(value: object) -> str:
+    """As `parse_time(value).text`, but it keeps the UTC offset."""
+    period, offset = parse_time(value), utc_offset(value)
+    return to_local(period.start, offset).isoformat() if offset else period.text
 
 
 def parse_duration(value: object) -> int:

@@ -143,7 +143,7 @@ class Catalogue:
     def _take_notes(self, view: View, position: int) -> None:
         for note in self._notes.pop(position, ()):
             self._put(note, None)
-        for note in filter(view.is_served, view.state.notes.get(position, ())):
+        for note in [n for n in view.state.notes.get(position, ()) if view.is_served(n.message, n.start)]:
             self._notes.setdefault(position, []).append(note)
             tags = (NOTE,) if note.message.kind == "message" else (NOTE, WORK)
             self._put(note, [*terms(sentence_of(view, note)), *tags])
@@ -246,7 +246,12 @@ def lone_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
         and claim.op != "retract"
         and claim.valid_from is claim.valid_to is claim.replaces is None
         and claim.said_at <= view.instant
-        and not (claim.is_held or claim.erased or claim.position in view.state.dismissals)
+        and not (
+            claim.is_held
+            or claim.erased
+            or claim.position in view.state.dismissals
+            or claim.position in view.state.undone
+        )
         and not (record.is_distrusted(claim) or _is_finished(record, claim))
     )
     return claim if holds else None
@@ -315,3 +320,11 @@ def _terms_of(view: View, record: SlotRecord, text: str) -> list[str]:
     tags = FACT, subject_tag(record.subject), slot_tag(view.rules.predicate_key(record.predicate))
     # Each once: the evidence repeats the value, which is no sign that it matters more.
     return [*dict.fromkeys(terms(f"{record.subject} {record.predicate} {text}")), *tags]
+
+
+def retired_ranges(view: View, message: MessageEntry) -> list[tuple[int, int]]:
+    catalogue = catalogue_of(view)
+    notes = view.state.notes.get(message.position, ())
+    return [
+        (note.start, note.end) for note in notes if note in catalogue.index and catalogue.is_outdated(note)
+    ]

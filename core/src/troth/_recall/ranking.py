@@ -140,7 +140,7 @@ class Ranking:
             view = self._view
             self._showable[note] = (
                 note.message.said_at <= view.instant
-                and view.is_served(note)
+                and view.is_served(note.message, note.start)
                 and (self._history or not self._catalogue.is_outdated(note))
             )
         return self._showable[note]

@@ -44,6 +44,7 @@ EXPLANATIONS: dict[Why | Outcome, str] = {
     Outcome.EXPIRED: "its time ran out",
     Outcome.ARCHIVED: "it was archived",
     Outcome.ERASED: "it was erased",
+    Outcome.UNDONE: "it was taken back as a mistake",
 }
 
 

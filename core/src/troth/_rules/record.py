@@ -20,6 +20,8 @@ class Shared:
         self.approvals: dict[int, RulingEntry] = {}
         self.dismissals: dict[int, RulingEntry] = {}
         """Rejections and lapses, by the claim's position."""
+        self.undone: dict[int, RulingEntry] = {}
+        """The rulings that took something back, by its position."""
 
     def claim_at(self, position: int | None) -> ClaimEntry | None:
         """None if there's none, or it was erased."""
@@ -103,12 +105,16 @@ class SlotRecord:
         return self.timeline.holding(now, self.timeline.items_touched_by(Point(proposal)))
 
     def state_of_held(self, claim: ClaimEntry, now: int) -> State:
+        if claim.position in self._shared.undone:
+            return State.UNDONE
         if ruling := self._shared.dismissals.get(claim.position):
             return State.LAPSED if ruling.verb == "lapse" else State.REJECTED
         awaits_trust = claim.why in (Why.DISTRUSTED, Why.GROUP)
         if self.is_distrusted(claim) or (claim.outcome is Outcome.QUARANTINED and not awaits_trust):
             return State.QUARANTINED
         basis = [self._shared.claim_at(position) for position in claim.basis]
+        if not self._shared.undone.keys().isdisjoint(claim.basis):
+            return State.PENDING  # what it was proposed against was a mistake, and not a change
         then = {value_key(held.value) if held else None for held in basis}
         return (
             State.PENDING if then == {span.point.key for span in self.holders(claim, now)} else State.LAPSED
@@ -117,7 +123,7 @@ class SlotRecord:
     def _points(self) -> Iterator[Point]:
         for claim in self.claims:
             approval = self._shared.approvals.get(claim.position)
-            if approval or not claim.is_held:
+            if (approval or not claim.is_held) and claim.position not in self._shared.undone:
                 yield self.point_of(claim, approval)
 
 

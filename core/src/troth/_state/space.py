@@ -1,7 +1,9 @@
 """A space's entries, arranged for look-up. It lives only in memory, so the disk holds no index."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from troth._model.entries import (
@@ -36,6 +38,10 @@ class NoteRef(NamedTuple):
         return self.message.text[self.start : self.end]
 
 
+def is_turn(message: MessageEntry) -> bool:
+    return message.kind == "message" and not message.expired
+
+
 class SpaceState(Shared):
     def __init__(self, rules: Rulebook, entries: Iterable[Entry] = ()) -> None:
         super().__init__(rules)
@@ -45,6 +51,18 @@ class SpaceState(Shared):
         self.groups: dict[int, list[ClaimEntry]] = {}
         self.proposals: dict[tuple[SlotRecord, Any], ClaimEntry] = {}
         self.messages: list[MessageEntry] = []
+        self.threads: dict[str | None, list[MessageEntry]] = {}
+        """The turns of each conversation, in the order stored. Observations are in none."""
+        self.oldest: list[int] = []
+        """Last in it is when the oldest turn was said."""
+        self.erased_at: dict[str, int] = {}
+        """When each party last erased something."""
+        self.speakers: dict[str, MessageEntry] = {}
+        """The first turn of each name that was taken as the owner's."""
+        self.sources: dict[str, None] = {}
+        """Every source that a caller has named, as against a speaker's name."""
+        self.rulings: dict[int, list[RulingEntry]] = {}
+        """By their target, those that were taken back too."""
         self.unread: dict[int, MessageEntry] = {}
         self.notes: dict[int, list[NoteRef]] = {}
         self.archivings: dict[tuple[int, int | None], list[RulingEntry]] = {}
@@ -96,6 +114,21 @@ class SpaceState(Shared):
         """The claims that apply or wait together with this one, itself included."""
         return [claim] if claim.group is None else self.groups.get(claim.group, [claim])
 
+    def subject_of(self, ruling: RulingEntry) -> int:
+        """The position of what a ruling is about. One that undoes another is about the same thing."""
+        target = self.entries.get(ruling.target)
+        return self.subject_of(target) if isinstance(target, RulingEntry) else ruling.target
+
+    def turns_before(self, message: MessageEntry, count: int) -> list[MessageEntry]:
+        """The last few of its conversation, oldest first. It needn't be stored yet."""
+        thread = self.threads.get(message.thread, [])
+        end = (
+            bisect_left(thread, message.position, key=attrgetter("position"))
+            if message.position
+            else len(thread)
+        )
+        return [turn for turn in thread[max(0, end - count) : end] if turn.position not in self.undone]
+
     def evidence(self, claim: ClaimEntry) -> str | None:
         message = self.entries.get(claim.quote[0]) if claim.quote else None
         if not (claim.quote and isinstance(message, MessageEntry)):
@@ -117,10 +150,7 @@ class SpaceState(Shared):
             case ClaimEntry():
                 self._take_claim(entry, revision)
             case MessageEntry():
-                self._push(self.messages, entry)
-                if entry.unread:
-                    self._put(self.unread, entry.position, entry)
-                self._take_notes(entry, entry.notes)
+                self._take_message(entry)
             case ReadingEntry() if isinstance(message := self.entries.get(entry.message), MessageEntry):
                 self._drop(self.unread, entry.message)
                 self._take_notes(message, entry.notes)
@@ -129,6 +159,7 @@ class SpaceState(Shared):
             case DecisionEntry():
                 self._push(self.decisions, entry)
             case ErasureEntry():
+                self.erased_at[entry.by] = entry.recorded_at
                 self.spent.update(
                     {bytes.fromhex(key): receipt for key, receipt in (entry.spent or {}).items()}
                 )
@@ -148,7 +179,24 @@ class SpaceState(Shared):
     def settle(self) -> None:
         self._undo = None
 
+    def _take_message(self, message: MessageEntry) -> None:
+        self._push(self.messages, message)
+        if is_turn(message):
+            self._file(self.threads, message.thread, message)
+            if not self.oldest or message.said_at < self.oldest[-1]:
+                self._push(self.oldest, message.said_at)
+        if not message.guest:
+            if message.source not in self.sources:
+                self._put(self.sources, message.source, None)
+            if message.speaker and message.role == "user" and message.speaker not in self.speakers:
+                self._put(self.speakers, message.speaker, message)
+        if message.unread:
+            self._put(self.unread, message.position, message)
+        self._take_notes(message, message.notes)
+
     def _take_claim(self, claim: ClaimEntry, revision: Revision | None) -> None:
+        if claim.message is None and claim.source not in self.sources:
+            self._put(self.sources, claim.source, None)
         record = self.ensure_record(claim.subject, claim.predicate)
         self._push(record.claims, claim)
         if not claim.is_held:
@@ -169,7 +217,10 @@ class SpaceState(Shared):
             self._push(self.scheduled, claim)
 
     def _take_ruling(self, ruling: RulingEntry) -> None:
-        if ruling.verb == "archive":
+        self._file(self.rulings, ruling.target, ruling)
+        if ruling.verb == "undo":
+            self._take_undo(ruling)
+        elif ruling.verb == "archive":
             self._file(self.archivings, (ruling.target, ruling.note), ruling)
         elif isinstance(claim := self.entries.get(ruling.target), ClaimEntry):
             record = self.record_of(claim)
@@ -183,9 +234,34 @@ class SpaceState(Shared):
             self._drop(record.held, ruling.target)
             self._put(self.maybe_open, record, None)
 
+    def _take_undo(self, undo: RulingEntry) -> None:
+        self._put(self.undone, undo.target, undo)
+        self._drop(self.unread, undo.target)
+        target = self.entries.get(undo.target)
+        if isinstance(target, RulingEntry):
+            tables = {"approve": self.approvals, "undo": self.undone}
+            table = tables.get(target.verb, self.dismissals)
+            if table.get(target.target) is target:
+                self._drop(table, target.target)
+            target = self.entries.get(target.target)
+        if isinstance(target, ClaimEntry):
+            record = self.record_of(target)
+            is_settled = any(
+                target.position in table for table in (self.approvals, self.dismissals, self.undone)
+            )
+            if target.is_held and not (is_settled or target.erased):
+                self._put(record.held, target.position, target)
+            else:
+                self._drop(record.held, target.position)
+            self._refresh_on_rewind(record)
+            record.refresh()
+            self._put(self.maybe_open, record, None)
+
     def _take_notes(self, message: MessageEntry, spans: Sequence[Sequence[int]]) -> None:
         notes = [NoteRef(message, start, end, tuple(about)) for start, end, *about in spans]
-        notes = [note for note in notes if note.text.replace(MASK, "").strip()]
+        notes = [
+            note for note in notes if note.text.replace(MASK, "").strip() or (message.expired and note.about)
+        ]
         if notes or message.position in self.notes:
             self._put(self.notes, message.position, notes)
         for note in notes:

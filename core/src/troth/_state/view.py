@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from troth._model.entries import ClaimEntry, Entry, RulingEntry
+from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.enums import Level, Origin, Outcome, State, Status
 from troth._model.errors import NotFound
 from troth._model.operations import Address
 from troth._model.results import Belief, Fact, Note, Verdict
-from troth._model.times import FOREVER, parse_duration, parse_time, to_datetime
+from troth._model.times import FOREVER, parse_duration, parse_time, to_datetime, to_local
 from troth._rules import verdict
 from troth._rules.admission import EXPLANATIONS
 from troth._rules.effect import Effect
@@ -21,7 +21,7 @@ from troth._state.runs import Order, Run, runs_of
 from troth._state.space import NoteRef, SpaceState
 from troth._text.redaction import readable
 
-_WORST_FIRST = (State.REJECTED, State.QUARANTINED, State.LAPSED, State.PENDING)
+_WORST_FIRST = (State.UNDONE, State.REJECTED, State.QUARANTINED, State.LAPSED, State.PENDING)
 
 
 class Waiting(NamedTuple):
@@ -192,12 +192,16 @@ class View:
         for point in record.timeline.retractions():
             if point.claim.op != "retract" and not point.hidden and point not in enders:
                 dated.append(((point.start - 1, point.said), self.lone_fact(point.claim, State.EXPIRED)))
+        for claim in record.claims if self.state.undone else ():
+            if claim.position in self.state.undone and not claim.erased:
+                point = Point(claim)
+                dated.append(((point.start, point.said), self.lone_fact(claim, State.UNDONE)))
         return dated
 
     def off_the_timeline(self, record: SlotRecord) -> Iterator[Fact]:
         """The claims that are quarantined, rejected or lapsed."""
         for claim in record.claims:
-            if claim.erased:
+            if claim.erased or claim.position in self.state.undone:
                 continue
             if claim.is_held and claim.position not in self.state.approvals:
                 if (state := self.state_of_held(claim)) is not State.PENDING:
@@ -225,27 +229,30 @@ class View:
         reason = EXPLANATIONS[claim.why] if claim.why else None
         if state is State.LAPSED:
             reason = EXPLANATIONS[Outcome.LAPSED]
+        elif state is State.UNDONE:
+            reason = EXPLANATIONS[Outcome.UNDONE]
         elif state is State.QUARANTINED and not claim.is_held:
             reason = "its source is now trusted under the floor"
         return self._fact(Point(claim), claim, end, state, judged, reason, displaces)
 
-    def is_served(self, note: NoteRef) -> bool:
-        message = note.message
-        if (
-            message.unsigned
-            or self.rules.distrusts(message.source)
-            or note not in self.state.notes[message.position]
-        ):
+    def is_served(self, message: MessageEntry, start: int | None = None) -> bool:
+        """Whether a message counts, or the note that starts there: not distrusted, undone or archived."""
+        if message.unsigned or self.rules.distrusts(message.source) or message.position in self.state.undone:
             return False
-        archivings = self.state.archivings.get((message.position, note.start), ())
-        return not any(one.group is None or one.group in self.state.approvals for one in archivings)
+        archivings = self.state.archivings
+        return not archivings or not any(
+            one.group is None or one.group in self.state.approvals
+            for place in {None, start}
+            for one in archivings.get((message.position, place), ())
+        )
 
     def doubts(self, record: SlotRecord, support: Point) -> Iterator[NoteRef]:
         """The notes that may change a value, and were said since it was last stated. Newest first."""
         for note in reversed(self.state.doubts.get((record, support.item), ())):
             message = note.message
             if (message.said_at, message.position) > support.said:
-                if message.origin is Origin.DIRECT and self.is_served(note):
+                is_latest = note in self.state.notes[message.position]  # a later reading may have replaced it
+                if message.origin is Origin.DIRECT and is_latest and self.is_served(message, note.start):
                     yield note
             elif message.position < support.claim.position:
                 return
@@ -256,7 +263,7 @@ class View:
         return Note(
             id=self.ids.of(message.position) + ("" if is_whole else f".{note.start}"),
             text=readable(note.text),
-            said_at=to_datetime(message.said_at),
+            said_at=to_local(message.said_at, message.offset),
             earlier=earlier,
             source=message.source,
             origin=message.origin,
@@ -264,6 +271,12 @@ class View:
             tags=tuple(message.tags),
             failed=message.failed,
             about=tuple(map(self.ids.of, note.about)),
+            role=message.role,
+            speaker=message.speaker,
+            thread=message.thread,
+            metadata=dict(message.metadata or {}),
+            partial=not is_whole,
+            user_id=self.address.user_id,
         )
 
     @property
@@ -303,7 +316,7 @@ class View:
     ) -> Fact:
         first, record = opener.claim, self.state.record_of(claim)
         ruling = self.state.dismissals.get(claim.position) or self.state.approvals.get(claim.position)
-        ruling = ruling or self.state.approvals.get(first.position)
+        ruling = self.state.undone.get(claim.position) or ruling or self.state.approvals.get(first.position)
         return Fact(
             id=self.ids.of(first.position),
             subject=record.subject,

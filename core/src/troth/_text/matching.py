@@ -54,6 +54,9 @@ class Phrases:
         for phrase in self._phrases:
             self._lengths.setdefault(phrase[0], set()).add(len(phrase))
 
+    def __len__(self) -> int:
+        return len(self._phrases)
+
     def find(self, found: Sequence[str]) -> Iterator[Range]:
         """Where they stand among a text's `forms`."""
         for start, form in enumerate(found):

@@ -27,6 +27,8 @@ class Terms:
 
     def tainted(self, text: str, also: Sequence[Range] = ()) -> list[Range]:
         """The sentences that hold a term, or a part of one, or that overlap one of the given ranges."""
+        if not (self._phrases or self._symbols or also):
+            return []
         spans = sentences(text)
         placed = [(form, span) for span in spans for form in forms(text[slice(*span)])]
         found = self._phrases.find([form for form, _ in placed])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from troth._text.languages import STOP_WORDS
-from troth._text.sentences import Range
+from troth._text.sentences import Range, sentences
 
 SECRET = "[secret]"
 
@@ -59,6 +59,7 @@ _DESCRIPTION = re.compile(
     re.IGNORECASE,
 )
 _SHORTEST = 3
+_LONGEST_QUESTION = 300
 
 
 def find_secrets(text: str, question: str = "") -> list[Range]:
@@ -71,6 +72,13 @@ def find_secrets(text: str, question: str = "") -> list[Range]:
     if question and len(text.split()) <= 5 and _LABEL.search(question):
         found += _in_answer(text, question)
     return _merged(found)
+
+
+def question_in(turn: str) -> str:
+    """The last sentence of a turn, if it asks for something."""
+    tail = turn[-_LONGEST_QUESTION:]
+    last = tail[slice(*spans[-1])] if (spans := sentences(tail)) else ""
+    return last if re.search(r"(?i)[?:]$|\b(?:please|enter|provide)\b", last) else ""
 
 
 def is_secret_name(name: str) -> bool:
@@ -104,13 +112,11 @@ def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
     link = _LINK.match(text, label.end())
     if not (link and link.end() > label.end() and (value := _VALUE.match(text, link.end()))):
         return
-    start, end = (
-        _bare(text, *value.span(value.lastgroup or 0)) if value["bare"] else value.span(value.lastgroup or 0)
-    )
+    start, end = _place_of(value)
     said = text[start:end]
     if len(said) < _SHORTEST or said in SECRET or (value["quoted"] and not link["says"] and " " in said):
         return
-    if _looks_like_a_code(said) or (value["quoted"] and label["word"]):
+    if looks_like_a_code(said) or (value["quoted"] and label["word"]):
         yield start, end
     elif label["word"] and link["says"] and said.lower() not in STOP_WORDS and said[0].isalpha():
         rest = _REST_OF_CLAUSE.match(text, end)
@@ -124,21 +130,22 @@ def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
 def _in_answer(text: str, question: str) -> Iterator[Range]:
     asks_for_a_word = any(label["word"] for label in _LABEL.finditer(question))
     for value in _VALUE.finditer(text):
-        start, end = _bare(text, *value.span(value.lastgroup or 0))
+        start, end = _place_of(value)
         said = text[start:end]
         is_lone_word = asks_for_a_word and said == text.strip(" .") and re.search(r"(?i)\bwhat\b", question)
         if len(said) >= _SHORTEST and (
-            _looks_like_a_code(said) or (is_lone_word and said.lower() not in STOP_WORDS)
+            looks_like_a_code(said) or (is_lone_word and said.lower() not in STOP_WORDS)
         ):
             yield start, end
 
 
-def _bare(text: str, start: int, end: int) -> Range:
-    """Without the punctuation that belongs to the sentence."""
-    return start, start + len(text[start:end].rstrip(".,;:?)\"'*`"))
+def _place_of(value: re.Match[str]) -> Range:
+    """Without quotation marks, or the punctuation that belongs to the sentence."""
+    start, end = value.span(value.lastgroup or 0)
+    return start, (start + len(value["bare"].rstrip(".,;:?)\"'*`")) if value["bare"] else end)
 
 
-def _looks_like_a_code(word: str) -> bool:
+def looks_like_a_code(word: str) -> bool:
     if "://" in word or re.fullmatch(r"\d+(?:st|nd|rd|th|-[a-z]+)|\d{4}-\d\d-\d\d|[$€£][\d.,]+", word):
         return False
     return bool(re.search(r"\d|[a-z][A-Z].*[A-Z]|\w[!@#$%^&*+]\w", word))

@@ -6,6 +6,7 @@ from itertools import islice
 from typing import Any
 
 from troth._engine.call import Call
+from troth._engine.operations.erasing import expire_all
 from troth._ledger import codec
 from troth._ledger.audit import audited
 from troth._ledger.chain import RELOAD, Header
@@ -29,7 +30,7 @@ _ROWS_A_COMMIT = 500
 
 def export(call: Call, request: requests.Export) -> Iterator[str]:
     ledger = call.engine.ledger
-    call.tenant.catch_up()
+    expire_all(call)
     rule_log = call.tenant.ensure_stored(call.now)
     listed = [
         (listing, Header.unpack(last))

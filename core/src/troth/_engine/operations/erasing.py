@@ -1,6 +1,8 @@
 """`erase`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -8,15 +10,19 @@ from troth._engine import receipts
 from troth._engine.call import Call
 from troth._engine.draft import review_flag
 from troth._engine.erasure import Plan
+from troth._engine.erasure_of_turns import AgePlan, ThreadPlan
 from troth._ledger.chain import RELOAD, digest
 from troth._ledger.keys import fresh_key
 from troth._ledger.log import Log, unwrap_secrets
 from troth._ledger.store import Commit, LostRace
 from troth._model import requests
-from troth._model.entries import Entry, ErasureEntry
-from troth._model.errors import NotFound
+from troth._model.entries import Entry, ErasureEntry, MessageEntry
+from troth._model.errors import LedgerDamaged, NotFound
+from troth._model.operations import Address
 from troth._model.proofs import Erasure, Tip, canonical
-from troth._model.times import to_datetime
+from troth._model.times import DAY, FOREVER, SECOND, parse_time, to_datetime
+from troth._recall.catalogue import retired_ranges
+from troth._state.filters import retention_start
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 from troth._state.view import View
@@ -27,6 +33,8 @@ _OUT_OF_REACH = (
     "what was already sent to a model or an embedder",
 )
 _BUSY_JOURNAL = "the write-ahead log, because a reader holds it open or the disk is full; erase again later"
+_RETENTION = "retention"
+_PAUSE = 3600 * SECOND
 
 
 class _Done(NamedTuple):
@@ -58,6 +66,48 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
     )
 
 
+def expire_messages(call: Call) -> None:
+    """Erases the turns that are past `keep_messages`. It waits between batches, as each reloads the space."""
+    if call.engine.read_only or not (call.tenant.log is None or call.tenant.rules.policy.keep_messages):
+        return
+
+    def due(view: View) -> int | None:
+        start, state = retention_start(view.rules, call.now), view.state
+        rested = call.now - state.erased_at.get(_RETENTION, -FOREVER) >= min(_PAUSE, (call.now - start) // 10)
+        return start if state.oldest and state.oldest[-1] < start and rested else None
+
+    if (start := call.read(due)) is not None:
+        erase(call, requests.Erase(before=to_datetime(start), source=_RETENTION, reason="keep_messages"))
+
+
+def expire_all(call: Call) -> None:
+    """The same for each of the tenant's spaces, or for each of one user's."""
+    call.tenant.catch_up()
+    if call.tenant.log and call.tenant.rules.policy.keep_messages:
+        for listing, _ in call.engine.ledger.store.listings(call.tenant.log.id):
+            with suppress(
+                LedgerDamaged
+            ):  # verify reports it, and the other spaces mustn't wait for its repair
+                names = unwrap_secrets(call.engine.ledger.master, listing)
+                if names.user_id is not None and call.address.user_id in (None, names.user_id):
+                    expire_messages(call.at(Address(call.address.tenant, names.user_id, names.scope)))
+
+
+def _plan(view: View, request: requests.Erase) -> Plan:
+    if request.thread is not None:
+        return ThreadPlan(view.state, request.thread, partial(retired_ranges, view))
+    if request.before is None:
+        return Plan.of(view, request)
+    before = parse_time(request.before).start
+
+    def is_old(turn: MessageEntry) -> bool:
+        # Old history that has just been imported gets time to be read, since its facts are to stay.
+        is_awaited = turn.position in view.state.unread and view.now - turn.recorded_at < DAY
+        return turn.said_at < before and not (is_awaited and request.source == _RETENTION)
+
+    return AgePlan(view.state, is_old)
+
+
 def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
     with call.space() as space:
 
@@ -67,7 +117,7 @@ def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
             if log and (earlier := _earlier(log, state, request)):
                 return [earlier]
             view = View(state, space.ids, call.address, now)
-            plan = Plan.of(view, request)
+            plan = _plan(view, request)
             if log is None or not plan.gone:
                 return []
             entries = plan.entries(request)

@@ -88,7 +88,7 @@ def _entries(view: View, cursor: Cursor) -> Iterator[_Item]:
 def _event(view: View, entry: Entry) -> dict[str, Any] | None:
     if isinstance(entry, ClaimEntry) and not entry.erased:
         return _about(view, entry, "claim", entry.outcome, EXPLANATIONS[entry.why or entry.outcome])
-    if isinstance(entry, RulingEntry) and (claim := view.state.claim_at(entry.target)):
+    if isinstance(entry, RulingEntry) and (claim := view.state.claim_at(view.state.subject_of(entry))):
         return _about(view, claim, "ruling", entry.outcome, entry.reason or EXPLANATIONS[entry.outcome]) | {
             "source": entry.by
         }
@@ -127,6 +127,7 @@ def _took_effect(view: View, claim: ClaimEntry, moment: int) -> Outcome | None:
     for known, all_rulings in (
         (then.approvals, view.state.approvals),
         (then.dismissals, view.state.dismissals),
+        (then.undone, view.state.undone),
     ):
         known.update(
             {position: ruling for position, ruling in all_rulings.items() if ruling.recorded_at < moment}

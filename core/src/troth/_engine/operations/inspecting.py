@@ -113,7 +113,7 @@ def _loops(view: View) -> Iterator[Finding]:
         note
         for notes in view.state.notes.values()
         for note in notes
-        if note.message.failed and view.is_served(note)
+        if note.message.failed and view.is_served(note.message, note.start)
     ]
     for indexes in same_failures([(words(note.text), note.message.tags) for note in failures]):
         if len(indexes) >= _LOOP_LENGTH:

@@ -8,70 +8,97 @@ from troth._engine.call import Call
 from troth._engine.checking import check_held
 from troth._engine.draft import Draft
 from troth._engine.knowledge import SpaceKnowledge, briefing_for, message_for
-from troth._engine.operations.writes import attach_signature
+from troth._engine.operations.erasing import expire_messages
 from troth._engine.readings import note_spans, reconcile_reading
-from troth._engine.reconcile import said_at
+from troth._engine.turns import turn_entries
 from troth._model import requests
-from troth._model.claims import ChatMessage, Reading
-from troth._model.entries import MessageEntry, ReadingEntry, SkipEntry, Why
-from troth._model.enums import Origin, Outcome
+from troth._model.claims import Leftover, Reading
+from troth._model.entries import MessageEntry, ReadingEntry
 from troth._model.errors import NotFound, ReaderError
 from troth._model.knowledge import Briefing
-from troth._model.results import Change, Receipt
+from troth._model.results import Receipt, Rehearsal, TurnReceipt, with_readings
 from troth._state.view import View
 
 
 def remember(call: Call, request: requests.Remember) -> Receipt:
-    from troth._reading import english  # it loads its vocabulary, which most calls never need
-
-    turns = [ChatMessage("user", request.text)] if isinstance(request.text, str) else request.text
     read_here = request.claims is not None or (request.read and call.engine.model is None)
+    if request.dry_run and request.read and not read_here:
+        return _dry_run_with_model(call, request)
+    if not request.dry_run:
+        expire_messages(call)
     failures: list[Exception] = []
-
-    def store(draft: Draft, text: str) -> None:
-        entry = MessageEntry(
-            text=text,
-            source=request.source,
-            origin=Origin(request.origin),
-            said_at=said_at(request.said_at, draft.now),
-        )
-        attach_signature(draft, entry, request)
-        entry.unsigned = entry.source in draft.state.rules.signers and not entry.signed
-        message, knowledge = message_for(draft.view, entry), SpaceKnowledge(draft.view)
-        try:
-            if request.claims is not None:
-                reading = Reading(request.claims)
-            else:
-                reading = (
-                    english.read(message, knowledge)
-                    if read_here
-                    else Reading((), english.skim(message, knowledge))
-                )
-            entry.unread, entry.notes = not read_here, note_spans(draft.view, text, reading.leftovers)
-        except Exception as error:  # a fault in the reader must not lose the message
-            failures.append(error)
-            reading, entry.unread, entry.notes = Reading(), True, [[0, len(text)]]
-        draft.add(entry)
-        reconcile_reading(call, draft, entry, reading.claims, strict=request.claims is not None)
 
     def decide(draft: Draft) -> None:
         failures.clear()
-        for turn in turns:
-            assert isinstance(turn, ChatMessage)
-            if request.origin == Origin.RECALLED:
-                draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
-            elif turn.role.lower() in ("user", "human") and turn.content.strip():
-                store(draft, turn.content)
+        for entry in turn_entries(draft, request):
+            try:
+                reading = _first_reading(draft.view, entry, request, read_here)
+            except Exception as error:  # a fault in the reader must not lose the message
+                failures.append(error)
+                reading, entry.unread = Reading((), [Leftover(entry.text)]), True
+            _store(call, draft, entry, reading, strict=request.claims is not None)
 
-    receipt = call.write(request, decide)
+    receipt = call.write(request, decide, request.dry_run)
     if failures:
-        raise ReaderError(
-            f"the message is stored, but the built-in reader failed on it: {failures[0]!r}"
-        ) from failures[0]
-    changes = check_held(call, receipt.changes)
+        stored = "" if request.dry_run else "the message is stored, but "
+        raise ReaderError(f"{stored}the built-in reader failed on it: {failures[0]!r}") from failures[0]
+    if request.dry_run:
+        return _unstored(receipt)
+    if call.engine.checker:
+        receipt = receipt.model_copy(update={"changes": check_held(call, receipt.changes)})
     if request.read and not read_here:
-        changes += _read_stored(call, receipt.messages, again=False)
-    return receipt if changes == receipt.changes else receipt.model_copy(update={"changes": changes})
+        receipt = with_readings(receipt, _read_stored(call, receipt.messages, again=False))
+    return receipt
+
+
+def rehearse(call: Call, request: requests.Rehearse) -> Rehearsal:
+    unread: list[Briefing] = []
+
+    def decide(draft: Draft) -> None:
+        readings = iter(request.readings)
+        for entry in turn_entries(draft, request):
+            reading = next(readings, None) if entry.role == "user" else Reading()
+            if reading is None:
+                return unread.append(briefing_for(draft.view, draft.add(entry)))
+            _store(call, draft, entry, reading, strict=False)
+        return None
+
+    receipt = call.write(None, decide, dry_run=True)
+    return Rehearsal(receipt=_unstored(receipt), next=unread[0] if unread else None)
+
+
+def _dry_run_with_model(call: Call, request: requests.Remember) -> Receipt:
+    from troth._reading.llm import read_with_model
+
+    readings: list[Reading] = []
+    while True:
+        rehearsal = rehearse(call, requests.Rehearse(**vars(request), readings=readings))
+        if not (rehearsal.next and call.engine.model):
+            return rehearsal.receipt
+        readings.append(read_with_model(call.engine.model, rehearsal.next))
+
+
+def _first_reading(view: View, entry: MessageEntry, request: requests.Remember, read_here: bool) -> Reading:
+    from troth._reading import english  # it loads its vocabulary, which most calls never need
+
+    if entry.role != "user" or request.claims is not None:
+        return Reading(request.claims or ())
+    message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
+    entry.unread = not read_here
+    return english.read(message, knowledge) if read_here else Reading((), english.skim(message, knowledge))
+
+
+def _store(call: Call, draft: Draft, entry: MessageEntry, reading: Reading, strict: bool) -> None:
+    entry.notes = note_spans(draft.view, entry.text, reading.leftovers) or ()
+    draft.add(entry)
+    if reading.claims:
+        reconcile_reading(call, draft, entry, reading.claims, strict)
+
+
+def _unstored(receipt: Receipt) -> Receipt:
+    """The ids of a dry run's turns would come to name other entries."""
+    turns = [turn.model_copy(update={"id": None}) for turn in receipt.turns]
+    return receipt.model_copy(update={"messages": [], "turns": turns})
 
 
 def brief(call: Call, request: requests.Brief) -> list[Briefing]:
@@ -84,24 +111,22 @@ def brief(call: Call, request: requests.Brief) -> list[Briefing]:
 
 def submit(call: Call, request: requests.Submit) -> Receipt:
     earlier: list[Receipt] = []
+    turns: list[TurnReceipt] = []
 
     def decide(draft: Draft) -> None:
         message = _message(call, draft.view, request.id)
-        if message.position not in draft.state.unread and not request.again:
+        if _wants_reading(draft.view, message, request.again):
+            notes = note_spans(draft.view, message.text, request.reading.leftovers)
+            draft.add(ReadingEntry(message=message.position, notes=notes))
+            reconcile_reading(call, draft, message, request.reading.claims, strict=False)
+        else:
             earlier[:] = [receipts.receipt_of(draft.view, draft.state.read_from.get(message.position, ()))]
-            return
-        draft.add(
-            ReadingEntry(
-                message=message.position,
-                notes=note_spans(draft.view, message.text, request.reading.leftovers),
-            )
-        )
-        reconcile_reading(call, draft, message, request.reading.claims, strict=False)
+        turns[:] = [receipts.turn_receipt(draft.view, message)]
 
     receipt = call.write(request, decide)
-    return (
-        earlier[0] if earlier else receipt.model_copy(update={"changes": check_held(call, receipt.changes)})
-    )
+    if earlier:
+        return earlier[0].model_copy(update={"turns": turns})
+    return receipt.model_copy(update={"changes": check_held(call, receipt.changes), "turns": turns})
 
 
 def reread(call: Call, request: requests.Reread) -> Receipt:
@@ -110,17 +135,16 @@ def reread(call: Call, request: requests.Reread) -> Receipt:
             view.ids.of(entry.position) for entry in _messages(call, view, request.ids, request.again)
         ]
     )
-    return Receipt(
-        changes=_read_stored(call, ids, again=request.again and request.ids is not None), messages=ids
-    )
+    read = _read_stored(call, ids, again=request.again and request.ids is not None)
+    return with_readings(Receipt(changes=[], messages=ids), read)
 
 
-def _read_stored(call: Call, ids: Sequence[str], again: bool) -> list[Change]:
-    changes = []
-    for short_id in ids:
-        if reading := _reading_of(call, short_id, again):
-            changes += submit(call.later(), requests.Submit(short_id, reading, again=again)).changes
-    return changes
+def _read_stored(call: Call, ids: Sequence[str], again: bool) -> list[Receipt]:
+    return [
+        submit(call.later(), requests.Submit(short_id, reading, again=again))
+        for short_id in ids
+        if (reading := _reading_of(call, short_id, again))
+    ]
 
 
 def _reading_of(call: Call, short_id: str, again: bool) -> Reading | None:
@@ -134,7 +158,9 @@ def _reading_of(call: Call, short_id: str, again: bool) -> Reading | None:
 
     def read(view: View) -> Reading | None:
         entries = _messages(call, view, [short_id], again)
-        return english.read(message_for(view, entries[0]), SpaceKnowledge(view)) if entries else None
+        return (
+            english.read(message_for(view, entries[0]), SpaceKnowledge(view, entries[0])) if entries else None
+        )
 
     return call.read(read)
 
@@ -142,20 +168,22 @@ def _reading_of(call: Call, short_id: str, again: bool) -> Reading | None:
 def _messages(call: Call, view: View, ids: Sequence[str] | None, again: bool) -> list[MessageEntry]:
     unread, grant = view.state.unread, call.grant
     if ids is None:
-        return [
-            entry
-            for _, entry in sorted(unread.items())
-            if not grant or grant.may_speak(entry.source, entry.origin)
-        ]
+        return [entry for _, entry in sorted(unread.items()) if not grant or grant.may_read(entry)]
     named = [_message(call, view, short_id) for short_id in ids if not _was_erased(view, short_id)]
-    return [entry for entry in named if again or entry.position in unread]
+    return [entry for entry in named if _wants_reading(view, entry, again)]
+
+
+def _wants_reading(view: View, message: MessageEntry, again: bool) -> bool:
+    if message.role != "user" or message.expired or message.position in view.state.undone:
+        return False
+    return again or message.position in view.state.unread
 
 
 def _message(call: Call, view: View, short_id: str) -> MessageEntry:
     entry = view.entry(short_id)
     if not isinstance(entry, MessageEntry):
         raise NotFound(f"the id {short_id!r} does not belong to a message")
-    if call.grant:  # a reading speaks in the name of the message's source
+    if call.grant and entry.role == "user" and not call.grant.may_read(entry):
         call.grant.check_speaker(entry.source, entry.origin)
     return entry
 

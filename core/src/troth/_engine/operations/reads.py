@@ -10,10 +10,12 @@ from troth._model.errors import LedgerDamaged, NotFound
 from troth._model.names import value_key
 from troth._model.results import Belief, Fact, Verdict
 from troth._model.times import parse_duration
+from troth._recall.masking import masked_facts
 from troth._rules.record import SlotRecord
 from troth._rules.verdict import PRESENT, UNEXPECTED, Freshness, Signal
 from troth._rules.vocabulary import names_the_same
 from troth._state.runs import Run, runs_of
+from troth._state.speakers import records_of, stored_subject
 from troth._state.view import View, unknown
 
 _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
@@ -27,7 +29,8 @@ def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -
             is_simple = not (freshness or request.as_of or request.valid_at)
             if is_simple and (plain := plain_belief(space, subject, predicate, max(call.now, space.time))):
                 return plain
-            return call.view(space, request.as_of, request.valid_at).belief(subject, predicate, freshness)
+            view = call.view(space, request.as_of, request.valid_at)
+            return view.belief(stored_subject(view, subject, predicate), predicate, freshness)
     except LedgerDamaged as damage:
         return unknown(subject, predicate, Signal(Level.BLOCK, str(damage)))
 
@@ -52,9 +55,10 @@ def check(call: Call, request: requests.Check) -> Verdict:
 
 def history(call: Call, request: requests.History) -> list[Fact]:
     def answer(view: View) -> list[Fact]:
-        records = view.state.records(request.subject, request.predicate)
+        records = records_of(view, request.subject, request.predicate)
         dated = [pair for record in records for pair in view.past_and_present(record)]
-        return [fact for _, fact in sorted(dated, key=lambda pair: pair[0])]
+        facts = [fact for _, fact in sorted(dated, key=lambda pair: pair[0])]
+        return masked_facts(view, facts) if request.masked else facts
 
     return call.read(answer, request.as_of)
 
@@ -70,7 +74,7 @@ def facts(call: Call, request: requests.Facts) -> list[Fact]:
             raise NotFound(f"after: {request.after!r} is not an id from this memory")
         found = [
             (position, fact)
-            for record in view.state.records(request.subject, request.predicate)
+            for record in records_of(view, request.subject, request.predicate)
             if record.claims and record.claims[-1].position > after
             for fact in _facts_of(view, record, states, request.repeats)
             if fact.state in states

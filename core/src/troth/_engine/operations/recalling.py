@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakSet
 
 from troth._engine.call import Call
+from troth._engine.operations.erasing import expire_messages
 from troth._engine.operations.working import record_recall
 from troth._engine.space import Space
 from troth._model import requests
@@ -35,6 +36,7 @@ _hinted: "WeakSet[Engine]" = WeakSet()
 
 
 def recall(call: Call, request: requests.Recall) -> Recall:
+    expire_messages(call)
     embedder = call.engine.embedder
     if embedder and request.query.strip():
         found = _by_meaning(call, request, embedder)

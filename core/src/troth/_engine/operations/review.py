@@ -114,6 +114,8 @@ def apply_approval(draft: Draft, claims: Sequence[ClaimEntry], by: str, reason: 
 
 def _target(view: View, request: requests.Ruling) -> ClaimEntry:
     claim = view.claim(request.id)
+    if claim.position in view.state.undone:
+        raise Conflict("this change was undone, so it can't be ruled on; see pending() for what waits")
     if request.displaces is not None:
         facts, _ = view.standing(view.state.record_of(claim))
         now = next((fact.displaces for fact in facts if fact.id == view.ids.of(claim.position)), ())

@@ -6,6 +6,7 @@ from typing import Any
 from troth._engine.call import Call
 from troth._engine.draft import Draft
 from troth._engine.reconcile import entry_for, reconcile, said_at
+from troth._engine.turns import without_secrets
 from troth._model import requests
 from troth._model.claims import Claim
 from troth._model.entries import ClaimEntry, DecisionEntry, MessageEntry, RulingEntry, SkipEntry, Why
@@ -14,7 +15,7 @@ from troth._model.errors import Conflict, Denied, InvalidInput, NotFound
 from troth._model.names import OWNER
 from troth._model.results import Decision, Fact, Recall, Receipt, Verdict
 from troth._model.slots import LESSON
-from troth._model.times import to_datetime
+from troth._model.times import to_datetime, utc_offset
 from troth._recall.rendering import CHARS_PER_TOKEN, fact_line, note_line
 from troth._rules.succession import Point
 from troth._state.space import NoteRef
@@ -28,17 +29,19 @@ def observe(call: Call, request: requests.Observe) -> Receipt:
     def decide(draft: Draft) -> None:
         if request.origin == Origin.RECALLED:
             return draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
+        text = without_secrets(draft.state, request.text)
         draft.add(
             MessageEntry(
-                text=request.text,
+                text=text,
                 kind=request.kind,
                 tags=list(request.tags) or (),
                 failed=request.failed,
                 source=request.source,
                 origin=Origin(request.origin),
                 said_at=said_at(request.said_at, draft.now),
+                offset=utc_offset(request.said_at),
                 unsigned=request.source in draft.state.rules.signers,
-                notes=[[0, len(request.text)]],
+                notes=[[0, len(text)]],
             )
         )
         return None
@@ -84,7 +87,7 @@ def prune(call: Call, request: requests.Prune) -> Receipt:
                 RulingEntry(
                     verb="archive",
                     target=note.message.position,
-                    note=note.start,
+                    note=None if note.text == note.message.text else note.start,
                     by=request.source,
                     outcome=held.outcome if held else Outcome.ARCHIVED,
                     group=(held.same_as or held.position) if held else None,
@@ -148,12 +151,14 @@ def _dead_ends(view: View, request: requests.Prune) -> tuple[list[Fact], list[No
             if facts[-1].state not in (State.CURRENT, State.CONTESTED):
                 raise Conflict(f"the fact {short_id} is {facts[-1].state}, so there is nothing to archive")
             continue
-        named = [note for note in view.state.notes.get(entry.position, ()) if start in (None, note.start)]
+        named = [note for note in view.state.notes.get(entry.position, ()) if note.start == start]
+        if start is None:
+            named = [NoteRef(entry, 0, len(entry.text), ())]
         if not named:
             raise NotFound(f"no note has the id {short_id!r}")
         if entry.kind == "message" and entry.origin is Origin.DIRECT and request.origin != Origin.DIRECT:
             raise Denied(f"the note {short_id} is a person's word, which only a direct caller may archive")
-        notes += filter(view.is_served, named)
+        notes += [note for note in named if view.is_served(entry, note.start)]
     if notes and (view.rules.distrusts(request.source) or request.source in view.rules.signers):
         raise Denied(f"the source {request.source!r} is distrusted or must sign, so it can't archive notes")
     return facts, notes

@@ -3,13 +3,12 @@
 from troth._engine.call import Call
 from troth._engine.draft import Draft
 from troth._engine.reconcile import entry_for, in_groups, reconcile, said_at
+from troth._engine.signatures import attach_signature
 from troth._model import requests
 from troth._model.claims import Claim
-from troth._model.entries import ClaimEntry, Said
+from troth._model.entries import ClaimEntry
 from troth._model.errors import Denied, InvalidInput, NotFound
-from troth._model.proofs import is_signed_by
 from troth._model.results import Receipt
-from troth._model.signing import statement
 
 Writing = requests.Set | requests.Add | requests.Retract | requests.Write
 
@@ -39,17 +38,3 @@ def _entry(draft: Draft, claim: Claim, request: Writing) -> ClaimEntry:
     if claim.source and claim.origin:
         attach_signature(draft, entry, claim)
     return entry
-
-
-def attach_signature(draft: Draft, entry: Said, said: Claim | requests.Remember) -> None:
-    """Marks the entry as signed, if its source's registered key has signed what was said."""
-    public_key = draft.state.rules.signers.get(entry.source)
-    if public_key and said.signature and said.said_at:
-        signed = statement(said, draft.space.address)
-        if is_signed_by(public_key, said.signature, signed):
-            entry.signed = True
-            entry.proof = {
-                "public_key": public_key,
-                "signature": said.signature,
-                "statement": signed.decode(),
-            }

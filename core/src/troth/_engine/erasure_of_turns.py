@@ -1,0 +1,116 @@
+"""Plans the erasure of a conversation, or of the turns before a time."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+from troth._engine.erasure import Plan, copy_of
+from troth._model.entries import ClaimEntry, MessageEntry
+from troth._rules.record import SlotRecord
+from troth._state.space import SpaceState, is_turn
+from troth._text.matching import is_vague
+from troth._text.redaction import Terms, masked
+from troth._text.sentences import Range
+
+Retired = Callable[[MessageEntry], Sequence[Range]]
+"""The sentences of a turn that recall leaves out, because they state a retired value."""
+
+
+class ThreadPlan(Plan):
+    """The conversation's turns, and each value that nothing else states. Other people's words stay."""
+
+    def __init__(self, state: SpaceState, thread: str, retired: Retired) -> None:
+        super().__init__(state)
+        turns = {turn.position: turn for turn in state.messages if turn.thread == thread}
+        for turn in turns.values():
+            self.remove(turn)
+        read: defaultdict[SlotRecord, list[ClaimEntry]] = defaultdict(list)
+        for claim in state.log if turns else ():
+            if isinstance(claim, ClaimEntry) and not claim.erased and _rests_on(claim) in turns:
+                read[state.record_of(claim)].append(claim)
+        for record, claims in read.items():
+            self._erase_unsupported(record, claims)
+        self._follow_values(retired)
+        self.redact_the_rest(Terms(()))
+
+    def _erase_unsupported(self, record: SlotRecord, claims: list[ClaimEntry]) -> None:
+        own = set(claims)
+        spans = [span for span in record.timeline.spans() if not span.point.claim.erased]
+        lasting = {
+            span.opener for span in spans if not (span.point.claim in own or span.point.claim.detached)
+        }
+        supported = {span.point.claim for span in spans if span.opener in lasting}
+        stated = [claim for claim in claims if claim.op != "retract" and claim not in supported]
+        emptied = {span.opener for span in spans if span.point.claim in stated}
+        if stated := [*stated, *(span.point.claim for span in spans if span.opener in emptied)]:
+            self.erase_values(record, stated, everywhere=False)
+        for claim in claims:
+            # An ending stays, or what it ended would come back.
+            copy = self.gone.get(claim) or copy_of(claim)
+            assert isinstance(copy, ClaimEntry)
+            copy.quote, copy.proof, copy.detached = None, None, True
+            copy.cites = tuple(
+                cited for cited in claim.cites if self.state.entries.get(cited) not in self.removed
+            )
+            self.gone[claim] = copy
+
+    def _follow_values(self, retired: Retired) -> None:
+        """A later reply that names an erased value got it from memory. A hidden sentence must stay hidden."""
+        if not self.claims:
+            return
+        terms = Terms(self.phrases)
+        distinctive = Terms([phrase for phrase in self.phrases if not is_vague(phrase)])
+        since = min(claim.position for claim in self.claims)
+        for turn in self.state.messages:
+            if turn not in self.gone and terms.occur_in(turn.text):
+                changes: dict[str, object] = {}
+                if (
+                    turn.role == "assistant"
+                    and turn.position > since
+                    and (echoes := distinctive.tainted(turn.text))
+                ):
+                    changes["text"] = masked(turn.text, echoes)
+                    self.redacted += 1
+                if hidden := retired(turn):
+                    changes["withheld"] = [
+                        list(span) for span in sorted({*hidden, *map(tuple, turn.withheld)})
+                    ]
+                if changes:
+                    self.gone[turn] = copy_of(turn, **changes)
+
+
+class AgePlan(Plan):
+    """Older turns. One that a fact rests on leaves a stub, with only the words that are quoted."""
+
+    def __init__(self, state: SpaceState, is_old: Callable[[MessageEntry], bool]) -> None:
+        super().__init__(state)
+        quotes: defaultdict[int, list[Range]] = defaultdict(list)
+        needed: set[int | None] = set()
+        for claim in state.log:
+            if isinstance(claim, ClaimEntry) and not claim.erased:
+                needed.update(claim.cites, [claim.message, _rests_on(claim)])
+                if claim.quote:
+                    quotes[claim.quote[0]].append((claim.quote[1], claim.quote[2]))
+        for turn in state.messages:
+            if is_turn(turn) and is_old(turn):
+                self.remove(turn)
+                # A doubt outlives its words, or age alone would certify the fact again.
+                doubts = [
+                    [note.start, note.end, *note.about]
+                    for note in state.notes.get(turn.position, ())
+                    if note.about
+                ]
+                if doubts or turn.position in needed:
+                    self.gone[turn] = _stub(turn, quotes[turn.position], doubts)
+        self.redact_the_rest(Terms(()))
+
+
+def _rests_on(claim: ClaimEntry) -> int | None:
+    return claim.quote[0] if claim.quote else claim.message
+
+
+def _stub(turn: MessageEntry, quotes: list[Range], doubts: list[list[int]]) -> MessageEntry:
+    text = turn.text[: max((end for _, end in quotes), default=0)]
+    return copy_of(
+        turn, text=masked(text, [(0, len(text))], quotes), notes=doubts or (), expired=True, unread=False,
+        metadata=None, proof=None, withheld=(),
+    )  # fmt: skip

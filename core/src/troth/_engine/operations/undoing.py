@@ -1,0 +1,84 @@
+"""`undo`."""
+
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+from troth._engine.call import Call
+from troth._engine.draft import Draft
+from troth._model import requests
+from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
+from troth._model.enums import Outcome
+from troth._model.errors import Conflict, NotFound
+from troth._model.results import Receipt
+from troth._rules.succession import item_of
+from troth._state.space import SpaceState
+
+
+def undo(call: Call, request: requests.Undo) -> Receipt:
+    def decide(draft: Draft) -> None:
+        entry = draft.view.entry(request.id)
+        if not isinstance(entry, ClaimEntry | MessageEntry) or getattr(entry, "expired", False):
+            raise NotFound(
+                f"the id {request.id!r} belongs to no stored message or fact, so it can't be undone"
+            )
+        if entry.position in draft.state.undone:
+            raise Conflict("this was undone already; to bring it back, state it again")
+        take_back(draft, _mistakes(draft.state, entry), request.source, request.reason)
+
+    return call.write(request, decide)
+
+
+def take_back(draft: Draft, mistakes: Iterable[Entry], by: str, reason: str | None) -> None:
+    """Also reopens the proposals that lapsed because of them."""
+    state = draft.state
+    mistakes = [entry for entry in dict.fromkeys(mistakes) if entry.position not in state.undone]
+    lapses = [ruling for entry in mistakes for ruling in _lapses_after(state, entry)]
+    for entry in dict.fromkeys([*mistakes, *lapses]):
+        draft.add(
+            RulingEntry(verb="undo", target=entry.position, by=by, reason=reason, outcome=Outcome.UNDONE)
+        )
+
+
+def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry]:
+    if isinstance(entry, MessageEntry):
+        return [*_claims_from(state, entry), entry]
+    repeats = _statements_of(state, entry)
+    rulings = [
+        ruling
+        for claim in repeats
+        for table in (state.approvals, state.dismissals)
+        if (ruling := table.get(claim.position)) and ruling.verb != "lapse"
+    ]
+    if not rulings:
+        return list(repeats)
+    latest = max(rulings, key=lambda ruling: ruling.position)
+    return [
+        ruling for ruling in rulings if (ruling.recorded_at, ruling.verb) == (latest.recorded_at, latest.verb)
+    ]
+
+
+def _claims_from(state: SpaceState, message: MessageEntry) -> Iterator[ClaimEntry]:
+    """What was read from it, and what an agent passed on in its words."""
+    for entry in reversed(list(takewhile(lambda later: later is not message, reversed(state.log)))):
+        if (
+            isinstance(entry, ClaimEntry)
+            and not entry.erased
+            and message.position in (entry.message, entry.quote and entry.quote[0])
+        ):
+            yield entry
+
+
+def _statements_of(state: SpaceState, claim: ClaimEntry) -> list[ClaimEntry]:
+    """A fact's id stands for its repeats too, and a claim applies or waits as one with its group."""
+    spans = state.record_of(claim).timeline.spans([item_of(claim)])
+    repeats = [span.point.claim for span in spans if span.opener.claim is claim]
+    return list(dict.fromkeys([*state.members(claim), *repeats]))
+
+
+def _lapses_after(state: SpaceState, entry: Entry) -> Iterator[RulingEntry]:
+    """A lapse is recorded in the same commit as the change that caused it."""
+    claim = state.entries.get(entry.target) if isinstance(entry, RulingEntry) else entry
+    for other in state.record_of(claim).claims if isinstance(claim, ClaimEntry) else ():
+        lapse = state.dismissals.get(other.position)
+        if lapse and lapse.verb == "lapse" and lapse.recorded_at == entry.recorded_at:
+            yield from (state.dismissals[one.position] for one in state.members(other))

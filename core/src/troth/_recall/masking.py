@@ -1,0 +1,112 @@
+"""Keeps the secrets that were said in a space out of what a model is shown."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from troth._model.entries import ClaimEntry, MessageEntry
+from troth._model.names import value_text
+from troth._model.results import Fact
+from troth._state.view import View
+from troth._text.matching import occurrences
+from troth._text.secrets import (
+    SECRET,
+    find_secrets,
+    hide,
+    hide_in,
+    is_secret_name,
+    looks_like_a_code,
+    question_in,
+)
+from troth._text.sentences import Range
+
+_SHORTEST_ECHO = 4
+
+
+class Secrets:
+    """A secret is masked where it was said, and wherever a turn or a fact repeats it."""
+
+    def __init__(self) -> None:
+        self._found: dict[int, list[Range]] = {}
+        self._known: dict[str, None] = {}
+
+    def __len__(self) -> int:
+        return len(self._known)
+
+    def learn(self, view: View, entry: MessageEntry | ClaimEntry) -> None:
+        if isinstance(entry, ClaimEntry):
+            said = [value_text(entry.value)] if _is_secret_claim(entry) else []
+        else:
+            before = view.state.turns_before(entry, 1) if len(entry.text) < 200 else []
+            ranges = find_secrets(entry.text, question_in(before[0].text) if before else "")
+            if ranges:
+                self._found[entry.position] = ranges
+            said = [entry.text[start:end] for start, end in ranges]
+        # A plain word is masked only where it's called a secret. Elsewhere the mask would give it away.
+        self._known.update(
+            (text, None) for text in said if len(text) >= _SHORTEST_ECHO and looks_like_a_code(text)
+        )
+
+    def ranges(self, message: MessageEntry) -> list[Range]:
+        return [*self._found.get(message.position, ()), *self._repeats(message.text)]
+
+    def find(self, text: str) -> list[Range]:
+        return [*find_secrets(text), *self._repeats(text)]
+
+    def masked(self, view: View, fact: Fact) -> Fact:
+        """What code wrote is left alone."""
+        claim = view.claim(fact.id)
+        if claim.message is None and not (fact.evidence or fact.displaces):
+            return fact
+        changes = {"evidence": fact.evidence and hide(fact.evidence, self.find(fact.evidence))}
+        if claim.message is not None:
+            changes |= {
+                "value": self._value(view, claim, fact.value),
+                "item": self._value(view, claim, fact.item),
+            }
+            if fact.evidence and changes["value"] != fact.value:
+                changes["evidence"] = None
+        read = (
+            [other for other in view.state.record_of(claim).claims if other.message] if fact.displaces else []
+        )
+        displaces = tuple(
+            next((self._value(view, other, value) for other in read if other.value == value), value)
+            for value in fact.displaces
+        )
+        update = {
+            name: value
+            for name, value in {**changes, "displaces": displaces}.items()
+            if value != getattr(fact, name)
+        }
+        return fact.model_copy(update=update) if update else fact
+
+    def _value(self, view: View, claim: ClaimEntry, value: Any) -> Any:
+        if value is None:
+            return None
+        hidden, turn = hide_in(value, self.find), view.state.entries.get(claim.message or 0)
+        if hidden != value:
+            return hidden
+        # A reader may have taken a part of the secret for the value.
+        said = (
+            [turn.text[slice(*span)] for span in self._found.get(turn.position, ())]
+            if isinstance(turn, MessageEntry)
+            else []
+        )
+        is_part = any(any(occurrences(value_text(value), text)) for text in said)
+        return SECRET if is_part or _is_secret_claim(claim) else value
+
+    def _repeats(self, text: str) -> list[Range]:
+        return [span for secret in self._known if secret in text for span in occurrences(secret, text)]
+
+
+def _is_secret_claim(claim: ClaimEntry) -> bool:
+    return claim.message is not None and claim.value is not None and is_secret_name(claim.predicate)
+
+
+def masked_facts(view: View, facts: Sequence[Fact]) -> list[Fact]:
+    if view.rules.policy.secrets == "keep":
+        return list(facts)
+    secrets = Secrets()
+    for fact in facts:
+        if isinstance(turn := view.state.entries.get(view.claim(fact.id).message or 0), MessageEntry):
+            secrets.learn(view, turn)
+    return [secrets.masked(view, fact) for fact in facts]
