@@ -1,10 +1,11 @@
 """Writes a golden store for the current format, and reads the answers that every release must give from one.
 
-Run `python -m tests.promises.golden` once for each new format. All data here is invented.
+Run `python -m tests.promises.golden` whenever an unreleased format changes. All data here is invented.
 """
 
 import json
 import os
+import shutil
 import sys
 import tempfile
 from datetime import timedelta
@@ -16,9 +17,11 @@ from troth import Claim, Memory, Policy, Signer, Slot, rotate_master_key
 from troth._ledger.store import FORMAT
 
 FOLDER = Path(__file__).parent
+RELEASED = 1
+"""The newest format that a release has written. Its golden store, and each older one, is never rewritten."""
 FIRST_KEY, KEY, SIGNER = "0a" * 32, "0b" * 32, Signer("0c" * 32)
 TODAY = START + timedelta(days=30)
-SPACES = [("ann", None), ("ann", "work"), ("bo@example.com", None), ("gone", None)]
+SPACES = [("ann", None), ("ann", "work"), ("bo@example.com", None), ("gone", None), ("cy", None)]
 
 SLOTS = [
     Slot("allergy", many=True, critical=True, gate="removal", aliases=["allergies"]),
@@ -99,6 +102,49 @@ def write_erasures(memory):
     return ann.erase(id=said.changes[0].id, reason="asked to")
 
 
+def say(space, text, *claim, **options):
+    """With its own reading, so that the store doesn't depend on how good the reader is."""
+    return space.remember(text, claims=[Claim(*claim, quote=text)] if claim else [], **options)
+
+
+def write_conversations(cy):
+    turns = [
+        {"role": "user", "name": "Cy", "content": "Any soup ideas?", "metadata": {"turn": 1}},
+        {"role": "tool", "content": "3 recipes found"},
+        {"role": "assistant", "content": "Try this:\n1. Leeks\n2. Stock"},
+        {"role": "user", "name": "Tomas", "content": "Sounds good!"},
+    ]
+    cy.remember(
+        turns, thread="soup", metadata={"app": "chat"}, said_at="2026-06-14T19:30:00-07:00", capture="all"
+    )
+    cy.set_policy(Policy(deny_predicates=["password*", "city"]))
+    cy.remember("I live in Graz.")
+    cy.set_policy(Policy(deny_predicates=["password*"]))
+
+
+def write_undoings(cy):
+    say(cy, "I live in Turin.", "user", "city", "Turin")
+    cy.undo(say(cy, "I moved to Malmo.", "user", "city", "Malmo").messages[0], reason="a slip")
+    cy.undo(cy.set("user", "desk", 9).changes[0].id)
+    held = cy.set("user", "code_status", "DNR").changes[0].id
+    cy.approve(held)
+    cy.undo(held)
+
+
+def write_erased_turns(cy):
+    say(cy, "I work at Norvik.", "user", "employer", "Norvik", thread="gone")
+    cy.remember("Busy week here, working at Norvik.", thread="kept", read=False)
+    say(cy, "I work at Hexa.", "user", "employer", "Hexa", thread="kept")
+    say(cy, "I have a dog.", "user", "pet", "dog", thread="gone")
+    say(cy, "My dog is asleep.", "user", "pet", "dog", thread="kept")
+    cy.erase(thread="gone")
+    old = Claim("user", "car", "Volvo", quote="I drive a Volvo")
+    cy.remember("Long day. I drive a Volvo.", claims=[old], said_at="2020-01-01")
+    cy.erase(before="2021")
+    cy.set_policy(Policy(deny_predicates=["password*"], keep_messages="3650d", secrets="drop"))
+    say(cy, "My PIN is 4921.")
+
+
 def write_store(path, clock):
     """Returns what its owner would keep elsewhere."""
     with patch.dict(os.environ, TROTH_KEY=FIRST_KEY):
@@ -116,6 +162,8 @@ def write_store(path, clock):
         memory.for_user("ann", "work").set("user", "role", "editor")
         memory.for_user("bo@example.com").set("user", "city", "Graz")
         erasure = write_erasures(memory)
+        for write in (write_conversations, write_undoings, write_erased_turns):
+            write(memory.for_user("cy"))
         proofs = plain({"erasure": erasure, "checkpoint": memory.checkpoint()})
     return proofs | {"api_key": api_key}
 
@@ -142,7 +190,7 @@ def answers_of(memory):
             "beliefs": {name: [one.status, one.values, one.verdict.level] for name, one in beliefs.items()},
             "cities": [space.get("user", "city", valid_at=year).values for year in ("2016", "2019", "2031")],
             "known then": [fact.id for fact in space.facts(as_of=START + timedelta(seconds=20))],
-            "notes": sorted(space.recall("cache Wohnung read", budget=9999).notes, key=lambda note: note.id),
+            "messages": space.messages(),
             "decisions": space.decisions() + space.decisions(kind="recall"),
             "changes": [[event.kind, event.outcome, event.id] for event in space.changes().events],
         }
@@ -151,8 +199,8 @@ def answers_of(memory):
 
 def main():
     folder = FOLDER / f"format-{FORMAT}"
-    if folder.exists():
-        sys.exit(f"{folder} exists, and a golden store is never rewritten.")
+    if FORMAT <= RELEASED:
+        sys.exit(f"format {FORMAT} is released, so its golden store is never rewritten.")
     with tempfile.TemporaryDirectory(dir=FOLDER) as name, patch.dict(os.environ, TROTH_KEY=KEY):
         (draft := Path(name, "golden")).mkdir()
         kept = write_store(draft / "store.sqlite", Clock())
@@ -161,6 +209,7 @@ def main():
             documents = {"kept": kept, "answers": answers_of(memory)}
         for stem, document in documents.items():
             (draft / f"{stem}.json").write_text(json.dumps(document, indent=1) + "\n")
+        shutil.rmtree(folder, ignore_errors=True)
         draft.rename(folder)
 
 

@@ -2,15 +2,25 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
+from datetime import timedelta
 from typing import get_args, get_type_hints
 
+import psycopg
 import pytest
 
-from tests.promises.golden import FOLDER, KEY, TODAY, answers_of
+from tests.promises.golden import FOLDER, KEY, SLOTS, SPACES, TODAY, answers_of
 from troth import Checkpoint, Erasure, Memory, State, verify_dump
 from troth._engine import Engine
 from troth._ledger.store import FORMAT
 from troth._model.entries import ENTRY_TYPES, RuleEntry, RulingEntry
+
+ADDED_IN_FORMAT_2 = {
+    "message": {"role", "speaker", "guest", "thread", "metadata", "offset", "withheld", "expired"},
+    "claim": {"detached"},
+    "skip": {"quote"},
+}
 
 
 @pytest.fixture(params=range(1, FORMAT + 1))
@@ -39,19 +49,93 @@ def cut_to(old, new):
 
 def assert_same_answers(memory, golden):
     old = json.loads((golden / "answers.json").read_text())
+    for user, scope in SPACES:
+        # Format 1 recalled pieces of messages. Each must still be there, within its whole turn.
+        for note in old.get(f"{user} {scope}", {}).pop("notes", ()):
+            space = memory.for_user(user, scope)
+            kept = space.messages() if note["kind"] == "message" else space.recall(note["text"]).notes
+            assert any(note["id"].startswith(one.id) and note["text"] in one.text for one in kept)
     assert cut_to(old, answers_of(memory)) == old
 
 
-@pytest.mark.parametrize("name", ["store.sqlite", "dump.jsonl"])
-def test_it_gives_the_same_answers(golden, name):
-    with open_at(golden / name) as memory:
+def load_into_postgres(golden, url):
+    """Copies the rows byte for byte, which gives the database that the same writes would have left."""
+    open_at(url).close()
+    with closing(sqlite3.connect(golden / "store.sqlite")) as source, psycopg.connect(url) as target:
+        target.execute("UPDATE troth SET format = %s", source.execute("PRAGMA user_version").fetchone())
+        target.cursor().executemany(
+            "INSERT INTO troth_logs (log, tenant, lookup, sealed) VALUES (%s, %s, %s, %s)",
+            source.execute("SELECT log, tenant, lookup, sealed FROM logs"),
+        )
+        target.cursor().executemany(
+            "INSERT INTO troth_entries (log, position, header, body, signature) VALUES (%s, %s, %s, %s, %s)",
+            source.execute(
+                "SELECT log, position, header, nullif(body, zeroblob(length(body))), signature FROM entries"
+            ),
+        )
+    return url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def store(request, golden, monkeypatch):
+    if request.param == "sqlite":
+        return golden / "store.sqlite"
+    url = request.getfixturevalue("database")
+    monkeypatch.setenv("TROTH_KEY", KEY)
+    return load_into_postgres(golden, url)
+
+
+def format_of(store):
+    if isinstance(store, str):
+        with psycopg.connect(store) as db:
+            return db.execute("SELECT format FROM troth").fetchone()[0]
+    with closing(sqlite3.connect(store)) as db:
+        return db.execute("PRAGMA user_version").fetchone()[0]
+
+
+def test_it_gives_the_same_answers(golden, store):
+    with open_at(store) as memory:
         assert_same_answers(memory, golden)
         assert memory.verify().ok
 
 
-@pytest.mark.parametrize("store", ["sqlite", "postgres"])
-def test_its_dump_restores(request, golden, store):
-    with open_at(request.getfixturevalue("database") if store == "postgres" else golden / "new.db") as memory:
+def test_its_dump_gives_the_same_answers(golden):
+    with open_at(golden / "dump.jsonl") as memory:
+        assert_same_answers(memory, golden)
+        assert memory.verify().ok
+
+
+@pytest.mark.parametrize("golden", [1], indirect=True)
+def test_messages_of_format_1_are_whole_turns_of_the_user(store):
+    with open_at(store) as memory:
+        turns = memory.for_user("ann").messages()
+    assert [(turn.text, turn.read) for turn in turns] == [
+        ("I live in Berlin.", True),
+        ("Die Wohnung über mir ist undicht.", True),
+        ("Not yet read.", False),
+        ("[erased] I have a cat.", True),
+    ]
+    assert {(turn.role, turn.thread, turn.said_at.utcoffset()) for turn in turns} == {
+        ("user", None, timedelta(0))
+    }
+
+
+@pytest.mark.parametrize("golden", [1], indirect=True)
+def test_the_first_write_upgrades_it_and_reading_does_not(store):
+    with Memory(store, clock=lambda: TODAY, slots=SLOTS) as memory:
+        ann = memory.for_user("ann")
+        answers_of(memory), memory.verify(), list(memory.export(all_users=True)), ann.recall("city")
+        ann.remember("I moved to Oslo.", dry_run=True), ann.erase("user", "city", dry_run=True)
+        assert format_of(store) == 1
+        ann.remember("Hello.", thread="new")
+        assert format_of(store) == FORMAT
+    with open_at(store) as memory:
+        assert memory.verify().ok and len(memory.for_user("ann").messages()) == 5
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_its_dump_restores(request, golden, kind):
+    with open_at(request.getfixturevalue("database") if kind == "postgres" else golden / "new.db") as memory:
         memory.restore(golden / "dump.jsonl", key=KEY)
         assert_same_answers(memory, golden)
         assert memory.verify().ok
@@ -65,8 +149,8 @@ def test_its_proofs_still_hold(golden, kept):
         assert memory.verify(checkpoint).ok
 
 
-def test_it_takes_new_writes_and_knows_old_ones(golden, kept):
-    with open_at(golden / "store.sqlite") as memory:
+def test_it_takes_new_writes_and_knows_old_ones(store, kept):
+    with open_at(store) as memory:
         ann = memory.for_user("ann")
         assert ann.set("user", "mood", "glad").outcome == "superseded"
         retried = ann.set("user", "city", "Lisbon", replaces="Berlin", idempotency_key="move")
@@ -87,10 +171,12 @@ def test_its_api_key_still_opens_it(golden, kept):
 def test_the_newest_has_every_kind_of_entry(golden):
     with open_at(golden / "store.sqlite") as memory:
         lines = map(json.loads, memory.export(all_users=True, readable=True))
-        states = {fact.state for fact in memory.for_user("ann").facts(state="all")}
+        states = {fact.state for user in memory.users() for fact in memory.for_user(user).facts(state="all")}
     entries = [line["entry"] for line in lines if line.get("entry")]
     assert {entry["type"] for entry in entries} == set(ENTRY_TYPES)
     for kind, field in ((RulingEntry, "verb"), (RuleEntry, "rule")):
         stored = {entry[field] for entry in entries if entry["type"] == kind.TYPE}
         assert stored == set(get_args(get_type_hints(kind)[field]))
     assert states >= set(State) - {State.ARCHIVED}
+    for kind, names in ADDED_IN_FORMAT_2.items():
+        assert {name for entry in entries if entry["type"] == kind for name in entry if entry[name]} >= names
