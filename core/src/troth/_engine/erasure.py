@@ -16,7 +16,6 @@ from troth._model.entries import (
     MessageEntry,
     ReadingEntry,
     RulingEntry,
-    Said,
 )
 from troth._model.errors import NotFound
 from troth._model.names import OWNER, name_key, value_key
@@ -65,9 +64,9 @@ class Plan:
             if subject and request.predicate:
                 subject = stored_subject(view, subject, request.predicate)
             for record in view.state.records(subject, request.predicate):
-                plan._erase_slot(record)
+                plan.erase_slot(record)
             if request.subject and request.predicate is None and name_key(request.subject) != OWNER:
-                plan.phrases.add(request.subject)
+                plan._erase_person(request.subject)
         plan.redact_the_rest(Terms(plan.phrases))
         return plan
 
@@ -98,6 +97,12 @@ class Plan:
         self.removed.add(entry)
         self.redacted += 1
 
+    def _erase_person(self, name: str) -> None:
+        self.phrases.add(name)
+        for turn in self.state.messages:
+            if turn.guest and name_key(turn.speaker or "") == name_key(name):
+                self.remove(turn)
+
     def _erase_entry(self, entry: Entry, note_start: int | None) -> None:
         if isinstance(entry, ClaimEntry):
             self.erase_values(self.state.record_of(entry), [entry])
@@ -119,7 +124,7 @@ class Plan:
         else:
             raise NotFound("only a fact, a message, a note or a decision can be erased by its id")
 
-    def _erase_slot(self, record: SlotRecord) -> None:
+    def erase_slot(self, record: SlotRecord) -> None:
         for claim in record.claims:
             self.gone[claim] = None
             if not claim.erased:
@@ -177,9 +182,9 @@ class Plan:
             self.phrases.update([phrase, *(vocabulary.names_of(phrase) if vocabulary else ())])
 
     def redact_the_rest(self, terms: Terms) -> None:
-        # A signed statement holds every turn of its request.
-        signatures = {
-            entry.proof["signature"] for entry in self.gone if isinstance(entry, Said) and entry.proof
+        # A signed statement holds every turn of its request, and those were recorded together.
+        signed_at = {
+            entry.recorded_at for entry in self.gone if isinstance(entry, MessageEntry) and entry.signed
         }
         quotes = defaultdict(list)
         erased = set(self.claims)
@@ -190,10 +195,12 @@ class Plan:
             if entry in self.gone:
                 continue
             changes = dict(self._changes_to(entry, terms, quotes[entry.position]))
-            if isinstance(entry, Said) and entry.proof and entry.proof["signature"] in signatures:
+            if isinstance(entry, MessageEntry) and entry.proof and entry.recorded_at in signed_at:
                 changes["proof"] = None
             if changes or self._belongs_to_the_gone(entry):
                 is_blank = not changes or not changes.get("text", "-").replace(MASK, "").strip()
+                if isinstance(entry, MessageEntry) and entry.expired and entry.notes:
+                    is_blank = False  # it still carries a doubt
                 self.gone[entry] = None if is_blank else copy_of(entry, **changes)
                 self.redacted += bool(changes.keys() & {"text", "value", "summary"})
 

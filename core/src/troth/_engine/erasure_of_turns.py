@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from troth._engine.erasure import Plan, copy_of
 from troth._model.entries import ClaimEntry, MessageEntry
+from troth._model.names import value_key
 from troth._rules.record import SlotRecord
 from troth._state.space import SpaceState, is_turn
 from troth._text.matching import is_vague
@@ -34,24 +35,43 @@ class ThreadPlan(Plan):
 
     def _erase_unsupported(self, record: SlotRecord, claims: list[ClaimEntry]) -> None:
         own = set(claims)
+        if all(claim in own or (claim.erased and claim.detached) for claim in record.claims):
+            return self.erase_slot(record)  # even its subject and predicate are that conversation's words
         spans = [span for span in record.timeline.spans() if not span.point.claim.erased]
         lasting = {
             span.opener for span in spans if not (span.point.claim in own or span.point.claim.detached)
         }
         supported = {span.point.claim for span in spans if span.opener in lasting}
-        stated = [claim for claim in claims if claim.op != "retract" and claim not in supported]
+        stated = {claim: None for claim in claims if claim.op != "retract" and claim not in supported}
         emptied = {span.opener for span in spans if span.point.claim in stated}
-        if stated := [*stated, *(span.point.claim for span in spans if span.opener in emptied)]:
-            self.erase_values(record, stated, everywhere=False)
+        stated |= {span.point.claim: None for span in spans if span.opener in emptied}
+        known = {
+            value_key(name)
+            for claim in record.claims
+            if claim not in own or claim.op != "retract"
+            for name in (claim.value, claim.item)
+            if name is not None
+        }
+        # An ending stays, or what it ended would come back. But one that names nothing known only tells.
+        stated |= {
+            claim: None for claim in claims if claim.value is not None and value_key(claim.value) not in known
+        }
+        if stated:
+            self.erase_values(record, list(stated), everywhere=False)
         for claim in claims:
-            # An ending stays, or what it ended would come back.
-            copy = self.gone.get(claim) or copy_of(claim)
-            assert isinstance(copy, ClaimEntry)
-            copy.quote, copy.proof, copy.detached = None, None, True
-            copy.cites = tuple(
-                cited for cited in claim.cites if self.state.entries.get(cited) not in self.removed
-            )
-            self.gone[claim] = copy
+            self._detach(claim, known)
+        return None
+
+    def _detach(self, claim: ClaimEntry, known: set[str]) -> None:
+        copy = self.gone.get(claim) or copy_of(claim)
+        assert isinstance(copy, ClaimEntry)
+        copy.quote, copy.proof, copy.detached = None, None, True
+        copy.cites = tuple(
+            cited for cited in claim.cites if self.state.entries.get(cited) not in self.removed
+        )
+        if claim.replaces is not None and value_key(claim.replaces) not in known:
+            copy.replaces = f"\0{claim.position}.replaces"
+        self.gone[claim] = copy
 
     def _follow_values(self, retired: Retired) -> None:
         """A later reply that names an erased value got it from memory. A hidden sentence must stay hidden."""
@@ -75,7 +95,7 @@ class ThreadPlan(Plan):
                         list(span) for span in sorted({*hidden, *map(tuple, turn.withheld)})
                     ]
                 if changes:
-                    self.gone[turn] = copy_of(turn, **changes)
+                    self.gone[turn] = copy_of(turn, **changes, proof=None)
 
 
 class AgePlan(Plan):
@@ -84,7 +104,8 @@ class AgePlan(Plan):
     def __init__(self, state: SpaceState, is_old: Callable[[MessageEntry], bool]) -> None:
         super().__init__(state)
         quotes: defaultdict[int, list[Range]] = defaultdict(list)
-        needed: set[int | None] = set()
+        # The first turn under each of the owner's names is how the owner is told from a guest.
+        needed: set[int | None] = {turn.position for turn in state.speakers.values()}
         for claim in state.log:
             if isinstance(claim, ClaimEntry) and not claim.erased:
                 needed.update(claim.cites, [claim.message, _rests_on(claim)])

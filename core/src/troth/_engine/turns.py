@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 from typing import cast
 
 from troth._engine.draft import Draft
@@ -12,17 +13,21 @@ from troth._model import requests
 from troth._model.claims import ROLES, ChatMessage
 from troth._model.entries import MessageEntry, SkipEntry, Why
 from troth._model.enums import Origin, Outcome
-from troth._model.names import OWNER
+from troth._model.names import OWNER, name_key
 from troth._model.times import utc_offset
 from troth._state.space import SpaceState
 from troth._state.speakers import is_owner
+from troth._state.view import View
 from troth._text.blocks import without_blocks
+from troth._text.matching import occurrences
 from troth._text.secrets import find_secrets, hide, hide_in, question_in
 
 _CAPTURED = {True: ("user", "assistant"), "user": ("user",), "all": ("user", "assistant", "tool")}
 _SOURCES = {"assistant": "agent", "tool": "tool"}
 _RESERVED = (OWNER, "agent", "tool", "admin", "reviewer")
-_LABEL = re.compile(r"^\[([^\W\d_][\w.'’ -]{0,40})\]: ?", re.MULTILINE)
+_MOST_FOLLOWED = 100
+# Neither "[URGENT]:" nor a Markdown link's "[docs]: https://…" is anybody.
+_LABEL = re.compile(r"^\[(?![A-Z\d ._-]+\])([^\W\d_][\w.'’ -]{0,40})\]:(?! ?https?://) ?", re.MULTILINE)
 
 
 def turn_entries(draft: Draft, request: requests.Remember) -> Iterator[MessageEntry]:
@@ -31,13 +36,15 @@ def turn_entries(draft: Draft, request: requests.Remember) -> Iterator[MessageEn
     turns = [ChatMessage("user", said)] if isinstance(said, str) else cast(Sequence[ChatMessage], said)
     signed = MessageEntry(text="", source=request.source, said_at=0)
     attach_signature(draft, signed, request)
-    # The signed statement repeats the whole request, so it's kept only if nothing is cut out of that.
     drops = draft.state.rules.policy.secrets == "drop"
-    proof = None if drops or "<memory>" in (signed.proof or {}).get("statement", "") else signed.proof
+    # The signed statement repeats the whole request, so it's kept only if nothing is cut out of that.
+    proof = signed.proof if signed.proof and not drops and _is_stored_whole(turns, request) else None
+    dropped: set[str] = set()
     for turn in turns:
         role, text = ROLES[turn.role.lower()], without_blocks(turn.content)
         if request.origin == Origin.RECALLED or (turn.content.strip() and not text):
-            draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
+            if role == "user":
+                draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
         elif role and role in _CAPTURED[request.capture] and text.strip():
             when = turn.said_at or request.said_at
             entry = MessageEntry(
@@ -54,10 +61,11 @@ def turn_entries(draft: Draft, request: requests.Remember) -> Iterator[MessageEn
                 unsigned=request.source in draft.state.rules.signers and not signed.signed,
                 proof=proof if role == "user" else None,
             )
-            for part, is_labelled in _by_speaker(entry) if request.claims is None else [(entry, False)]:
+            is_labelled = request.claims is None and _is_labelled(draft.view, entry)
+            for part in _by_speaker(entry) if is_labelled else [entry]:
                 _attribute(draft, part, is_labelled)
                 if drops:
-                    _drop_secrets(draft.state, part)
+                    _drop_secrets(draft.state, part, dropped)
                 yield part
 
 
@@ -65,16 +73,28 @@ def without_secrets(state: SpaceState, text: str, question: str = "") -> str:
     return hide(text, find_secrets(text, question)) if state.rules.policy.secrets == "drop" else text
 
 
-def _by_speaker(entry: MessageEntry) -> Iterator[tuple[MessageEntry, bool]]:
-    """A group chat's relay writes "[Tomas]: …". Each such label starts a turn of that person's."""
-    label = _LABEL.match(entry.text)
-    if not (label and entry.role == "user" and label[1] != label[1].upper()):  # "[URGENT]:" is nobody
-        yield entry, False
-        return
+def _is_stored_whole(turns: Sequence[ChatMessage], request: requests.Remember) -> bool:
+    return all(
+        without_blocks(turn.content) == turn.content
+        and (not turn.content or ROLES[turn.role.lower()] in (None, *_CAPTURED[request.capture]))
+        for turn in turns
+    )
+
+
+def _is_labelled(view: View, entry: MessageEntry) -> bool:
+    """A group chat's relay writes "[Tomas]: …". A guest can't speak as the owner by typing such a label."""
+    if entry.role != "user" or not _LABEL.match(entry.text):
+        return False
+    return entry.speaker is None or is_owner(view, entry.speaker, may_be_first=True)
+
+
+def _by_speaker(entry: MessageEntry) -> list[MessageEntry]:
     parts = _LABEL.split(entry.text)
-    for name, text in zip(parts[1::2], parts[2::2], strict=True):
-        if text.strip():
-            yield replace(entry, text=text.strip(), speaker=name.strip()), True
+    return [
+        replace(entry, text=text.strip(), speaker=name.strip())
+        for name, text in zip(parts[1::2], parts[2::2], strict=True)
+        if text.strip()
+    ] or [entry]
 
 
 def _attribute(draft: Draft, entry: MessageEntry, is_labelled: bool) -> None:
@@ -91,18 +111,21 @@ def _attribute(draft: Draft, entry: MessageEntry, is_labelled: bool) -> None:
 def _source_for(state: SpaceState, speaker: str) -> str:
     """People choose their own display names, so none may borrow the standing of a known source."""
     rules = state.rules
-    is_taken = (
-        speaker in (*_RESERVED, *rules.signers, *rules.api_keys)
-        or speaker in state.sources
-        or any(
-            speaker == source and score > rules.trust(OWNER) for (source, _), score in rules.scores.items()
-        )
-        or any(speaker in slot.sources for slot in rules.slots)
+    taken = chain(
+        _RESERVED,
+        rules.signers,
+        rules.api_keys,
+        state.sources,
+        (source for (source, _), score in rules.scores.items() if score > rules.trust(OWNER)),
+        (source for slot in rules.slots for source in slot.sources),
     )
-    return f"{speaker} (speaker)" if is_taken else speaker
+    return f"{speaker} (speaker)" if name_key(speaker) in map(name_key, taken) else speaker
 
 
-def _drop_secrets(state: SpaceState, entry: MessageEntry) -> None:
-    before = state.turns_before(entry, 1)
-    entry.text = without_secrets(state, entry.text, question_in(before[0].text) if before else "")
-    entry.metadata = hide_in(entry.metadata)
+def _drop_secrets(state: SpaceState, entry: MessageEntry, dropped: set[str]) -> None:
+    """`dropped` gathers the request's secrets, since a reply may repeat one with no label."""
+    before, text = state.turns_before(entry, 1), entry.text
+    found = find_secrets(text, question_in(before[0].text) if before else "")
+    dropped.update(islice((text[start:end] for start, end in found), _MOST_FOLLOWED - len(dropped)))
+    repeats = [span for secret in dropped if secret in text for span in occurrences(secret, text)]
+    entry.text, entry.metadata = hide(text, [*found, *repeats]), hide_in(entry.metadata)

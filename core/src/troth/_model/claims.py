@@ -120,10 +120,10 @@ class ChatMessage:
 
 
 def _as_chat_message(message: Any) -> Any:
-    """Takes the usual dict, whose content may be a part or a list of parts, and drops its other keys."""
+    """Takes the usual dict, whose `content` or `parts` may be one part or a list, and drops its other keys."""
     if not isinstance(message, Mapping):
         return message
-    content = message.get("content") or ""
+    content = message.get("content") or message.get("parts") or ""
     if isinstance(content, list | tuple | Mapping):
         parts = [content] if isinstance(content, Mapping) else content
         content = "\n".join(text for text in map(_text_of, parts) if isinstance(text, str))

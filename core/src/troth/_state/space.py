@@ -59,6 +59,8 @@ class SpaceState(Shared):
         """When each party last erased something."""
         self.speakers: dict[str, MessageEntry] = {}
         """The first turn of each name that was taken as the owner's."""
+        self.guests: dict[str, None] = {}
+        """The key of each name that was taken as somebody else's."""
         self.sources: dict[str, None] = {}
         """Every source that a caller has named, as against a speaker's name."""
         self.rulings: dict[int, list[RulingEntry]] = {}
@@ -185,7 +187,9 @@ class SpaceState(Shared):
             self._file(self.threads, message.thread, message)
             if not self.oldest or message.said_at < self.oldest[-1]:
                 self._push(self.oldest, message.said_at)
-        if not message.guest:
+        if message.guest:
+            self._put(self.guests, name_key(message.speaker or ""), None)
+        else:
             if message.source not in self.sources:
                 self._put(self.sources, message.source, None)
             if message.speaker and message.role == "user" and message.speaker not in self.speakers:

@@ -20,14 +20,16 @@ def is_owner(view: View, speaker: str, *, may_be_first: bool) -> bool:
     state, record = view.state, view.state.record(OWNER, NAME)
     claims = [span.point.claim for span in record.timeline.spans() if not span.point.hidden] if record else []
     if not (record and view.holding(record)):
-        first = next(iter(state.speakers), None)
-        return may_be_first if first is None else _may_be_the_same(speaker, first)
+        if not state.speakers:  # the owner's turns may have been erased, which promotes no guest
+            return may_be_first and name_key(speaker) not in state.guests
+        first = next(iter(state.speakers))
+        return _is_among(speaker, [name for name in state.speakers if _may_be_the_same(name, first)])
     # Whoever gave the name is its bearer, though their turns go by a handle.
     givers = [
         turn for claim in claims if isinstance(turn := state.entries.get(claim.message or 0), MessageEntry)
     ]
     names = [str(claim.value) for claim in claims] + [turn.speaker or "" for turn in givers if not turn.guest]
-    return any(_may_be_the_same(speaker, name) for name in names)
+    return _is_among(speaker, names)
 
 
 def owner_names(view: View) -> list[str]:
@@ -83,6 +85,15 @@ class Perspective:
         return any(
             run.opener.key == value_key(name) for record in others for run in self._view.holding(record)
         )
+
+
+def _is_among(speaker: str, names: list[str]) -> bool:
+    """Once "Ines" is known to be "Ines Calder", "Ines Novak" is somebody else."""
+    return name_key(speaker) in map(name_key, names) or any(
+        _may_be_the_same(speaker, name)
+        and not any(len(other) > len(name) and _may_be_the_same(other, name) for other in names)
+        for name in names
+    )
 
 
 def _may_be_the_same(one: str, other: str) -> bool:

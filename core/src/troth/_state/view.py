@@ -295,9 +295,11 @@ class View:
         yield from verdict.signals_of(support, since, self.now, freshness)
         for position in support.claim.cites:
             cited = self.state.entries.get(position)
-            if cited is None or (
-                isinstance(cited, ClaimEntry) and cited.op != "retract" and not self.holds(cited)
-            ):
+            if isinstance(cited, ClaimEntry) and cited.op != "retract":
+                is_retired = not self.holds(cited)
+            else:
+                is_retired = cited is None or position in self.state.undone
+            if is_retired:
                 yield verdict.CITES_RETIRED
         if all(record.is_restored(span, self.instant) for span in run.spans):
             yield verdict.RESTORED

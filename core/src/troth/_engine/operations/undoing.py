@@ -1,7 +1,8 @@
 """`undo`."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from operator import attrgetter
 
 from troth._engine.call import Call
 from troth._engine.draft import Draft
@@ -59,7 +60,7 @@ def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry
 
 def _claims_from(state: SpaceState, message: MessageEntry) -> Iterator[ClaimEntry]:
     """What was read from it, and what an agent passed on in its words."""
-    for entry in reversed(list(takewhile(lambda later: later is not message, reversed(state.log)))):
+    for entry in state.log[bisect_right(state.log, message.position, key=attrgetter("position")) :]:
         if (
             isinstance(entry, ClaimEntry)
             and not entry.erased
@@ -78,7 +79,11 @@ def _statements_of(state: SpaceState, claim: ClaimEntry) -> list[ClaimEntry]:
 def _lapses_after(state: SpaceState, entry: Entry) -> Iterator[RulingEntry]:
     """A lapse is recorded in the same commit as the change that caused it."""
     claim = state.entries.get(entry.target) if isinstance(entry, RulingEntry) else entry
-    for other in state.record_of(claim).claims if isinstance(claim, ClaimEntry) else ():
-        lapse = state.dismissals.get(other.position)
-        if lapse and lapse.verb == "lapse" and lapse.recorded_at == entry.recorded_at:
-            yield from (state.dismissals[one.position] for one in state.members(other))
+    if not isinstance(claim, ClaimEntry):
+        return
+    cause = state.approvals.get(entry.position, entry)
+    for other in state.record_of(claim).claims:
+        for member in state.members(other) if other.is_held else ():
+            lapse = state.dismissals.get(member.position)
+            if lapse and lapse.verb == "lapse" and lapse.recorded_at == cause.recorded_at:
+                yield lapse
