@@ -44,9 +44,9 @@ def test_facts_keep_their_times_and_types(troth):
     )
 
 
-def test_only_the_users_turns_of_a_transcript_count(troth):
+def test_only_the_users_turns_of_a_transcript_give_facts(troth):
     report = troth.json("import", SAMPLES / "chat.jsonl")
-    assert report["outcomes"] == {"added": 1, "superseded": 1, "no fact": 1, "skipped": 1}
+    assert report["outcomes"] == {"added": 1, "superseded": 1, "no fact": 1, "from the assistant": 1}
     assert [fact["value"] for fact in stored()] == ["Köln", "Lisbon"]
     assert "river" in troth.ok("recall", "café")
 
@@ -68,7 +68,8 @@ def test_plain_text_with_labels_and_wrapped_lines(troth):
         "User: Thanks for all of your help with that last week, it went well. I live in\nNew York.\n"
         "Assistant: Noted.\nI live in Atlantis.\n"
     )
-    assert troth.json("import", saved(text, "notes.txt"))["messages"] == 2
+    assert troth.json("import", saved(text, "notes.txt"))["messages"] == 3
+    assert troth.json("messages")[-1]["text"] == "Noted.\nI live in Atlantis."
     assert sorted(current(troth).values()) == ["Initech", "New York"]
 
 

@@ -17,7 +17,8 @@ from troth._model.operations import OPERATIONS
 from troth_cli._app import _application
 
 VERBS = """remember set add retract get recall ask facts history check pending approve reject declare trust
-policy users decisions reread inspect prune watch checkpoint verify export restore erase import demo"""
+policy users decisions reread inspect prune watch checkpoint verify export restore erase import demo
+messages undo"""
 
 
 @pytest.fixture(params=["file", "postgres", "server"])
@@ -75,7 +76,8 @@ def test_each_verb_takes_the_shared_options(commands):
 
 def test_a_verb_names_its_options_as_its_operation_does(commands):
     only_in_python = {"claims", "signature", "again", "displaces", "keep_existing", "idempotency_key"}
-    only_here = {"yes", "csv", *commands["demo"]}
+    only_in_python |= {"capture", "seen", "masked"}
+    only_here = {"yes", "csv", "role", "speaker", *commands["demo"]}
     take_files = {"verify", "export", "restore", "checkpoint", "declare"}
     for verb, options in commands.items():
         if verb not in take_files and (operation := OPERATIONS.get(verb.replace("-", "_"))):

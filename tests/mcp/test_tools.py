@@ -5,8 +5,10 @@ from mcp import Client
 
 from tests.mcp.host import AGENT_TOOLS, FREE, Person, talk, text
 from troth import Claim, InvalidInput, Memory, Slot, instructions
+from troth._service import Permission
 from troth.kit import toolset
 from troth_mcp import create_server
+from troth_mcp._tools import tools_for
 
 MODES = ["auto", "legacy"]
 
@@ -177,3 +179,9 @@ def test_an_outage_is_an_error_and_not_an_empty_memory(tmp_path):
     memory.close()
     _, result = talk(server, ("recall", {}))
     assert result.is_error and "unavailable" in text(result)
+
+
+def test_no_role_gives_a_model_undo():
+    assert "undo" not in tools_for(list(Permission), "agent", "inferred")
+    with pytest.raises(InvalidInput):
+        toolset(include=["undo"])

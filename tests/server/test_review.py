@@ -313,3 +313,17 @@ def test_a_damaged_ledger_is_shown_as_such(page, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("damaged")
         button(page, "Verify the whole ledger").click()
         expect(page.locator("main li")).to_contain_text("ann · altered body at entry")
+
+
+def test_an_undone_value_is_on_the_timeline_and_does_not_hold(page, url, memory, desk):
+    memory.remember("I live in Turin.")
+    memory.undo(memory.remember("I moved to Malmo.").messages[0], reason="wrong chat")
+    memory.undo(memory.set("user", "plan", "Pro").changes[0].id)
+    sign_in(page, url, desk)
+    page.goto(f"{url}/review/user?user=ann")
+    expect(page.locator(".holding")).to_have_count(1)
+    expect(page.locator(".holding")).to_contain_text("Turin")
+    page.get_by_role("link", name="city").click()
+    undone = page.locator(".entry", has_text="Malmo")
+    expect(undone.locator(".badge")).to_have_text("undone")
+    expect(undone).to_contain_text("wrong chat")

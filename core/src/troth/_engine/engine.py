@@ -143,10 +143,10 @@ class Engine:
             )
         custody.rotate(self.ledger, new_key or fresh_key(), self.now())
 
-    def expire_messages(self) -> None:
+    def expire_messages(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Applies each tenant's `keep_messages`, also to the users who have not been back."""
         for name in self.tenants():
-            erasing.expire_all(Call(self, self.tenant(name), Address(name), self.now()))
+            erasing.expire_all(Call(self, self.tenant(name), Address(name), self.now()), should_stop)
 
     def ping(self) -> None:
         """Raises unless the store answers, and still has this master key."""

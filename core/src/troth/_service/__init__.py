@@ -9,7 +9,7 @@ from troth._client.memory import view_through
 from troth._config import SlotSource
 from troth._config.loading import decode
 from troth._model import operations, requests
-from troth._model.claims import ChatMessages
+from troth._model.claims import ChatMessage, ChatMessages
 from troth._model.fields import Id, adapter, check_id, checked, input_error, naming
 from troth._model.knowledge import Embedder
 from troth._model.limits import MAX_BATCH
@@ -21,9 +21,9 @@ from troth._model.times import SECOND, parse_time, to_instant
 from troth._text.words import fold
 
 __all__ = [
-    "DEFAULT_TENANT", "MAX_BATCH", "OPERATIONS", "PERMISSIONS", "SECOND", "Address", "ChatMessages",
-    "Embedder", "Id", "Mutation", "Operation", "Permission", "Remember", "SlotSource", "adapter", "canonical",
-    "check_id", "check_place", "checked", "decode", "default_target", "fold", "input_error", "is_url",
-    "name_key", "naming", "operations", "parse_time", "requests", "to_instant", "value_key", "value_text",
-    "view_through", "wire",
+    "DEFAULT_TENANT", "MAX_BATCH", "OPERATIONS", "PERMISSIONS", "SECOND", "Address", "ChatMessage",
+    "ChatMessages", "Embedder", "Id", "Mutation", "Operation", "Permission", "Remember", "SlotSource",
+    "adapter", "canonical", "check_id", "check_place", "checked", "decode", "default_target",
+    "fold", "input_error", "is_url", "name_key", "naming", "operations", "parse_time", "requests",
+    "to_instant", "value_key", "value_text", "view_through", "wire",
 ]  # fmt: skip

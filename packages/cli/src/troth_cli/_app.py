@@ -38,6 +38,7 @@ _READ: Verbs = {
     "get": reading.get,
     "recall": reading.recall,
     "ask": reading.ask,
+    "messages": reading.messages,
     "facts": reading.facts,
     "history": reading.history,
     "check": reading.check,
@@ -49,6 +50,7 @@ _REVIEW: Verbs = {
     "pending": reviewing.pending,
     "approve": reviewing.approve,
     "reject": reviewing.reject,
+    "undo": reviewing.undo,
     "inspect": reviewing.inspect,
     "repair": reviewing.repair,
     "reread": reviewing.reread,
@@ -86,6 +88,7 @@ _OPTIONS_LEFT_OUT = {
 _IN_FLAGS = {  # the library's errors name its arguments
     r"^target:": "--db:",
     r"^user_id:": "--user:",
+    r"^text\.0\.name:": "--speaker:",
     r"^new_key:": "--key-file:",
     r"open the memory with model=": "pass --model ",
     r"pass api_key=": "pass --api-key",

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 DEFAULT_USER = "default"
 
@@ -36,6 +36,7 @@ OnlyPredicate = Annotated[str | None, Option("--predicate", metavar="NAME", help
 OnlySource = Annotated[str | None, Option("--source", metavar="NAME", help="Only what this source said.")]
 AsOf = Annotated[str | None, Option(metavar="TIME", help="Answer from what was known then.")]
 Limit = Annotated[int | None, Option(metavar="N", help="At most this many.")]
+After = Annotated[str | None, Option(metavar="ID", help="The last id of the page before.")]
 Reason = Annotated[str | None, Option(metavar="TEXT", help="Why. It stays on the ledger.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would happen, and change nothing.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask first.")]
@@ -58,6 +59,37 @@ class Moment:
 
     valid_at: Annotated[str | None, Option(metavar="TIME", help="Answer about what was true then.")] = None
     as_of: AsOf = None
+
+
+@dataclass
+class TurnFilter:
+    """The options that choose among stored turns."""
+
+    thread: Annotated[str | None, Option(metavar="ID", help="Only this conversation's turns.")] = None
+    since: Annotated[str | None, Option(metavar="TIME", help="Only turns said at or after this.")] = None
+    until: Annotated[str | None, Option(metavar="TIME", help="Only turns said before this.")] = None
+    metadata: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Only turns that have it; repeatable.")
+    ] = None
+
+    def arguments(self) -> dict[str, Any]:
+        return vars(self) | {"metadata": metadata_from(self.metadata)}
+
+
+def metadata_from(given: list[str] | None) -> dict[str, Any] | None:
+    """Merges each --metadata, which is KEY=VALUE or a JSON object."""
+    merged: dict[str, Any] = {}
+    for text in given or ():
+        key, equals, value = text.partition("=")
+        if isinstance(members := parsed(text.strip()), dict):
+            merged |= members
+        elif key and equals and not key.lstrip().startswith(("{", "[")):
+            merged[key] = parsed(value)
+        else:
+            raise BadParameter(
+                f"{text!r:.60} is neither KEY=VALUE nor a JSON object", param_hint="--metadata"
+            )
+    return merged or None
 
 
 def space_flags(user: str, scope: str | None) -> str:

@@ -12,7 +12,7 @@ from troth_cli._terminal import console, is_terminal, say, styled, table
 if TYPE_CHECKING:
     from troth import Fact
 
-_NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed")
+_NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "undone")
 _OPEN = ("current", "contested", "scheduled")
 
 

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 _COLOURS = {
     "green": "current added certify",
     "cyan": "scheduled backfilled advisory",
-    "yellow": "pending warn",
+    "yellow": "pending warn unread",
     "magenta": "contested",
     "red": "block quarantined rejected erased",
-    "blue": "superseded retracted",
+    "blue": "superseded retracted undone",
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words.split()}
 _DATE_WIDTHS = {"year": 4, "month": 7, "day": 10}
@@ -183,12 +183,13 @@ def verification(result: Verification) -> None:
         say_indented(styled(problem.kind, "red"), f"({owner}{scope}{entry}): {problem.detail}")
 
 
-def extent(erased: Erasure) -> str:
-    words = f", and words in {counted(erased.redacted, 'message')}" if erased.redacted else ""
+def extent(erased: Erasure, whole_turns: bool = False) -> str:
+    part = "" if whole_turns else "words in "
+    words = f", and {part}{counted(erased.redacted, 'message')}" if erased.redacted else ""
     return counted(len(erased.facts), "claim") + words
 
 
-def erasure(result: Erasure) -> None:
-    say(badge("erased"), extent(result), dim(f"(signed {result.signature[:12]}…)"))
+def erasure(result: Erasure, whole_turns: bool = False) -> None:
+    say(badge("erased"), extent(result, whole_turns), dim(f"(signed {result.signature[:12]}…)"))
     for place in result.out_of_reach:
         say_indented(dim(f"Out of reach: {place}"))

@@ -11,7 +11,7 @@ type Options<Request extends keyof Schemas, Given extends string> = Omit<
 export abstract class Methods {
   protected abstract call<Result>(route: Route, fields: object): Promise<Result>;
 
-  /** Stores a message, or a list of chat messages, reads claims from it, and reconciles them. */
+  /** Stores a message, or a list of chat messages, whole, and reads facts from what the user said. */
   remember(
     text: Schemas["RememberRequest"]["text"],
     options?: Options<"RememberRequest", "text">,
@@ -117,13 +117,22 @@ export abstract class Methods {
     return this.call(route, { ...options, subject, predicate });
   }
 
-  /** Returns the facts and notes for a query, and their text for a prompt. It calls no chat model. */
+  /** Returns the facts and turns for a query, and their text for a prompt. It calls no chat model. */
   recall(
     query?: Schemas["RecallRequest"]["query"],
     options?: Options<"RecallRequest", "query">,
   ): Promise<Schemas["Recall"]> {
     const route = { path: "recall", personal: true, repeatable: true };
     return this.call(route, { ...options, query });
+  }
+
+  /** Lists stored turns, oldest first, each with the changes that it made. */
+  messages(
+    thread?: Schemas["MessagesRequest"]["thread"],
+    options?: Options<"MessagesRequest", "thread">,
+  ): Promise<Schemas["StoredMessage"][]> {
+    const route = { path: "messages", personal: true, repeatable: true };
+    return this.call(route, { ...options, thread });
   }
 
   /** Has the model answer a question from a recall. */
@@ -220,6 +229,15 @@ export abstract class Methods {
     return this.call(route, { ...options, id });
   }
 
+  /** Takes back a message, a fact or a ruling as a mistake, so that what held before it holds again. */
+  undo(
+    id: Schemas["UndoRequest"]["id"],
+    options?: Options<"UndoRequest", "id">,
+  ): Promise<Schemas["Receipt"]> {
+    const route = { path: "undo", personal: true, keyed: true, repeatable: true };
+    return this.call(route, { ...options, id });
+  }
+
   /** Signs the tips of the tenant's logs. Keep the result somewhere else. */
   checkpoint(
     options?: Options<"CheckpointRequest", never>,
@@ -237,7 +255,7 @@ export abstract class Methods {
     return this.call(route, { ...options, checkpoint });
   }
 
-  /** Removes for good a subject, a slot, one value or message by its id, or the user in all scopes. */
+  /** Removes for good a subject, a slot, a value or message by its id, a thread, old turns, or the user. */
   erase(
     options?: Options<"EraseRequest", never>,
   ): Promise<Schemas["Erasure"]> {

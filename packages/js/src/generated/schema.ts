@@ -333,6 +333,22 @@ export interface components {
         ChatMessage: {
             role: string;
             content: string;
+            /**
+             * @description Who spoke.
+             * @default null
+             */
+            name?: string | null;
+            /**
+             * @description This and the next two default to those of the call.
+             * @default null
+             */
+            said_at?: string | null;
+            /** @default null */
+            thread?: string | null;
+            /** @default null */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
         };
         /**
          * CheckRequest
@@ -413,6 +429,11 @@ export interface components {
             valid_to?: string | null;
             /** @default null */
             replaces?: unknown | null;
+            /**
+             * @description What it `replaces` was a slip, and never held: that claim is undone, where a change would end it.
+             * @default false
+             */
+            corrects?: boolean;
             /** @default 1 */
             confidence?: number;
             /** @default [] */
@@ -525,7 +546,7 @@ export interface components {
         };
         /**
          * EraseRequest
-         * @description Removes for good a subject, a slot, one value or message by its id, or the user in all scopes.
+         * @description Removes for good a subject, a slot, a value or message by its id, a thread, old turns, or the user.
          */
         EraseRequest: {
             /** @default null */
@@ -541,6 +562,16 @@ export interface components {
              * @default null
              */
             idempotency_key?: string | null;
+            /**
+             * @description That conversation, and the facts that rest on it alone.
+             * @default null
+             */
+            thread?: string | null;
+            /**
+             * @description The turns said before this. Facts stay, with their quotes.
+             * @default null
+             */
+            before?: string | null;
             /**
              * @description Stays on the ledger and in the receipt, so leave the erased words out of it.
              * @default null
@@ -813,6 +844,11 @@ export interface components {
              * @default null
              */
             as_of?: string | null;
+            /**
+             * @description Mask secrets as recall does, for a history that a model will see.
+             * @default false
+             */
+            masked?: boolean;
             /** @description Whom the memory is about. */
             user_id: string;
             /**
@@ -855,7 +891,7 @@ export interface components {
         };
         /**
          * Leftover
-         * @description Words of a message that may state something, but gave no claim. They are recalled as a note.
+         * @description Words of a message that may state something, but gave no claim. They may put facts in doubt.
          */
         Leftover: {
             quote: string;
@@ -886,22 +922,75 @@ export interface components {
             /** Format: date-time */
             said_at: string;
             /**
-             * @description The message before it, for pronouns and corrections.
+             * @description What the same speaker said before it in this conversation, for pronouns and corrections.
              * @default null
              */
-            previous?: string | null;
+            previous: string | null;
+            /**
+             * @description The assistant's turn just before it, which it may answer.
+             * @default null
+             */
+            assistant: string | null;
+        };
+        /**
+         * MessagesRequest
+         * @description Lists stored turns, oldest first, each with the changes that it made.
+         */
+        MessagesRequest: {
+            /**
+             * @description Only this conversation's turns.
+             * @default null
+             */
+            thread?: string | null;
+            /**
+             * @description Answer from what was known then.
+             * @default null
+             */
+            as_of?: string | null;
+            /**
+             * @description Only turns said at or after this.
+             * @default null
+             */
+            since?: string | null;
+            /**
+             * @description Only turns said before this.
+             * @default null
+             */
+            until?: string | null;
+            /**
+             * @description Only turns whose metadata has these keys with these values.
+             * @default null
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * @description The last id of the page before.
+             * @default null
+             */
+            after?: string | null;
+            /** @default 1000 */
+            limit?: number | null;
+            /** @description Whom the memory is about. */
+            user_id: string;
+            /**
+             * @description Keeps this memory apart from the same user's others.
+             * @default null
+             */
+            scope?: string | null;
         };
         /**
          * Note
-         * @description Something that was said or seen, and is not a fact.
+         * @description A turn of a conversation, or an observation. It is not a fact.
          */
         Note: {
             id: string;
+            /** @description Whole, unless it is `partial`. */
             text: string;
             /** Format: date-time */
             said_at: string;
             /**
-             * @description A later note is on the same topic, so this one may be out of date.
+             * @description It may be out of date: a later turn overtakes it, or it may name a value that has changed since.
              * @default false
              */
             earlier: boolean;
@@ -921,6 +1010,34 @@ export interface components {
              * @default []
              */
             about: string[];
+            /**
+             * @default user
+             * @enum {string}
+             */
+            role: "user" | "assistant" | "tool";
+            /** @default null */
+            speaker: string | null;
+            /** @default null */
+            thread: string | null;
+            /** @default {} */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /**
+             * @description Some of the turn is left out, for its length or because it states a retired value.
+             * @default false
+             */
+            partial: boolean;
+            /**
+             * @description A standing preference, which every recall shows.
+             * @default false
+             */
+            standing: boolean;
+            /**
+             * @description Whose memory it is in.
+             * @default null
+             */
+            user_id: string | null;
         };
         /**
          * ObserveRequest
@@ -967,7 +1084,7 @@ export interface components {
          * @description What a write did.
          * @enum {string}
          */
-        Outcome: "added" | "superseded" | "retracted" | "contested" | "scheduled" | "backfilled" | "unchanged" | "pending" | "quarantined" | "ignored" | "rejected" | "lapsed" | "expired" | "archived" | "erased";
+        Outcome: "added" | "superseded" | "retracted" | "contested" | "scheduled" | "backfilled" | "unchanged" | "pending" | "quarantined" | "ignored" | "rejected" | "lapsed" | "expired" | "archived" | "erased" | "undone";
         /**
          * PendingRequest
          * @description Lists held changes and contested values, oldest first.
@@ -995,7 +1112,7 @@ export interface components {
          * Policy
          * @description What a tenant accepts at all. Names in the lists may be globs, and a denial wins.
          */
-        Policy: {
+        "Policy-Input": {
             /** @default null */
             allow_subjects?: string[] | null;
             /** @default [] */
@@ -1021,6 +1138,59 @@ export interface components {
              * @default false
              */
             record_recalls?: boolean;
+            /**
+             * @description Turns are erased this long after they were said. Facts stay, with their quotes.
+             * @default null
+             */
+            keep_messages?: string | null;
+            /**
+             * @description Credentials and card or identity numbers in a turn: masked in recall, never stored, or left alone.
+             * @default mask
+             * @enum {string}
+             */
+            secrets?: "mask" | "drop" | "keep";
+        };
+        /**
+         * Policy
+         * @description What a tenant accepts at all. Names in the lists may be globs, and a denial wins.
+         */
+        "Policy-Output": {
+            /** @default null */
+            allow_subjects?: string[] | null;
+            /** @default [] */
+            deny_subjects?: string[];
+            /** @default null */
+            allow_predicates?: string[] | null;
+            /** @default [] */
+            deny_predicates?: string[];
+            /** @default null */
+            max_value_bytes?: number | null;
+            /**
+             * @description What a source trusted under this says is quarantined. An unrated source has 0.5.
+             * @default 0.3
+             */
+            trust_floor?: number;
+            /**
+             * @description A person approves every change to a slot that has any gate.
+             * @default false
+             */
+            approve_gated?: boolean;
+            /**
+             * @description Keep the text of each recall on the ledger; `decisions(kind="recall")` lists them.
+             * @default false
+             */
+            record_recalls?: boolean;
+            /**
+             * @description Turns are erased this long after they were said. Facts stay, with their quotes.
+             * @default null
+             */
+            keep_messages?: string | null;
+            /**
+             * @description Credentials and card or identity numbers in a turn: masked in recall, never stored, or left alone.
+             * @default mask
+             * @enum {string}
+             */
+            secrets?: "mask" | "drop" | "keep";
         };
         /**
          * Problem
@@ -1093,7 +1263,7 @@ export interface components {
         };
         /**
          * RecallRequest
-         * @description Returns the facts and notes for a query, and their text for a prompt. It calls no chat model.
+         * @description Returns the facts and turns for a query, and their text for a prompt. It calls no chat model.
          */
         RecallRequest: {
             /** @default  */
@@ -1103,10 +1273,32 @@ export interface components {
              * @default null
              */
             as_of?: string | null;
+            /**
+             * @description Only this conversation's turns.
+             * @default null
+             */
+            thread?: string | null;
+            /**
+             * @description Only turns said at or after this.
+             * @default null
+             */
+            since?: string | null;
+            /**
+             * @description Only turns said before this.
+             * @default null
+             */
+            until?: string | null;
+            /**
+             * @description Only turns whose metadata has these keys with these values.
+             * @default null
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
             /** @default null */
             subject?: string | null;
             /**
-             * @description At most this many facts and notes, besides critical facts and lessons.
+             * @description At most this many facts and notes, besides those that are always shown.
              * @default null
              */
             limit?: number | null;
@@ -1119,6 +1311,16 @@ export interface components {
             history?: boolean;
             /** @default null */
             valid_at?: string | null;
+            /**
+             * @description Other users in the tenant whose memories are recalled too, within the same budget.
+             * @default []
+             */
+            shared?: string[];
+            /**
+             * @description The messages that the model's request holds already, oldest first. They aren't shown again.
+             * @default []
+             */
+            seen?: string[];
             /** @description Whom the memory is about. */
             user_id: string;
             /**
@@ -1134,10 +1336,15 @@ export interface components {
         Receipt: {
             changes: components["schemas"]["Change"][];
             /**
-             * @description The ids of the messages that it stored.
+             * @description The ids of the user's messages that it stored.
              * @default []
              */
             messages: string[];
+            /**
+             * @description Every turn that it stored, the assistant's too.
+             * @default []
+             */
+            turns: components["schemas"]["TurnReceipt"][];
             /**
              * @description When it was first written: a retry under the same idempotency key keeps this.
              * @default null
@@ -1192,6 +1399,80 @@ export interface components {
             idempotency_key?: string | null;
         };
         /**
+         * Rehearsal
+         * @description A dry run of `remember`, as far as it has been read.
+         */
+        Rehearsal: {
+            receipt: components["schemas"]["Receipt"];
+            /** @description The first turn that has no reading yet. */
+            next: components["schemas"]["Briefing"] | null;
+        };
+        /**
+         * RehearseRequest
+         * @description A dry run of `remember` for a client that has its own reader. It asks for one reading at a time.
+         */
+        RehearseRequest: {
+            text: string | components["schemas"]["ChatMessage"][];
+            /**
+             * @description The same request again returns the first receipt; another one under this key is an error.
+             * @default null
+             */
+            idempotency_key?: string | null;
+            /** @default user */
+            source?: string;
+            /** @default direct */
+            origin?: components["schemas"]["Origin"];
+            /** @default null */
+            said_at?: string | null;
+            /**
+             * @description The conversation that it belongs to.
+             * @default null
+             */
+            thread?: string | null;
+            /**
+             * @description A JSON object of your own, of up to 8 KiB, to filter by later.
+             * @default null
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * @description Of a list, True stores user and assistant turns, "user" only the user's, and "all" tool turns too.
+             * @default true
+             * @enum {unknown}
+             */
+            capture?: true | "user" | "all";
+            /**
+             * @description Say what would happen, and store nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
+             * @description Your own reading of the message, in place of a reader's.
+             * @default null
+             */
+            claims?: components["schemas"]["Claim"][] | null;
+            /**
+             * @description False only stores it. It gives no fact until `reread` gets to it.
+             * @default true
+             */
+            read?: boolean;
+            /** @default null */
+            signature?: string | null;
+            /**
+             * @description Those of the user's first turns, in order.
+             * @default []
+             */
+            readings?: components["schemas"]["Reading"][];
+            /** @description Whom the memory is about. */
+            user_id: string;
+            /**
+             * @description Keeps this memory apart from the same user's others.
+             * @default null
+             */
+            scope?: string | null;
+        };
+        /**
          * RejectRequest
          * @description Turns down a held change with its group, or one side of a contest.
          */
@@ -1221,7 +1502,7 @@ export interface components {
         };
         /**
          * RememberRequest
-         * @description Stores a message, or a list of chat messages, reads claims from it, and reconciles them.
+         * @description Stores a message, or a list of chat messages, whole, and reads facts from what the user said.
          */
         RememberRequest: {
             text: string | components["schemas"]["ChatMessage"][];
@@ -1237,12 +1518,35 @@ export interface components {
             /** @default null */
             said_at?: string | null;
             /**
+             * @description The conversation that it belongs to.
+             * @default null
+             */
+            thread?: string | null;
+            /**
+             * @description A JSON object of your own, of up to 8 KiB, to filter by later.
+             * @default null
+             */
+            metadata?: {
+                [key: string]: unknown;
+            } | null;
+            /**
+             * @description Of a list, True stores user and assistant turns, "user" only the user's, and "all" tool turns too.
+             * @default true
+             * @enum {unknown}
+             */
+            capture?: true | "user" | "all";
+            /**
+             * @description Say what would happen, and store nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /**
              * @description Your own reading of the message, in place of a reader's.
              * @default null
              */
             claims?: components["schemas"]["Claim"][] | null;
             /**
-             * @description False only stores it. It is recalled as a note until `reread` gets to it.
+             * @description False only stores it. It gives no fact until `reread` gets to it.
              * @default true
              */
             read?: boolean;
@@ -1359,7 +1663,7 @@ export interface components {
                     [key: string]: number;
                 };
             };
-            policy: components["schemas"]["Policy"];
+            policy: components["schemas"]["Policy-Output"];
             /** @description Each source that must sign, with its public key; None once that is revoked. */
             signers: {
                 [key: string]: string | null;
@@ -1381,7 +1685,7 @@ export interface components {
          * @description Replaces the tenant's policy.
          */
         SetPolicyRequest: {
-            policy: components["schemas"]["Policy"];
+            policy: components["schemas"]["Policy-Input"];
             /**
              * @description The same request again returns the first receipt; another one under this key is an error.
              * @default null
@@ -1544,13 +1848,50 @@ export interface components {
          * @description Where a fact stands.
          * @enum {string}
          */
-        State: "current" | "contested" | "scheduled" | "pending" | "quarantined" | "superseded" | "retracted" | "expired" | "rejected" | "lapsed" | "archived";
+        State: "current" | "contested" | "scheduled" | "pending" | "quarantined" | "superseded" | "retracted" | "expired" | "rejected" | "lapsed" | "archived" | "undone";
         /**
          * Status
          * @description What is known of a slot.
          * @enum {string}
          */
         Status: "current" | "contested" | "unknown";
+        /**
+         * StoredMessage
+         * @description One turn of a conversation, whole.
+         */
+        StoredMessage: {
+            id: string;
+            /** @enum {string} */
+            role: "user" | "assistant" | "tool";
+            source: string;
+            origin: components["schemas"]["Origin"];
+            /**
+             * @description The name on the turn.
+             * @default null
+             */
+            speaker: string | null;
+            text: string;
+            /**
+             * Format: date-time
+             * @description With the UTC offset that it was given in.
+             */
+            said_at: string;
+            /** @default null */
+            thread: string | null;
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** @description False while it waits for a reader. */
+            read: boolean;
+            /** @default false */
+            undone: boolean;
+            changes: components["schemas"]["Change"][];
+            /**
+             * @description Why it gave no fact, if it gave none.
+             * @default null
+             */
+            reason: string | null;
+        };
         /**
          * SubmitRequest
          * @description Reconciles a reading of a stored message. A message that is already read returns its receipt.
@@ -1590,6 +1931,45 @@ export interface components {
              * @default null
              */
             idempotency_key?: string | null;
+        };
+        /**
+         * TurnReceipt
+         * @description What became of one turn that `remember` stored.
+         */
+        TurnReceipt: {
+            /** @description None in a dry run. */
+            id: string | null;
+            /** @enum {string} */
+            role: "user" | "assistant" | "tool";
+            /**
+             * @description Why it gave no fact, if it gave none.
+             * @default null
+             */
+            reason: string | null;
+        };
+        /**
+         * UndoRequest
+         * @description Takes back a message, a fact or a ruling as a mistake, so that what held before it holds again.
+         */
+        UndoRequest: {
+            /** @description For a fact that was approved or rejected, the ruling is taken back and the fact waits again. */
+            id: string;
+            /**
+             * @description The same request again returns the first receipt; another one under this key is an error.
+             * @default null
+             */
+            idempotency_key?: string | null;
+            /** @default null */
+            reason?: string | null;
+            /** @default reviewer */
+            source?: string;
+            /** @description Whom the memory is about. */
+            user_id: string;
+            /**
+             * @description Keeps this memory apart from the same user's others.
+             * @default null
+             */
+            scope?: string | null;
         };
         /**
          * UsersRequest

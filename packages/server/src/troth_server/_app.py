@@ -22,6 +22,7 @@ from troth_server._kit import kit_routes
 from troth_server._limits import Limits, limited
 from troth_server._openapi import openapi
 from troth_server._reporting import Reporting, problem
+from troth_server._retention import expiring_messages
 from troth_server._review import review_routes
 from troth_server._service import Service, bearer, may_audit_tenant
 
@@ -43,6 +44,7 @@ def create_app(
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
+            await stack.enter_async_context(expiring_messages(service))
             for other in mounted.values():
                 if isinstance(other, Starlette):
                     await stack.enter_async_context(other.router.lifespan_context(other))

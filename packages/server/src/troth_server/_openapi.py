@@ -12,6 +12,7 @@ from typing import Annotated, Any
 from pydantic import Field, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
+from troth import Policy
 from troth._service import OPERATIONS, PERMISSIONS, Id, Operation, wire
 
 Schema = dict[str, Any]
@@ -125,7 +126,10 @@ class _Documented(GenerateJsonSchema):
     """Describes each field with its docstring. Pydantic could, but at a cost to every client's first call."""
 
     def dataclass_schema(self, schema: Any) -> Schema:
-        return _with_docstrings(super().dataclass_schema(schema), schema["cls"])
+        described = super().dataclass_schema(schema)
+        if schema["cls"] is Policy:  # the same coming in and going out, or its name would split in two
+            described["properties"]["keep_messages"] = {"anyOf": [_TEXT, {"type": "null"}], "default": None}
+        return _with_docstrings(described, schema["cls"])
 
     def model_schema(self, schema: Any) -> Schema:
         return _with_docstrings(super().model_schema(schema), schema["cls"])

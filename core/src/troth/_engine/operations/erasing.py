@@ -1,6 +1,6 @@
 """`erase`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from operator import attrgetter
@@ -80,11 +80,13 @@ def expire_messages(call: Call) -> None:
         erase(call, requests.Erase(before=to_datetime(start), source=_RETENTION, reason="keep_messages"))
 
 
-def expire_all(call: Call) -> None:
+def expire_all(call: Call, should_stop: Callable[[], bool] = lambda: False) -> None:
     """The same for each of the tenant's spaces, or for each of one user's."""
     call.tenant.catch_up()
     if call.tenant.log and call.tenant.rules.policy.keep_messages:
         for listing, _ in call.engine.ledger.store.listings(call.tenant.log.id):
+            if should_stop():
+                return
             with suppress(
                 LedgerDamaged
             ):  # verify reports it, and the other spaces mustn't wait for its repair

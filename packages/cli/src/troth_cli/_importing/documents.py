@@ -7,7 +7,7 @@ from typing import Any
 
 from troth import InvalidInput
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import Row, column_named, columns_of
+from troth_cli._importing.rows import TURN_DETAILS, Row, column_named, columns_of
 
 _STARTS_AS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]')
@@ -54,12 +54,25 @@ def _rows_in(document: Any, line: int, report: Report) -> Iterator[Row]:
             report.notice("mem0's graph relations were left out; the memories behind them were read.")
         if document.get("next"):
             report.notice("This is one page of mem0's memories; import the others too.")
-        shared = _cells(document)  # a conversation's user and time are those of its messages
+        # A conversation's user and time are those of its messages. Its name is a title, and nobody's.
+        shared = {name: cell for name, cell in _cells(document).items() if name != "name"}
+        if key.lower() == "messages":
+            shared |= _conversation_details(document)
         for row in _rows_in(document[key], line, report):
             yield Row(row.line, shared | row.cells)
     elif document:
-        report.unread_columns.update(key for key in document if not column_named(key))
+        read = {column_named(key) for key in document} - {None, *TURN_DETAILS} | columns_of(
+            list(document)
+        ).keys()
+        report.unread_columns.update(key for key in document if column_named(key) not in read)
         yield Row(line, _cells(document))
+
+
+def _conversation_details(document: dict[str, Any]) -> dict[str, Any]:
+    """Its id is its turns' thread, unless it names one."""
+    named = {column_named(key): value for key, value in document.items() if value not in (None, "")}
+    details = {"thread": named.get("thread", named.get("id")), "metadata": named.get("metadata")}
+    return {name: value for name, value in details.items() if value is not None}
 
 
 def _is_list(document: dict[str, Any], key: str) -> bool:

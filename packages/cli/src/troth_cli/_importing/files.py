@@ -2,7 +2,8 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 from troth import InvalidInput
 from troth._service import decode
@@ -15,7 +16,7 @@ _BULLET = re.compile(r"([-*•]|\d+[.)]|#+)\s+")
 _WRAPPED_AT = 60
 
 
-def rows_of(data: bytes, kind: str, report: Report) -> list[Row]:
+def rows_of(data: bytes, kind: str, report: Report, user_roles: Collection[str]) -> list[Row]:
     """`kind` is a format or a file's suffix. Where it's neither, the content decides."""
     text = io.StringIO(decode(data), newline=None).read()
     if not text.strip():
@@ -31,11 +32,24 @@ def rows_of(data: bytes, kind: str, report: Report) -> list[Row]:
             "no header names the columns subject, predicate and value (for facts), "
             "or role and content (for messages)"
         )
-    return list(_lines(text))
+    return sorted(_lines(text, user_roles), key=lambda row: row.line)
 
 
-def _lines(text: str) -> Iterator[Row]:
-    """Each line is a message, unless it goes on with a wrapped sentence. A label says who speaks."""
+def _lines(text: str, user_roles: Collection[str]) -> Iterator[Row]:
+    """A label says who speaks. A reply runs whole to the next label, so that a list in it stays a list."""
+    lines = text.split("\n")
+    labels = {
+        number: label for number, line in enumerate(lines, 1) if (label := _SPEAKER.match(line.strip()))
+    }
+    yield from (row for row in _messages(text) if row.cells["role"].lower() in user_roles)
+    for start, end in pairwise([*labels, len(lines) + 1]):
+        if (label := labels[start])[1].lower() not in user_roles:
+            reply = "\n".join([label.string[label.end() :], *lines[start : end - 1]])
+            yield Row(start, {"role": label[1], "content": reply})
+
+
+def _messages(text: str) -> Iterator[Row]:
+    """Each line is a message, unless it goes on with a wrapped sentence."""
     role, start, parts = "user", 0, list[str]()
     for number, line in enumerate([*map(str.strip, text.split("\n")), ""], 1):
         speaker, bullet = _SPEAKER.match(line), _BULLET.match(line)

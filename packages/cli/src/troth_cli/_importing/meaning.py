@@ -4,9 +4,9 @@ import json
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from blake3 import blake3
 from pydantic import ValidationError
@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from troth import Claim, InvalidInput
 from troth._service import (
     SECOND,
+    ChatMessage,
     ChatMessages,
     Remember,
     adapter,
@@ -28,10 +29,13 @@ from troth._service import (
 from troth.kit import strip_blocks
 from troth_cli._importing.dates import Dates, Written
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import CLAIM_DETAILS, FACT, TIMES, Row
+from troth_cli._importing.rows import CLAIM_DETAILS, FACT, TIMES, TURN_DETAILS, Row
 
-_NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "archived")
-_MACHINES = ("assistant", "ai", "agent", "bot", "model", "system", "developer", "tool", "function")
+USER_ROLES = ("user", "human")
+
+_NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "archived", "undone")
+_ASSISTANTS = ("assistant", "ai", "agent", "bot", "model")
+_MACHINES = (*_ASSISTANTS, "system", "developer", "tool", "function")
 _NO_SUBJECT = re.compile(
     r"(?P<verb>Is|Was|Has|Had|Does|Lives|Lived|Moved|Works|Worked|Likes|Loves|Enjoys|Prefers|Dislikes|Hates"
     r"|Uses|Owns|Drives|Speaks|Takes|Switched|No longer) (?!is |are )|(Name is|Favou?rite) "
@@ -44,6 +48,8 @@ class Item(NamedTuple):
     user: str | None
     instant: int
     said: Claim | Remember
+    former_key: str | None = None
+    """The key under which Troth 0.1, which kept no names or threads, imported this turn."""
 
 
 class _Skip(Exception):
@@ -73,11 +79,15 @@ class Interpreter:
         for row in rows:
             try:
                 said = self._said(row.cells)
-                items.append(Item(row.line, _user(row.cells), self._instant(said), said))
+                item = Item(row.line, _user(row.cells), self._instant(said), said)
+                items.append(self._with_details(item, row.cells))
             except _Skip as why:
                 self.report.skip(str(why))
             except InvalidInput as error:
-                self.report.reject(row.line, error)
+                if self._is_reply(row.cells):  # one bad reply mustn't keep the user's own words out
+                    self.report.skip(f"The assistant's turn on line {row.line} was skipped: {error}")
+                else:
+                    self.report.reject(row.line, error)
         self._point_out_look_alikes(items)
         return sorted(items, key=lambda item: item.instant)
 
@@ -145,23 +155,53 @@ class Interpreter:
         return self._message({"role": "user", **cells, "content": text}, said_at, "mem0", "inferred")
 
     def _message(self, cells: dict[str, Any], said_at: Written | None, source: str, origin: str) -> Remember:
-        if (role := _word(str(cells["role"]))) not in self.roles:
+        is_reply = self._is_reply(cells)
+        if (role := _word(str(cells["role"]))) not in self.roles and not is_reply:
             hint = "" if role in _MACHINES else "; --role takes them as the user's"
             raise _Skip(f"Messages with the role {role} were skipped{hint}.")
-        try:
-            (turn,) = adapter(ChatMessages).validate_python([cells])
-        except ValidationError as error:
-            raise InvalidInput(str(input_error(error)).removeprefix("0.")) from None
-        if not (text := strip_blocks(turn.content)):
+        if not (text := strip_blocks(_turn(content=cells.get("content")).content)):
             raise _Skip("Messages without text were skipped.")
         said_at = said_at or self._default_time
+        # Replies are counted apart, so that the user's turns keep the keys that Troth 0.1 gave them.
+        identity = ["assistant", text] if is_reply else _all_text(cells["content"], text)
         return Remember(
-            text,
+            [{"role": "assistant", "content": text}] if is_reply else text,
             source=self.source or source,
             origin=self.origin or origin,
             said_at=said_at and self.dates.moment(said_at),
-            idempotency_key=self._key(cells, text, self.source, _fixed(said_at)),
+            idempotency_key=self._key(cells, identity, self.source, _fixed(said_at)),
         )
+
+    def _is_reply(self, cells: dict[str, Any]) -> bool:
+        role = _word(str(cells.get("role")))
+        return role in _ASSISTANTS and role not in self.roles and not cells.keys() & {"predicate", "memory"}
+
+    def _with_details(self, item: Item, cells: dict[str, Any]) -> Item:
+        """Gives a turn its name, thread and metadata. The first two tell it from the same words elsewhere."""
+        if isinstance(item.said, Claim) or "memory" in cells:
+            return item
+        details = {}
+        for name in TURN_DETAILS:
+            try:
+                if name in cells:
+                    details[name] = getattr(_turn(**{name: _name(cells[name])}), name)
+            except InvalidInput as error:
+                self.report.notice(
+                    f"Some turns were imported without their {name}, which is not valid ({error})."
+                )
+        said, key = item.said, item.said.idempotency_key
+        said = replace(said, thread=details.get("thread"), metadata=details.get("metadata"))
+        if not (said.thread or details.get("name")):
+            return item._replace(said=said)
+        text = said.text if isinstance(said.text, str) else _turn(content=cells["content"]).content
+        role = "assistant" if self._is_reply(cells) else "user"
+        content = str(key).rpartition(":")[0]  # less its count of twins, which starts again in each thread
+        said = replace(
+            said,
+            text=[{"role": role, "content": strip_blocks(text), "name": details.get("name")}],
+            idempotency_key=self._key(cells, content, said.thread, details.get("name")),
+        )
+        return item._replace(said=said, former_key=key if role == "user" else None)
 
     def _key(self, cells: dict[str, Any], *content: object) -> str:
         """The same wherever the row stands and however the file is saved. Twins are counted apart."""
@@ -183,6 +223,23 @@ class Interpreter:
                 f"said_at: {said.said_at} is in the future; for a coming change, use valid_from"
             )
         return instant
+
+
+def _turn(**fields: Any) -> ChatMessage:
+    """Checks some of a turn's fields as the store would."""
+    try:
+        (turn,) = adapter(ChatMessages).validate_python([{"role": "user", **fields}])
+    except ValidationError as error:
+        raise InvalidInput(str(input_error(error)).removeprefix("0.")) from None
+    return cast(ChatMessage, turn)
+
+
+def _all_text(content: Any, text: str) -> str:
+    """For a key. Troth 0.1 took the text of every part, whatever its type."""
+    if not isinstance(content, list):
+        return text
+    texts = (part.get("text") if isinstance(part, dict) else part for part in content)
+    return strip_blocks("\n".join(one for one in texts if isinstance(one, str)))
 
 
 def _fixed(written: Written | None) -> int | None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 ALREADY_IMPORTED = "already imported"
 SKIPPED = "skipped"
 NO_FACT = "no fact"
+REPLY = "from the assistant"
 
 
 @dataclass(frozen=True, order=True)

@@ -10,7 +10,11 @@ FACT = frozenset({"subject", "predicate", "value"})
 MESSAGE = frozenset({"role", "content"})
 TIMES = ("said_at", "updated_at", "created_at", "valid_from", "valid_to", "expiration_date")
 CLAIM_DETAILS = ("op", "item", "replaces", "confidence")
-KNOWN = {*FACT, *MESSAGE, *TIMES, *CLAIM_DETAILS, "memory", "source", "origin", "state", "user_id", "id"}
+TURN_DETAILS = ("name", "thread", "metadata")
+KNOWN = {
+    *(*FACT, *MESSAGE, *TIMES, *CLAIM_DETAILS, *TURN_DETAILS),
+    *("memory", "source", "origin", "state", "user_id", "id"),
+}
 
 _OTHER_NAMES = {
     "subject": "entity",
@@ -19,6 +23,8 @@ _OTHER_NAMES = {
     "role": "speaker sender",
     "content": "text message",
     "said_at": "timestamp time date datetime ts",
+    "name": "speaker_name sender_name",
+    "thread": "thread_id conversation_id session_id chat_id",
 }
 _COLUMNS = {
     name.replace("_", ""): column
@@ -46,4 +52,9 @@ def columns_of(headings: list[str]) -> dict[str, int]:
         column = column_named(heading)
         if column and (column not in places or name_key(heading) == column):
             places[column] = index
+    if not places.keys() & MESSAGE or "predicate" in places:
+        return {column: index for column, index in places.items() if column not in TURN_DETAILS}
+    for index, heading in enumerate(headings):  # beside a role, a "speaker" is a name
+        if column_named(heading) == "role" and index != places["role"] and name_key(heading) != "role":
+            places.setdefault("name", index)
     return places

@@ -8,7 +8,7 @@ from datetime import datetime
 from troth import Claim, Conflict, Denied, InvalidInput, Memory, Outcome, Receipt, Unauthenticated
 from troth._service import MAX_BATCH, Remember
 from troth_cli._importing.meaning import Item
-from troth_cli._importing.report import ALREADY_IMPORTED, NO_FACT, Report
+from troth_cli._importing.report import ALREADY_IMPORTED, NO_FACT, REPLY, Report
 
 _BATCH_CHARS = 4 << 20  # well inside a server's limit on a request
 
@@ -36,7 +36,7 @@ class Sender:
     def _send(self, batch: Sequence[Item], started: datetime | None) -> None:
         try:
             if isinstance(message := batch[0].said, Remember):
-                self._count(batch[0], self._remember(message, started))
+                self._count(batch[0], self._remember(message, batch[0].former_key, started))
             else:
                 for item, change in zip(batch, self._write(batch, self.dry_run).changes, strict=True):
                     is_old = change.outcome is Outcome.UNCHANGED and change.id is None
@@ -55,14 +55,19 @@ class Sender:
             if not self.skip_bad_rows:
                 raise Refused from error
 
-    def _remember(self, message: Remember, started: datetime | None) -> list[str]:
+    def _remember(self, message: Remember, former_key: str | None, started: datetime | None) -> list[str]:
+        trial = replace(message, idempotency_key=former_key, dry_run=True, read=False) if former_key else None
+        if (trial and not self._if_new(trial, started)) or not (receipt := self._if_new(message, started)):
+            return [ALREADY_IMPORTED]
+        is_reply = any(turn.role == "assistant" for turn in receipt.turns)
+        return [change.outcome.value for change in receipt.changes] or [REPLY if is_reply else NO_FACT]
+
+    def _if_new(self, message: Remember, started: datetime | None) -> Receipt | None:
         try:
             receipt = self.memory.remember(**vars(message))
-        except Conflict:  # it came before, with another zone or origin
-            return [ALREADY_IMPORTED]
-        if started and receipt.recorded_at and receipt.recorded_at < started:
-            return [ALREADY_IMPORTED]
-        return [change.outcome.value for change in receipt.changes] or [NO_FACT]
+        except Conflict:  # it came before, with another zone, origin or details
+            return None
+        return None if started and receipt.recorded_at and receipt.recorded_at < started else receipt
 
     def _write(self, batch: Sequence[Item], dry_run: bool) -> Receipt:
         return self.memory.write(

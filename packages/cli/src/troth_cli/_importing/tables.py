@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from troth import InvalidInput
 from troth._service import name_key
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import FACT, MESSAGE, Row, columns_of
+from troth_cli._importing.rows import FACT, MESSAGE, TURN_DETAILS, Row, columns_of
 from troth_cli._spreadsheet import unguarded, value_in
 
 _HEADER_WITHIN = 50
@@ -36,7 +36,7 @@ def find_header(text: str) -> Header | None:
 
 def rows(text: str, header: Header, report: Report) -> Iterator[Row]:
     headings, places = header.headings, columns_of(header.headings)
-    used = [name_key(headings[index]) for index in places.values()]
+    used = [name_key(headings[index]) for column, index in places.items() if column not in TURN_DETAILS]
     if unused := [name for index, name in enumerate(headings) if name and index not in places.values()]:
         if twice := next((name for name in unused if name_key(name) in used), None):
             raise InvalidInput(f"line {header.line}: two columns are named {twice!r}")
@@ -53,6 +53,8 @@ def rows(text: str, header: Header, report: Report) -> Iterator[Row]:
             row: dict[str, Any] = {name: unguarded(cells[at]) for name, at in places.items() if cells[at]}
             for name in row.keys() & _VALUES:
                 row[name] = _value(row[name], header.delimiter, report)
+            if "metadata" in row:
+                row["metadata"] = value_in(row["metadata"])
             yield Row(line, row)
 
 

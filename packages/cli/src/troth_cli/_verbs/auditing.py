@@ -1,6 +1,7 @@
 """Proofs, dumps and erasure."""
 
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
@@ -9,15 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Exit, Option
 
 from troth_cli import _options as options
+from troth_cli import _transcript as transcript
 from troth_cli import _views as views
 from troth_cli._session import Session, read_secret
 from troth_cli._terminal import confirm, progress, safe, say, say_json, styled
 
 if TYPE_CHECKING:
-    from troth import Checkpoint, Erasure, Memory
+    from troth import Checkpoint, Erasure, Memory, StoredMessage
 
 OutFile = Annotated[Path | None, Argument(help="Without it, standard output.")]
-_FACTS_PREVIEWED = 20
+_PREVIEWED = 20
 
 
 def checkpoint(session: Session, file: OutFile = None) -> None:
@@ -96,6 +98,12 @@ def erase(
     subject: Annotated[str | None, Argument(help="Erase all that is known of it.")] = None,
     predicate: Annotated[str | None, Argument(help="Or only this slot of it.")] = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="One value or message.")] = None,
+    thread: Annotated[
+        str | None, Option(metavar="ID", help="A conversation, and the facts that rest on it alone.")
+    ] = None,
+    before: Annotated[
+        str | None, Option(metavar="TIME", help="The turns said before this. Facts stay.")
+    ] = None,
     everything: Annotated[bool, Option("--everything", help="All that is known of the user.")] = False,
     all_scopes: Annotated[bool, Option(help="With --everything: in all of the user's scopes.")] = True,
     reason: options.Reason = None,
@@ -106,24 +114,34 @@ def erase(
     yes: options.Yes = False,
 ) -> None:
     """Remove something for good. It previews, and asks first."""
-    if [subject is not None, id is not None, everything].count(True) != 1:
-        raise BadParameter("name one thing to erase: SUBJECT [PREDICATE], --id ID or --everything")
+    if sum(target is not None for target in (subject, id, thread, before)) + everything != 1:
+        raise BadParameter(
+            "name one thing to erase: SUBJECT [PREDICATE], --id ID, --thread ID, --before TIME or --everything"
+        )
     memory = session.existing()
     erasing = partial(
-        memory.erase, subject, predicate, id, everything, all_scopes=all_scopes, reason=reason, source=source
+        memory.erase,
+        *(subject, predicate, id, everything),
+        thread=thread,
+        before=before,
+        all_scopes=all_scopes,
+        reason=reason,
+        source=source,
     )
+    whole_turns = thread is not None or before is not None
     whole = f"user {memory.user_id} in {'every' if all_scopes else 'this'} scope: " if everything else ""
     if dry_run or not yes:
         preview = erasing(dry_run=True)
+        turns = memory.messages(thread, until=before, limit=_PREVIEWED) if whole_turns else []
         if dry_run or not (preview.facts or preview.redacted or whole):
-            session.show(preview, lambda preview: _preview(memory, preview, whole))
+            session.show(preview, lambda preview: _preview(memory, preview, whole, turns))
             return
         with redirect_stdout(sys.stderr):
-            _preview(memory, preview, whole)
+            _preview(memory, preview, whole, turns)
         confirm("This can't be undone. Erase?")
     with progress("Erasing"):
         receipt = erasing()
-    session.show(receipt, views.erasure)
+    session.show(receipt, lambda receipt: views.erasure(receipt, whole_turns))
 
 
 def rotate_key(
@@ -145,16 +163,19 @@ def rotate_key(
     say("The store has a new master key. Older dumps and checkpoints go with the old one.")
 
 
-def _preview(memory: "Memory", preview: "Erasure", whole: str) -> None:
+def _preview(memory: "Memory", preview: "Erasure", whole: str, turns: Sequence["StoredMessage"]) -> None:
     if not (preview.facts or preview.redacted or whole):
         say("Nothing matches, so there is nothing to erase.")
         return
+    if turns:
+        transcript.draw(turns)
+        say()
     doomed = set(preview.facts)
     shown = [fact for fact in memory.facts(state="all", repeats=True) if fact.id in doomed]
     if shown:
-        views.facts(shown[:_FACTS_PREVIEWED])
+        views.facts(shown[:_PREVIEWED])
         say()
-    say(styled(f"This would erase {whole}{views.extent(preview)}.", "bold"))
+    say(styled(f"This would erase {whole}{views.extent(preview, bool(turns))}.", "bold"))
 
 
 def _read_checkpoint(file: Path, advice: str = "and `troth checkpoint` makes one") -> "Checkpoint":

@@ -51,10 +51,10 @@ def import_file(
 
     report = Report(dry_run)
     calendar = dates.Dates(dates.zone_named(timezone) if timezone else None, day_first, report)
-    roles = {"user", "human", *(name.lower() for name in role or ())}
+    roles = {*meaning.USER_ROLES, *(name.lower() for name in role or ())}
     data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
     with naming(file), progress("Reading"):
-        rows = files.rows_of(data, format or Path(file).suffix.lower().lstrip("."), report)
+        rows = files.rows_of(data, format or Path(file).suffix.lower().lstrip("."), report, roles)
         items = meaning.Interpreter(calendar, report, source, origin, said_at, roles).items(rows)
     report.facts = sum(isinstance(item.said, Claim) for item in items)
     report.messages = len(items) - report.facts

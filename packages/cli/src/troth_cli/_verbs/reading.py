@@ -9,8 +9,9 @@ from typer import Argument, Exit, Option
 
 from troth_cli import _options as options
 from troth_cli import _timeline as timeline
+from troth_cli import _transcript as transcript
 from troth_cli import _views as views
-from troth_cli._options import Moment, typed
+from troth_cli._options import Moment, TurnFilter, typed
 from troth_cli._session import Session
 from troth_cli._spreadsheet import cell_for, guarded
 from troth_cli._terminal import is_terminal, progress, remark, safe, say, say_indented, say_lines
@@ -54,11 +55,15 @@ def check(
 def recall(
     session: Session,
     moment: Moment,
+    turns: TurnFilter,
     query: Annotated[str, Argument(help="What you want to know.", show_default=False)] = "",
     subject: options.OnlySubject = None,
     limit: options.Limit = None,
     budget: Annotated[int, Option(metavar="TOKENS", help="About how long the text may be.")] = 800,
     history: History = False,
+    shared: Annotated[
+        list[str] | None, Option(metavar="USER", help="Also recall from this user's memory; repeatable.")
+    ] = None,
 ) -> None:
     """Print the memory block that a model would get."""
 
@@ -69,9 +74,28 @@ def recall(
             remark(views.dim("Nothing is known."))
 
     found = session.read().recall(
-        query, subject=subject, limit=limit, budget=budget, history=history, **vars(moment)
+        query,
+        subject=subject,
+        limit=limit,
+        budget=budget,
+        history=history,
+        shared=shared or (),
+        **turns.arguments(),
+        **vars(moment),
     )
     session.show(found, draw)
+
+
+def messages(
+    session: Session,
+    turns: TurnFilter,
+    limit: options.Limit = None,
+    after: options.After = None,
+    as_of: options.AsOf = None,
+) -> None:
+    """List stored turns, oldest first, with what each changed."""
+    found = session.read().messages(limit=limit, after=after, as_of=as_of, **turns.arguments())
+    session.show(found, transcript.draw)
 
 
 def ask(
@@ -107,7 +131,7 @@ def facts(
     min_trust: Bound = None,
     max_trust: Bound = None,
     limit: options.Limit = None,
-    after: Annotated[str | None, Option(metavar="ID", help="The last id of the page before.")] = None,
+    after: options.After = None,
     as_csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
 ) -> None:
     """List facts."""

@@ -37,6 +37,16 @@ def reject(session: Session, id: Id, reason: options.Reason = None, source: Revi
         session.show_receipt(memory.reject(id, reason=reason, source=source))
 
 
+def undo(
+    session: Session,
+    id: Annotated[str, Argument(help="From `troth messages` or `troth history`.")],
+    reason: options.Reason = None,
+    source: Reviewer = "reviewer",
+) -> None:
+    """Take back a message, a fact or a ruling as a mistake."""
+    session.show_receipt(session.existing().undo(id, reason=reason, source=source))
+
+
 def inspect(session: Session, as_of: options.AsOf = None) -> None:
     """Find what is contested, stale, unsupported or unread."""
     session.show(session.read().inspect(as_of=as_of), views.findings)

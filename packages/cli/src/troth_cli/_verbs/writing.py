@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from troth_cli._options import Predicate, Subject, Voice, typed
+from troth_cli import _transcript as transcript
+from troth_cli._options import DryRun, Predicate, Subject, Voice, metadata_from, space_flags, typed
 from troth_cli._session import Session
 from troth_cli._terminal import progress
 
@@ -32,6 +33,15 @@ def remember(
     session: Session,
     text: Annotated[str, Argument(help="The message, or - for standard input.")],
     voice: Voice,
+    role: Annotated[
+        Literal["user", "assistant", "tool"], Option(help="Only a user's turn is read for facts.")
+    ] = "user",
+    speaker: Annotated[str | None, Option(metavar="NAME", help="Who spoke, where several people do.")] = None,
+    thread: Annotated[str | None, Option(metavar="ID", help="The conversation that it belongs to.")] = None,
+    metadata: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Or a JSON object, to filter by; repeatable.")
+    ] = None,
+    dry_run: DryRun = False,
     read: Annotated[bool, Option(help="Read it now, or leave it for `reread`.")] = True,
 ) -> None:
     """Store a message, and reconcile the facts in it."""
@@ -42,11 +52,20 @@ def remember(
         text = decode(sys.stdin.buffer.read()).strip()
     if not text.strip():
         raise InvalidInput("the message is empty")
+    is_plain = role == "user" and speaker is None
+    labels = metadata_from(metadata)
     with progress("Reading"):
-        receipt = session.open().remember(text, read=read, **vars(voice))
-    session.show_receipt(
-        receipt, f"Stored as message {' '.join(receipt.messages)}; no fact was read from it."
-    )
+        receipt = (session.read() if dry_run else session.open()).remember(
+            text if is_plain else [{"role": role, "content": text, "name": speaker}],
+            thread=thread,
+            metadata=labels,
+            capture="all" if role == "tool" else True,
+            dry_run=dry_run,
+            read=read,
+            **vars(voice),
+        )
+    where = space_flags(session.user_id, session.scope)
+    session.show(receipt, lambda receipt: transcript.receipt(receipt, dry_run, where))
 
 
 def set_value(
