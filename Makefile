@@ -26,7 +26,7 @@ all: lint docs test
 install: .venv/.installed .venv-crewai/.installed $(JS)
 
 demo: .venv-base/.installed
-	@.venv-base/bin/python examples/demo.py "$(or $(FILE),examples/conversation.txt)"
+	@.venv-base/bin/python examples/demo.py "$(or $(FILE),examples/conversation.json)"
 
 test: install
 	$(PYTEST) -m "not crewai"

@@ -1,7 +1,10 @@
 """The demo, and the two examples about trust, tell the stories that they say they do."""
 
+import json
 import subprocess
 import sys
+
+import pytest
 
 from tests.examples.test_examples import EXAMPLES, run
 
@@ -12,10 +15,46 @@ def demo(file):
     )
 
 
-def test_the_demo_shows_what_is_current_replaced_and_waiting(tmp_path):
-    _, current, replaced, waiting, shown, ledger = run("demo.py", tmp_path).split("\n\n")
-    assert "Lisbon" in current and "Berlin" in replaced and "Madrid" in waiting
-    assert "Berlin" not in current + shown and "verifies" in ledger
+def test_the_demo_shows_what_is_current_and_a_block_for_each_question(tmp_path):
+    _, current, replaced, _, *blocks, ledger = run("demo.py", tmp_path).split("\n\n")
+    assert "Lisbon" in current and "Berlin" in replaced and "verifies" in ledger
+    assert "Lisbon" in blocks[0] and all("penicillin" in block for block in blocks)
+
+
+TURNS = [
+    {"role": "user", "content": "I live in Köln. Is it far to the sea?"},
+    {"role": "assistant", "content": "I live in Atlantis."},
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (json.dumps(TURNS, ensure_ascii=False), "cp1252"),
+        (json.dumps({"messages": TURNS}, indent=2), "utf-16"),
+        ("\r\n".join(map(json.dumps, TURNS)), "utf-8-sig"),
+    ],
+)
+def test_the_demo_takes_a_json_transcript(tmp_path, text, encoding):
+    (tmp_path / "chat").write_text(text, encoding)
+    said, current, _, _, block, _ = demo(tmp_path / "chat").stdout.split("\n\n")
+    assert "assistant: I live in Atlantis." in said and "far to the sea?" in block
+    assert "Köln" in current and "Atlantis" not in current
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[{"role": "user", ', "not valid JSON"),
+        ('[\n{"content": "Hi."}]', "line 2: role is missing"),
+        ("[]", "has no messages"),
+        (json.dumps({"messages": TURNS, "questions": "Why?"}), "list of strings"),
+    ],
+)
+def test_the_demo_says_what_is_wrong_with_a_file(tmp_path, text, cause):
+    (tmp_path / "chat.json").write_text(text)
+    failed = demo(tmp_path / "chat.json")
+    assert failed.returncode == 1 and cause in failed.stderr and "Traceback" not in failed.stderr
 
 
 def test_the_demo_takes_a_file_as_windows_saves_it(tmp_path):

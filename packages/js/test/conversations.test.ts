@@ -11,7 +11,11 @@ async function twoThreads() {
     { role: "assistant", content: "Try the market on Saturday." },
   ];
   await memory.remember(chat, { thread: "home", said_at: "2026-03-01T09:00:00+01:00" });
-  await memory.remember("I work at Norvik.", { thread: "job", metadata: { via: "mail" }, said_at: "2026-04" });
+  await memory.remember("I work at Norvik.", {
+    thread: "job",
+    metadata: { via: "mail" },
+    said_at: "2026-04",
+  });
   return memory;
 }
 

@@ -1112,49 +1112,7 @@ export interface components {
          * Policy
          * @description What a tenant accepts at all. Names in the lists may be globs, and a denial wins.
          */
-        "Policy-Input": {
-            /** @default null */
-            allow_subjects?: string[] | null;
-            /** @default [] */
-            deny_subjects?: string[];
-            /** @default null */
-            allow_predicates?: string[] | null;
-            /** @default [] */
-            deny_predicates?: string[];
-            /** @default null */
-            max_value_bytes?: number | null;
-            /**
-             * @description What a source trusted under this says is quarantined. An unrated source has 0.5.
-             * @default 0.3
-             */
-            trust_floor?: number;
-            /**
-             * @description A person approves every change to a slot that has any gate.
-             * @default false
-             */
-            approve_gated?: boolean;
-            /**
-             * @description Keep the text of each recall on the ledger; `decisions(kind="recall")` lists them.
-             * @default false
-             */
-            record_recalls?: boolean;
-            /**
-             * @description Turns are erased this long after they were said. Facts stay, with their quotes.
-             * @default null
-             */
-            keep_messages?: string | null;
-            /**
-             * @description Credentials and card or identity numbers in a turn: masked in recall, never stored, or left alone.
-             * @default mask
-             * @enum {string}
-             */
-            secrets?: "mask" | "drop" | "keep";
-        };
-        /**
-         * Policy
-         * @description What a tenant accepts at all. Names in the lists may be globs, and a denial wins.
-         */
-        "Policy-Output": {
+        Policy: {
             /** @default null */
             allow_subjects?: string[] | null;
             /** @default [] */
@@ -1663,7 +1621,7 @@ export interface components {
                     [key: string]: number;
                 };
             };
-            policy: components["schemas"]["Policy-Output"];
+            policy: components["schemas"]["Policy"];
             /** @description Each source that must sign, with its public key; None once that is revoked. */
             signers: {
                 [key: string]: string | null;
@@ -1685,7 +1643,7 @@ export interface components {
          * @description Replaces the tenant's policy.
          */
         SetPolicyRequest: {
-            policy: components["schemas"]["Policy-Input"];
+            policy: components["schemas"]["Policy"];
             /**
              * @description The same request again returns the first receipt; another one under this key is an error.
              * @default null

@@ -23,6 +23,7 @@ export type Message = Schemas["Message"];
 export type Note = Schemas["Note"];
 export type Origin = Schemas["Origin"];
 export type Outcome = Schemas["Outcome"];
+export type Policy = Schemas["Policy"];
 export type Problem = Schemas["Problem"];
 export type ProblemDetails = Schemas["ProblemDetails"];
 export type Reading = Schemas["Reading"];

@@ -116,7 +116,7 @@ def erase(
     """Remove something for good. It previews, and asks first."""
     if sum(target is not None for target in (subject, id, thread, before)) + everything != 1:
         raise BadParameter(
-            "name one thing to erase: SUBJECT [PREDICATE], --id ID, --thread ID, --before TIME or --everything"
+            "name one thing to erase: SUBJECT [PREDICATE], --id, --thread, --before or --everything"
         )
     memory = session.existing()
     erasing = partial(
