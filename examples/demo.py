@@ -10,6 +10,7 @@ import json
 import sys
 import tempfile
 from contextlib import suppress
+from io import TextIOWrapper
 from pathlib import Path
 from textwrap import indent
 
@@ -113,6 +114,8 @@ def main(file: Path) -> bool:
 
 
 if __name__ == "__main__":
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for a terminal that lacks some characters
     try:
         ok = main(Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name("conversation.json"))
     except (OSError, TrothError) as error:

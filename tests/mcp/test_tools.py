@@ -185,3 +185,25 @@ def test_no_role_gives_a_model_undo():
     assert "undo" not in tools_for(list(Permission), "agent", "inferred")
     with pytest.raises(InvalidInput):
         toolset(include=["undo"])
+
+
+def test_a_secret_that_was_said_is_masked_in_every_list(memory):
+    for secret, origin in (
+        ("otter-Quay71", "direct"),
+        ("otter-Quay71", "direct"),
+        ("heron-Dock42", "retrieved"),
+    ):
+        claim = Claim("user", "wifi password", secret, quote=secret, confidence=0.4)
+        memory.remember(f"My wifi password is {secret}.", claims=[claim], origin=origin)
+    memory.set("acme", "plan", "Pro")
+    calls = [
+        ("changes", {}),
+        ("pending", {}),
+        ("inspect", {}),
+        ("ask_person", {"id": memory.pending()[0].id}),
+    ]
+    _, *replies = talk(create_server(memory), *calls, elicitation_callback=Person("approve"))
+    for reply in replies:
+        whole = reply.model_dump_json()
+        assert "wifi" in whole and "Quay71" not in whole and "Dock42" not in whole
+    assert "Pro" in text(replies[0])

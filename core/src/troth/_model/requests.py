@@ -345,6 +345,8 @@ class Facts(Dated):
     limit: Count | None = None
     after: Id | None = None
     """The last id of the page before."""
+    masked: bool = False
+    """Mask secrets as recall does, for a list that a model will see."""
 
 
 @checked

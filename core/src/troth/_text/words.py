@@ -15,7 +15,8 @@ _UNSPACED = (
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _THOUSANDS = re.compile(r",(?<=\d,)(?=\d{3}(?!\d))")
 _ASCII_WORD = re.compile(rf"[a-z]+|{_NUMBER}")
-_WORD = re.compile(rf"([{_UNSPACED}]+)|({_NUMBER}|[^\s\d.,{_UNSPACED}]+)")
+# Left to `re` to compile at first use, since its wide ranges would slow every command's start.
+_WORD = rf"([{_UNSPACED}]+)|({_NUMBER}|[^\s\d.,{_UNSPACED}]+)"
 # Accents, and the vowel points of Hebrew and Arabic, which writers often leave out.
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
 
@@ -52,6 +53,6 @@ def _split(text: str, *, pairs: bool) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     found: list[str] = []
-    for run, word in _WORD.findall(fold(text).translate(_LETTERS)):
+    for run, word in re.findall(_WORD, fold(text).translate(_LETTERS)):
         found += [word] if word else [*run, *(map(add, run, run[1:]) if pairs else ())]
     return found

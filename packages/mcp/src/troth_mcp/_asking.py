@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from troth import Change, Conflict, Denied, Memory, NotFound, Outcome
 from troth.kit._block import inline
 from troth.kit._wording import receipt_text
+from troth_mcp._masking import masked
 from troth_mcp._outputs import BriefChange, Changed
 from troth_mcp._tools import proposal
 
@@ -59,6 +60,7 @@ def apply(memory: Memory, asked: Asked, answers: Mapping[str, object]) -> Change
         except (Conflict, Denied, NotFound) as error:
             lines.append(f"The person's decision on {id} could not be applied: {inline(str(error))}.")
             continue
+        receipt = receipt.model_copy(update={"changes": masked(memory, receipt.changes)})
         lines = [line for line in lines if not any(_is_about(line, one) for one in receipt.changes)]
         lines.append(f"The person chose to {decision} it. {receipt_text(receipt, '')}")
         changes |= {one.id: BriefChange.model_validate(one) for one in receipt.changes}

@@ -11,6 +11,7 @@ from troth.kit import Arguments, Reply, Tool, toolset
 from troth.kit._block import block, inline, quoted
 from troth.kit._wording import receipt_text, slot
 from troth_mcp import _outputs as outputs
+from troth_mcp._masking import masked
 
 Id = Annotated[str, Field(description="The id of the fact, as `pending` gives it.")]
 Reason = Annotated[str | None, Field(description="Why. It stays on record.")]
@@ -23,7 +24,7 @@ class Pending(Arguments):
     """List the changes that wait for a person, and the values that are contested. None is a fact."""
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
-        waiting = memory.pending()
+        waiting = masked(memory, memory.pending())
         lines = [f"- {fact.state}, id {fact.id}: {proposal(fact)}" for fact in waiting]
         return Reply(_listed("None of these holds yet.", lines, "Nothing is waiting."), waiting[:_PAGE])
 
@@ -34,7 +35,8 @@ class Inspect(Arguments):
     def answer(self, memory: Memory, voice: Voice) -> Reply:
         found = memory.inspect()
         lines = [f"- {one.kind}: {inline(one.summary)} Suggestion: {inline(one.suggestion)}" for one in found]
-        return Reply(_listed("Findings:", lines, "Nothing needs a look."), found[:_PAGE])
+        page = [one.model_copy(update={"facts": masked(memory, one.facts)}) for one in found[:_PAGE]]
+        return Reply(_listed("Findings:", lines, "Nothing needs a look."), page)
 
 
 class Changes(Arguments):
@@ -44,7 +46,7 @@ class Changes(Arguments):
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
         feed = memory.changes(self.after if self.after and self.after != "0" else 0, limit=_PAGE)
-        lines = [_event_line(event) for event in feed.events]
+        lines = [_event_line(event) for event in masked(memory, feed.events)]
         listed = _listed("Past events. A value here may no longer hold.", lines, "Nothing has changed.")
         return Reply(f"{listed}\nCursor: {feed.cursor}", feed)
 
@@ -64,7 +66,7 @@ class AskPerson(Arguments):
             reason=fact.reason or "sources disagree",
             **fact.model_dump(include={"id", "subject", "predicate", "value"}),
         )
-        return _receipt(Receipt(changes=[held]))
+        return _receipt(memory, Receipt(changes=[held]))
 
 
 class Approve(Arguments):
@@ -79,7 +81,7 @@ class Approve(Arguments):
         # Over HTTP a ruling carries the key's name, so the engine can't see that it's the same model.
         if _waiting(memory, self.id).source == voice["source"]:
             raise Denied("you proposed this, and nobody approves their own proposal")
-        return _receipt(memory.approve(self.id, reason=self.reason, source=voice["source"]))
+        return _receipt(memory, memory.approve(self.id, reason=self.reason, source=voice["source"]))
 
 
 class Reject(Arguments):
@@ -91,7 +93,7 @@ class Reject(Arguments):
     reason: Reason = None
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
-        return _receipt(memory.reject(self.id, reason=self.reason, source=voice["source"]))
+        return _receipt(memory, memory.reject(self.id, reason=self.reason, source=voice["source"]))
 
 
 class Verify(Arguments):
@@ -186,7 +188,8 @@ def _waiting(memory: Memory, id: str) -> Fact:
     raise NotFound(f"nothing waits under the id {id!r}; `pending` lists what does")
 
 
-def _receipt(receipt: Receipt) -> Reply:
+def _receipt(memory: Memory, receipt: Receipt) -> Reply:
+    receipt = receipt.model_copy(update={"changes": masked(memory, receipt.changes)})
     return Reply(receipt_text(receipt, "Nothing changed."), receipt)
 
 

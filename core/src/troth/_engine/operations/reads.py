@@ -81,7 +81,8 @@ def facts(call: Call, request: requests.Facts) -> list[Fact]:
             and _passes(fact, request)
             and (position := view.ids.parse(fact.id)[0]) > after
         ]
-        return [fact for _, fact in sorted(found, key=lambda pair: pair[0])[: request.limit]]
+        page = [fact for _, fact in sorted(found, key=lambda pair: pair[0])[: request.limit]]
+        return masked_facts(view, page) if request.masked else page
 
     return call.read(answer, request.as_of, request.valid_at)
 
