@@ -779,6 +779,11 @@ export interface components {
              * @default null
              */
             after?: string | null;
+            /**
+             * @description Mask secrets as recall does, for a list that a model will see.
+             * @default false
+             */
+            masked?: boolean;
             /** @description Whom the memory is about. */
             user_id: string;
             /**
