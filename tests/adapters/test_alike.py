@@ -47,16 +47,18 @@ def test_it_has_the_same_names_and_arguments(name):
     assert all(getattr(module, each).__doc__ for each in module.__all__)
     native = getattr(module, native_name(name))
     assert arguments(native.__init__)[2:5] == keywords("who", "read_later", "capture")
-    assert arguments(module.tools)[1:] == keywords("who", "source", "origin", "include")
-    assert list(inspect.signature(module.guard).parameters) == ["memory", "tool", "needs", "who"]
+    assert arguments(module.tools)[1:] == keywords("who", "source", "origin", "include", "shared", "ask")
+    assert list(inspect.signature(module.guard).parameters)[:4] == ["memory", "tool", "needs", "who"]
     assert list(inspect.signature(module.model_from).parameters) == ["llm"]
 
 
 def test_without_capture_it_only_recalls(name, unbound, scripted_model, monkeypatch):
     wiring = inspect.getmodule(load(name))
-    monkeypatch.setattr(wiring, native_name(name), partial(getattr(wiring, native_name(name)), capture=False))
+    native = getattr(wiring, native_name(name))
+    if "conversations" not in load(name).opts_into:  # or else the driver passes `capture` on
+        monkeypatch.setattr(wiring, native_name(name), partial(native, capture=False))
     alice = unbound.for_user("alice", "shared")
     alice.remember("I live in Berlin.")
-    load(name)(Setup(alice, scripted_model.url)).run(Turn(["I moved to Lisbon."], "alice"))
+    load(name)(Setup(alice, scripted_model.url, capture=False)).run(Turn(["I moved to Lisbon."], "alice"))
     assert "Berlin" in scripted_model.requests[-1].text
     assert values(alice) == ["Berlin"]

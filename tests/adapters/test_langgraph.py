@@ -104,17 +104,16 @@ def test_a_system_message_from_the_caller_stays_the_only_one(llm, memory, script
     create_agent(llm, middleware=[TrothMiddleware(memory)]).invoke(
         say(("system", "Be brief."), "I live in Bonn.")
     )
-    [prompt] = scripted_model.requests[-1].texts("system")
-    assert prompt.startswith("Be brief.\n\n<memory>")
+    request = scripted_model.requests[-1]
+    assert request.texts("system") == ["Be brief."]
+    assert request.texts("user")[0].endswith("</memory>\n\nI live in Bonn.")
 
 
 def test_a_cached_prompt_is_left_as_it_is(llm, memory, scripted_model):
     cached = {"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}
     agent = create_agent(llm, system_prompt=SystemMessage([cached]), middleware=[TrothMiddleware(memory)])
     agent.invoke(say("I live in Berlin."))
-    first, second = scripted_model.requests[-1].body["messages"][0]["content"]
-    assert first == cached
-    assert "Berlin" in second["text"]
+    assert scripted_model.requests[-1].body["messages"][0]["content"] == [cached]
 
 
 def test_a_picture_is_passed_over(llm, memory):

@@ -27,6 +27,7 @@ def read_results(folder=RESULTS):
     if partial := [name for name in NAMES if len(runs.get(name, ())) < max(whole, len(ROWS))]:
         sys.exit(f"The results for {', '.join(partial)} are missing or partial; run `make matrix`.")
     results = [result for name in sorted(runs, key=lambda name: name not in NAMES) for result in runs[name]]
+    results = [each for each in results if each["outcome"] != "skipped"]  # a row that a driver left out
     if failed := {each["framework"] for each in results if each["outcome"] not in ("passed", "xfailed")}:
         sys.exit(f"Conformance tests failed for {', '.join(sorted(failed))}.")
     return results

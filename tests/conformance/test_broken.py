@@ -51,7 +51,8 @@ class HidesAnOutage(TrothMiddleware):
 
 class BlocksTheLoop(TrothMiddleware):
     async def awrap_model_call(self, request, handler):
-        return await self.wrap_model_call(request, handler)
+        user_of(self._bridge).capture([Said(request.messages[-1].text)])
+        return await super().awrap_model_call(request, handler)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +60,7 @@ class BlocksTheLoop(TrothMiddleware):
     [
         (PilesUpBlocks, Conformance.test_each_request_has_one_fresh_block),
         (PilesUpBlocks, Conformance.test_no_block_piles_up_in_saved_history),
-        (StoresReplies, Conformance.test_replies_thoughts_and_tool_results_are_not_stored),
+        (StoresReplies, Conformance.test_replies_thoughts_and_tool_results_are_never_the_users_word),
         (IgnoresTheUser, Conformance.test_two_users_in_parallel_never_see_each_other),
         (IgnoresTheUser, Conformance.test_a_missing_user_is_an_error),
         (StoresTheTranscript, Conformance.test_a_replayed_transcript_revives_nothing),

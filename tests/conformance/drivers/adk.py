@@ -26,15 +26,24 @@ class AdkDriver(Driver):
     module = "troth_adk"
     framework_modules = ("google.adk",)
     install = "troth[adk]"
+    opts_into = ("conversations",)
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
         self.agent = Agent(name="helper", model=llm(setup.model_url), instruction=setup.prompt, tools=toolbox)
-        self.plugins = [TrothPlugin(memory, who=who, read_later=setup.read_later)] if setup.backend else []
+        self.plugins = (
+            [
+                TrothPlugin(
+                    memory, who=who, read_later=setup.read_later, capture=setup.capture, shared=setup.shared
+                )
+            ]
+            if setup.backend
+            else []
+        )
         self.sessions = InMemorySessionService()
         self.runner = self.runner_for(self.agent)
 

@@ -21,15 +21,22 @@ class CrewAIDriver(Driver):
     module = "troth_crewai"
     framework_modules = ("crewai",)
     install = "troth[crewai]"
+    opts_into = ("conversations",)
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who, action = setup.memory, setup.who, setup.action
-        self.tools = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        self.tools = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if action:
             self.tools.append(guard(memory, action, setup.needs, who=who) if setup.needs else tool(action))
-        self.memory = TrothMemory(memory, who=who, read_later=setup.read_later) if setup.backend else None
-        self.outputs = {}
+        self.memory = (
+            TrothMemory(
+                memory, who=who, read_later=setup.read_later, capture=setup.capture, shared=setup.shared
+            )
+            if setup.backend
+            else None
+        )
+        self.outputs, self.crews = {}, {}
 
     def agent(self, role="helper", stream=False, **options):
         model = llm(self.setup.model_url, stream)
@@ -52,7 +59,8 @@ class CrewAIDriver(Driver):
                 transcript = [*turn.history, ("user", turn.text)]
                 messages = [{"role": role, "content": text} for role, text in transcript]
                 return (await self.agent(memory=self.memory).kickoff_async(messages)).raw
-            output = self.outputs[turn.conversation] = await self.crew(turn).kickoff_async()
+            crew = self.crews[turn.conversation] = self.crew(turn)
+            output = self.outputs[turn.conversation] = await crew.kickoff_async()
             return output.raw
 
     async def astream(self, turn):
@@ -67,6 +75,9 @@ class CrewAIDriver(Driver):
         task = Task(description="Ask your colleague.", expected_output="A reply.", agent=lead)
         with troth.context(user_id=turn.user):
             await Crew(agents=[lead, self.agent()], tasks=[task], memory=self.memory).kickoff_async()
+
+    async def thread(self, turn):
+        return str(self.crews[turn.conversation].id)
 
     async def saved(self, turn):
         return str(self.outputs[turn.conversation].tasks_output[0].messages)

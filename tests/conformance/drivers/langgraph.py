@@ -18,11 +18,12 @@ class LangGraphDriver(Driver):
     module = "troth_langgraph"
     framework_modules = ("langchain", "langchain_core", "langgraph")
     install = "troth[langgraph]"
+    opts_into = ("conversations", "placement", "delegation")
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
         self.agent = create_agent(
@@ -34,7 +35,14 @@ class LangGraphDriver(Driver):
         )
 
     def middleware(self):
-        return TrothMiddleware(self.setup.memory, who=self.setup.who, read_later=self.setup.read_later)
+        setup = self.setup
+        return TrothMiddleware(
+            setup.memory,
+            who=setup.who,
+            read_later=setup.read_later,
+            capture=setup.capture,
+            shared=setup.shared,
+        )
 
     def run(self, turn):
         return self.agent.invoke(state(turn), config(turn))["messages"][-1].text
@@ -54,6 +62,9 @@ class LangGraphDriver(Driver):
         model.script(ToolCall("colleague", {"request": turn.text}))
         lead = create_agent(llm(self.setup.model_url), [colleague])
         await lead.ainvoke({"messages": [("user", "Ask your colleague.")]}, config(turn))
+
+    async def run_with_tool(self, turn, tool):
+        await create_agent(llm(self.setup.model_url), [tool]).ainvoke(state(turn), config(turn))
 
     async def saved(self, turn):
         return str((await self.agent.aget_state(config(turn))).values)

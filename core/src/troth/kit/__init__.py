@@ -1,34 +1,48 @@
 """What every adapter shares: identity, capture, the memory block, the tools and the guard."""
 
 from troth._client.threads import off_loop
+from troth.kit._approval import Answer, Approval
 from troth.kit._block import strip_blocks
-from troth.kit._bridge import AnyMemory, Bridge, Entry, Said, User, WhoFrom
+from troth.kit._bridge import AnyMemory, Bridge, WhoFrom
+from troth.kit._compat import private_name
 from troth.kit._factory import tools_as
 from troth.kit._failures import BadToolCall, explain, outage_block, requires
 from troth.kit._guard import Guard, Need
+from troth.kit._messages import MEMORY_TOOLS, Capture, Entry, Said
+from troth.kit._placement import Placement
+from troth.kit._speaker import ToolRun, inside_a_tool
 from troth.kit._threads import blocking_model, wait_for_reading
 from troth.kit._tools import Arguments, Reply, Tool, instructions, toolset
 from troth.kit._turns import caller, unanswered, user_id_in
+from troth.kit._user import User
 
 __all__ = [
+    "MEMORY_TOOLS",
+    "Answer",
     "AnyMemory",
+    "Approval",
     "Arguments",
     "BadToolCall",
     "Bridge",
+    "Capture",
     "Entry",
     "Guard",
     "Need",
+    "Placement",
     "Reply",
     "Said",
     "Tool",
+    "ToolRun",
     "User",
     "WhoFrom",
     "blocking_model",
     "caller",
     "explain",
+    "inside_a_tool",
     "instructions",
     "off_loop",
     "outage_block",
+    "private_name",
     "requires",
     "strip_blocks",
     "tools_as",

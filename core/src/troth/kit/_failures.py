@@ -6,10 +6,12 @@ from contextlib import contextmanager
 
 from troth._model.errors import TrothError
 from troth.kit._block import block, inline
+from troth.kit._compat import IncompatibleFramework
 
 logger = logging.getLogger("troth")
 
 UNAVAILABLE = "Memory is unavailable"
+BLOCKED = "was blocked and did not run."
 
 
 class BadToolCall(TrothError):
@@ -38,6 +40,8 @@ def requires(extra: str) -> Iterator[None]:
     """Goes around an adapter's imports, so that a missing framework names the install command."""
     try:
         yield
+    except IncompatibleFramework:
+        raise
     except ImportError as error:
         raise ImportError(
             f'{error}. This adapter needs its framework: pip install "troth[{extra}]"', name=error.name

@@ -9,12 +9,12 @@ from troth._client.threads import off_loop
 from troth._model.enums import Level
 from troth._model.errors import InvalidInput
 from troth._model.fields import Duration, Name, Value, check_name, check_value, checked, naming
+from troth._text.secrets import hide_in
+from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Approval
 from troth.kit._block import inline
-from troth.kit._bridge import User
-from troth.kit._failures import explain, logger
-from troth.kit._wording import slot, verdict_line
-
-_SUMMARY_CHARS = 2000
+from troth.kit._failures import BLOCKED, explain, logger
+from troth.kit._user import User
+from troth.kit._wording import masked_verdict, slot, verdict_line
 
 
 @checked
@@ -61,23 +61,64 @@ class Guard:
         if not self._needs or not all(isinstance(need, Need) for need in self._needs):
             raise InvalidInput("needs: must be a list of one or more troth.Need")
 
-    def refusal(self, user: User | Callable[[], User], arguments: Mapping[str, Any]) -> str | None:
+    def refusal(
+        self,
+        user: User | Callable[[], User],
+        arguments: Mapping[str, Any],
+        *,
+        approval: Approval | None = None,
+    ) -> str | None:
         """What to tell the model in place of running the tool. None means run it: that is on record.
 
-        It never raises. To have a missing user reported in the same way, pass a function that finds them.
+        With an `approval`, a person may let the tool run this once although a need doesn't hold.
+        Only its `ask` can raise. To have a missing user told to the model, pass a function that finds them.
         """
+        arguments = {**self._defaults, **arguments}
         try:
-            unmet = self._decide(user() if callable(user) else user, {**self._defaults, **arguments})
+            user = user() if callable(user) else user
+            call = f"{self._tool_name} with {json.dumps(arguments, ensure_ascii=False, default=str)}"
+            unmet, ids = self._check(user, arguments)
+            question = "\n".join([f"Run {hide_in(call)} anyway?", *unmet])
+            # A "no" stands, even if the needs have come to hold while the run was paused.
+            if approval is None or not (unmet or approval.was_asked(user.memory, call)):
+                if unmet:
+                    return self._blocked(*unmet)
+                self._record(user, f"Allowed {call}", ids)
+                return None
+            if unmet and not approval.register(user.memory, call, question):
+                return self._blocked(*unmet, NOT_ASKED)
+        except _Unworkable as error:
+            return self._blocked(str(error))
         except Exception as error:
-            unmet = [explain(error)]
-        if not unmet:
-            return None
-        return "\n".join([f"{inline(self._tool_name)} was blocked and did not run.", *unmet])
+            return self._blocked(explain(error))
+        if (answer := approval.ask(question)) is None:
+            return self._blocked(*unmet, UNDECIDED)
+        why = f": {answer.reason}" if answer.reason else ""
+        try:
+            self._record(
+                user, f"{'Allowed' if answer.approved else 'Refused'} by {answer.by}{why}. {call}", ids
+            )
+        except Exception as error:
+            return self._blocked(explain(error))
+        return None if answer.approved else self._blocked(*unmet, inline(f"A person refused it{why}"))
 
-    async def arefusal(self, user: User | Callable[[], User], arguments: Mapping[str, Any]) -> str | None:
-        return await off_loop(self.refusal, user, arguments)
+    async def arefusal(
+        self,
+        user: User | Callable[[], User],
+        arguments: Mapping[str, Any],
+        *,
+        approval: Approval | None = None,
+    ) -> str | None:
+        return await off_loop(self.refusal, user, arguments, approval=approval)
 
-    def _decide(self, user: User, arguments: Mapping[str, Any]) -> list[str]:
+    def _blocked(self, *reasons: str) -> str:
+        return "\n".join([f"{inline(self._tool_name)} {BLOCKED}", *reasons])
+
+    def _record(self, user: User, summary: str, ids: list[str]) -> None:
+        user.memory.record_decision(summary[:SUMMARY_CHARS], ids, source="agent", origin="inferred")
+
+    def _check(self, user: User, arguments: Mapping[str, Any]) -> tuple[list[str], list[str]]:
+        """Why each unmet need is unmet, and the ids of the facts that were looked at."""
         unmet, ids = [], []
         for need in self._needs:
             try:
@@ -85,7 +126,9 @@ class Guard:
                 absent = None if need.absent is None else _found(need.absent, arguments)
             except Exception:
                 logger.exception("A need of %s could not be worked out from its arguments.", self._tool_name)
-                return [f"Its arguments don't give what it takes to check {inline(need.predicate)}."]
+                raise _Unworkable(
+                    f"Its arguments don't give what it takes to check {inline(need.predicate)}."
+                ) from None
             # The check comes second, so that it has the last word on a value that changes in between.
             ids += [fact.id for fact in user.memory.get(subject, need.predicate).facts]
             verdict = user.memory.check(
@@ -97,12 +140,13 @@ class Guard:
                 settle=need.settle,
             )
             if verdict.level.is_worse_than(Level(need.level)):
+                verdict = masked_verdict(user.memory, subject, need.predicate, verdict)
                 unmet.append(f"{slot(subject, need.predicate)}: {verdict_line(verdict)}")
-        if not unmet:
-            call = json.dumps(arguments, ensure_ascii=False, default=str)
-            summary = f"Allowed {self._tool_name} with {call}"[:_SUMMARY_CHARS]
-            user.memory.record_decision(summary, ids, source="agent", origin="inferred")
-        return unmet
+        return unmet, ids
+
+
+class _Unworkable(Exception):
+    pass
 
 
 def _found(given: object, arguments: Mapping[str, Any]) -> object:

@@ -3,12 +3,13 @@
 import json
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from inspect import cleandoc
 from typing import Annotated, Any, ClassVar, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, WithJsonSchema
 
 from troth._client.memory import Memory
 from troth._client.threads import off_loop
@@ -17,12 +18,16 @@ from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, Unauth
 from troth._model.fields import input_error
 from troth._model.names import OWNER
 from troth._model.requests import Spoken
+from troth._model.results import Receipt
+from troth.kit._approval import Approval, rule_on_held
 from troth.kit._block import strip_blocks
-from troth.kit._bridge import User
 from troth.kit._failures import BadToolCall
-from troth.kit._wording import history_text, receipt_text, slot, verdict_line
+from troth.kit._messages import digest
+from troth.kit._user import User
+from troth.kit._wording import history_text, masked_receipt, masked_verdict, receipt_text, slot, verdict_line
 
-Scalar = str | int | float | bool
+# Declared as text, since Gemini's converters keep one member of a union. Numbers and booleans still pass.
+Scalar = Annotated[str | int | float | bool, WithJsonSchema({"type": "string"})]
 
 _SUBJECT = Field(description='Whom or what the fact is about. "user" is the person you are talking to.')
 _PREDICATE = Field(description='The attribute, such as "plan". Reuse the name that memory already has.')
@@ -63,6 +68,9 @@ class Arguments(BaseModel):
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         """Does the tool's work. `voice` holds the source and origin that the host chose."""
 
+    def _answer_for(self, user: User, voice: dict[str, Any]) -> Reply:
+        return self.answer(user.memory, voice)
+
 
 class Remember(Arguments):
     """Save something lasting that you were told. A changed fact replaces the old value.
@@ -80,10 +88,11 @@ class Remember(Arguments):
             raise InvalidInput("text: holds nothing new to remember")
         claims = None
         if self.predicate and _given(self.value) is not None:
-            claims = [Claim(self.subject or OWNER, self.predicate, self.value)]
+            subject = self.subject or OWNER
+            claims = [Claim(subject, self.predicate, _as_stored(memory, subject, self.predicate, self.value))]
         elif self.predicate or _given(self.value) is not None:
             raise InvalidInput("give both predicate and value, or neither")
-        receipt = memory.remember(text, claims=claims, **voice)
+        receipt = masked_receipt(memory, memory.remember(text, claims=claims, **voice))
         return Reply(receipt_text(receipt, "The text is stored, but no fact was read from it."), receipt)
 
 
@@ -93,7 +102,10 @@ class Recall(Arguments):
     query: Annotated[str | None, Field(description="What you want to know, in a few words.")] = None
 
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
-        recall = memory.recall(self.query or "")
+        return self._answer_for(User(memory), voice)
+
+    def _answer_for(self, user: User, voice: dict[str, Any]) -> Reply:
+        recall = user.memory.recall(self.query or "", shared=user.shared)
         return Reply(recall.text or "Nothing is known about that.", recall)
 
 
@@ -104,7 +116,7 @@ class History(Arguments):
     predicate: Annotated[str | None, _PREDICATE] = None
 
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
-        facts = memory.history(self.subject, self.predicate or None)
+        facts = memory.history(self.subject, self.predicate or None, masked=True)
         return Reply(history_text(facts), facts)
 
 
@@ -118,7 +130,8 @@ class Forget(Arguments):
     value: Annotated[Scalar | None, Field(description="The one value to end. Without it, all end.")] = None
 
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
-        receipt = memory.retract(self.subject, self.predicate, self.value, **voice)
+        value = _as_stored(memory, self.subject, self.predicate, self.value)
+        receipt = masked_receipt(memory, memory.retract(self.subject, self.predicate, value, **voice))
         return Reply(receipt_text(receipt, "Nothing changed."), receipt)
 
 
@@ -130,7 +143,9 @@ class CheckBeforeAct(Arguments):
     expect: Annotated[Scalar | None, Field(description="The value that the action relies on.")] = None
 
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
-        verdict = memory.check(self.subject, self.predicate, expect=_given(self.expect))
+        expect = _as_stored(memory, self.subject, self.predicate, self.expect)
+        verdict = memory.check(self.subject, self.predicate, expect=expect)
+        verdict = masked_verdict(memory, self.subject, self.predicate, verdict)
         advice = "You may act on" if verdict.allowed else "Do not act on"
         return Reply(f"{advice} {slot(self.subject, self.predicate)}: {verdict_line(verdict)}", verdict)
 
@@ -153,6 +168,15 @@ def _given(value: Scalar | None) -> Scalar | None:
     return None if value == "" else value
 
 
+def _as_stored(memory: Memory, subject: str, predicate: str, value: Scalar | None) -> Scalar | None:
+    """The schema asks for text, so "3" is the number and "true" the boolean in a slot that holds such."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value, str) and isinstance(parsed := json.loads(value), int | float):
+            held = memory.get(subject, predicate).values
+            return parsed if any(isinstance(each, int | float) for each in held) else value
+    return _given(value)
+
+
 _STANDARD: dict[str, type[Arguments]] = {
     "remember": Remember,
     "recall": Recall,
@@ -172,6 +196,8 @@ class Tool:
     """A pydantic model, for a framework that wants one in place of `schema`."""
     source: str
     origin: str
+    asks: bool = False
+    """The app wants a change that is held to be put to a person, so pass `run` an `Approval`."""
 
     @property
     def description(self) -> str:
@@ -186,45 +212,59 @@ class Tool:
     def read_only(self) -> bool:
         return self.arguments.read_only
 
-    def run(self, user: User, arguments: Mapping[str, Any] | str) -> str:
+    def run(self, user: User, arguments: Mapping[str, Any] | str, *, approval: Approval | None = None) -> str:
         """Takes the model's arguments, parsed or as JSON, and returns the text for the model.
 
         Raises:
             BadToolCall: The model should be told, and the run should go on.
             TrothError: Memory failed.
         """
-        return self.reply(user, arguments).text
+        return self.reply(user, arguments, approval=approval).text
 
-    def reply(self, user: User, arguments: Mapping[str, Any] | str) -> Reply:
+    def reply(
+        self, user: User, arguments: Mapping[str, Any] | str, *, approval: Approval | None = None
+    ) -> Reply:
         """As `run`, with the result that the text was made from."""
         try:
             if isinstance(arguments, str):
                 call = self.arguments.model_validate_json(arguments or "{}")
             else:
                 call = self.arguments.model_validate(arguments)
-            return call.answer(user.memory, {"source": self.source, "origin": self.origin})
+            voice, named = {"source": self.source, "origin": self.origin}, (self.name, call.model_dump())
+            if approval:  # the call is made again with the answer
+                voice["idempotency_key"] = f"call:{digest(approval.id, named)}"
+            reply = call._answer_for(user, voice)
         except ValidationError as error:
             raise BadToolCall(str(input_error(error))) from None
         except Unauthenticated:
             raise
         except (InvalidInput, NotFound, Conflict, Denied) as error:
             raise BadToolCall(str(error)) from error
+        if approval and isinstance(reply.result, Receipt):
+            return reply._replace(text=rule_on_held(user.memory, reply.result, approval, named) or reply.text)
+        return reply
 
-    async def arun(self, user: User, arguments: Mapping[str, Any] | str) -> str:
-        return await off_loop(self.run, user, arguments)
+    async def arun(
+        self, user: User, arguments: Mapping[str, Any] | str, *, approval: Approval | None = None
+    ) -> str:
+        return await off_loop(self.run, user, arguments, approval=approval)
 
 
 @cache
 def _schema_of(arguments: type[Arguments]) -> str:
     whole = arguments.model_json_schema()
-    properties = {
-        name: {key: part for key, part in field.items() if key not in ("title", "default")}
-        for name, field in whole["properties"].items()
-    }
+    properties = {name: _plain(field) for name, field in whole["properties"].items()}
     required = whole.get("required", [])
     return json.dumps(
         {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
     )
+
+
+def _plain(field: dict[str, Any]) -> dict[str, Any]:
+    """An optional argument is one that isn't required, and needs no union with null."""
+    kinds = [kind for kind in field.get("anyOf", ()) if kind != {"type": "null"}]
+    spare = ("title", "default", "anyOf") if len(kinds) == 1 else ("title", "default")
+    return (kinds[0] if len(kinds) == 1 else {}) | {key: field[key] for key in field if key not in spare}
 
 
 def toolset(

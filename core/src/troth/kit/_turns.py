@@ -21,7 +21,7 @@ def user_id_in(context: object) -> object:
 def caller(*modules: str) -> Mapping[str, Any] | None:
     """The variables of the nearest function in one of these modules that led to this call.
 
-    A last resort, for what a framework knows and doesn't pass on. Call it before `off_loop`.
+    Deprecated: the stack ends at each task and thread, so this misses a sub-agent there. Use `ToolRun`.
     """
     frame = inspect.currentframe()
     while frame and frame.f_globals.get("__name__") not in modules:

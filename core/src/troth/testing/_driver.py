@@ -2,13 +2,13 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
 from uuid import uuid4
 
 from troth._model.knowledge import Model
-from troth.kit import AnyMemory, Need, WhoFrom
+from troth.kit import AnyMemory, Capture, Need, WhoFrom
 from troth.testing._scripted import ScriptedModel
 
 
@@ -34,6 +34,10 @@ class Setup:
     """The agent's own system prompt."""
     api_key: str | None = None
     """The memory's key, for a driver that opens it again in another process."""
+    capture: Capture = True
+    """For the native memory. Only the rows that a driver `opts_into` set this and `shared`."""
+    shared: Sequence[str] = ()
+    """For the native memory and the tools."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ class Driver(ABC):
     """What the import error must tell the user to install, such as "troth[langgraph]"."""
     cannot: ClassVar[Mapping[str, str]] = {}
     """Tests that must fail, and why. A key is a test's name, or "name[backend]" or "name[tools]"."""
+    opts_into: ClassVar[Collection[str]] = ()
+    """The optional rows to run, of "conversations", "placement" and "delegation". The rest are skipped."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -89,6 +95,18 @@ class Driver(ABC):
 
         Use the framework's own way, such as a team or an agent as a tool, and script `model` to suit.
         """
+
+    async def run_with_tool(self, turn: Turn, tool: Callable[[str], Awaitable[str]]) -> None:
+        """For "delegation": runs the turn on another agent, set up like this one, with this async tool."""
+        raise NotImplementedError
+
+    async def run_as_sub_agent(self, turn: Turn) -> str:
+        """For "delegation": runs this agent on the turn, as code inside that tool would."""
+        return await self.arun(turn)
+
+    async def thread(self, turn: Turn) -> str:
+        """For "conversations": the framework's own id for the conversation that the turn ran in."""
+        return turn.conversation
 
     @abstractmethod
     async def saved(self, turn: Turn) -> str:

@@ -1,8 +1,10 @@
-"""Capture at the start of a run, and recall before each model call."""
+"""Capture as a run goes, and recall before each model call."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from google.adk.agents import Context, InvocationContext
+from google.adk.events import Event
 from google.adk.models.llm_request import LlmRequest
 from google.adk.plugins import BasePlugin
 from google.adk.tools.base_tool import BaseTool
@@ -11,19 +13,21 @@ from google.adk.tools.preload_memory_tool import PreloadMemoryTool
 from google.genai.types import UserContent
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, User, WhoFrom
+from troth.kit import AnyMemory, Bridge, Capture, User, WhoFrom
 from troth_adk._service import TrothMemoryService
-from troth_adk._turn import new_turn, runs_as_a_tool, text_of, user_of
+from troth_adk._turn import new_turn, runs_as_a_tool, said_in, text_of, user_of
 
 
 class TrothPlugin(BasePlugin):
-    """Stores what the user says, and shows the model what holds. Nothing enters the session.
+    """Stores each turn, and shows the model what holds. Nothing enters the session.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`. Without one, it uses the runner's `TrothMemoryService`.
         who: Given the run's `Session`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores the user's turns and final replies, "user" only the user's, "all" tool
+            results too, and False nothing.
+        shared: Other users whose memories are recalled too.
         name: The plugin's name in its app.
     """
 
@@ -33,14 +37,19 @@ class TrothPlugin(BasePlugin):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
-        capture: bool = True,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
         name: str = "troth",
     ) -> None:
         super().__init__(name)
-        if memory is None and (who or read_later or not capture):
-            raise InvalidInput("these options need a memory; a TrothMemoryService takes who= and read_later=")
+        if memory is None and (who or read_later or capture is not True or shared):
+            raise InvalidInput(
+                "these options need a memory; without one, give them to the TrothMemoryService"
+            )
         self._bridge = (
-            None if memory is None else Bridge(memory, who=who, read_later=read_later, capture=capture)
+            None
+            if memory is None
+            else Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
         )
 
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
@@ -48,11 +57,17 @@ class TrothPlugin(BasePlugin):
         if not runs_as_a_tool(invocation_context):
             await self._user(invocation_context).acapture(new_turn(invocation_context))
 
+    async def on_event_callback(self, *, invocation_context: InvocationContext, event: Event) -> None:
+        # Not after the run, which a caller that stops at the final reply never reaches.
+        if event.author != "user" and not runs_as_a_tool(invocation_context) and (said := said_in(event)):
+            await self._user(invocation_context).acapture_reply(said)
+
     async def before_model_callback(self, *, callback_context: Context, llm_request: LlmRequest) -> None:
         invocation = callback_context.get_invocation_context()
         if _preloads_troth(invocation):
             return
-        if block := await self._user(invocation).arecall(text_of(invocation.user_content)):
+        seen = [text_of(each) for each in llm_request.contents]
+        if block := await self._user(invocation).arecall(text_of(invocation.user_content), seen=seen):
             # Where `preload_memory` puts its text: unsaved, and past the prefix that providers cache.
             llm_request._insert_transient_user_content([UserContent(block)])
 

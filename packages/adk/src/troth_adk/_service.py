@@ -1,8 +1,9 @@
 """ADK's memory service."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from google.adk.agents import Context
@@ -14,8 +15,21 @@ from google.adk.sessions import Session
 from google.genai.types import Content, Part
 
 from troth import Memory, NotFound, TrothError
-from troth.kit import AnyMemory, Bridge, Entry, Said, User, WhoFrom, caller, explain, off_loop, strip_blocks
-from troth_adk._turn import is_from_user, runs_as_a_tool, text_of, user_of
+from troth.kit import (
+    AnyMemory,
+    Bridge,
+    Capture,
+    Entry,
+    Said,
+    User,
+    WhoFrom,
+    caller,
+    explain,
+    inside_a_tool,
+    off_loop,
+    strip_blocks,
+)
+from troth_adk._turn import runs_as_a_tool, said_in, text_of, user_of
 
 logger = logging.getLogger("troth")
 
@@ -27,6 +41,9 @@ class TrothMemoryService(BaseMemoryService):
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the `Session`, says whom it's about. Outside a run, it may hold only the app and user.
         read_later: Read each message in the background. Until then it's recalled as a note.
+        capture: Of a session, True stores the user's turns and final replies, "user" only the user's,
+            "all" tool results too, and False nothing.
+        shared: Other users whose memories are searched too.
         uri: In place of `memory`, from `--memory_service_uri`. What follows "://" is the memory's target.
         agents_dir: ADK passes it with `uri`. It isn't used.
     """
@@ -37,12 +54,14 @@ class TrothMemoryService(BaseMemoryService):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
         uri: str | None = None,
         agents_dir: str | None = None,
     ) -> None:
         if memory is None:
             memory = Memory(uri and (uri.split("://", 1)[-1] or None))
-        self._bridge = Bridge(memory, who=who, read_later=read_later)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
 
     async def add_session_to_memory(self, session: Session) -> None:
         await _add_events(user_of(self._bridge, session), session.events)
@@ -56,7 +75,7 @@ class TrothMemoryService(BaseMemoryService):
         session_id: str | None = None,
         custom_metadata: Mapping[str, object] | None = None,
     ) -> None:
-        await _add_events(self._user(app_name, user_id), events)
+        await _add_events(self._user(app_name, user_id, session_id), events)
 
     async def add_memory(
         self,
@@ -68,22 +87,27 @@ class TrothMemoryService(BaseMemoryService):
     ) -> None:
         """An entry is the user's word, unless a tool adds it or its author or role says otherwise."""
         user, context = self._user(app_name, user_id), _calling_context()
-        in_a_tool = context and (context.function_call_id or runs_as_a_tool(context.get_invocation_context()))
+        in_a_tool = inside_a_tool() or (
+            context and (context.function_call_id or runs_as_a_tool(context.get_invocation_context()))
+        )
         for entry in memories:
             said = Said(text_of(entry.content), entry.id, _time(entry.timestamp))
             author = None if entry.author in ("user", user_id, user.source) else entry.author
             if not (author or in_a_tool or entry.content.role == "model"):
-                await user.acapture([said])
+                await replace(user, captures=True).acapture([said])
             elif text := strip_blocks(said.text):
                 await user.memory.as_async().remember(
-                    text, source=author or "agent", origin="inferred", said_at=said.at
+                    text, source=author or "agent", origin="inferred", said_at=said.at, thread=user.thread
                 )
 
     async def search_memory(self, *, app_name: str, user_id: str, query: str) -> SearchMemoryResponse:
+        preloading = caller("google.adk.tools.preload_memory_tool")
+        context = preloading and preloading.get("tool_context")
+        seen = [*(text_of(event.content) for event in context.session.events), query] if context else []
         try:
-            found = await off_loop(self._user(app_name, user_id).entries, query)
+            found = await off_loop(self._user(app_name, user_id).entries, query, seen=seen)
         except TrothError as error:
-            if caller("google.adk.tools.preload_memory_tool") is None:
+            if preloading is None:
                 raise
             # That tool would carry on as if nothing were known.
             return SearchMemoryResponse(memories=[MemoryEntry(content=_content(explain(error)))])
@@ -101,9 +125,11 @@ class TrothMemoryService(BaseMemoryService):
         """Erases for good all that this app holds about the user."""
         await self._user(app_name, user_id).memory.as_async().erase(everything=True, all_scopes=False)
 
-    def _user(self, app_name: str, user_id: str) -> User:
+    def _user(self, app_name: str, user_id: str, session_id: str | None = None) -> User:
         context = _calling_context()
-        session = context.session if context else Session(id="", app_name=app_name, user_id=user_id)
+        session = (
+            context.session if context else Session(id=session_id or "", app_name=app_name, user_id=user_id)
+        )
         return user_of(self._bridge, session)
 
 
@@ -115,9 +141,9 @@ async def _add_events(user: User, events: Sequence[Event]) -> None:
     now = user.now()
     await user.acapture(
         [
-            Said(text_of(event.content), event.id, min(now, datetime.fromtimestamp(event.timestamp, UTC)))
+            said._replace(at=min(now, datetime.fromtimestamp(event.timestamp, UTC)))
             for event in events
-            if is_from_user(event)
+            for said in said_in(event)
         ]
     )
 
@@ -135,11 +161,10 @@ def _time(timestamp: str | None) -> datetime | None:
     return None
 
 
-def _content(text: str) -> Content:
-    return Content(role="user", parts=[Part(text=text)])
+def _content(text: str, role: str = "user") -> Content:
+    return Content(role=role, parts=[Part(text=text)])
 
 
 def _native(entry: Entry) -> MemoryEntry:
-    return MemoryEntry(
-        id=entry.id, content=_content(entry.text), author=entry.source, timestamp=entry.said_at.isoformat()
-    )
+    content = _content(entry.text, "model" if entry.role == "assistant" else "user")
+    return MemoryEntry(id=entry.id, content=content, author=entry.source, timestamp=entry.said_at.isoformat())

@@ -10,8 +10,20 @@ from crewai.memory.unified_memory import Memory
 from pydantic import PrivateAttr
 
 from troth import InvalidInput, NotFound, TrothError
-from troth.kit import AnyMemory, Bridge, Entry, User, WhoFrom, explain, outage_block, strip_blocks, toolset
-from troth_crewai._turn import building_a_prompt, in_a_tool, new_turn, user_of
+from troth.kit import (
+    AnyMemory,
+    Bridge,
+    Capture,
+    Entry,
+    User,
+    WhoFrom,
+    explain,
+    outage_block,
+    strip_blocks,
+    toolset,
+)
+from troth_crewai._replies import expect_reply, take_reply
+from troth_crewai._turn import building_a_prompt, in_a_tool, new_turn, request_texts, user_of
 
 # A checkpoint is restored as a stock Memory with these fields, which must reach no default provider.
 NO_PROVIDERS: dict[str, Any] = {"storage": None, "embedder": {"provider": "troth"}, "llm": "none/none"}
@@ -19,13 +31,15 @@ _NO_BUDGET = 10**9
 
 
 class TrothMemory(Memory):
-    """Stores a task's text as the user's word, and shows the agent what holds. Results aren't stored.
+    """Stores a task's text as the user's word and its result as the agent's, and shows what holds.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given a `Run`, says whom it's about.
         read_later: Read each task in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores tasks and their results, "user" only the tasks, "all" tool results too,
+            and False nothing.
+        shared: Other users whose memories are recalled too.
         read_only: CrewAI's own switch, which stops `remember` and the `save_to_memory` tool as well.
     """
 
@@ -37,11 +51,12 @@ class TrothMemory(Memory):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
-        capture: bool = True,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
         read_only: bool = False,
     ) -> None:
         super().__init__(read_only=read_only, **NO_PROVIDERS)
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
 
     def recall(
         self,
@@ -53,11 +68,15 @@ class TrothMemory(Memory):
         **__: Any,
     ) -> list[MemoryMatch]:
         """For a prompt, it captures the task and returns one match, the block. Otherwise, one per entry."""
+        if building_a_prompt():
+            expect_reply(None, [])
         try:
             user = self._user(scope)
             if not building_a_prompt():
                 return _matches(map(_record, user.entries(query, limit=limit)))
-            block = user.recall(query, after=[] if self.read_only else new_turn())
+            said = [] if self.read_only else new_turn()
+            expect_reply(user, said)
+            block = user.recall(query, after=said, seen=request_texts())
         except Exception as error:
             if not (building_a_prompt() or in_a_tool()):
                 raise
@@ -65,7 +84,8 @@ class TrothMemory(Memory):
         return _matches([MemoryRecord(content=block)] if block else [])
 
     def extract_memories(self, content: str) -> list[str]:
-        """Nothing: the task is stored already, and the agent's result isn't the user's word."""
+        """Stores a finished task's result as the agent's turn. It returns nothing, so no fact comes of it."""
+        take_reply(content)
         return []
 
     def remember(self, content: str, *args: Any, **options: Any) -> MemoryRecord | None:

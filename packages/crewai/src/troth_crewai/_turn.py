@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any
 
 from crewai.agents.agent_builder.base_agent import BaseAgent
@@ -28,7 +29,10 @@ def user_of(bridge: Bridge) -> User:
     variables = caller(_AGENT, *_TOOL_RUNNERS) or {}
     owner = variables.get("self")
     agent = owner if isinstance(owner, BaseAgent) else getattr(owner, "agent", variables.get("agent"))
-    return bridge.user(Run(agent, getattr(getattr(agent, "crew", None), "_inputs", None) or {}))
+    crew = getattr(agent, "crew", None)
+    # CrewAI has conversations only in a flow. Otherwise one crew's kickoffs, or one agent's, count as one.
+    thread = capture_execution_context().flow_id or getattr(crew or agent, "id", None)
+    return bridge.user(Run(agent, getattr(crew, "_inputs", None) or {}), thread=thread)
 
 
 def building_a_prompt() -> bool:
@@ -58,6 +62,24 @@ def new_turn() -> list[Said]:
         return [Said(messages)]
     latest = unanswered(messages, lambda each: each.get("role") == "assistant")
     return [Said(message_content_text(each)) for each in latest if each.get("role") == "user"]
+
+
+def request_texts() -> list[str]:
+    """What the prompt that is being built holds already: a transcript, or the results of earlier tasks."""
+    variables = caller(_AGENT) or {}
+    if task := variables.get("task"):
+        tasks = getattr(getattr(variables.get("self"), "crew", None), "tasks", None) or []
+        earlier = list(takewhile(lambda each: each is not task, tasks))
+        context = task.context if isinstance(task.context, list) else earlier if task.context else []
+        return [each.output.raw for each in context if each.output]
+    messages = variables.get("messages", [])
+    return [] if isinstance(messages, str) else [message_content_text(each) for each in messages]
+
+
+def running() -> tuple[BaseAgent | None, Any]:
+    """The agent whose prompt is being built, and its task, if it has one."""
+    variables = caller(_AGENT) or {}
+    return variables.get("self"), variables.get("task")
 
 
 def _open_events() -> list[tuple[str, str]]:

@@ -1,54 +1,132 @@
-"""Capture and recall around each model call."""
+"""Capture and recall around each model call: in `create_agent`, and in a graph built by hand."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any
 
-from langchain.agents.middleware import AgentMiddleware, ModelResponse
-from langchain_core.messages import SystemMessage
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AnyMessage, BaseMessage, SystemMessage, convert_to_messages
+from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
-from troth.kit import AnyMemory, Bridge, WhoFrom
-from troth_langgraph._turn import Request, new_turn, query_of, user_of
+from troth import InvalidInput
+from troth.kit import AnyMemory, Bridge, Capture, Placement, Said, WhoFrom
+from troth_langgraph._request import Prompt
+from troth_langgraph._speaker import watch_tools
+from troth_langgraph._turn import final_reply, new_turn, user_of
 
+Request = ModelRequest[Any]
 Response = ModelResponse[Any]
+Update = dict[str, list[BaseMessage]]
 
 
 class TrothMiddleware(AgentMiddleware[Any, Any]):
-    """Stores what the user says, and shows the model what holds. Nothing enters the thread's history.
+    """Stores each turn, and shows the model what holds. Nothing enters the thread's history.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the run's `Runtime`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores the user's turns and final replies, "user" only the user's, "all" tool
+            results too, and False nothing.
+        shared: Other users whose memories are recalled too.
     """
 
     def __init__(
-        self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False, capture: bool = True
+        self,
+        memory: AnyMemory,
+        *,
+        who: WhoFrom | None = None,
+        read_later: bool = False,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
     ) -> None:
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        watch_tools()
 
+    # The reply is stored here too. `after_agent` would add a node, and so a step to each stream of updates.
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
-        user = user_of(self._bridge)
-        block = user.recall(query_of(request), after=new_turn(request, user))
-        return handler(_showing(block, request))
+        user, prompt = user_of(self._bridge), Prompt(request.model, request.messages, request.model_settings)
+        placement = user.place(prompt.said, after=new_turn(_state(request), user), chained=prompt.is_chained)
+        response = handler(_showing(request, prompt, placement))
+        user.capture_reply(_reply(request, response))
+        return response
 
     async def awrap_model_call(
         self, request: Request, handler: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        user = user_of(self._bridge)
-        block = await user.arecall(query_of(request), after=new_turn(request, user))
-        return await handler(_showing(block, request))
+        user, prompt = user_of(self._bridge), Prompt(request.model, request.messages, request.model_settings)
+        turn = new_turn(_state(request), user)
+        placement = await user.aplace(prompt.said, after=turn, chained=prompt.is_chained)
+        response = await handler(_showing(request, prompt, placement))
+        await user.acapture_reply(_reply(request, response))
+        return response
 
 
-def _showing(block: str, request: Request) -> Request:
-    """Puts the block at the end of the one system message, so that the prompt stays a stable prefix."""
-    if not block:
-        return request
-    prompt, messages = request.system_message, request.messages
-    if prompt is None and messages and isinstance(messages[0], SystemMessage):
-        prompt, messages = messages[0], messages[1:]
-    if prompt is None:
-        return request.override(system_message=SystemMessage(block))
-    old = prompt.content
-    content = f"{old}\n\n{block}" if isinstance(old, str) else [*old, {"type": "text", "text": block}]
-    return request.override(system_message=prompt.model_copy(update={"content": content}), messages=messages)
+class TrothNode(RunnableLambda[Any, Update]):
+    """A `StateGraph` node that calls the model on the state's `messages`, with memory, and adds its reply.
+
+    Args:
+        memory: A `Memory` or an `AsyncMemory`.
+        llm: A chat model, with any tools bound.
+        prompt: The system prompt, or a function of the state that returns it.
+
+    The other arguments are those of `TrothMiddleware`.
+    """
+
+    def __init__(
+        self,
+        memory: AnyMemory,
+        llm: Runnable[LanguageModelInput, BaseMessage],
+        *,
+        prompt: str | SystemMessage | Callable[[Any], str | SystemMessage] | None = None,
+        who: WhoFrom | None = None,
+        read_later: bool = False,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
+    ) -> None:
+        if not isinstance(llm, Runnable):
+            raise InvalidInput(f"llm: must be a LangChain chat model, not {type(llm).__name__}")
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        self._llm, self._system = llm, prompt
+        watch_tools()
+        super().__init__(self._call, self._acall, name="troth")
+
+    def _call(self, state: Any, config: RunnableConfig) -> Update:
+        user, (messages, prompt) = user_of(self._bridge), self._read(state)
+        turn = new_turn(messages, user, is_a_node=True)
+        placement = user.place(prompt.said, after=turn, chained=prompt.is_chained)
+        reply = self._llm.invoke(prompt.messages(placement), config, **prompt.settings(placement))
+        user.capture_reply(final_reply(messages, [reply]))
+        return {"messages": [reply]}
+
+    async def _acall(self, state: Any, config: RunnableConfig) -> Update:
+        user, (messages, prompt) = user_of(self._bridge), self._read(state)
+        turn = new_turn(messages, user, is_a_node=True)
+        placement = await user.aplace(prompt.said, after=turn, chained=prompt.is_chained)
+        reply = await self._llm.ainvoke(prompt.messages(placement), config, **prompt.settings(placement))
+        await user.acapture_reply(final_reply(messages, [reply]))
+        return {"messages": [reply]}
+
+    def _read(self, state: Any) -> tuple[list[AnyMessage], Prompt]:
+        given = state.get("messages") if isinstance(state, Mapping) else getattr(state, "messages", None)
+        if given is None:
+            raise InvalidInput("TrothNode needs a state with `messages`, such as MessagesState")
+        messages: list[Any] = convert_to_messages(given)
+        system = self._system(state) if callable(self._system) else self._system
+        first = [SystemMessage(system) if isinstance(system, str) else system] if system else []
+        return messages, Prompt(self._llm, [*first, *messages], {})
+
+
+def _state(request: Request) -> list[AnyMessage]:
+    """Not the request's own messages, into which other middleware may have put text."""
+    return request.state.get("messages") or request.messages
+
+
+def _showing(request: Request, prompt: Prompt, placement: Placement) -> Request:
+    settings = request.model_settings | prompt.settings(placement)
+    return request.override(messages=prompt.messages(placement), model_settings=settings)
+
+
+def _reply(request: Request, response: Response) -> list[Said]:
+    is_structured = response.structured_response is not None
+    return final_reply(_state(request), response.result, is_structured=is_structured)

@@ -4,7 +4,7 @@ import math
 import operator
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from langgraph.store.base import ListNamespacesOp, MatchCondition, SearchOp, get_text_at_path
@@ -14,6 +14,8 @@ from troth import Fact, InvalidInput
 _ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
 _STEM_CHARS = 5
 
+Similarity = Callable[[str, Sequence[str]], list[float]]
+
 
 def list_namespaces(op: ListNamespacesOp, facts: Sequence[Fact]) -> list[tuple[str, ...]]:
     conditions = op.match_conditions or ()
@@ -21,7 +23,9 @@ def list_namespaces(op: ListNamespacesOp, facts: Sequence[Fact]) -> list[tuple[s
     return sorted({each[: op.max_depth] for each in fitting})[op.offset : op.offset + op.limit]
 
 
-def search(op: SearchOp, facts: Sequence[Fact]) -> list[tuple[Fact, float | None]]:
+def search(
+    op: SearchOp, facts: Sequence[Fact], similarity: Similarity | None
+) -> list[tuple[Fact, float | None]]:
     """One page of items with their scores: best first, and otherwise by namespace, oldest first."""
     by_namespace: dict[tuple[str, ...], list[Fact]] = {}
     for fact in sorted(facts, key=lambda fact: fact.value["created_at"]):
@@ -31,10 +35,16 @@ def search(op: SearchOp, facts: Sequence[Fact]) -> list[tuple[Fact, float | None
         for namespace, group in by_namespace.items()
         if namespace[: len(op.namespace_prefix)] == tuple(op.namespace_prefix)
         for fact in group
-        if all(_matches(fact.value["value"].get(name), wanted) for name, wanted in (op.filter or {}).items())
+        if all(
+            _matches(_field(fact.value["value"], name), wanted) for name, wanted in (op.filter or {}).items()
+        )
     ]
-    scores = _scores(op.query, found) if op.query else [None] * len(found)
-    ranked = sorted(zip(found, scores, strict=True), key=lambda pair: 1 if pair[1] is None else -pair[1])
+    scores: Sequence[float | None] = [None] * len(found)
+    if op.query:
+        scores = _by_meaning(op.query, found, similarity) if similarity else _by_words(op.query, found)
+    ranked = sorted(
+        zip(found, scores, strict=True), key=lambda pair: math.inf if pair[1] is None else -pair[1]
+    )
     return ranked[op.offset : op.offset + op.limit]
 
 
@@ -48,6 +58,14 @@ def _fits(namespace: tuple[str, ...], condition: MatchCondition) -> bool:
     return len(namespace) >= size and all(
         wanted in ("*", label) for wanted, label in zip(condition.path, labels, strict=True)
     )
+
+
+def _field(value: Any, name: str) -> Any:
+    """ "a.b" is the field b of the object a, unless a field has that very name."""
+    if not isinstance(value, dict):
+        return None
+    head, dot, rest = name.partition(".")
+    return _field(value.get(head), rest) if dot and name not in value else value.get(name)
 
 
 def _matches(value: Any, wanted: Any) -> bool:
@@ -72,19 +90,28 @@ def _compare(value: Any, name: str, operand: Any) -> bool:
         return isinstance(value, str) and isinstance(operand, str) and _ORDERINGS[name](value, operand)
 
 
-def _scores(query: str, facts: Sequence[Fact]) -> Sequence[float | None]:
+def _by_meaning(query: str, facts: Sequence[Fact], similarity: Similarity) -> list[float | None]:
+    """As in LangGraph's own stores, an item scores as its closest indexed field does."""
+    fields = [_texts(fact) for fact in facts]
+    scores = iter(similarity(query, [text for texts in fields for text in texts]))
+    return [max([next(scores) for _ in texts], default=None) for texts in fields]
+
+
+def _by_words(query: str, facts: Sequence[Fact]) -> Sequence[float | None]:
     """The share of the query's words that each item has, rare words counting for more."""
     wanted = _terms(query)
-    shared = [None if fact.value["index"] is False else wanted & _terms(_text(fact)) for fact in facts]
+    shared = [
+        None if fact.value["index"] is False else wanted & _terms(" ".join(_texts(fact))) for fact in facts
+    ]
     counts = Counter(term for terms in shared for term in terms or ())
     weights = {term: math.log(1 + len(facts) / (counts[term] or 1)) for term in wanted}
     total = math.fsum(weights.values()) or 1
     return [None if terms is None else math.fsum(weights[term] for term in terms) / total for terms in shared]
 
 
-def _text(fact: Fact) -> str:
-    paths = fact.value["index"] or ["$"]
-    return " ".join(text for path in paths for text in get_text_at_path(fact.value["value"], path))
+def _texts(fact: Fact) -> list[str]:
+    paths = [] if fact.value["index"] is False else fact.value["index"] or ["$"]
+    return [text for path in paths for text in get_text_at_path(fact.value["value"], path) if text.strip()]
 
 
 def _terms(text: str) -> set[str]:

@@ -1,9 +1,10 @@
 """LangGraph's key-value store, kept on the ledger."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from copy import deepcopy
 from datetime import timedelta
+from itertools import takewhile
 from typing import Any
 
 from blake3 import blake3
@@ -20,8 +21,9 @@ from langgraph.store.base import (
     TTLConfig,
 )
 
-from troth import Claim, Denied, Fact, InvalidInput
+from troth import Claim, Denied, Fact, InvalidInput, MissingUser
 from troth.kit import AnyMemory, Bridge, User, WhoFrom, off_loop
+from troth_langgraph._compat import signed_in_to_server
 from troth_langgraph._search import list_namespaces, search
 from troth_langgraph._turn import user_of
 
@@ -35,23 +37,34 @@ class TrothStore(BaseStore):
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the run's `Runtime`, says whom it's about.
         ttl: LangGraph's `default_ttl`, in minutes, and `refresh_on_read`. Expiry needs no sweep.
+        user_from: Given a namespace or a search's prefix, returns the user's id where nothing else does.
     """
 
     supports_ttl = True
 
     def __init__(
-        self, memory: AnyMemory, *, who: WhoFrom | None = None, ttl: TTLConfig | None = None
+        self,
+        memory: AnyMemory,
+        *,
+        who: WhoFrom | None = None,
+        ttl: TTLConfig | None = None,
+        user_from: Callable[[tuple[str, ...]], str | None] | None = None,
     ) -> None:
         self._bridge = Bridge(memory, who=who)
-        self.ttl_config = ttl
+        self.ttl_config, self._user_from = ttl, user_from
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
-        """Reads see the store as it was before the batch, and its writes are one commit."""
-        user, ops = user_of(self._bridge), list(ops)
-        results = [None if isinstance(op, PutOp) else _read(user, op) for op in ops]
-        puts = {_subject(op.namespace, op.key): op for op in ops if isinstance(op, PutOp)}
-        if claims := [claim for subject, op in puts.items() if (claim := _claim(user, subject, op))]:
-            _write(user, claims)
+        """Reads see the store as it was before the batch, and each user's writes are one commit."""
+        results: list[Result] = []
+        puts: dict[str | None, tuple[User, dict[str, PutOp]]] = {}
+        for op in ops:
+            user = self._user(_namespace_of(op))
+            if isinstance(op, PutOp):
+                puts.setdefault(user.memory.user_id, (user, {}))[1][_subject(op.namespace, op.key)] = op
+            results.append(None if isinstance(op, PutOp) else _read(user, op, self._bridge))
+        for user, own in puts.values():
+            if claims := [claim for subject, op in own.items() if (claim := _claim(user, subject, op))]:
+                _write(user, claims)
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
@@ -59,12 +72,27 @@ class TrothStore(BaseStore):
 
     def history(self, namespace: tuple[str, ...], key: str) -> list[Item]:
         """Every value that was put under a key, oldest first, whether or not it still holds."""
-        facts = user_of(self._bridge).memory.history(_subject(namespace, key), _SLOT)
+        facts = self._user(namespace).memory.history(_subject(namespace, key), _SLOT)
         return [Item(**_fields(fact)) for fact in facts]
 
     def erase(self, namespace: tuple[str, ...], key: str) -> None:
         """Removes an item and its history for good, where `delete` only ends it."""
-        user_of(self._bridge).memory.erase(_subject(namespace, key), _SLOT)
+        self._user(namespace).memory.erase(_subject(namespace, key), _SLOT)
+
+    def _user(self, namespace: tuple[str, ...]) -> User:
+        try:
+            return user_of(self._bridge, signed_in_to_server())
+        except MissingUser:
+            if self._user_from is None:
+                raise
+            return user_of(self._bridge, self._user_from(namespace))
+
+
+def _namespace_of(op: Op) -> tuple[str, ...]:
+    if isinstance(op, ListNamespacesOp):
+        prefix = next((each.path for each in op.match_conditions or () if each.match_type == "prefix"), ())
+        return tuple(takewhile(lambda label: label != "*", prefix))
+    return tuple(op.namespace_prefix if isinstance(op, SearchOp) else op.namespace)
 
 
 def _subject(namespace: tuple[str, ...], key: str) -> str:
@@ -73,14 +101,16 @@ def _subject(namespace: tuple[str, ...], key: str) -> str:
 
 
 def _fields(fact: Fact) -> dict[str, Any]:
-    return {name: deepcopy(fact.value[name]) for name in Item.__slots__}
+    return {
+        name: deepcopy(fact.value[name]) for name in ("value", "key", "namespace", "created_at", "updated_at")
+    }
 
 
 def _current(user: User, subject: str) -> Fact | None:
     return next(iter(user.memory.get(subject, _SLOT).facts), None)
 
 
-def _read(user: User, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
+def _read(user: User, op: GetOp | SearchOp | ListNamespacesOp, bridge: Bridge) -> Result:
     if isinstance(op, GetOp):
         fact = _current(user, _subject(op.namespace, op.key))
         if fact and op.refresh_ttl:
@@ -90,7 +120,7 @@ def _read(user: User, op: GetOp | SearchOp | ListNamespacesOp) -> Result:
     facts = [fact for fact in user.memory.facts(predicate=_SLOT) if isinstance(fact.value, dict)]
     if isinstance(op, ListNamespacesOp):
         return list_namespaces(op, facts)
-    found = search(op, facts)
+    found = search(op, facts, bridge.similarity)
     if op.refresh_ttl:
         _renew(user, [fact for fact, _ in found])
     return [SearchItem(**_fields(fact), score=score) for fact, score in found]

@@ -1,57 +1,94 @@
 """Whose turn it is in LangGraph, and which words are theirs."""
 
+import json
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-from langchain.agents.middleware import ModelRequest
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage
 from langgraph.config import get_config
 from langgraph.runtime import Runtime, get_runtime
 
 from troth.kit import Bridge, Said, User, unanswered, user_id_in
+from troth_langgraph._compat import is_summary, outer_nodes
 
-Request = ModelRequest[Any]
 
-
-def user_of(bridge: Bridge) -> User:
-    """The user of the run in progress. `who` is given its `Runtime`, which is empty outside a graph."""
-    runtime: Runtime[Any]
+def current_run() -> tuple[Runtime[Any], dict[str, Any]]:
+    """The `Runtime` and the `configurable` of the run in progress. Both are empty outside a graph."""
     try:
-        runtime, configurable = get_runtime() or Runtime(), get_config()["configurable"]
+        return get_runtime() or Runtime(), get_config()["configurable"]
     except (RuntimeError, KeyError):
-        runtime, configurable = Runtime(), {}
+        return Runtime(), {}
+
+
+def user_of(bridge: Bridge, otherwise: str | None = None) -> User:
+    """The user of the run in progress. `who` is given its `Runtime`."""
+    runtime, configurable = current_run()
     signed_in = runtime.server_info and runtime.server_info.user
     ids = (
-        signed_in.identity if signed_in else None,  # first, since a server's client chooses the other two
+        signed_in.identity if signed_in else None,  # first, since a server's client chooses the others
         user_id_in(runtime.context),
         configurable.get("user_id"),
+        otherwise,
     )
-    return bridge.user(runtime, user_id=next((each for each in ids if each is not None), None))
+    user_id = next((each for each in ids if each is not None), None)
+    user = bridge.user(runtime, user_id=user_id, thread=configurable.get("thread_id"))
+    # A tool that began before any Troth memory was in use has no mark but its node's usual name.
+    return replace(user, captures=False) if "tools" in _outer_nodes(runtime) else user
 
 
 def text_of(message: BaseMessage) -> str:
     """`message.text` would run the last word of one part into the first of the next."""
+    if isinstance(message.content, str):
+        return message.content
     return "\n".join(part["text"] for part in message.content_blocks if part["type"] == "text")
 
 
-def query_of(request: Request) -> str:
-    return next((text_of(each) for each in reversed(request.messages) if isinstance(each, HumanMessage)), "")
+def said(message: BaseMessage) -> Said:
+    if isinstance(message, HumanMessage):
+        return Said(text_of(message), message.id)
+    if isinstance(message, ToolMessage):
+        return Said(text_of(message), message.id or message.tool_call_id, role="tool", name=message.name)
+    return Said(text_of(message), message.id, role="assistant", name=message.name)
 
 
-def new_turn(request: Request, user: User) -> list[Said]:
-    """Only the last turn, because a transcript that the caller keeps gets new ids on each run."""
-    info = request.runtime.execution_info if request.runtime else None
-    *outer_nodes, _ = (info.checkpoint_ns if info else "").split("|")
-    if any(node.startswith("tools:") for node in outer_nodes):
-        return []  # inside another agent's tool, the human message is one that a model wrote
-    # From the state, because other middleware may have put text of its own into the request.
-    messages = list(request.state.get("messages") or request.messages)
-    while outer_nodes and messages and not _is_from(user, messages[-1]):
-        messages.pop()  # in a larger graph, other agents may have spoken since the user did
-    latest = unanswered(messages, lambda each: isinstance(each, AIMessage))
-    return [Said(text_of(each), each.id) for each in latest if _is_from(user, each)]
+def new_turn(state: Sequence[BaseMessage], user: User, *, is_a_node: bool = False) -> list[Said]:
+    """The user's last messages, and the last tool results.
+
+    Only these, because a transcript that the caller keeps gets new ids on each run.
+    """
+    messages = list(state)
+    results = [each for each in unanswered(messages, _is_a_reply) if isinstance(each, ToolMessage)]
+    # In a larger graph, other agents may have spoken since the user did. The id keeps it to one copy.
+    if is_a_node or _outer_nodes(current_run()[0]):
+        while messages and messages[-1].id and not _is_from(user, messages[-1]):
+            messages.pop()
+    return [
+        *(said(each) for each in unanswered(messages, _is_a_reply) if _is_from(user, each)),
+        *map(said, results),
+    ]
+
+
+def final_reply(
+    request: Sequence[BaseMessage], result: Sequence[BaseMessage], *, is_structured: bool = False
+) -> list[Said]:
+    """It goes by its question's id, since a retry or a replay gives the same reply a new one."""
+    reply = next((each for each in result if isinstance(each, AIMessage)), None)
+    if reply is None or reply.invalid_tool_calls or (reply.tool_calls and not is_structured):
+        return []
+    text = json.dumps(reply.tool_calls[0]["args"], ensure_ascii=False) if reply.tool_calls else text_of(reply)
+    question = next((each.id for each in reversed(request) if isinstance(each, HumanMessage)), None)
+    return [Said(text, question or reply.id, role="assistant", name=reply.name)]
+
+
+def _outer_nodes(runtime: Runtime[Any]) -> list[str]:
+    return outer_nodes(runtime.execution_info.checkpoint_ns) if runtime.execution_info else []
+
+
+def _is_a_reply(message: BaseMessage) -> bool:
+    return isinstance(message, AIMessage)
 
 
 def _is_from(user: User, message: BaseMessage) -> bool:
     """Summaries, and by custom other agents' reports, are human messages too: marked, or named."""
-    is_summary = "lc_source" in message.additional_kwargs
-    return isinstance(message, HumanMessage) and not is_summary and user.goes_by(message.name)
+    return isinstance(message, HumanMessage) and not is_summary(message) and user.goes_by(message.name)

@@ -75,4 +75,4 @@ def _decision(answer: object) -> object:
 
 def _is_about(line: str, change: Change) -> bool:
     """The line that said "not applied" is no longer true."""
-    return f"troth approve {change.id}" in line
+    return f"[id {change.id}]" in line

@@ -1,9 +1,10 @@
 """The adapter kit over HTTP, so that an adapter in another language gives a model the very same text."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 from starlette.requests import Request
@@ -13,7 +14,7 @@ from starlette.routing import Route
 from troth import TrothError
 from troth._service import Address, Id, Mutation, Operation, adapter, checked, input_error, view_through
 from troth._service.engine import Grant, LocalTransport
-from troth.kit import BadToolCall, Guard, Need, Said, User, explain, toolset
+from troth.kit import BadToolCall, Bridge, Capture, Guard, Need, Said, User, explain, toolset
 from troth_server._limits import limited
 from troth_server._service import Service, bearer
 
@@ -64,19 +65,32 @@ class KitMessage:
     text: str
     id: str
     """With the same text, it is stored once however often it's sent."""
+    role: Literal["user", "assistant", "tool"] = "user"
+    name: str | None = None
 
 
 @checked
 class KitTurn(_Call):
-    """Stores what the user just said, and returns the memory block for the query."""
+    """Stores what was just said, and returns the memory block for the query."""
 
     source: Id
     said: list[KitMessage]
-    query: str
+    query: str | None
+    """Null only stores, as for a reply."""
+    thread: str | None = None
+    capture: Capture = True
+    shared: Sequence[Id] = ()
+    seen: Sequence[str] = ()
+    """The texts of the request's messages, oldest first. They aren't shown again."""
 
     def answer(self, line: _Line) -> _Reply:
-        said = [Said(message.text, message.id) for message in self.said]
-        return _Reply(self.user(line, self.source).recall(self.query, after=said))
+        bridge = Bridge(self.user(line).memory, capture=self.capture, shared=self.shared)
+        user = replace(bridge.user(thread=self.thread), source=self.source)
+        said = [Said(each.text, each.id, role=each.role, name=each.name) for each in self.said]
+        if self.query is None:
+            user.capture(said)
+            return _Reply("")
+        return _Reply(user.recall(self.query, after=said, seen=self.seen))
 
 
 @checked
@@ -88,12 +102,13 @@ class KitTool(_Call):
     source: Id
     origin: str
     idempotency_key: Id
+    shared: Sequence[Id] = ()
 
     def answer(self, line: _Line) -> _Reply:
         line.idempotency_key = self.idempotency_key
         [tool] = toolset(source=self.source, origin=self.origin, include=[self.name])
         try:
-            return _Reply(tool.run(self.user(line), self.arguments))
+            return _Reply(tool.run(replace(self.user(line), shared=self.shared), self.arguments))
         except BadToolCall as mistake:
             return _Reply(explain(mistake), failed=True)
 

@@ -2,7 +2,9 @@
 
 import pytest
 
-pytest.register_assert_rewrite(*(f"{__name__}.{name}" for name in ("_cell", "_memory", "_safety", "_fit")))
+pytest.register_assert_rewrite(
+    *(f"{__name__}.{name}" for name in ("_cell", "_memory", "_safety", "_fit", "_conversations"))
+)
 
 from troth.testing.conformance._suite import ROWS, Conformance  # noqa: E402
 

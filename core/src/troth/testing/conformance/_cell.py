@@ -27,10 +27,10 @@ ALICE, BOB = "alice@example.com", "bob@example.com"
 SCOPE = "shared"  # named, because some frameworks would otherwise bring a scope of their own
 
 
-def row(number: int, only: str | None = None) -> Callable[[T], T]:
-    """Puts a test in a row of the matrix, in both modes or `only` in one."""
+def row(number: int, only: str | None = None, *, option: str | None = None) -> Callable[[T], T]:
+    """Puts a test in a row of the matrix, in both modes or `only` in one. A driver opts into an `option`."""
     modes = pytest.mark.parametrize("mode", [only] if only else ["backend", "tools"])
-    return lambda test: pytest.mark.row(number)(modes(test))  # type: ignore[return-value]
+    return lambda test: pytest.mark.row(number, option=option)(modes(test))  # type: ignore[return-value]
 
 
 def refund(account: str) -> str:

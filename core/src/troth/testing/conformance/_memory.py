@@ -103,7 +103,7 @@ class Remembering:
         assert saved.count("Silver") <= 1
 
     @row(4)
-    def test_replies_thoughts_and_tool_results_are_not_stored(self, cell: Cell) -> None:
+    def test_replies_thoughts_and_tool_results_are_never_the_users_word(self, cell: Cell) -> None:
         def look_up(topic: str) -> str:
             """Searches the web."""
             return "I live in Quito."
@@ -113,7 +113,9 @@ class Remembering:
         assert "Quito" in agent.send(turn, ToolCall("look_up", {"topic": "me"}), reply)[-1].text
         agent.send(turn)  # some frameworks hand over a reply only with the next turn
         assert cell.said() == []
-        assert cell.alice.recall("live Quito Hanoi Paris").notes == []
+        stored = cell.alice.messages()
+        assert not any("Paris" in each.text for each in stored if each.role != "assistant")
+        assert not any(word in each.text for each in stored for word in ("Quito", "Hanoi", OPEN))
 
     @row(4)
     def test_another_agent_is_not_the_user(self, cell: Cell) -> None:
@@ -121,6 +123,7 @@ class Remembering:
         cell.wait(agent.driver.delegate(Turn(["I live in Paris."], ALICE), cell.model))
         assert any("I live in Paris." in request.text for request in cell.model.requests)
         assert cell.said() == []
+        assert not any("Paris" in each.text for each in cell.alice.messages() if each.source == "user")
 
     @row(4)
     def test_the_block_is_not_stored_again(self, cell: Cell) -> None:
@@ -139,7 +142,8 @@ class Remembering:
         [held] = cell.alice.pending()
         assert (held.source, held.origin) == ("agent", "inferred")
         assert "not applied" in result
-        assert f"troth approve {held.id}" in result
+        assert "a person" in result
+        assert "troth approve" not in result
         assert cell.holds() == ["Berlin"]
 
     @row(5)

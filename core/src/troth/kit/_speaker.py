@@ -1,0 +1,66 @@
+"""Telling a person's message from one that a model wrote for another agent, inside a tool call."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextvars import ContextVar
+from typing import Self
+from weakref import WeakSet
+
+_SHORTEST_QUOTE = 16  # characters; a person's message may well contain a shorter argument
+
+_around: ContextVar[tuple["ToolRun", ...]] = ContextVar("troth.tool_runs", default=())
+_running: WeakSet["ToolRun"] = WeakSet()
+_lock = threading.Lock()
+
+
+class ToolRun:
+    """One call of a tool. An agent that runs inside it stores nothing, since a model wrote its messages.
+
+    Use it in a `with` block around the call, or `start` and `end` it from two hooks.
+
+    Args:
+        arguments: The model's. They give away a message that went to a thread without its context.
+        user_id: Whose run it is, if that is known.
+    """
+
+    def __init__(self, arguments: object = None, user_id: object = None) -> None:
+        self._texts = list(_texts_in(arguments))
+        self._user_id = None if user_id is None else str(user_id)
+
+    def start(self) -> Self:
+        with _lock:
+            _running.add(self)
+        _around.set((*(run for run in _around.get() if run in _running), self))
+        return self
+
+    def end(self) -> None:
+        """It may be called from any thread or task."""
+        with _lock:
+            _running.discard(self)
+
+    def __enter__(self) -> Self:
+        return self.start()
+
+    def __exit__(self, *error: object) -> None:
+        self.end()
+
+
+def inside_a_tool() -> bool:
+    """Whether this code runs inside a `ToolRun`, or in a task or a thread that took its context from one."""
+    return any(run in _running for run in _around.get())
+
+
+def quotes_a_tool_call(text: str, user_id: str | None) -> bool:
+    """Whether a model has passed these words to a tool that is still running, anywhere in this process."""
+    with _lock:
+        runs = [run for run in _running if run._user_id in (None, user_id)]
+    quotes = (quote for run in runs for quote in run._texts)
+    return any(quote == text or (len(quote) >= _SHORTEST_QUOTE and quote in text) for quote in quotes)
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value.strip()
+    elif isinstance(value, Mapping | list | tuple):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from _texts_in(part)
