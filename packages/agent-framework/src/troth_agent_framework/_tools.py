@@ -47,7 +47,7 @@ def _native(tool: Tool, bridge: Bridge) -> FunctionTool:
         except TrothError as error:
             return explain(error)
 
-    return FunctionTool(name=tool.name, description=tool.description, input_model=tool.schema, func=run)
+    return FunctionTool(name=tool.name, description=tool.description, input_model=tool.arguments, func=run)
 
 
 tools = tools_as(_native)

@@ -14,45 +14,15 @@ export const TOOLS = {
           "type": "string"
         },
         "subject": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "Whom or what the fact is about. \"user\" is the person you are talking to."
         },
         "predicate": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "The attribute, such as \"plan\". Reuse the name that memory already has."
         },
         "value": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "integer"
-            },
-            {
-              "type": "number"
-            },
-            {
-              "type": "boolean"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "The value, as the text gives it."
         }
       },
@@ -68,14 +38,7 @@ export const TOOLS = {
       "type": "object",
       "properties": {
         "query": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "What you want to know, in a few words."
         }
       },
@@ -93,14 +56,7 @@ export const TOOLS = {
           "type": "string"
         },
         "predicate": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "The attribute, such as \"plan\". Reuse the name that memory already has."
         }
       },
@@ -124,23 +80,7 @@ export const TOOLS = {
           "type": "string"
         },
         "value": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "integer"
-            },
-            {
-              "type": "number"
-            },
-            {
-              "type": "boolean"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "The one value to end. Without it, all end."
         }
       },
@@ -165,23 +105,7 @@ export const TOOLS = {
           "type": "string"
         },
         "expect": {
-          "anyOf": [
-            {
-              "type": "string"
-            },
-            {
-              "type": "integer"
-            },
-            {
-              "type": "number"
-            },
-            {
-              "type": "boolean"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "type": "string",
           "description": "The value that the action relies on."
         }
       },
@@ -202,17 +126,10 @@ export const TOOLS = {
           "type": "string"
         },
         "ids": {
-          "anyOf": [
-            {
-              "items": {
-                "type": "string"
-              },
-              "type": "array"
-            },
-            {
-              "type": "null"
-            }
-          ],
+          "items": {
+            "type": "string"
+          },
+          "type": "array",
           "description": "The ids of the facts or notes to archive."
         }
       },

@@ -30,6 +30,17 @@ export interface components {
             text: string;
             /** Id */
             id: string;
+            /**
+             * Role
+             * @default user
+             * @enum {string}
+             */
+            role?: "user" | "assistant" | "tool";
+            /**
+             * Name
+             * @default null
+             */
+            name?: string | null;
         };
         /**
          * KitTool
@@ -50,10 +61,15 @@ export interface components {
             origin: string;
             /** Idempotency Key */
             idempotency_key: string;
+            /**
+             * Shared
+             * @default []
+             */
+            shared?: string[];
         };
         /**
          * KitTurn
-         * @description Stores what the user just said, and returns the memory block for the query.
+         * @description Stores what was just said, and returns the memory block for the query.
          */
         KitTurn: {
             /** User Id */
@@ -65,7 +81,27 @@ export interface components {
             /** Said */
             said: components["schemas"]["KitMessage"][];
             /** Query */
-            query: string;
+            query: string | null;
+            /**
+             * Thread
+             * @default null
+             */
+            thread?: string | null;
+            /**
+             * Capture
+             * @default true
+             */
+            capture?: boolean | ("user" | "all");
+            /**
+             * Shared
+             * @default []
+             */
+            shared?: string[];
+            /**
+             * Seen
+             * @default []
+             */
+            seen?: string[];
         };
         /**
          * Need
