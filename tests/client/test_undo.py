@@ -43,7 +43,7 @@ def test_the_earlier_value_holds_again_and_the_record_shows_why(memory, open_mem
 
 def test_a_fact_goes_with_its_repeats_but_a_message_alone(memory):
     memory.remember("I live in Turin.")
-    first, second, third = (memory.remember("I live in Malmo.") for _ in range(3))
+    first, *_ = (memory.remember("I live in Malmo.") for _ in range(3))
     memory.undo(first.messages[0])
     assert memory.get("user", "city").value == "Malmo"
     memory.undo(memory.get("user", "city").facts[0].id)

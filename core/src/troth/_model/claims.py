@@ -120,7 +120,7 @@ class ChatMessage:
 
 
 def _as_chat_message(message: Any) -> Any:
-    """Takes the usual dict, whose `content` or `parts` may be one part or a list, and drops its other keys."""
+    """Takes the usual dict, with text or parts in `content` or `parts`, and drops its other keys."""
     if not isinstance(message, Mapping):
         return message
     content = message.get("content") or message.get("parts") or ""

@@ -11,6 +11,7 @@ from troth._model.errors import InvalidInput
 from troth._model.operations import Address
 from troth._model.proofs import canonical
 from troth._model.requests import Remember
+from troth._model.times import parse_time
 
 _UNSIGNED = ("signature", "idempotency_key", "read", "readings", "dry_run", "capture")
 
@@ -43,8 +44,11 @@ class Signer:
 def statement(said: Claim | Remember, address: Address) -> bytes:
     """The signed bytes. They hold the space and `said_at`, so a copy is no use elsewhere, or later."""
     content = _given(asdict(said))
-    if not content.get("corrects", True):
-        del content["corrects"]
+    for claim in (content, *content.get("claims", ())):
+        if not claim.get("corrects", True):
+            del claim["corrects"]
+    if "said_at" in content:
+        content["said_at"] = parse_time(content["said_at"]).text
     if isinstance(said, Remember) and not isinstance(said.text, str):
         content["text"] = list(map(_given, content["text"]))
     kind = "Claim" if isinstance(said, Claim) else "Remember"

@@ -18,6 +18,7 @@ _SHAPES = re.compile(
         | (?:AKIA|ASIA)[A-Z\d]{16} | AIza[\w-]{30,} | eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]+
         | \d{3}-\d{2}-\d{4} )(?![\w-])
     | ://[^\s/:@]{0,100}:(?P<in_url>[^\s/@]{1,200})@
+    | \bAuthorization:\ Basic\ (?P<basic>[\w+/=]{8,})
     | \bBearer\ (?P<bearer>(?=[\w.~+/-]{0,40}\d)[\w.~+/=-]{12,})
     """,
     re.VERBOSE,
@@ -27,39 +28,56 @@ _CARD = re.compile(
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b")
 
+# A secret with one of these labels may be any word.
 _WORDS = (
-    r"pass(?:word|phrase|wd)|pwd|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|пароль"
+    r"pass(?:word|phrase|wd)s?|pwd?|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|пароль"
     r"|(?:api|access|secret|private|license|licence|recovery|encryption|signing)[ _-]?(?:key|token|secret)"
     r"|(?:auth|bearer|refresh|session|bot)[ _-]?token|client[ _-]?secret|(?:seed|recovery) phrase"
 )
+# With these it has to look like a code.
 _CODES = (
-    r"pin|passcode|cvv2?|cvc|otp|ssn|iban|token|secret|(?:security|verification|recovery|backup|2fa) code"
-    r"|social security|national insurance|(?:tax|national) id|(?:credit|debit) card|driver['’]?s licen[cs]e"
+    r"pin|passcode|cvv2?|cvc|otp|ssn|iban|(?:tax|national) id"
+    r"|(?:security|verification|recovery|backup|2fa|access|door|gate|alarm|unlock) code"
     r"|(?:card|passport|identity|routing|bank account) (?:number|no\b\.?)"
 )
-_LABEL = re.compile(rf"(?<![^\W_])(?:(?P<word>{_WORDS})|{_CODES})(?![^\W_])", re.IGNORECASE)
+# These are also said beside ordinary numbers, as in "max token 4096", so the code has to be a long one.
+_EVERYDAY = (
+    r"token|secret|social security|national insurance|(?:credit|debit|my) card(?! n(?:umber|o\b))"
+    r"|passport|driver['’]?s licen[cs]e"
+)
+_LABEL = re.compile(
+    rf"(?:(?<![^\W_])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))(?:(?P<word>{_WORDS})|{_CODES}|(?P<everyday>{_EVERYDAY}))"
+    r"(?![^\W_])|密码|密碼|パスワード|暗証番号|비밀번호",
+    re.IGNORECASE,
+)
 # What may stand between a label and its value: "password for the shop is now", "PIN:", "API_KEY=".
 _LINK = re.compile(
-    r"""["'*`]{0,2}(?:\ (?:number|code))?(?:\ (?:for|to|on|of|at)(?:\ [^\s,;:!?]+){1,4}?(?=\ (?:is|was)\b|:))?
-        (?P<says>\ ?[:=]|['’]s\b|\ (?:is|was|to|ist|lautet|est|es|é|è|[—-])(?=[\s:]):?)?
+    r"""(?:["*`]|'(?!s\b)){0,2}(?:\ (?:number|code))?
+        (?:\ (?:for|to|on|of|at)(?:\ [^\s,;:!?]+){1,4}?(?=\ (?:is|was)\b|:) | ,[^,.\n]{1,30},(?=\ is\b))?
+        (?P<says>\ ?[:=：]|['’]s\b|[是为は는][:：]?
+            |\ (?:is|are|was|will\ be|to|ist|lautet|est|es|é|è|[—-])(?=[\s:]):?)?
         (?:\ (?:now|still|just|set\ to|changed\ to))?["'*`]{0,2}?\s{0,3}""",
     re.VERBOSE | re.IGNORECASE,
 )
+# The value may come first: "4921 is my PIN", "I use hunter2 as the wifi password".
+_BEFORE = re.compile(r"""(?<!\S)["“'`]?(\S+?)["”'`]? (?:is|was|as) (?:my|our|the|your)(?: [\w-]+){0,2} \Z""", re.I)
+_LOOK_BACK = 100
 _VALUE = re.compile(
     r"""["“'‘`](?P<quoted>[^\n"”'’`]{1,200})["”'’`]
       | (?P<number>(?:[A-Z]{1,3}\ ?)?\d++(?:[ -]\d++){0,8}+(?:\ ?[A-Z]\b)?)(?![^\s.,;:!?)])
-      | (?P<bare>\S{1,300})""",
+      | (?P<bare>[^\s，。]{1,300})""",
     re.VERBOSE,
 )
 _REST_OF_CLAUSE = re.compile(r"[^\n.,;!?]{0,200}")
 # What people say of a password, in place of what it is.
 _DESCRIPTION = re.compile(
     r"\w+(?:ed|ing)|wrong|(?:in)?correct|(?:in)?valid|weak|strong|long|short|old|new|fine|ok|okay|safe|secure"
-    r"|different|empty|blank|missing|lost|gone|broken|forgotten|stolen|reset|ready|case-sensitive|optional",
+    r"|different|empty|blank|missing|lost|gone|broken|forgotten|stolen|reset|ready|case|case-sensitive|optional",
     re.IGNORECASE,
 )
 _SHORTEST = 3
-_LONGEST_QUESTION = 300
+_SHORTEST_LONG_CODE = 6
+_LONGEST_QUESTION = _LONGEST_ANSWER = 300
 
 
 def find_secrets(text: str, question: str = "") -> list[Range]:
@@ -68,8 +86,8 @@ def find_secrets(text: str, question: str = "") -> list[Range]:
     found += [match.span() for match in _CARD.finditer(text) if _passes_luhn(match[0])]
     found += [match.span() for match in _IBAN.finditer(text) if _passes_mod_97(match[0])]
     for label in _LABEL.finditer(text):
-        found += _after_label(text, label)
-    if question and len(text.split()) <= 5 and _LABEL.search(question):
+        found += [*_before_label(text, label), *_after_label(text, label)]
+    if question and len(text) <= _LONGEST_ANSWER and len(text.split()) <= 5 and _LABEL.search(question):
         found += _in_answer(text, question)
     return _merged(found)
 
@@ -108,6 +126,20 @@ def hide_in(value: Any, find: Callable[[str], list[Range]] = find_secrets) -> An
     return hide(value, find(value)) if isinstance(value, str) else value
 
 
+def _is_code_for(label: re.Match[str], said: str) -> bool:
+    is_measure = not label["word"] and re.fullmatch(r"\d{1,3}[a-z]{1,2}", said)
+    shortest = _SHORTEST_LONG_CODE if label["everyday"] else _SHORTEST
+    return len(said) >= shortest and not is_measure and looks_like_a_code(said)
+
+
+def _before_label(text: str, label: re.Match[str]) -> Iterator[Range]:
+    value = _BEFORE.search(text, max(0, label.start() - _LOOK_BACK), label.start())
+    # In "1Password is my password manager", the label only describes another noun.
+    following = re.match(r" ([a-z]+)", text[label.end() : label.end() + 20])
+    if value and (not following or following[1] in STOP_WORDS) and _is_code_for(label, value[1]):
+        yield value.span(1)
+
+
 def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
     link = _LINK.match(text, label.end())
     if not (link and link.end() > label.end() and (value := _VALUE.match(text, link.end()))):
@@ -116,12 +148,13 @@ def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
     said = text[start:end]
     if len(said) < _SHORTEST or said in SECRET or (value["quoted"] and not link["says"] and " " in said):
         return
-    if looks_like_a_code(said) or (value["quoted"] and label["word"]):
+    if _is_code_for(label, said) or (value["quoted"] and label["word"]):
         yield start, end
-    elif label["word"] and link["says"] and said.lower() not in STOP_WORDS and said[0].isalpha():
+    elif label["word"] and link["says"] not in (None, " are", " will be") and said.lower() not in STOP_WORDS and said[0].isalpha():
         rest = _REST_OF_CLAUSE.match(text, end)
         more = rest[0].split() if rest else []
-        if "phrase" in label[0].lower() and rest and STOP_WORDS.isdisjoint(more[:2]):
+        is_phrase = "phrase" in label[0].lower() or (len(more) >= 3 and STOP_WORDS.isdisjoint(more))
+        if is_phrase and rest and STOP_WORDS.isdisjoint(more[:2]):
             yield start, rest.end()
         elif not _DESCRIPTION.fullmatch(said) and (link["says"].strip() != "to" or not more):
             yield start, end
