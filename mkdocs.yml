@@ -19,6 +19,7 @@ nav:
   - Compared with others: comparison.md
   - Memory:
       - The client: client.md
+      - Conversations: conversations.md
       - The rules: rules.md
       - The built-in reader: reader.md
       - Presets: presets.md
@@ -52,6 +53,7 @@ nav:
       - The server: server.md
       - PostgreSQL: postgres.md
       - Deploying: deploying.md
+      - Upgrading: upgrading.md
   - Reference:
       - Python API: api.md
       - Benchmarks: benchmarks.md

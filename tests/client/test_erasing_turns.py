@@ -151,3 +151,21 @@ def test_an_erasure_has_one_target(memory):
     for bad in ({"thread": "a", "before": "2021"}, {"thread": ""}, {"before": "soon"}):
         with pytest.raises(InvalidInput):
             memory.erase(**bad)
+
+
+def test_what_one_thread_left_behind_goes_with_the_next(memory):
+    memory.add("user", "drug", "aspirin")
+    for thread in "ab":
+        say(memory, thread, "I stopped lithium.", "drug", "lithium", op="retract")
+    for thread in "ab":
+        memory.erase(thread=thread)
+    assert left_of(memory, "lithium", "aspirin") == ["aspirin"]
+
+
+def test_an_erased_threads_marker_does_not_keep_a_value_that_is_erased_later(memory):
+    say(memory, "a", "I take lithium.", "drug", "lithium", op="add")
+    memory.retract("user", "drug", "lithium")
+    again = memory.add("user", "drug", "lithium").changes[0].id
+    memory.erase(thread="a")
+    memory.erase(id=again)
+    assert (left_of(memory, "lithium"), memory.facts()) == ([], [])

@@ -9,7 +9,8 @@ from troth._model.signing import statement
 
 SENT = {"source": "app", "said_at": "2026-06-01T19:30:00-07:00"}
 SIGNED = {"source": "app", "said_at": "2026-06-02T02:30:00+00:00"}
-UNSET = ["group", "idempotency_key", "item", "op", "origin", "quote", "replaces", "said_at", "signature", "source", "valid_from", "valid_to"]  # fmt: skip
+UNSET = ["group", "idempotency_key", "item", "op", "origin", "quote", "replaces"]
+UNSET += ["said_at", "signature", "source", "valid_from", "valid_to"]
 CLAIM = {"subject": "user", "predicate": "city", "value": "Turin", "confidence": 1.0, "hedged": False}
 
 

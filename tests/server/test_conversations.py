@@ -20,7 +20,13 @@ CHAT = [
 def model(messages):
     """Reads the last city that the prompt names."""
     city = messages[-1]["content"].rpartition("Ich wohne in ")[2][:5]
-    fact = {"quote": f"Ich wohne in {city}", "subject": "user", "predicate": "city", "op": "set", "value": city}
+    fact = {
+        "quote": f"Ich wohne in {city}",
+        "subject": "user",
+        "predicate": "city",
+        "op": "set",
+        "value": city,
+    }
     return json.dumps({"facts": [fact]})
 
 
@@ -34,7 +40,9 @@ def site(request):
 
         def client(role):
             key = make_key(engine, role, name=f"the {role}")
-            return stack.enter_context(Memory(url, api_key=key, user_id="ann", model=None if on_engine else model))
+            return stack.enter_context(
+                Memory(url, api_key=key, user_id="ann", model=None if on_engine else model)
+            )
 
         yield SimpleNamespace(client=client)
 
@@ -44,7 +52,10 @@ def test_an_agents_key_has_each_speaker_read_as_themselves(site):
     dry = agent.remember(CHAT, dry_run=True)
     assert (agent.messages(), agent.facts()) == ([], [])
     for receipt in (dry, agent.remember(CHAT)):
-        assert [(one.subject, one.value) for one in receipt.changes] == [("user", "Turin"), ("Tomas", "Malmo")]
+        assert [(one.subject, one.value) for one in receipt.changes] == [
+            ("user", "Turin"),
+            ("Tomas", "Malmo"),
+        ]
         assert [one.reason is None for one in receipt.turns] == [True, False, True]
     assert [(fact.source, fact.origin) for fact in agent.facts()] == [("user", "direct"), ("Tomas", "direct")]
 

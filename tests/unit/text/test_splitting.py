@@ -21,7 +21,14 @@ def test_sentences(parts):
 
 
 def test_a_list_a_table_or_code_is_one_passage():
-    parts = ["Hi.", "To release:\n1. Tag. Push.\n2. Build", "Then wait.", "```\na. b\n\nc\n```", "|a|\n|b|", "Bye."]
+    parts = [
+        "Hi.",
+        "To release:\n1. Tag. Push.\n2. Build",
+        "Then wait.",
+        "```\na. b\n\nc\n```",
+        "|a|\n|b|",
+        "Bye.",
+    ]
     text = "\n".join(parts)
     assert [text[start:end] for start, end in passages(text)] == parts
 
@@ -29,7 +36,9 @@ def test_a_list_a_table_or_code_is_one_passage():
 @given(st.lists(st.sampled_from(["a", "A", ".", " ", "\n", "- ", "1. ", "```", "|", ":", "。"])).map("".join))
 def test_splitting_loses_and_repeats_nothing(text):
     for split in (sentences, passages):
-        assert "".join("".join(text[start:end] for start, end in split(text)).split()) == "".join(text.split())
+        assert "".join("".join(text[start:end] for start, end in split(text)).split()) == "".join(
+            text.split()
+        )
 
 
 @pytest.mark.parametrize(

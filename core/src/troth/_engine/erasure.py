@@ -141,10 +141,10 @@ class Plan:
             claim for claim in record.claims if claim.value is not None and value_key(claim.value) in names
         )
         doomed = dict.fromkeys([*targets, *(same if everywhere else ())])
-        surviving = {item_of(claim) for claim in record.claims if claim.op == "add" and claim not in doomed}
+        others = [claim for claim in record.claims if not claim.erased and claim not in doomed]
+        surviving = {item_of(claim) for claim in others if claim.op == "add"}
         if not everywhere:
-            others = (claim for claim in record.claims if claim.op != "retract" and claim not in doomed)
-            kept = {value_key(claim.value) for claim in others}
+            kept = {value_key(claim.value) for claim in others if claim.op != "retract"}
             names = {key: value for key, value in names.items() if key not in kept}
         items = {value_key(claim.item): claim.item for claim in doomed if claim.item is not None}
         names |= {key: item for key, item in items.items() if key not in surviving}

@@ -24,43 +24,41 @@ class ThreadPlan(Plan):
         turns = {turn.position: turn for turn in state.messages if turn.thread == thread}
         for turn in turns.values():
             self.remove(turn)
-        read: defaultdict[SlotRecord, list[ClaimEntry]] = defaultdict(list)
-        for claim in state.log if turns else ():
-            if isinstance(claim, ClaimEntry) and not claim.erased and _rests_on(claim) in turns:
-                read[state.record_of(claim)].append(claim)
-        for record, claims in read.items():
-            self._erase_unsupported(record, claims)
+        for record in state.records() if turns else ():
+            if any(_rests_on(claim) in turns and not claim.erased for claim in record.claims):
+                # What an earlier thread left behind may have rested on this one.
+                orphans = [claim for claim in record.claims if claim.detached or _rests_on(claim) in turns]
+                if len(orphans) == len(record.claims):
+                    self.erase_slot(record)  # even its subject and predicate are the conversation's words
+                else:
+                    self._erase_unsupported(record, [claim for claim in orphans if not claim.erased])
         self._follow_values(retired)
         self.redact_the_rest(Terms(()))
 
     def _erase_unsupported(self, record: SlotRecord, claims: list[ClaimEntry]) -> None:
         own = set(claims)
-        if all(claim in own or (claim.erased and claim.detached) for claim in record.claims):
-            return self.erase_slot(record)  # even its subject and predicate are that conversation's words
         spans = [span for span in record.timeline.spans() if not span.point.claim.erased]
-        lasting = {
-            span.opener for span in spans if not (span.point.claim in own or span.point.claim.detached)
-        }
+        lasting = {span.opener for span in spans if span.point.claim not in own}
         supported = {span.point.claim for span in spans if span.opener in lasting}
-        stated = {claim: None for claim in claims if claim.op != "retract" and claim not in supported}
-        emptied = {span.opener for span in spans if span.point.claim in stated}
-        stated |= {span.point.claim: None for span in spans if span.opener in emptied}
         known = {
             value_key(name)
             for claim in record.claims
-            if claim not in own or claim.op != "retract"
+            if not claim.erased and (claim not in own or claim in supported)
             for name in (claim.value, claim.item)
             if name is not None
         }
-        # An ending stays, or what it ended would come back. But one that names nothing known only tells.
-        stated |= {
-            claim: None for claim in claims if claim.value is not None and value_key(claim.value) not in known
-        }
-        if stated:
-            self.erase_values(record, list(stated), everywhere=False)
+        # A retraction stays while others name its value, or that value would come back.
+        unsupported = [
+            claim
+            for claim in claims
+            if claim not in supported
+            and claim.value is not None
+            and (claim.op != "retract" or value_key(claim.value) not in known)
+        ]
+        if unsupported:
+            self.erase_values(record, unsupported, everywhere=False)
         for claim in claims:
             self._detach(claim, known)
-        return None
 
     def _detach(self, claim: ClaimEntry, known: set[str]) -> None:
         copy = self.gone.get(claim) or copy_of(claim)

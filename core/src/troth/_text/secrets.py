@@ -60,7 +60,9 @@ _LINK = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # The value may come first: "4921 is my PIN", "I use hunter2 as the wifi password".
-_BEFORE = re.compile(r"""(?<!\S)["“'`]?(\S+?)["”'`]? (?:is|was|as) (?:my|our|the|your)(?: [\w-]+){0,2} \Z""", re.I)
+_BEFORE = re.compile(
+    r"""(?<!\S)["“'`]?(\S+?)["”'`]? (?:is|was|as) (?:my|our|the|your)(?: [\w-]+){0,2} \Z""", re.I
+)
 _LOOK_BACK = 100
 _VALUE = re.compile(
     r"""["“'‘`](?P<quoted>[^\n"”'’`]{1,200})["”'’`]
@@ -150,7 +152,12 @@ def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
         return
     if _is_code_for(label, said) or (value["quoted"] and label["word"]):
         yield start, end
-    elif label["word"] and link["says"] not in (None, " are", " will be") and said.lower() not in STOP_WORDS and said[0].isalpha():
+    elif (
+        label["word"]
+        and link["says"] not in (None, " are", " will be")
+        and said.lower() not in STOP_WORDS
+        and said[0].isalpha()
+    ):
         rest = _REST_OF_CLAUSE.match(text, end)
         more = rest[0].split() if rest else []
         is_phrase = "phrase" in label[0].lower() or (len(more) >= 3 and STOP_WORDS.isdisjoint(more))
