@@ -16,7 +16,8 @@ from troth._state.view import View
 from troth._text.redaction import readable
 
 _MOST = 200
-_NEARBY_TURNS = 5
+_NEARBY_TURNS = 10
+_LONGEST_PAUSE = 24 * 3600 * 10**6
 
 
 class SpaceKnowledge:
@@ -25,6 +26,7 @@ class SpaceKnowledge:
     def __init__(self, view: View, message: MessageEntry) -> None:
         self._view, self._perspective = view, Perspective(view, message)
         self._answers: dict[tuple[object, ...], list[Known]] = {}
+        self._turns_ago = {turn.position: count for count, turn in enumerate(_own_turns(view, message), 1)}
 
     @property
     def slots(self) -> tuple[Slot, ...]:
@@ -78,15 +80,23 @@ class SpaceKnowledge:
                     claim.item,
                     record.is_list,
                     evidence,
+                    to_local(run.support.claim.said_at, 0),
+                    self._turns_ago.get(run.support.claim.message or 0),
                 )
 
 
 def previous_text(view: View, message: MessageEntry) -> str | None:
     """What the same person said last, if that was among the conversation's last few turns."""
+    return next((readable(turn.text) for turn in _own_turns(view, message)), None)
+
+
+def _own_turns(view: View, message: MessageEntry) -> Iterator[MessageEntry]:
+    """Newest first. A day's pause ends a conversation, since not every caller names its threads."""
     for earlier in reversed(view.state.turns_before(message, _NEARBY_TURNS)):
+        if message.said_at - earlier.said_at > _LONGEST_PAUSE:
+            return
         if _voice(earlier) == _voice(message):
-            return readable(earlier.text)
-    return None
+            yield earlier
 
 
 def _voice(message: MessageEntry) -> tuple[object, ...]:

@@ -26,6 +26,10 @@ class Known:
     many: bool
     evidence: str | None
     """The words that it was read from."""
+    said_at: datetime | None = None
+    """When it was last stated."""
+    turns_ago: int | None = None
+    """1 if the speaker's previous turn stated it. None unless one of this conversation's last few did."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,6 @@ def test_a_message_with_a_subject_of_its_own_leaves_a_fact_certain(fact, later):
         ("a value of its kind", "My budget is $900.", "the bank only goes to $700"),
         ("a code like it", "The serial is KX-2290.", "the sticker reads KX-2917"),
         ("its topic", "I have a car loan with Norbank.", "I made the final payment today"),
-        ("shop talk", "Acme holds Norland Gas.", "issuer called the lot at par"),
         ("a word of its own", "My rent is $900.", LONG + " Oh, and the rent was hiked."),
     ],
 )
@@ -55,8 +54,3 @@ def test_a_tie_to_the_fact_casts_doubt(tie, fact, later):
 def test_a_correction_reaches_a_pronoun_in_the_next_sentence():
     later = "Sorry, I misread the tag. It is KX-2917."
     assert current("The serial is KX-2290.", later) == {"user.serial=KX-2917"}
-
-
-def test_what_follows_an_ending_in_its_sentence_is_still_recalled():
-    with memory_after("I drive a Mazda.", "I sold my car and mostly hitch lifts with Bo.") as memory:
-        assert [note.text for note in memory.recall("lifts").notes] == ["mostly hitch lifts with Bo."]

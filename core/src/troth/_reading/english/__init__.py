@@ -1,16 +1,31 @@
 """The built-in reader: English statements to claims, with no model.
 
-It proposes only what it is sure of. The rest is left over, to be recalled as notes. The stages, in order:
+It reads what is plain, and guesses nothing. The stages, in order:
 
-    tokens, sentences, clauses    cut the text, and lift out cues and `dates`; `moods` says how each is meant
-    predicates, mentions, values  read the verb and the noun phrases, by the `vocabulary` and the `lexicon`
-    discourse, frames             make statements of `states` and `events`
-    placing, matching, timing     find the slot, the stored facts in the `scene`, and the date
-    holding, changing             work out the `effects`; `findings` does so for checklists
-    notes, doubts                 keep what wasn't understood, and say which facts it may change
+    tokens, sentences, clauses, modality    cut the text, and lift out `cues` and `dates`
+    answers                                 completes a short answer from the assistant's question
+    verb_groups, noun_phrases, values       read the words, by the `wordlists` and the `lexicon`
+    discourse, patterns, requests           make `statements` of `states` and `events`
+    slot_assignment, matching, timing       find the slot, the stored facts in the `context`, and the dates
+    assertions, changes, negation           work out the `effects` on what is stored
 """
 
-from .affirming import affirms
-from .reader import read, skim
+from troth._model.claims import Leftover, Reading
+from troth._model.knowledge import Knowledge, Message
 
-__all__ = ["affirms", "read", "skim"]
+from .affirming import affirms
+from .reader import Parse
+
+__all__ = ["Parse", "affirms", "read", "skim"]
+
+
+def read(message: Message, knowledge: Knowledge) -> Reading:
+    from troth._reading import doubt
+
+    return doubt.read_by_rules(message, knowledge)
+
+
+def skim(message: Message, knowledge: Knowledge) -> list[Leftover]:
+    from troth._reading import doubt
+
+    return doubt.leftovers(message, (), knowledge)

@@ -1,14 +1,26 @@
 """Tells whether a sentence states a given value outright."""
 
+from troth._reading.framing import framed
+
 from .clauses import Clause
+from .cues import HEDGES, Cue
 from .lexicon import lexicon_of
-from .moods import HEDGES, marked_clauses
-from .predicates import CHANGE, REPLACE, START, STOP
+from .modality import marked_clauses
 from .sentences import sentences
 from .tokens import stems_of, tokenize, words_of
 from .values import OLD, UNREAL, parts
+from .verb_groups import CHANGE, REPLACE, START, STOP
 
-_NOT_OUTRIGHT = HEDGES | {"asked", "task", "aside", "partial", "past", "future", "ended", "quoted"}
+_NOT_OUTRIGHT = HEDGES | {
+    Cue.ASKED,
+    Cue.TASK,
+    Cue.ASIDE,
+    Cue.PARTIAL,
+    Cue.PAST,
+    Cue.FUTURE,
+    Cue.ENDED,
+    Cue.QUOTED,
+}
 _ELSEWHEN = (OLD | UNREAL | {"no", "never"}) - {"last", "first"}
 _NO_SLOTS = ()
 
@@ -18,7 +30,7 @@ def affirms(sentence: str, value: str) -> bool:
     wanted = set(stems_of(tokenize(value)))
     mentioning = [
         clause
-        for line in sentences(sentence)
+        for line in sentences(sentence, framed(sentence))
         for clause in marked_clauses(line, lexicon_of(_NO_SLOTS))
         if wanted and wanted <= set(stems_of(clause.tokens))
     ]

@@ -1,19 +1,22 @@
 """Cuts a sentence into clauses, and lifts out the cues that say how each one is meant."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from .dates import When, find_time
+from .cues import Cue
+from .dates import Duration, When, find_duration, find_time, is_date_word
 from .lexicon import Lexicon
-from .predicates import VerbGroup, find_verb
 from .tokens import Phrase, Token, content, words_of
-from .vocabulary import (
+from .verb_groups import VerbGroup, find_verb
+from .wordlists import (
     AUXILIARIES,
     DETERMINERS,
     FUNCTION_WORDS,
     PREPOSITIONS,
     SUBJECT_PRONOUNS,
     VERBS,
+    lists_in,
     phrases,
     verb_pairs,
     words,
@@ -22,14 +25,7 @@ from .vocabulary import (
 SMALL_TALK = words("nouns.small_talk", "nouns.moods")
 LONGEST_CLAUSE = 40
 
-_CUES = phrases(
-    *("grammar.conjunctions", "reporting.factive", "reporting.hearsay"),
-    *(
-        f"cues.{name}"
-        for name in ("filler", "also", "still", "now", "instead", "ended", "apology", "correction")
-    ),
-    *(f"cues.{name}" for name in ("done", "unsure", "unreal", "joke", "past", "future", "partial")),
-)
+_CUES = phrases("grammar.conjunctions", "reporting.factive", "reporting.hearsay", *lists_in("cues"))
 _OPENERS = phrases("openers.words")
 _WEAK = words("grammar.weak_conjunctions")
 PRESUPPOSING = words("grammar.presupposing")
@@ -39,6 +35,9 @@ _BEFORE_A_DATE = words("grammar.before_a_date")
 _PUT_OFF = {verb for verb, word in verb_pairs("towards").items() if word == "until"}
 _IGNORED_MARKS = frozenset("\"“”'‘’`*_«»")
 CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
+_IMPLIED = {"back": Cue.BACK, "wish": Cue.UNREAL}
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_DEGREES = frozenset(["very", "quite", "super", "pretty", "extremely", "slightly", "terribly", "badly"])
 _LIST_LINKS = (",", "and", "or", "plus")
 
 
@@ -50,16 +49,18 @@ class Clause:
     tokens: list[Token] = field(default_factory=list)
     words: list[Token] = field(default_factory=list)
     """Its tokens, less the cues and the time."""
-    cues: set[str] = field(default_factory=set)
-    """The names of the lists in words.toml, and "asked", "ordered", "task", "aside" and "quoted"."""
+    cues: set[Cue] = field(default_factory=set)
     when: When | None = None
+    duration: Duration | None = None
     verb: VerbGroup | None = None
+    is_conditional: bool = False
+    """Its sentence has an "if"."""
 
     def absorb(self, later: "Clause", *, joined: bool = False) -> None:
         self.tokens += later.tokens
         self.words += later.joiner[-1:] + later.words if joined else later.words
         self.cues |= later.cues
-        self.when = self.when or later.when
+        self.when, self.duration = self.when or later.when, self.duration or later.duration
 
 
 def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
@@ -70,7 +71,7 @@ def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
             _lift_time(piece)
             piece.verb = find_verb(piece.words, lexicon.verbs)
         last = found[-1] if found else None
-        if last is None or ("quoted" in last.cues) != ("quoted" in piece.cues):
+        if last is None or (Cue.QUOTED in last.cues) != (Cue.QUOTED in piece.cues):
             found.append(piece)
         elif not last.words and piece.link not in CONDITIONS | PRESUPPOSING | SUBORDINATING:
             last.absorb(piece)
@@ -86,7 +87,7 @@ def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
 
 def _pieces(sentence: Phrase) -> Iterator[Clause]:
     text = words_of(sentence)
-    piece, index, reported = Clause(), 0, set[str]()
+    piece, index = Clause(), 0
     while index < len(sentence):
         token = sentence[index]
         end, kind = _cue_at(sentence, text, index, piece)
@@ -97,24 +98,23 @@ def _pieces(sentence: Phrase) -> Iterator[Clause]:
             link = " ".join(text[index:end])
             if piece.tokens:
                 yield piece
-                piece = Clause(cues=reported)
-                reported = set()
+                piece = Clause()
             piece.link = link if kind != "mark" or not piece.link else piece.link
             piece.joiner = list(sentence[index:end])
         elif kind in ("factive", "hearsay"):
             piece.tokens += sentence[index:end]
-            piece.cues.add("aside")
+            piece.cues.add(Cue.ASIDE)
             yield piece
-            piece = Clause("that", cues={"unsure"} if kind == "hearsay" else set())
+            piece = Clause("that", cues={Cue.UNSURE} if kind == "hearsay" else set())
             end += text[end : end + 1] == ["that"]
         elif kind != "ignored":
             piece.tokens += sentence[index:end]
             if kind == "word":
                 piece.words.append(token)
             else:
-                piece.cues |= {kind, "back"} if token.word == "back" else {kind}
+                piece.cues |= {Cue(kind), _IMPLIED.get(token.word) or _IMPLIED.get(kind) or Cue(kind)}
             if token.quoted:
-                piece.cues.add("quoted")
+                piece.cues.add(Cue.QUOTED)
         index = end
     if piece.tokens:
         yield piece
@@ -124,6 +124,9 @@ def _cue_at(sentence: Phrase, text: list[str], index: int, piece: Clause) -> tup
     token = sentence[index]
     if token.word == "*" and len(sentence) <= 5 and index == len(sentence) - 1 and "*" not in text[:index]:
         return index + 1, "correction"  # "Tuesday*"
+    is_before_a_year = token.word == "," and _YEAR.fullmatch("".join(text[index + 1 : index + 2]))
+    if is_before_a_year and any(map(is_date_word, text[max(0, index - 2) : index])):
+        return index + 1, "word"  # "March 1, 2025"
     if not token.is_word:
         return (
             index + 1,
@@ -178,6 +181,8 @@ def _is_cue(sentence: Phrase, start: int, end: int, kind: str, piece: Clause) ->
         return sentence[start].text != "&" and (not is_weak or following == "now" or _opens_clause(after))
     if word == "back" and end - start == 1:
         return not following or following in FUNCTION_WORDS or following in ("up", "down")
+    if word in _DEGREES:  # "very allergic", but "very good" stays a description
+        return following.endswith(("ic", "ant", "ent"))
     if word == "instead":
         return following != "of"
     if word == "may":
@@ -201,6 +206,10 @@ def _opens_clause(after: Phrase) -> bool:
 
 def _lift_time(piece: Clause) -> None:
     """In "the deadline is Friday" the time is the value, and stays."""
+    length = find_duration(piece.words)
+    if length and piece.words[length.start - 1].word not in _BEFORE_A_DATE:
+        piece.duration = length
+        del piece.words[length.start : length.end]
     when = find_time(piece.words)
     if when is None:
         return
@@ -211,7 +220,7 @@ def _lift_time(piece: Clause) -> None:
         before in _BEFORE_A_DATE
         or has_target
         or (when.is_end and piece.words[when.start - 1].stem in _PUT_OFF)
-        or (is_whole and (piece.link == ":" or "correction" in piece.cues))
+        or (is_whole and (piece.link == ":" or Cue.CORRECTION in piece.cues))
     ):
         return
     piece.when = when
@@ -238,7 +247,7 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
             or len(last.words) <= 2
         )
         return is_open and len(last.words) <= 7 and ":" not in words_of(last.words)
-    if piece.link not in _LIST_LINKS or piece.cues - {"also", "filler", "quoted"}:
+    if piece.link not in _LIST_LINKS or piece.cues - {Cue.ALSO, Cue.FILLER, Cue.QUOTED}:
         return False
     if (
         first.word in FUNCTION_WORDS - DETERMINERS

@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import NamedTuple
+
+from troth._model.times import parse_time, to_datetime
 
 from .tokens import Phrase, words_of
 
@@ -41,6 +44,10 @@ _TIME = re.compile(
 )
 _TRIGGER = re.compile(
     rf"\b(?:{_UNIT}|{_WEEKDAY}|{_MONTH}|{_SEASON}|yester|to[dnm]|last|this|while|\d{{4}})|'\d"
+)
+_DURATION = re.compile(
+    rf"(?<!\S)for\ (?P<ahead>(?:the\ next|another)\ )?(?:about\ )?(?:(?P<count>{_COUNT})\ )?(?P<more>more\ )?"
+    r"(?P<unit>day|night|week|month|year)(?P<plural>s)?(?!\S)"
 )
 _STARTS = ("since", "as of", "starting", "effective", "beginning", "from")
 
@@ -97,6 +104,45 @@ class When:
             return None
 
 
+class Duration(NamedTuple):
+    start: int
+    end: int
+    number: int | None
+    """None for "a few"."""
+    unit: str
+    is_next: bool
+
+    def is_ahead(self, tense: str) -> bool:
+        return self.is_next or (tense in ("base", "present") and self.unit != "year")
+
+
+def find_duration(phrase: Phrase) -> Duration | None:
+    text = " ".join(words_of(phrase))
+    if not (match := _DURATION.search(text)):
+        return None
+    start, is_next = text.count(" ", 0, match.start()), bool(match["ahead"] or match["more"])
+    count = _number(match["count"]) if match["count"] else None if match["plural"] else 1
+    return Duration(start, start + match[0].count(" ") + 1, count, match["unit"], is_next)
+
+
+def shifted(day: date, length: Duration) -> date:
+    days = {"week": 7, "month": 30.44, "year": 365.25}.get(length.unit, 1)
+    return day + timedelta(days=round(days * (length.number or 1)))
+
+
+def first_day(period: str) -> date:
+    return to_datetime(parse_time(period).start).date()
+
+
+def last_day(period: str) -> date:
+    return to_datetime(parse_time(period).end - 1).date()
+
+
+def _number(count: str) -> int | None:
+    count = "a" if count in ("an", "one") else count
+    return _COUNTS.index(count) + 1 if count in _COUNTS else int(count) if count.isdecimal() else None
+
+
 def find_time(phrase: Phrase) -> When | None:
     text = " ".join(words_of(phrase))
     for match in _TIME.finditer(text) if _TRIGGER.search(text) else ():
@@ -132,10 +178,9 @@ def _resolve(match: re.Match[str], today: date, ahead: bool) -> str | None:
         return year.replace("'", "20" if int(year[-2:]) <= today.year % 100 + 10 else "19")
     if match["near"]:
         return _shifted(today, "day", _SHIFTS[match["near"]])
-    if count := match["count"]:
-        count = "a" if count in ("an", "one") else count
-        number = _COUNTS.index(count) + 1 if count in _COUNTS else int(count)
-        return _shifted(today, match["unit"], -number if match["ago"] else number)
+    if match["count"]:
+        number = _number(match["count"])
+        return None if number is None else _shifted(today, match["unit"], -number if match["ago"] else number)
     shift = _SHIFTS.get(match["shift"], 0)
     name = match["period"] or match["weekday"] or match["month"]
     sign = shift or (1 if ahead else -1)

@@ -5,44 +5,49 @@ from collections.abc import Iterator, Sequence
 from troth._model.names import OWNER
 
 from .clauses import LONGEST_CLAUSE, Clause
-from .frames import with_verb, without_verb
-from .mentions import Mention, mention
-from .predicates import VerbGroup
-from .scene import Scene, name_at
+from .context import Context
+from .cues import Cue
+from .noun_phrases import Mention, mention
+from .patterns import with_verb, without_verb
+from .requests import own_details
 from .statements import Statement
 from .tokens import Phrase, content, words_of
-from .values import is_name
-from .vocabulary import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, words
+from .values import is_name, name_at
+from .verb_groups import VerbGroup
+from .wordlists import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, words
 
-_NOT_SAID_OF_NOW = frozenset(["asked", "ordered", "joke", "partial"])
+_NOT_SAID_OF_NOW = frozenset([Cue.ASKED, Cue.ORDERED, Cue.JOKE, Cue.PARTIAL])
 _OF_OTHERS = PEOPLE | words("findings.relatives") | {"family"}
 
 
-def statements_of(
-    clauses: Sequence[Clause], scene: Scene, *, parse: bool
-) -> Iterator[tuple[Clause, list[Statement]]]:
+def statements_of(clauses: Sequence[Clause], context: Context) -> Iterator[tuple[Clause, list[Statement]]]:
     """Lazy, so that each clause is read with the effect of the one before."""
     carried: Mention | None = Mention(None)  # the subject of a clause that has none; None if it can't be told
     before = None
     for clause in clauses:
         found: list[Statement] = []
-        if not (parse and 0 < len(clause.words) <= LONGEST_CLAUSE) or "aside" in clause.cues:
+        if details := own_details(clause, context):
+            clause.cues -= {Cue.ASKED, Cue.ORDERED, Cue.TASK, Cue.WISH, Cue.UNREAL, Cue.FUTURE}
+            found = details
+        elif not 0 < len(clause.words) <= LONGEST_CLAUSE or Cue.ASIDE in clause.cues:
             carried = None if clause.link in ("which", "who") else carried
         elif clause.verb is None or ":" in words_of(clause.words):
-            found = without_verb(clause, carried, scene) if carried else []
-            carried = _labelled(clause.words, found, carried, scene)
+            found = without_verb(clause, carried, context) if carried else []
+            carried = _labelled(clause.words, found, carried, context)
         else:
-            carried = _actor(clause, clause.verb, before, carried, scene)
-            found = with_verb(clause, clause.verb, carried, scene) if carried else []
-        is_anothers_word = "quoted" in clause.cues and (SPEAKER | SPEAKERS) & set(words_of(clause.tokens))
+            carried = _actor(clause, clause.verb, before, carried, context)
+            found = with_verb(clause, clause.verb, carried, context) if carried else []
+        is_anothers_word = Cue.QUOTED in clause.cues and (SPEAKER | SPEAKERS) & set(words_of(clause.tokens))
         yield clause, [] if clause.cues & _NOT_SAID_OF_NOW or is_anothers_word else found
-        scene.notice(clause.words)
+        context.notice(clause.words)
         before = clause
 
 
 def introductions(clause: Clause) -> Iterator[tuple[Statement, Phrase]]:
     """ "My daughter Ida" says who the daughter is, even in a question. Each comes with its words."""
-    if clause.cues & {"quoted", "past", "joke"} or ("unreal" in clause.cues and "asked" not in clause.cues):
+    if clause.cues & {Cue.QUOTED, Cue.PAST, Cue.JOKE} or (
+        Cue.UNREAL in clause.cues and Cue.ASKED not in clause.cues
+    ):
         return
     phrase = clause.words[:LONGEST_CLAUSE]
     for index, token in enumerate(phrase[1:], 1):
@@ -54,13 +59,13 @@ def introductions(clause: Clause) -> Iterator[tuple[Statement, Phrase]]:
 
 
 def _actor(
-    clause: Clause, group: VerbGroup, before: Clause | None, carried: Mention | None, scene: Scene
+    clause: Clause, group: VerbGroup, before: Clause | None, carried: Mention | None, context: Context
 ) -> Mention | None:
     after_a_name = (
         before is not None and before.verb is None and bool(before.words) and before.words[-1].named
     )
     if group.start:
-        actor = mention(clause.words[: group.start], scene)
+        actor = mention(clause.words[: group.start], context)
         is_transcript = clause.link == ":" and actor is not None and actor.owner == OWNER  # "Bo: I moved"
         is_tail_of_a_name = clause.link in (",", "and") and clause.words[0].named  # "Paris, Texas is…"
         return None if after_a_name and (is_transcript or is_tail_of_a_name) else actor
@@ -84,7 +89,7 @@ def _has_infinitive(clause: Clause) -> bool:
 
 
 def _labelled(
-    phrase: Phrase, found: list[Statement], carried: Mention | None, scene: Scene
+    phrase: Phrase, found: list[Statement], carried: Mention | None, context: Context
 ) -> Mention | None:
     """Whom the clauses after a fragment are about: "Okafor: asthma, uses albuterol"."""
     text = words_of(phrase)
@@ -94,7 +99,7 @@ def _labelled(
         and (is_name(label) or name_at(label, 0) == label)
         and not content(label) & _OF_OTHERS - {"baby"}
     ):
-        return mention(label, scene)
+        return mention(label, context)
     if found and found[0].subject:
         return Mention(found[0].subject)
     return None if text[0] in SPEAKERS or content(label) & _OF_OTHERS else carried

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
+from .context import Context, Fact
 from .lexicon import Relation
 from .matching import is_same
-from .placing import without_head
-from .scene import Fact, Scene
+from .slot_assignment import without_head
 from .tokens import text_of
 from .values import Value, conjuncts, is_number, value_of
 
@@ -27,6 +27,14 @@ class Effect:
     unsettled: list[Fact] = field(default_factory=list)
     """Facts that it may change, though the reader can't tell how."""
     says_more: bool = False
+    is_stay: bool = False
+    """It holds for a while, beside what is stored."""
+
+    @property
+    def is_understood(self) -> bool:
+        """A new fact under a predicate made of the sentence's words may be a stored one in other words."""
+        is_loose = all(edit.target is None and edit.relation.is_catch_all for edit in self.edits)
+        return self.is_stay or bool(self.unsettled) or not is_loose
 
 
 def put(subject: str, relation: Relation, value: Value, target: Fact | None = None) -> Edit:
@@ -43,15 +51,15 @@ def unsure_of(facts: list[Fact]) -> Effect:
     return Effect(unsettled=facts, says_more=True)
 
 
-def substitute(fact: Fact, value: Value, scene: Scene) -> Effect | None:
+def substitute(fact: Fact, value: Value, context: Context) -> Effect | None:
     """The value takes the fact's place: in a list, as a new quantity of the same item or as another item."""
     subject, relation = fact.subject, replace(fact.relation, many=fact.known.many)
-    value = without_head(value, fact.relation, scene)
+    value = without_head(value, fact.relation, context)
     if value.is_vague or (relation.named and value.article and not value.is_solid):
         return None
     if not relation.many:
-        return Effect([put(subject, relation, value, None if is_same(value.tokens, fact, scene) else fact)])
-    if value.item and is_same(value.item, fact, scene):
+        return Effect([put(subject, relation, value, None if is_same(value.tokens, fact, context) else fact)])
+    if value.item and is_same(value.item, fact, context):
         return Effect([put(subject, relation, value, fact)])
     if not value.item and (fact.known.item is not None or not any(map(is_number, fact.tokens))):
         item = text_of(fact.item)
@@ -67,5 +75,5 @@ def substitute(fact: Fact, value: Value, scene: Scene) -> Effect | None:
                 )
             ]
         )
-    items = (value_of(piece, scene.lexicon) for piece in conjuncts(value.tokens))
+    items = (value_of(piece, context.lexicon) for piece in conjuncts(value.tokens))
     return Effect([end(fact), *(put(subject, relation, item) for item in items if item)])

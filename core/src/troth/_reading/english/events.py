@@ -3,15 +3,16 @@
 from dataclasses import replace
 
 from .clauses import Clause
+from .context import Context
+from .cues import Cue
 from .matching import is_same
-from .mentions import Mention, mention
-from .predicates import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
-from .scene import Scene, name_at
+from .noun_phrases import Mention, mention
 from .statements import Statement
 from .states import copula, cue_in, inverted, state
 from .tokens import Phrase, Token, content, name_tokens, words_of
-from .values import conjuncts, is_number, parts, value_of
-from .vocabulary import OTHERS, verb_pairs, verbs, words
+from .values import conjuncts, is_number, name_at, parts, value_of
+from .verb_groups import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
+from .wordlists import OTHERS, verb_pairs, verbs, words
 
 _MOTION = verbs("motion")
 _FORSAKING = verbs("forsaking")
@@ -19,61 +20,57 @@ _PRESCRIBING = verbs("prescribing")
 _CARERS = words("nouns.carers")
 _CONTAINERS = words("nouns.containers")
 _INSTEAD_OF_TO = verb_pairs("towards")
-_CHANGES = [{noun} for noun in ("raise", "increase", "upgrade", "bump", "reduction", "extension")]
 _OBJECTS = OTHERS | {"me", "us"}
 
 _Roles = dict[str, Phrase]
 """The phrase after each preposition, and the object under "". A frame takes out those that it uses."""
 
 
-def event(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) -> list[Statement]:
+def event(clause: Clause, group: VerbGroup, actor: Mention, context: Context) -> list[Statement]:
     verb, subject, tail = group.verb, clause.words[: group.start], clause.words[group.end :]
     if len(tail) > 1 and (parted := f"{verb} {tail[-1].word}") in START | STOP:  # "turned it off"
         verb, tail = parted, tail[:-1]
-    roles = _roles(tail, scene)
+    roles = _roles(tail, context)
     if group.passive:
         roles.setdefault("", subject)
-    if verb in ("win", "lose") and (closed := _closed_deal(clause.words[group.end - 1], tail, scene)):
+    if verb in ("win", "lose") and (closed := _closed_deal(clause.words[group.end - 1], tail, context)):
         return closed
     if (preposition := _INSTEAD_OF_TO.get(verb)) and preposition in roles:
         roles.setdefault("to", roles.pop(preposition))
-    if verb == "come" and "back" in clause.cues and "at" in roles:  # "her INR came back at 2.4"
+    if verb == "come" and Cue.BACK in clause.cues and "at" in roles:  # "her INR came back at 2.4"
         roles.setdefault("to", roles.pop("at"))
-    if verb == "get" and "to" in roles and content(roles.get("", ())) in _CHANGES:  # "got a raise to"
-        verb = "change"
-        del roles[""]
     if verb in REPLACE and "to" not in roles:
-        return [_replacement(actor, subject, roles, scene)]
-    if "to" in roles and (_is_change(verb, actor, roles, clause) or _is_a_return(verb, roles, scene)):
-        return _change(actor, verb.split()[0], roles, scene)
+        return [_replacement(actor, subject, roles, context)]
+    if "to" in roles and (_is_change(verb, actor, roles, clause) or _is_a_return(verb, roles, context)):
+        return _change(actor, verb.split()[0], roles, context)
     if verb in STOP or (verb in ("take", "switch", "move") and "from" in roles and "" in roles):
-        return _stop(actor, verb, subject, roles, scene)
+        return _stop(actor, verb, subject, roles, context)
     if verb == "become":
-        return [replace(one, is_new=True) for one in copula(actor, tail, scene)]
+        return [replace(one, is_new=True) for one in copula(actor, tail, context)]
     if verb not in START:
-        is_its_name = any(f.name == {verb} and not f.known.many for f in scene.last)  # "we released 2.5"
+        is_its_name = any(f.name == {verb} and not f.known.many for f in context.last)  # "we released 2.5"
         is_plain = len(tail) == 1 and is_number(tail[0])
         return (
             [Statement("change", None, name_tokens(verb), tail, verb="set")]
             if is_its_name and is_plain
             else []
         )
-    if group.passive and (not tail or (tail[0].word in ("to", "as") and not cue_in(verb, tail, scene))):
+    if group.passive and (not tail or (tail[0].word in ("to", "as") and not cue_in(verb, tail, context))):
         actor, tail = Mention(None), [*subject, *tail]
-    return _start(actor, verb, tail, scene)
+    return _start(actor, verb, tail, context)
 
 
-def _closed_deal(outcome: Token, tail: Phrase, scene: Scene) -> list[Statement]:
-    deal = mention(tail, scene) if words_of(tail[-1:]) in (["deal"], ["opportunity"]) else None
+def _closed_deal(outcome: Token, tail: Phrase, context: Context) -> list[Statement]:
+    deal = mention(tail, context) if words_of(tail[-1:]) in (["deal"], ["opportunity"]) else None
     if deal is None or not deal.name:
         return []
     return [Statement("change", deal.owner, name_tokens("stage"), [outcome], verb="set")]
 
 
-def _roles(tail: Phrase, scene: Scene) -> _Roles:
+def _roles(tail: Phrase, context: Context) -> _Roles:
     text = words_of(tail)
     cut = text.index("as") if "as" in text[:-1] else len(text)
-    if cut < len(text) and mention(tail[cut + 1 :], scene):  # "as our contact at Acme" is one phrase
+    if cut < len(text) and mention(tail[cut + 1 :], context):  # "as our contact at Acme" is one phrase
         return dict(reversed(parts(tail[:cut]))) | {"as": tail[cut + 1 :]}
     return dict(reversed(parts(tail)))
 
@@ -82,15 +79,15 @@ def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause) -> bool
     if verb not in _MOTION:
         return verb in CHANGE or verb.split()[0] in ("move", "switch", "migrate")
     has_direction = (
-        "back" in clause.cues or "from" in roles or {"up", "down", "over"} & set(words_of(clause.words))
+        Cue.BACK in clause.cues or "from" in roles or {"up", "down", "over"} & set(words_of(clause.words))
     )
     is_of_a_thing = (actor.topic and not actor.is_person) or ("" in roles and verb not in ("go", "take"))
     return bool(has_direction or is_of_a_thing)
 
 
-def _is_a_return(verb: str, roles: _Roles, scene: Scene) -> bool:
+def _is_a_return(verb: str, roles: _Roles, context: Context) -> bool:
     """One returns to a plan or a tool for good, but to a city for a visit."""
-    value = value_of(roles["to"], scene.lexicon) if verb == "return" and "" not in roles else None
+    value = value_of(roles["to"], context.lexicon) if verb == "return" and "" not in roles else None
     return value is not None and any(not kind.personal for kind in value.kinds)
 
 
@@ -98,25 +95,25 @@ def _is_carer(actor: Mention) -> bool:
     return any(token.word in _CARERS for token in (*actor.topic, *actor.name[:1]))
 
 
-def _done_by(actor: Mention, scene: Scene, *, has_object: bool = True) -> Statement:
+def _done_by(actor: Mention, context: Context, *, has_object: bool = True) -> Statement:
     """A doctor who stops a drug wasn't the one taking it."""
     if has_object and _is_carer(actor):
         return Statement("change", None)
-    return Statement("change", actor.as_subject(scene), lead=actor.lead, actor=actor.name)
+    return Statement("change", actor.as_subject(context), lead=actor.lead, actor=actor.name)
 
 
-def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Statement]:
+def _change(actor: Mention, verb: str, roles: _Roles, context: Context) -> list[Statement]:
     value = roles.pop("to")
     if len(value) > 1 and value[0].word.endswith("ing") and value[0].stem in LASTING:  # "to using Vim"
         value = value[1:]
-    frame = _done_by(actor, scene, has_object="" in roles)
+    frame = _done_by(actor, context, has_object="" in roles)
     frame = replace(frame, verb=verb, value=value, old=roles.pop("from", ()) or roles.pop("not", ()))
-    changed = mention(roles.pop(""), scene) if "" in roles else Mention(None) if actor.is_person else actor
+    changed = mention(roles.pop(""), context) if "" in roles else Mention(None) if actor.is_person else actor
     if changed is None:
         return []
-    is_owner = changed.is_whole and len(changed.topic) == 1 and not scene.lexicon.named(changed.topic)
-    if changed.is_person and not scene.lexicon.named(changed.topic):
-        frame = replace(frame, subject=changed.as_subject(scene), lead=changed.lead)
+    is_owner = changed.is_whole and len(changed.topic) == 1 and not context.lexicon.named(changed.topic)
+    if changed.is_person and not context.lexicon.named(changed.topic):
+        frame = replace(frame, subject=changed.as_subject(context), lead=changed.lead)
     elif changed.topic and not is_owner:
         frame = replace(frame, topic=changed.topic)
         if changed.owner or changed == actor:
@@ -124,28 +121,30 @@ def _change(actor: Mention, verb: str, roles: _Roles, scene: Scene) -> list[Stat
     elif changed.name and changed != actor:  # "upgraded Acme" and "upgraded Node" look alike
         frame = replace(frame, topic=changed.name)
     elif (
-        changed.name and any(map(is_number, value)) and _is_stored(changed.name, scene)
+        changed.name and any(map(is_number, value)) and _is_stored(changed.name, context)
     ):  # "Warfarin was raised to 7 mg"
         frame = replace(frame, subject=None, topic=changed.name)
     elif changed.owner:
         frame = replace(frame, subject=changed.owner, lead=changed.lead)
     elif changed.lead:
         frame = replace(frame, lead="it")
-    length, relation = scene.lexicon.cued([verb, "to"]) or (0, None)
-    return [_with_role(replace(frame, relation=relation if length == 2 else None), roles, scene)]
+    length, relation = context.lexicon.cued([verb, "to"]) or (0, None)
+    return [_with_role(replace(frame, relation=relation if length == 2 else None), roles, context)]
 
 
-def _is_stored(name: Phrase, scene: Scene) -> bool:
+def _is_stored(name: Phrase, context: Context) -> bool:
     """As a list's item or as a predicate, and so not as somebody."""
-    found = (f.name == content(name) or (f.known.many and is_same(name, f, scene)) for f in scene.near(name))
-    return any(found) and not scene.is_subject(name)
+    found = (
+        f.name == content(name) or (f.known.many and is_same(name, f, context)) for f in context.near(name)
+    )
+    return any(found) and not context.is_subject(name)
 
 
-def _with_role(frame: Statement, roles: _Roles, scene: Scene) -> Statement:
+def _with_role(frame: Statement, roles: _Roles, context: Context) -> Statement:
     """ "As our linter" names the topic. Whatever else remains is left over."""
     for preposition in ("as", "for"):
-        role = mention(roles[preposition], scene) if preposition in roles and not frame.topic else None
-        known = role and scene.lexicon.named(role.topic)
+        role = mention(roles[preposition], context) if preposition in roles and not frame.topic else None
+        known = role and context.lexicon.named(role.topic)
         if role and role.topic and (preposition == "as" or (known and not known.personal)):
             frame = frame.about(role)
             del roles[preposition]
@@ -153,27 +152,27 @@ def _with_role(frame: Statement, roles: _Roles, scene: Scene) -> Statement:
     return replace(frame, purpose=purpose, rest=[token for part in roles.values() for token in part])
 
 
-def _replacement(actor: Mention, subject: Phrase, roles: _Roles, scene: Scene) -> Statement:
+def _replacement(actor: Mention, subject: Phrase, roles: _Roles, context: Context) -> Statement:
     """ "We replaced A with B", "A was replaced by B", "B took over from A"."""
     new = (
         roles.pop("with", None) or roles.pop("by", None) or (roles.pop("for", None) if "" in roles else None)
     )
     old = roles.pop("", None) or roles.pop("from", None) or roles.pop("for", ())
-    frame = _done_by(actor, scene) if new and old != subject else Statement("change", None)
+    frame = _done_by(actor, context) if new and old != subject else Statement("change", None)
     return _with_role(
-        replace(frame, verb="replace", value=new or actor.name or subject, old=old), roles, scene
+        replace(frame, verb="replace", value=new or actor.name or subject, old=old), roles, context
     )
 
 
-def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, scene: Scene) -> list[Statement]:
-    frame = replace(_done_by(actor, scene), act="stop", verb=verb)
+def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, context: Context) -> list[Statement]:
+    frame = replace(_done_by(actor, context), act="stop", verb=verb)
     ended = roles.pop("", ())
     is_pronoun = len(ended) == 1 and ended[0].word in _OBJECTS
     if "from" in roles and (is_pronoun or (ended == subject and verb.startswith("take"))):  # "took me off it"
-        whom = mention(ended, scene)
+        whom = mention(ended, context)
         if whom is None:
             return []
-        frame, ended = replace(frame, subject=whom.as_subject(scene), lead=whom.lead), ()
+        frame, ended = replace(frame, subject=whom.as_subject(context), lead=whom.lead), ()
     ended = ended or next(
         (roles.pop(word) for word in ("from", "with", "on") if _ends(verb, word, roles)), ()
     )
@@ -181,11 +180,11 @@ def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, scene: Scen
         frame, ended = replace(frame, subject=actor.owner if actor.topic else None, actor=()), subject
     if "for" in roles and words_of(ended) == ["support"]:
         ended = roles.pop("for")
-    new = value_of(roles["for"], scene.lexicon) if verb in _FORSAKING and "for" in roles else None
+    new = value_of(roles["for"], context.lexicon) if verb in _FORSAKING and "for" in roles else None
     if new and new.is_solid and not new.is_quantity:
         frame = replace(frame, act="change", verb="replace", old=ended, value=roles.pop("for"))
-        return [_with_role(frame, roles, scene)]
-    frame = _with_role(frame, roles, scene)
+        return [_with_role(frame, roles, context)]
+    frame = _with_role(frame, roles, context)
     return [replace(frame, old=_without_container(one)) for one in conjuncts(ended)]
 
 
@@ -200,18 +199,18 @@ def _ends(verb: str, preposition: str, roles: _Roles) -> bool:
     return preposition in roles and (preposition != "on" or verb == "give up")
 
 
-def _start(actor: Mention, verb: str, tail: Phrase, scene: Scene) -> list[Statement]:
+def _start(actor: Mention, verb: str, tail: Phrase, context: Context) -> list[Statement]:
     if cut := _recipient(verb, tail):
-        whom = mention(tail[:cut], scene)
+        whom = mention(tail[:cut], context)
         if whom is None:
             return []
         actor, tail = whom, tail[cut:]
     elif _is_carer(actor) and verb in _PRESCRIBING:
         actor = Mention(None)
     first = tail[0].word if tail else ""
-    if first == "as" and (found := inverted(actor, tail[1:], scene)):  # "Dana joined as our CTO"
+    if first == "as" and (found := inverted(actor, tail[1:], context)):  # "Dana joined as our CTO"
         return [replace(one, is_new=True) for one in found]
-    found = state(actor, "on", tail[1:], scene) if first == "on" else state(actor, verb, tail, scene)
+    found = state(actor, "on", tail[1:], context) if first == "on" else state(actor, verb, tail, context)
     return [replace(one, act="start") for one in found if one.act == "state"]
 
 

@@ -8,7 +8,7 @@ from troth._model.names import name_key
 from troth._model.slots import Slot
 
 from .tokens import Phrase, Token, name_tokens, stems_of, tokenize
-from .vocabulary import ARTICLES, BE, FUNCTION_WORDS, VERBS, Phrases, conjugate, entries, load, verbs, words
+from .wordlists import ARTICLES, BE, FUNCTION_WORDS, VERBS, Phrases, conjugate, entries, load, verbs, words
 
 HOLDING = verbs("holding")
 USES = "uses"
@@ -28,6 +28,8 @@ class Relation:
     named: bool = False
     personal: bool = False
     grades: bool = False
+    own: bool = False
+    shape: str | None = None
     opposite: str | None = None
     hints: frozenset[str] = field(default=frozenset(), compare=False)
     """The words of its names and cues."""

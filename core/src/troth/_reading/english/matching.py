@@ -2,30 +2,32 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from difflib import SequenceMatcher
 
 from troth._model.names import OWNER
 
+from .context import Context, Fact
 from .lexicon import MODIFIERS
-from .mentions import mention
-from .scene import TITLES, Fact, Scene
+from .noun_phrases import mention
 from .statements import Statement
-from .tokens import Phrase, content, words_of
-from .values import MEASURES, OLD, Value, alike, bare, is_number, item_of
-from .vocabulary import ANAPHORS, PEOPLE, THEIRS, VERBS, WHOLES, words
+from .tokens import Phrase, content, text_of, words_of
+from .values import MEASURES, OLD, TITLES, Value, bare, is_number, item_of
+from .wordlists import ANAPHORS, PEOPLE, THEIRS, VERBS, WHOLES, words
 
+_ALIKE = 0.5
 _NOUN_ENDINGS = ("ion", "ation", "ment", "al", "ance")
 _SPARE = MODIFIERS | OLD | WHOLES | TITLES | PEOPLE | MEASURES | words("nouns.arrangements")
 """Words that may stand beside a value without making it another."""
 
 
-def is_same(phrase: Phrase, fact: Fact, scene: Scene) -> bool:
+def is_same(phrase: Phrase, fact: Fact, context: Context) -> bool:
     """Whether the words are this value, or this item."""
-    return scene.lexicon.canonical(fact.relation, phrase) in fact.spellings
+    return context.lexicon.canonical(fact.relation, phrase) in fact.spellings
 
 
-def same_as(phrase: Phrase, facts: list[Fact], scene: Scene) -> Fact | None:
+def same_as(phrase: Phrase, facts: list[Fact], context: Context) -> Fact | None:
     """The same, among the facts of one slot."""
-    spelling = scene.lexicon.canonical(facts[0].relation, phrase) if facts else None
+    spelling = context.lexicon.canonical(facts[0].relation, phrase) if facts else None
     return next((fact for fact in facts if spelling in fact.spellings), None)
 
 
@@ -33,62 +35,66 @@ def is_anaphor(phrase: Phrase) -> bool:
     return all(word in ANAPHORS or word == "the" for word in words_of(phrase))
 
 
-def by_words(phrase: Phrase, statement: Statement, scene: Scene) -> list[Fact]:
+def by_words(phrase: Phrase, statement: Statement, context: Context) -> list[Fact]:
     """The facts that a noun phrase stands for: "it", "warfarin" or "my car"."""
     if is_anaphor(phrase):
-        return _by_anaphor(words_of(phrase), statement, scene)
-    if phrase[0].word not in THEIRS and (facts := by_value(phrase, statement, scene)):
+        return _by_anaphor(words_of(phrase), statement, context)
+    if phrase[0].word not in THEIRS and (facts := by_value(phrase, statement, context)):
         return facts
-    whose = mention(phrase, scene)
+    whose = mention(phrase, context)
     if whose is None or not (whose.topic or whose.name):
         return []
     if whose.topic and whose.owner and whose.lead != "our":
         statement = replace(statement, subject=whose.owner, lead=whose.lead)
-    facts = by_value(whose.topic or whose.name, statement, scene)
+    facts = by_value(whose.topic or whose.name, statement, context)
     if facts or not whose.topic or statement.topic:
         return facts
-    relation = scene.lexicon.named(whose.topic)
+    relation = context.lexicon.named(whose.topic)
     if (
         relation
         and statement.subject
-        and (held := scene.holding(statement.subject, scene.as_stored(statement.subject, relation)))
+        and (held := context.holding(statement.subject, context.as_stored(statement.subject, relation)))
     ):
         return held
     return [
         fact
-        for fact in by_topic(whose.topic, statement, scene)
+        for fact in by_topic(whose.topic, statement, context)
         if content(whose.topic) & (fact.name | fact.relation.hints)
     ]
 
 
-def by_value(phrase: Phrase, statement: Statement, scene: Scene) -> list[Fact]:
+def by_value(phrase: Phrase, statement: Statement, context: Context) -> list[Fact]:
     """The facts whose value the phrase names, in full or in part."""
     phrase = bare(phrase)
-    facts = scene.near(phrase)
-    for relation in filter(None, {statement.relation, *(kind for _, _, kind in scene.lexicon.kinds(phrase))}):
-        facts += scene.holding(statement.subject or OWNER, relation)
+    facts = context.near(phrase)
+    for relation in filter(
+        None, {statement.relation, *(kind for _, _, kind in context.lexicon.kinds(phrase))}
+    ):
+        facts += context.holding(statement.subject or OWNER, relation)
     facts = [fact for fact in dict.fromkeys(facts) if _within_reach(statement, fact)]
     item, said = item_of(phrase), content(phrase)
     exact = [
-        f for f in facts if is_same(phrase, f, scene) or (f.known.many and item and is_same(item, f, scene))
+        f
+        for f in facts
+        if is_same(phrase, f, context) or (f.known.many and item and is_same(item, f, context))
     ]
-    return _closest(exact or [fact for fact in facts if _names_part_of(said, fact)], statement, scene)
+    return _closest(exact or [fact for fact in facts if _names_part_of(said, fact)], statement, context)
 
 
-def by_topic(topic: Phrase, statement: Statement, scene: Scene) -> list[Fact]:
+def by_topic(topic: Phrase, statement: Statement, context: Context) -> list[Fact]:
     """The facts that a shorter or a looser name stands for: "the quote" for "quote size"."""
     said = content(topic) - MODIFIERS
     said = said - WHOLES or said
-    facts = [fact for fact in scene.near(topic) if said and _within_reach(statement, fact)]
+    facts = [fact for fact in context.near(topic) if said and _within_reach(statement, fact)]
     named = [f for f in facts if said <= f.name | f.owner and (said & f.name or not f.relation.personal)]
-    is_known = scene.lexicon.named(topic) is not None
+    is_known = context.lexicon.named(topic) is not None
     loose = (
         fact
         for fact in facts
         if _is_among(said, fact.context - content(fact.item if fact.known.many else ()))
         and (fact.relation.is_catch_all or not is_known)
     )
-    return _closest(named or list(loose), statement, scene)
+    return _closest(named or list(loose), statement, context)
 
 
 def _is_among(said: set[str], known: set[str]) -> bool:
@@ -101,33 +107,57 @@ def _verbs_behind(noun: str) -> list[str]:
     return [verb for root in roots for verb in (root, root + "e") if verb in VERBS]
 
 
-def just_said(statement: Statement, value: Value | None, scene: Scene, *, is_pointed: bool) -> list[Fact]:
-    """What an ellipsis stands for: a fact just stated, that the new value could take the place of.
+def pointed_at(statement: Statement, value: Value | None, context: Context, *, is_repair: bool) -> list[Fact]:
+    """What "it" or a bare correction stands for. Several facts mean that it can't be told which."""
 
-    `is_pointed` is for "it" and for corrections, which leave no doubt that the last fact is meant.
-    """
-    has_name = statement.subject not in (None, OWNER)
-    for facts in (scene.said, scene.last, scene.recent if has_name else ()):
-        found = [
-            fact
-            for fact in facts
-            if (_within_reach(statement, fact) or (is_pointed and statement.subject is None))
-            and (value is None or _could_replace(value, fact, scene, is_pointed))
-            and (facts is scene.said or not scene.has_digressed or _is_plainly_for(value, fact))
-        ]
-        if found:
-            return [fact for fact in found if value and fact.relation in value.kinds] or found
-    return []
+    def fitting(facts: list[Fact]) -> list[Fact]:
+        facts = [f for f in facts if statement.subject is None or _within_reach(statement, f)]
+        facts = [f for f in facts if value is None or _could_replace(value, f, context)]
+        return [f for f in facts if value and _is_plainly_for(value, f)] or facts
+
+    if context.antecedents is not None:
+        return fitting(context.antecedents)
+    if context.questions and not is_repair:
+        return fitting(context.asked_about)
+    last, nearby = fitting(context.last), fitting(context.nearby)
+    if value is None or not last:
+        return last
+    return [fact for fact in last if _is_misspelt(value, fact)] or (nearby if set(last) & set(nearby) else [])
 
 
-def _by_anaphor(text: list[str], statement: Statement, scene: Scene) -> list[Fact]:
+def by_likeness(statement: Statement, value: Value, context: Context) -> list[Fact]:
+    """The facts that a new value shows itself to be for: by its kind, its unit or its noun."""
+    facts = [
+        fact for fact in context.near([*statement.actor, *value.tokens]) if _within_reach(statement, fact)
+    ]
+    is_named, redone = statement.subject not in (None, OWNER), statement.verb.removeprefix("re")
+
+    def is_like(fact: Fact) -> bool:
+        is_its_verb = redone != statement.verb and redone in fact.context  # "reassigned", of "assigned"
+        is_plain = is_named and (is_its_verb or _is_plainly_for(value, fact))
+        return is_plain or fact.relation in value.kinds or _shares_a_noun(value, fact)
+
+    return [fact for fact in facts if statement.subject and not fact.relation.named and is_like(fact)]
+
+
+def _shares_a_noun(value: Value, fact: Fact) -> bool:
+    """ "78 kg" and "82 kg", or "room 330" and the slot "room"."""
+    nouns = content(token for token in value.tokens if not (token.named or is_number(token)))
+    return len(value.tokens) > 1 and bool(nouns & (fact.name | content(fact.tokens[-1:])))
+
+
+def _is_misspelt(value: Value, fact: Fact) -> bool:
+    return SequenceMatcher(None, value.text.lower(), text_of(fact.tokens).lower()).ratio() >= _ALIKE
+
+
+def _by_anaphor(text: list[str], statement: Statement, context: Context) -> list[Fact]:
     if (
         statement.relation
         and statement.subject
-        and (held := scene.holding(statement.subject, statement.relation))
+        and (held := context.holding(statement.subject, statement.relation))
     ):
-        return held if len(held) == 1 else [fact for fact in held if fact in scene.last]
-    facts = just_said(statement, None, scene, is_pointed=True)
+        return held if len(held) == 1 else [fact for fact in held if fact in context.last]
+    facts = pointed_at(statement, None, context, is_repair=False)
     return facts[-1:] if "former" in text else facts[:1] if "latter" in text else facts
 
 
@@ -148,45 +178,30 @@ def _names_part_of(said: set[str], fact: Fact) -> bool:
     return bool(telling & fact.words) and said <= fact.words | fact.context | _SPARE
 
 
-def _is_plainly_for(value: Value | None, fact: Fact) -> bool:
-    is_alike = value is not None and value.shape == fact.shape not in ("word", "name", "number")
-    return is_alike or (value is not None and fact.relation in value.kinds)
+def _is_plainly_for(value: Value, fact: Fact) -> bool:
+    return value.shape == fact.shape not in ("word", "name", "number") or fact.relation in value.kinds
 
 
-def _could_replace(value: Value, fact: Fact, scene: Scene, is_pointed: bool) -> bool:
-    relation = fact.relation
-    is_quantity = not value.item and any(map(is_number, fact.tokens))
-    if relation in value.kinds or (is_quantity and alike(value.shape, fact.shape)):
-        return is_pointed or not relation.named
-    if len(value.tokens) > 1 and value.tokens[-1].stem in (
-        *fact.name,
-        fact.tokens[-1].stem if fact.tokens else "",
+def _could_replace(value: Value, fact: Fact, context: Context) -> bool:
+    if fact.relation in value.kinds or _shares_a_noun(value, fact):
+        return True
+    if not value.item and any(map(is_number, fact.tokens)):
+        return value.shape in (fact.shape, "number") or (value.shape != "date" and fact.shape == "name")
+    if any(kind.named for kind in value.kinds) or (
+        fact.relation.personal and fact.known.many and value.item[2:]
     ):
-        return not relation.named
-    if not (value.is_solid or is_pointed) and (relation.personal or any(scene.lexicon.kinds(fact.tokens))):
-        return False  # "I switched to decaf" tells of no drug and no plan
-    if is_pointed and not (relation.personal and relation.many and len(value.item) > 2):
-        return alike(value.shape, fact.shape, strictly=not value.is_solid)
-    if relation.named or (relation.personal and not relation.slot):
-        return False
-    if relation.personal and relation.many:  # "moved to ICU" names no drug, and nobody switches allergies
-        is_brand = len(value.item) == 1 and not value.text.isupper() and not value.kinds
-        return is_brand and relation.predicate == scene.lexicon.relation("medication").predicate
-    if telling := {kind for kind in value.kinds if not kind.grades}:
-        old_kinds = {kind for _, _, kind in scene.lexicon.kinds(fact.tokens)}
-        if not (telling & old_kinds or (relation.is_catch_all and not old_kinds)):
-            return False
-    return alike(value.shape, fact.shape, strictly=not value.is_solid)
+        return any(kind.named for _, _, kind in context.lexicon.kinds(fact.tokens))
+    return value.shape == fact.shape or (value.is_solid and {value.shape, fact.shape} == {"name", "word"})
 
 
-def _closest(facts: list[Fact], statement: Statement, scene: Scene) -> list[Fact]:
+def _closest(facts: list[Fact], statement: Statement, context: Context) -> list[Fact]:
     """Among several: the subject's own, then those that the rest of the clause speaks of, then the latest."""
     said = content([*statement.topic, *statement.purpose, *statement.rest])
     tests: tuple[Callable[[Fact], object], ...] = (
         lambda fact: statement.subject and fact.is_of(statement.subject),
         lambda fact: said & fact.context,
         lambda fact: fact.relation == statement.relation,
-        lambda fact: statement.subject is None and (fact in scene.said or fact in scene.last),
+        lambda fact: statement.subject is None and (fact in context.said or fact in context.last),
     )
     for is_closer in tests:
         if len(facts) > 1:

@@ -1,107 +1,81 @@
-"""Finds a message's sentences, and marks the words that are somebody else's."""
+"""A message's sentences as tokens, without hesitations, and with somebody else's words marked."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+from troth._text import sentences as boundaries
+from troth._text.sentences import Range
 
 from .tokens import Phrase, Token, tokenize, words_of
-from .vocabulary import AUXILIARIES, COMMON_WORDS, DETERMINERS, PREPOSITIONS, VERBS, words
+from .wordlists import COMMON_WORDS, DETERMINERS, PREPOSITIONS, SUBJECT_PRONOUNS, phrases, words
 
-_STOPS = frozenset(".!?。।؟")
-_CLOSERS = frozenset("\"”'’)»」")
 _BULLETS = frozenset("-*•>#")
-_LEADING_ABBREVIATIONS = words("grammar.leading_abbreviations")
 _ABBREVIATIONS = words("grammar.abbreviations")
-_QUOTING = words("reporting.quoting")
-_DOCUMENTS = words("reporting.documents")
+_LEADING_ABBREVIATIONS = words("grammar.leading_abbreviations")
+_HESITATIONS = phrases("speech.hesitations", "speech.asides")
 _UNFINISHED = (PREPOSITIONS | DETERMINERS | {",", "and", "or", "no"}) - {"off", "over", "on", "in", "her"}
 
-_QUOTATION = re.compile(
-    r""" ^[ \t]*>.* | ^[ \t]*```(?s:.*?)(?:```|\Z)
-       | ^(?:[-=\ ]{0,40}(?:begin\ )?(?:forwarded|original)\ message|from:\ )(?s:.*)
-       | (?P<inline> "[^"]*" | “[^“”]*” | «[^«»]*» | (?<!\w)['‘](?:[^'‘’\n]|(?<=\w)['’](?=\w))*+['’] )""",
-    re.VERBOSE | re.MULTILINE | re.IGNORECASE,
-)
 
-
-def sentences(text: str) -> Iterator[list[Token]]:
-    tokens = tokenize(text)
-    _mark_quotations(text, tokens)
-    _mark_introduced(tokens)
+def sentences(text: str, framed: Sequence[Range] = ()) -> Iterator[list[Token]]:
+    """The items under a heading read as "heading: one, two"."""
     sentence: list[Token] = []
-    stopped = is_list = False
-    skipped = None
-    for index, token in enumerate(tokens):
-        following = tokens[index + 1] if index + 1 < len(tokens) else None
-        if stopped and not (token.start == sentence[-1].end and token.word in _STOPS | _CLOSERS):
-            yield sentence
-            sentence, stopped, is_list = [], False, False
-        is_list = is_list or (token.word == "\n" and words_of(sentence[-1:]) == [":"])
-        if token.word == "\n" and following and following.word in _BULLETS - {">", "#"} and is_list:
-            skipped = following  # the items under a heading read as "heading: one, two"
-            sentence += (
-                []
-                if sentence[-1].word == ":"
-                else [Token("", ",", ",", sentence[-1].end, sentence[-1].end, False)]
-            )
-        elif token is skipped:
-            continue
-        elif token.word == "\n":
-            stopped = bool(sentence) and sentence[-1].word not in _UNFINISHED
-        elif token.word in ".)" and _is_numbering(sentence, following):
+    frames, is_list = list(reversed(framed)), False
+    for start, end in boundaries.sentences(text):
+        tokens = tokenize(text[start:end], offset=start)
+        for token in tokens if frames else ():
+            while frames and frames[-1][1] <= token.start:
+                frames.pop()
+            token.quoted = bool(frames) and frames[-1][0] <= token.start
+        is_item = tokens[0].word in _BULLETS or (tokens[0].word.isdigit() and _is_numbered(tokens))
+        is_list = is_item and bool(sentence) and (is_list or sentence[-1].word == ":")
+        del tokens[: 0 if not is_item else 2 if tokens[0].is_word else 1]
+        if is_list and sentence[-1].word != ":":
+            sentence.append(Token("", ",", ",", sentence[-1].end, sentence[-1].end, False))
+        elif sentence and tokens and not (is_list or _goes_on(sentence, tokens[0])):
+            yield from filter(None, [_fluent(sentence)])
             sentence = []
-        elif token.word == "." and sentence and _is_abbreviation(sentence, following):
-            sentence[-1].text += "."
-            sentence[-1].end = token.end
-        elif sentence or not (token.word in _BULLETS or token.word in _STOPS):
-            sentence.append(token)
-            stopped = stopped or token.word in _STOPS
-    if sentence:
-        yield sentence
+        sentence += tokens
+    yield from filter(None, [_fluent(sentence)])
 
 
-def _is_numbering(sentence: Phrase, following: Token | None) -> bool:
-    return len(sentence) == 1 and sentence[0].word.isdigit() and following is not None and following.named
+def _is_numbered(tokens: Phrase) -> bool:
+    return len(tokens) > 2 and tokens[1].word in (".", ")")
 
 
-def _is_abbreviation(sentence: Phrase, following: Token | None) -> bool:
-    token = sentence[-1]
-    if following is None or not following.is_word or token.text.endswith("."):
-        return False
-    if token.word in _LEADING_ABBREVIATIONS or (
-        token.word == "st" and not (sentence[-2:-1] and sentence[-2].named)
+def _goes_on(sentence: Phrase, following: Token) -> bool:
+    """After a wrapped line, or the full stop of "St. Louis", "Acme Inc. is" or "John F. Kennedy"."""
+    if sentence[-1].word != "." or len(sentence) == 1:
+        return sentence[-1].word in _UNFINISHED
+    last = sentence[-2]
+    if last.word in _LEADING_ABBREVIATIONS or (
+        last.word == "st" and not (sentence[-3:-2] or [last])[0].named
     ):
         return True
-    if token.word in _ABBREVIATIONS or token.word[-2:-1] == ".":
-        return following.text.islower() and not token.word[-1].isdigit()
-    return len(token.text) == 1 and token.text.isupper() and following.word not in COMMON_WORDS
+    if last.word in _ABBREVIATIONS or last.word[-2:-1] == ".":
+        return following.text.islower() and not last.word[-1].isdigit()
+    return len(last.text) == 1 and last.text.isupper() and following.word not in COMMON_WORDS
 
 
-def _mark_quotations(text: str, tokens: list[Token]) -> None:
-    """Quotation marks around a name or a title quote nobody."""
-    last = 0
-    for match in _QUOTATION.finditer(text):
-        while last < len(tokens) and tokens[last].start < match.start():
-            last += 1
-        first = last
-        while last < len(tokens) and tokens[last].start < match.end():
-            last += 1
-        inside = tokens[first:last]
-        has_verb = any((t.word in VERBS or t.word in AUXILIARIES) and not t.named for t in inside)
-        if not match["inline"] or (len(inside) > 4 and has_verb):
-            for token in inside:
-                token.quoted = True
-
-
-def _mark_introduced(tokens: list[Token]) -> None:
-    """After "she wrote:" or "here is the email:" all is quoted, unless marks show where that ends."""
-    for index, token in enumerate(tokens):
-        if token.word != ":" or token.quoted:
+def _fluent(sentence: list[Token]) -> list[Token]:
+    """Drops "um" and ", you know," with their commas, and a stuttered "I, I". Joins "Dr" to its full stop."""
+    kept: list[Token] = []
+    text, index = words_of(sentence), 0
+    while index < len(sentence):
+        token, (end, kind) = sentence[index], _HESITATIONS.at(text, index) or (index + 1, "")
+        is_set_off = text[end : end + 1] == [","] and (not kept or kept[-1].word == ",")
+        if (kind == "hesitations" and not token.text.isupper()) or (kind and is_set_off):
+            index = end + (text[end : end + 1] == [","])
+            if words_of(kept[-1:]) == [","] and SUBJECT_PRONOUNS.isdisjoint(text[index : index + 1]):
+                kept.pop()
             continue
-        lead = set(words_of(tokens[max(0, index - 8) : index]))
-        shown = (
-            lead & _DOCUMENTS and lead & {"this", "following", "here", "from"} and not lead & {"my", "our"}
-        )
-        if (lead & _QUOTING or shown) and not any(after.quoted for after in tokens[index + 1 : index + 4]):
-            for after in tokens[index + 1 :]:
-                after.quoted = True
-            return
+        if token.word == "." and kept and kept[-1].is_word and _is_inside(sentence, index):
+            kept[-1].text, kept[-1].end = kept[-1].text + ".", token.end
+        elif token.word in ("i", "my") and words_of(kept[-2:]) in ([token.word], [token.word, ","]):
+            kept = [token]
+        elif kept or token.word not in ".!?":
+            kept.append(token)
+        index += 1
+    return kept
+
+
+def _is_inside(sentence: Phrase, index: int) -> bool:
+    return index + 1 < len(sentence) and sentence[index + 1].is_word

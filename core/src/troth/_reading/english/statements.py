@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from .lexicon import Relation
-from .mentions import Mention
+from .noun_phrases import Mention
 from .tokens import Phrase
 
 

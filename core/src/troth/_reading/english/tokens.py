@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from troth._text.words import fold
+from troth._text.stemming import singular
+from troth._text.words import fold, words
 
-from .vocabulary import COMMON_WORDS, ENDINGS, FUNCTION_WORDS, HAVE, SHORTHAND, VERBS
+from .wordlists import COMMON_WORDS, ENDINGS, FUNCTION_WORDS, HAVE, SHORTHAND, VERBS
 
 _TOKEN = re.compile(
     r"""(?P<word>
@@ -39,10 +40,10 @@ class Token:
 Phrase = Sequence[Token]
 
 
-def tokenize(text: str, *, opens_sentence: bool = True) -> list[Token]:
+def tokenize(text: str, *, opens_sentence: bool = True, offset: int = 0) -> list[Token]:
     tokens: list[Token] = []
     for match in _TOKEN.finditer(text):
-        typed, (start, end) = match[0], match.span()
+        typed, start, end = match[0], offset + match.start(), offset + match.end()
         word = fold(typed).replace("’", "'")
         if "'" in word or (word in SHORTHAND and not (typed.isupper() and len(typed) == 1)):
             tokens += _spell_out(typed, word, start, opens_sentence)
@@ -91,13 +92,13 @@ def stem(word: str) -> str:
     """One form for a verb's tenses, and for a noun and its plural."""
     if word in VERBS:
         return VERBS[word].base
+    if not word.isascii() and word.isalpha() and len(bare := words(word)) == 1:
+        return bare[0]  # "Malmö" is Malmo
     if word in HAVE:
         return "have"
-    if len(word) < 4 or word[-1] != "s" or word.endswith(("ss", "us", "is")) or word in FUNCTION_WORDS:
+    if word[-1] != "s" or word in FUNCTION_WORDS:
         return word
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    return word[:-2] if word.endswith(("sses", "ches", "shes", "xes")) else word[:-1]
+    return word[:-2] if word.endswith(("sses", "ches", "shes", "xes")) else singular(word)
 
 
 def text_of(phrase: Phrase) -> str:

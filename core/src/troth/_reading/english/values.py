@@ -9,8 +9,9 @@ from typing import Literal
 from .dates import is_date_word
 from .lexicon import Lexicon, Relation
 from .tokens import Phrase, Token, content, text_of, words_of
-from .vocabulary import ARTICLES, DETERMINERS, PEOPLE, PREPOSITIONS, Phrases, words
+from .wordlists import ARTICLES, DETERMINERS, PEOPLE, PREPOSITIONS, Phrases, words
 
+TITLES = words("grammar.titles")
 OLD = words("nouns.old")
 UNREAL = words("nouns.unreal")
 EMPTY = words("nouns.empty")
@@ -113,7 +114,7 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     article = phrase[0].word if len(tokens) < len(phrase) else ""
     if len(tokens) > 1 and tokens[0].word == "some" and (tokens[1].named or any(lexicon.kinds(tokens))):
         del tokens[0]
-    while len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
+    while article and len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
         del tokens[0]
     if (
         article
@@ -268,3 +269,11 @@ def conjuncts(phrase: Phrase) -> Iterator[Phrase]:
                 yield phrase[start:index]
             start = index + 1
     yield phrase[start:]
+
+
+def name_at(phrase: Phrase, start: int) -> Phrase:
+    """The run of capitalised words that starts here, with any title."""
+    first = end = start + (start + 1 < len(phrase) and phrase[start].word in TITLES)
+    while end < len(phrase) and end - start < 6 and phrase[end].named:
+        end += 1
+    return phrase[start:end] if end > first else ()

@@ -3,62 +3,63 @@
 from dataclasses import replace
 
 from .clauses import Clause
+from .context import Context
+from .cues import REPAIRS, Cue
 from .events import event
 from .matching import is_same
-from .mentions import Mention, mention
-from .predicates import CHANGE, LASTING, START, STOP, VerbGroup
-from .scene import Scene
+from .noun_phrases import Mention, mention
 from .statements import Statement
 from .states import copula, state
 from .tokens import Phrase, words_of
 from .values import is_number, is_status, shape, value_of
-from .vocabulary import VERBS, verbs
+from .verb_groups import CHANGE, LASTING, START, STOP, VerbGroup
+from .wordlists import VERBS, verbs
 
 _HABIT = verbs("habit") | {"be", "have"}
 _LONGEST_LABEL = 7
 
 
-def with_verb(clause: Clause, group: VerbGroup, actor: Mention, scene: Scene) -> list[Statement]:
+def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context) -> list[Statement]:
     """Empty unless the clause tells how things stand now, or will."""
     tail = clause.words[group.end :]
     if group.tense == "modal":
         return []
     if group.verb == "be" and words_of(tail[:1]) == ["born"]:  # what was so at birth is so for good
-        return [] if group.negated else state(actor, "be", tail, scene)
+        return [] if group.negated else state(actor, "be", tail, context)
     if group.verb == "be" and group.tense == "past" and actor.lead == "it" and not group.negated:
-        return copula(actor, tail, scene) if _is_put_right(clause, scene) else []
+        return copula(actor, tail, context) if _is_put_right(clause, context) else []
     if group.verb == "be" and group.tense == "present" and not group.negated and _has_moved(clause, tail):
-        return event(clause, replace(group, verb="change"), actor, scene)
-    if group.verb == "be" and group.tense == "present" and not group.negated and _is_over(tail, scene):
+        return event(clause, replace(group, verb="change"), actor, context)
+    if group.verb == "be" and group.tense == "present" and not group.negated and _is_over(tail, context):
         return event(
             clause,
             replace(group, end=group.end + 1, verb="stop", passive=tail[0].word != "off"),
             actor,
-            scene,
+            context,
         )
     is_done = group.passive or (group.verb == "be" and group.tense == "perfect")
     if is_done and not group.negated and is_status(actor.name, clause.words[-1:]):
-        return [replace(one, is_new=True) for one in copula(actor, clause.words[-1:], scene)]
-    is_known = group.verb == "be" and group.tense == "perfect" and any(scene.lexicon.kinds(tail[:1]))
+        return [replace(one, is_new=True) for one in copula(actor, clause.words[-1:], context)]
+    is_known = group.verb == "be" and group.tense == "perfect" and any(context.lexicon.kinds(tail[:1]))
     if is_known or (not group.phase and _is_state(group, clause)):  # "has been suspended"
-        used_to = "past" in clause.cues and group.tense == "base"
-        is_denied = group.negated or used_to or "ended" in clause.cues
-        return _stated(actor, group.verb, tail, scene, is_denied=is_denied)
+        used_to = Cue.PAST in clause.cues and group.tense == "base"
+        is_denied = group.negated or used_to or Cue.ENDED in clause.cues
+        return _stated(actor, group.verb, tail, context, is_denied=is_denied)
     has_happened = group.tense in ("past", "perfect") or group.passive
     if group.negated or not (
-        has_happened or clause.when or clause.cues & {"done", "future", "unsure", "unreal"}
+        has_happened or clause.when or clause.cues & {Cue.DONE, Cue.FUTURE, Cue.UNSURE, Cue.UNREAL}
     ):
         return []
     if group.phase is None:
-        return event(clause, group, actor, scene)
-    found = state(actor, group.verb, tail, scene)
+        return event(clause, group, actor, context)
+    found = state(actor, group.verb, tail, context)
     if group.phase == "stop":
-        clause.cues.add("ended")
+        clause.cues.add(Cue.ENDED)
         return _denied(found)
     return [replace(one, act="start") for one in found if one.act == "state"]
 
 
-def without_verb(clause: Clause, carried: Mention, scene: Scene) -> list[Statement]:
+def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Statement]:
     """Notes and labels leave out "is": "allergic to nuts", "plan: Pro", "Okafor on warfarin"."""
     phrase, group = clause.words, clause.verb
     if (
@@ -71,37 +72,37 @@ def without_verb(clause: Clause, carried: Mention, scene: Scene) -> list[Stateme
         phrase = phrase[group.end :] if is_announced else phrase  # "I have a new address: …"
     for index, word in enumerate(words_of(phrase[:_LONGEST_LABEL])):
         is_label = word in (":", "=")
-        is_cue = word == "on" or scene.lexicon.cued([token.stem for token in phrase[index:]])
+        is_cue = word == "on" or context.lexicon.cued([token.stem for token in phrase[index:]])
         if not (is_label or is_cue or (index and is_number(phrase[index]))):
             continue
-        actor = mention(phrase[:index], scene) if index else carried
+        actor = mention(phrase[:index], context) if index else carried
         if actor is None:
             continue
         if is_cue and not is_label:
-            fits = not actor.topic or scene.is_subject(actor.topic)
+            fits = not actor.topic or context.is_subject(actor.topic)
         else:
-            fits = is_label or bool(actor.topic and scene.lexicon.named(actor.topic))
+            fits = is_label or bool(actor.topic and context.lexicon.named(actor.topic))
         if fits:
             actor = replace(actor, owner=actor.owner or (carried.owner if carried.name else None))
             if found := _stated(
-                actor, "be", phrase[index + is_label :], scene, is_denied="ended" in clause.cues
+                actor, "be", phrase[index + is_label :], context, is_denied=Cue.ENDED in clause.cues
             ):
                 return found
-    return copula(Mention(None, lead="it"), phrase, scene) if _is_bare_correction(clause, scene) else []
+    return copula(Mention(None, lead="it"), phrase, context) if _is_bare_correction(clause, context) else []
 
 
-def _is_bare_correction(clause: Clause, scene: Scene) -> bool:
-    if clause.cues & {"correction", "instead"} or "not" in words_of(clause.words[1:]):
+def _is_bare_correction(clause: Clause, context: Context) -> bool:
+    if clause.cues & {Cue.CORRECTION, Cue.INSTEAD} or "not" in words_of(clause.words[1:]):
         return True
-    # After "no" or "sorry" a name may answer anything. A number or a thing of the same kind is safer.
-    value = value_of(clause.words, scene.lexicon) if "apology" in clause.cues and scene.last else None
-    return value is not None and (value.is_quantity or scene.last[0].relation in value.kinds)
+    # After "no" or "sorry" a name may answer anything. A number or a known thing is safer.
+    value = value_of(clause.words, context.lexicon) if Cue.APOLOGY in clause.cues else None
+    return value is not None and (value.is_quantity or bool(value.kinds))
 
 
-def _is_over(tail: Phrase, scene: Scene) -> bool:
+def _is_over(tail: Phrase, context: Context) -> bool:
     """ "Is off oxygen", "is gone from the code"."""
     if words_of(tail[:1]) == ["off"]:
-        return len(tail) > 1 and any(is_same(tail[1:], fact, scene) for fact in scene.near(tail[1:]))
+        return len(tail) > 1 and any(is_same(tail[1:], fact, context) for fact in context.near(tail[1:]))
     return words_of(tail[:2]) == ["gone", "from"]
 
 
@@ -109,15 +110,16 @@ def _has_moved(clause: Clause, tail: Phrase) -> bool:
     """ "Is down to 78 kg", "is back to normal"."""
     if words_of(tail[:2]) in (["down", "to"], ["up", "to"]):
         return len(tail) > 2 and is_number(tail[2])
-    return "back" in clause.cues and words_of(tail[:1]) == ["to"]
+    return Cue.BACK in clause.cues and words_of(tail[:1]) == ["to"]
 
 
-def _is_put_right(clause: Clause, scene: Scene) -> bool:
+def _is_put_right(clause: Clause, context: Context) -> bool:
     """ "Sorry, it was the green jacket" corrects, and "sorry, it was a long day" doesn't."""
-    is_alike = bool(scene.last) and (
-        clause.words[-1].stem in scene.last[0].words or shape(clause.words) == scene.last[0].shape != "word"
+    is_alike = bool(context.last) and (
+        clause.words[-1].stem in context.last[0].words
+        or shape(clause.words) == context.last[0].shape != "word"
     )
-    return bool(clause.cues & {"correction", "apology"}) and is_alike
+    return bool(clause.cues & REPAIRS) and is_alike
 
 
 def _is_state(group: VerbGroup, clause: Clause) -> bool:
@@ -127,23 +129,27 @@ def _is_state(group: VerbGroup, clause: Clause) -> bool:
     if group.tense == "progressive":
         return verb in LASTING or verb == "be"
     if group.tense == "perfect":
-        lasts = (clause.when is not None and clause.when.is_start) or "for" in words_of(clause.words)
+        lasts = (
+            (clause.when is not None and clause.when.is_start)
+            or bool(clause.duration)
+            or "for" in words_of(clause.words)
+        )
         return lasts and (verb in LASTING or verb in ("be", "have", "own"))
     if (
         verb not in LASTING
         and verb in START | CHANGE | STOP
-        and (clause.when or clause.cues & {"future", "unreal", "done"})
+        and (clause.when or clause.cues & {Cue.FUTURE, Cue.UNREAL, Cue.DONE})
     ):
         return False
     return verb in _HABIT or verb.split()[0] not in VERBS  # the latter comes from a slot's cue
 
 
-def _stated(actor: Mention, verb: str, tail: Phrase, scene: Scene, *, is_denied: bool) -> list[Statement]:
+def _stated(actor: Mention, verb: str, tail: Phrase, context: Context, *, is_denied: bool) -> list[Statement]:
     if words_of(tail[:1]) in (["no"], ["not"]):
         is_denied, tail = True, tail[1:]
     if "or" in words_of(tail) and not is_denied:
         return []
-    found = copula(actor, tail, scene) if verb == "be" else state(actor, verb, tail, scene)
+    found = copula(actor, tail, context) if verb == "be" else state(actor, verb, tail, context)
     return _denied(found) if is_denied else found
 
 

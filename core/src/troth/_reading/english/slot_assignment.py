@@ -6,15 +6,15 @@ from typing import NamedTuple
 from troth._model.names import OWNER
 from troth._model.slots import built_in_slots
 
+from .context import Context
 from .lexicon import HOLDING, MODIFIERS, USES, Relation, invent
 from .matching import by_topic
-from .predicates import START
-from .scene import Scene
 from .statements import Statement
 from .states import LIGHT
 from .tokens import Phrase, content, text_of, words_of
 from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, is_status, value_of
-from .vocabulary import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verb_pairs, verbs, words
+from .verb_groups import START
+from .wordlists import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verb_pairs, verbs, words
 
 _RESERVED = {slot.predicate for slot in built_in_slots()}
 _SEVERAL = words("nouns.people", "nouns.pets")
@@ -44,45 +44,49 @@ class Place(NamedTuple):
     """Only the value's kind says so, which is too little to displace on."""
 
 
-def place(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def place(statement: Statement, value: Value, context: Context) -> Place | None:
     """By the attribute that is named; else by a cue, by the value itself, or by the verb."""
     if statement.topic:
-        found = _by_topic(statement, value, scene)
+        found = _by_topic(statement, value, context)
     else:
         found = (
-            _by_cue(statement, value, scene)
-            or _by_head(statement, value, scene)
-            or _by_kind(statement, value, scene)
-            or _by_words(statement, value, scene)
+            _by_cue(statement, value, context)
+            or _by_head(statement, value, context)
+            or _by_kind(statement, value, context)
+            or _by_words(statement, value, context)
         )
     if found is None or not _fits(found.value, found.relation):
         return None
-    subject = found.subject or _unsaid_subject(found.relation, scene)
-    return found._replace(subject=subject, relation=scene.as_stored(subject, found.relation))
+    subject = found.subject or _unsaid_subject(found.relation, context)
+    return found._replace(subject=subject, relation=context.as_stored(subject, found.relation))
 
 
-def uses(statement: Statement, value: Value, scene: Scene) -> Place:
+def uses(statement: Statement, value: Value, context: Context) -> Place:
     """The list for a tool of no known kind: "uses", or "uses_for_billing"."""
     purpose = bare(statement.purpose)
     is_job = 0 < len(purpose) == len(content(purpose) - EMPTY) <= 3 and not any(map(is_number, purpose))
-    relation = invent(f"{USES} for {text_of(purpose)}", many=True) if is_job else scene.lexicon.relation(USES)
+    relation = (
+        invent(f"{USES} for {text_of(purpose)}", many=True) if is_job else context.lexicon.relation(USES)
+    )
     return Place(statement.subject or OWNER, relation, value)
 
 
-def without_head(value: Value, relation: Relation, scene: Scene) -> Value:
+def without_head(value: Value, relation: Relation, context: Context) -> Value:
     """ "Pro" for "the Pro plan". A number keeps its unit, and a proper name or a known value stays whole."""
     tokens = value.tokens
-    cut, named = _head(tokens, scene)
+    cut, named = _head(tokens, context)
     if named != relation or tokens[-1].named or is_number(tokens[cut - 1]):
         return value
-    if any(end > cut and kind == relation for _, end, kind in scene.lexicon.kinds(tokens)):
+    if any(end > cut and kind == relation for _, end, kind in context.lexicon.kinds(tokens)):
         return value
-    return value_of(tokens[:cut], scene.lexicon) or value
+    return value_of(tokens[:cut], context.lexicon) or value
 
 
-def _head(tokens: Phrase, scene: Scene) -> tuple[int, Relation | None]:
+def _head(tokens: Phrase, context: Context) -> tuple[int, Relation | None]:
     """Where the phrase's last words name a relation, and which."""
-    found = ((cut, scene.lexicon.named(tokens[cut:])) for cut in range(max(1, len(tokens) - 3), len(tokens)))
+    found = (
+        (cut, context.lexicon.named(tokens[cut:])) for cut in range(max(1, len(tokens) - 3), len(tokens))
+    )
     return next(((cut, relation) for cut, relation in found if relation), (0, None))
 
 
@@ -95,35 +99,35 @@ def _fits(value: Value, relation: Relation) -> bool:
     return is_name(value.tokens) or (has_no_capitals and len(value.tokens) <= 3 and not value.is_description)
 
 
-def _unsaid_subject(relation: Relation, scene: Scene) -> str:
+def _unsaid_subject(relation: Relation, context: Context) -> str:
     """Notes about a patient or a customer go on without naming them."""
-    for fact in (*scene.said[:1], *scene.last[:1]):
+    for fact in (*context.said[:1], *context.last[:1]):
         if not fact.subject.startswith(OWNER) and (relation.slot or fact.relation == relation):
             return fact.subject
     return OWNER
 
 
-def _in(relation: Relation, statement: Statement, value: Value, scene: Scene) -> Place:
+def _in(relation: Relation, statement: Statement, value: Value, context: Context) -> Place:
     is_for_a_patient = statement.lead == "we" and relation.personal and relation.many and relation.slot
     return Place(
-        "" if is_for_a_patient else statement.subject or "", relation, without_head(value, relation, scene)
+        "" if is_for_a_patient else statement.subject or "", relation, without_head(value, relation, context)
     )
 
 
-def _by_topic(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _by_topic(statement: Statement, value: Value, context: Context) -> Place | None:
     topic = [token for token in statement.topic if token.named or token.word not in _NEW] or statement.topic
-    relation = scene.lexicon.named(topic)
+    relation = context.lexicon.named(topic)
     if relation is None and topic[-1].word == "name":
-        relation = scene.lexicon.named(topic[:-1])
-    if relation is None and (head := scene.lexicon.named(topic[-1:])) and head.many and head.slot:
+        relation = context.lexicon.named(topic[:-1])
+    if relation is None and (head := context.lexicon.named(topic[-1:])) and head.many and head.slot:
         relation = head  # no adjective escapes a gate: "my worst allergy" is an allergy
     if relation is None:
-        return _by_new_topic(statement, topic, value, scene)
+        return _by_new_topic(statement, topic, value, context)
     is_status = relation.slot is not None and len(value.tokens) == 1 and not value.is_vague
-    return None if value.is_description and not is_status else _in(relation, statement, value, scene)
+    return None if value.is_description and not is_status else _in(relation, statement, value, context)
 
 
-def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scene) -> Place | None:
+def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Context) -> Place | None:
     """The topic's own words name the predicate, unless a stored one has the same words."""
     head, is_favorite = topic[-1], "favorite" in content(topic)
     if value.is_vague or value.is_everyday_word or (value.is_description and not is_favorite):
@@ -136,7 +140,7 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scen
     is_brief_and_owned = (statement.subject is not None or statement.verb == "named") and len(
         value.tokens
     ) <= 3
-    if not (value.is_solid or is_brief_and_owned or by_topic(topic, statement, scene)):
+    if not (value.is_solid or is_brief_and_owned or by_topic(topic, statement, context)):
         return None
 
     is_plural = head.word.endswith("s") and head.word != head.stem and "and" in words_of(value.tokens)
@@ -144,16 +148,16 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, scene: Scen
         relation = replace(invent(f"{text_of(topic[:-1])} {head.stem}", many=True), invented=False)
     else:
         relation = invent(text_of(topic), many=False)
-    for fact in scene.near(topic):
+    for fact in context.near(topic):
         is_theirs = fact.is_of(statement.subject or OWNER) or (
-            statement.subject is None and fact in scene.last
+            statement.subject is None and fact in context.last
         )
         if is_theirs and fact.name - MODIFIERS == content(topic) - MODIFIERS:
             return Place(fact.subject, replace(fact.relation, invented=relation.invented), value)
     return Place(statement.subject or OWNER, relation, value)
 
 
-def _by_cue(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _by_cue(statement: Statement, value: Value, context: Context) -> Place | None:
     relation = statement.relation
     if (
         relation is None
@@ -172,36 +176,36 @@ def _by_cue(statement: Statement, value: Value, scene: Scene) -> Place | None:
             else value.shape == "name"
             or (statement.subject not in (None, OWNER) and statement.verb not in ("on", "buy"))
         )
-        if not is_likely or _by_head(statement, value, scene) or _by_kind(statement, value, scene):
+        if not is_likely or _by_head(statement, value, context) or _by_kind(statement, value, context):
             return None
     is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (
         statement.rest or value.article in ("the", "my", "our")
     )
-    return None if is_passing_remark else _in(relation, statement, value, scene)
+    return None if is_passing_remark else _in(relation, statement, value, context)
 
 
-def _by_head(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _by_head(statement: Statement, value: Value, context: Context) -> Place | None:
     """The value names its own relation: "the Pro plan", "a budget of $500", "region 4"."""
     verb, tokens = statement.verb, value.tokens
     if statement.act in ("state", "deny") and verb not in _WEAK_CUES and verb not in ("be", "follow", "want"):
         return None
-    if len(tokens) > 1 and scene.lexicon.named(tokens):  # "a phone number" is no number of the sort "phone"
+    if len(tokens) > 1 and context.lexicon.named(tokens):  # "a phone number" is no number of the sort "phone"
         return None
-    cut, relation = _head(tokens, scene)
-    grade = value_of(tokens[:cut], scene.lexicon) if relation else None
+    cut, relation = _head(tokens, context)
+    grade = value_of(tokens[:cut], context.lexicon) if relation else None
     if relation and grade and not (grade.is_vague or relation.named or tokens[-1].stem in PEOPLE):
         # "A meal plan" is no plan of that kind, unless one is on it.
         is_graded = verb != "be" and (grade.shape != "word" or relation.many or verb in ("on", "at", "in"))
         if is_graded or relation.slot or relation in grade.kinds:
-            return _in(relation, statement, value, scene)
-    if len(tokens) > 1 and verb != "be" and (relation := scene.lexicon.named(tokens[:1])):
-        rest = value_of(tokens[2:], scene.lexicon) if tokens[1].word == "of" else None
+            return _in(relation, statement, value, context)
+    if len(tokens) > 1 and verb != "be" and (relation := context.lexicon.named(tokens[:1])):
+        rest = value_of(tokens[2:], context.lexicon) if tokens[1].word == "of" else None
         if rest or is_number(tokens[1]):
-            return _in(relation, statement, rest or value, scene)
+            return _in(relation, statement, rest or value, context)
     return None
 
 
-def _by_kind(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _by_kind(statement: Statement, value: Value, context: Context) -> Place | None:
     """Warfarin is known to be a medication, and one who takes it has it."""
     verb = statement.verb
     said = {verb, "change"} if statement.act == "change" else {verb}
@@ -211,16 +215,16 @@ def _by_kind(statement: Statement, value: Value, scene: Scene) -> Place | None:
         for kind in value.kinds
         if statement.act == "stop" or said & kind.verbs or (is_means and kind.verbs == HOLDING)
     ]
-    held = [kind for kind in kinds if scene.holding(statement.subject or OWNER, kind)]
+    held = [kind for kind in kinds if context.holding(statement.subject or OWNER, kind)]
     relation = next(iter(held + kinds), None)
     if relation is None or (relation.many and not value.item):
         return None
-    return _in(relation, statement, value, scene)._replace(
+    return _in(relation, statement, value, context)._replace(
         is_guess=not relation.personal and verb in _ONE_OF_MANY
     )
 
 
-def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _by_words(statement: Statement, value: Value, context: Context) -> Place | None:
     """With nothing else to go by, the predicate is the value's noun or the verb."""
     verb = statement.verb
     if verb == "be" and is_status(statement.actor, value.tokens):
@@ -228,8 +232,8 @@ def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
     if value.is_vague or value.is_definite_description or statement.act == "change":
         return None
     if verb in ("be", "turn"):
-        return _identity(statement, value, scene)
-    if found := _by_noun(statement, value, scene):
+        return _identity(statement, value, context)
+    if found := _by_noun(statement, value, context):
         return found
     if verb in _HAVING and statement.subject and _is_a_possession(value):
         return Place(statement.subject, invent("has", many=True), value)
@@ -240,7 +244,7 @@ def _by_words(statement: Statement, value: Value, scene: Scene) -> Place | None:
             and is_plain
             and (value.article not in ("my", "the", "our") or value.tokens[-1].stem in _TOOLS)
         )
-        return uses(statement, value, scene) if is_tool else None
+        return uses(statement, value, context) if is_tool else None
 
     first, space, preposition = verb.partition(" ")
     subject = statement.subject
@@ -273,7 +277,7 @@ def _is_a_possession(value: Value) -> bool:
     return is_plain and (noun.stem in _POSSESSIONS or (bool(sort) and noun.stem in _SORTED_POSSESSIONS))
 
 
-def _identity(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _identity(statement: Statement, value: Value, context: Context) -> Place | None:
     """ "I'm 34" and "I'm Sam"."""
     text = value.text
     if (
@@ -282,14 +286,14 @@ def _identity(statement: Statement, value: Value, scene: Scene) -> Place | None:
         and int(text) < _OLDEST
         and statement.lead in ("i", "he", "she", "my")
     ):
-        return Place(statement.subject or "", scene.lexicon.relation("age"), value)
+        return Place(statement.subject or "", context.lexicon.relation("age"), value)
     is_name_given = (
         statement.lead == "i" and is_name(value.tokens) and not value.article and not text.isupper()
     )
-    return Place(OWNER, scene.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
+    return Place(OWNER, context.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
 
 
-def _by_noun(statement: Statement, value: Value, scene: Scene) -> Place | None:
+def _by_noun(statement: Statement, value: Value, context: Context) -> Place | None:
     """ "In room 12", "has Gold support", "on a monthly contract"."""
     verb, subject, (first, *others) = statement.verb, statement.subject or "", value.tokens
     if not others:
@@ -297,17 +301,19 @@ def _by_noun(statement: Statement, value: Value, scene: Scene) -> Place | None:
     if len(others) == 1 and is_number(others[0]) and not (first.named or is_number(first)):
         is_at = verb in ("in", "on", "at", "run", "run on", "use") and not value.article
         return Place(subject, invent(first.word, many=False), value) if is_at else None
-    amount = value_of([first], scene.lexicon)
+    amount = value_of([first], context.lexicon)
     if (
         verb == "have"
         and amount
         and amount.shape in ("money", "percent")
         and len(content(others)) == len(others)
     ):
-        relation = scene.lexicon.named(others) or scene.lexicon.named(others[-1:])  # "a 20% loyalty discount"
+        relation = context.lexicon.named(others) or context.lexicon.named(
+            others[-1:]
+        )  # "a 20% loyalty discount"
         return Place(subject, relation or invent(text_of(others), many=False), amount)
     noun = others[-1]
-    grade = value_of(value.tokens[:-1], scene.lexicon)
+    grade = value_of(value.tokens[:-1], context.lexicon)
     if grade is None or noun.named or not noun.word.isalpha() or noun.stem in EMPTY or is_number(noun):
         return None
     if verb == "on" and value.article and len(others) == 1 and grade.is_solid:

@@ -30,6 +30,10 @@ def words(*paths: str) -> frozenset[str]:
     return frozenset(entry for table, key in names for entry in entries(_WORDS[table][key]))
 
 
+def lists_in(*tables: str) -> list[str]:
+    return [f"{table}.{key}" for table in tables for key in _WORDS[table]]
+
+
 def verbs(*names: str) -> frozenset[str]:
     return frozenset(entry for name in names for entry in entries(_VERBS[name]))
 
@@ -153,9 +157,7 @@ COMMON_WORDS = (
     | VERBS.keys()
     | PEOPLE
     | WHOLES
-    | words(
-        *(f"{table}.{key}" for table in ("cues", "nouns", "openers", "reporting") for key in _WORDS[table])
-    )
+    | words(*lists_in("cues", "nouns", "openers", "reporting"))
     | words("grammar.numbers", "change.words", "change.faint", "findings.denying")
 )
 """Words whose capital letter, at the start of a sentence, doesn't make them a name."""

@@ -3,11 +3,10 @@
 from itertools import pairwise
 
 from .clauses import CONDITIONS, PRESUPPOSING, QUESTION_WORDS, SUBORDINATING, Clause, clauses
+from .cues import HEDGES, REPAIRS, Cue
 from .lexicon import Lexicon
 from .tokens import Phrase, content, words_of
-from .vocabulary import AUXILIARIES, DETERMINERS, SUBJECT_PRONOUNS, verbs
-
-HEDGES = frozenset(["unsure", "unreal", "joke"])
+from .wordlists import AUXILIARIES, DETERMINERS, SUBJECT_PRONOUNS, verbs
 
 _TASKS = verbs("task")
 _TELEGRAPHIC = verbs("telegraphic")
@@ -21,8 +20,8 @@ def marked_clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
     found = clauses(sentence, lexicon)
     _mark_questions(found, has_mark=any(token.word in ("?", "؟") for token in sentence[-3:]))
     for before, clause in pairwise([Clause(), *found]):
-        if "asked" not in clause.cues and _orders(clause, before):
-            clause.cues |= {"ordered", "task"} if clause.words[0].word in _TASKS else {"ordered"}
+        if Cue.ASKED not in clause.cues and _orders(clause, before):
+            clause.cues |= {Cue.ORDERED, Cue.TASK} if clause.words[0].word in _TASKS else {Cue.ORDERED}
     _spread_cues(found)
     return found
 
@@ -35,7 +34,7 @@ def carry_cues(before: list[Clause], after: list[Clause]) -> None:
     goes_on = bool(after) and words_of(after[0].words[:1]) == ["it"]  # "I misread the tag. It is 12."
     if before and (goes_on or not content(before[-1].words)):
         for clause in after:
-            clause.cues |= before[-1].cues & {"correction", "apology"}
+            clause.cues |= before[-1].cues & REPAIRS
 
 
 def _mark_questions(found: list[Clause], *, has_mark: bool) -> None:
@@ -47,7 +46,7 @@ def _mark_questions(found: list[Clause], *, has_mark: bool) -> None:
         goes_on = is_asking and (has_mark or clause.link not in (",", "-", "—", ";", "but", "so"))
         is_asking = clause in asking or goes_on
         if clause in asking or (goes_on and clause.link not in PRESUPPOSING):
-            clause.cues.add("asked")
+            clause.cues.add(Cue.ASKED)
 
 
 def _is_clipped(clause: Clause) -> bool:
@@ -81,9 +80,9 @@ def _asks(clause: Clause) -> bool:
 def _orders(clause: Clause, before: Clause) -> bool:
     group, text = clause.verb, words_of(clause.words)
     shares_a_subject = (
-        before.verb and clause.link in ("and", "or", "but", "then") and "ordered" not in before.cues
+        before.verb and clause.link in ("and", "or", "but", "then") and Cue.ORDERED not in before.cues
     )
-    if group is None or group.start or shares_a_subject or "correction" in clause.cues:
+    if group is None or group.start or shares_a_subject or Cue.CORRECTION in clause.cues:
         return False
     if text[:2] == ["call", "me"]:
         return not clause.words[-1].named
@@ -96,29 +95,31 @@ def _orders(clause: Clause, before: Clause) -> bool:
 def _spread_cues(found: list[Clause]) -> None:
     """A hedge, a tense or a condition often reaches past its own clause."""
     everywhere = {cue for clause in found for cue in _mark_dependence(clause)}
+    is_conditional = any(c.link in CONDITIONS and not content(c.words) & _IDLE_CONDITIONS for c in found)
     for before, clause in pairwise([Clause(), *found]):
-        clause.cues |= everywhere | before.cues & {"correction", "apology"}
+        clause.is_conditional = is_conditional
+        clause.cues |= everywhere | before.cues & REPAIRS
         has_subject = clause.verb is not None and clause.verb.start > 0
-        if clause.link in _FRESH_STARTS or "now" in clause.cues:
+        if clause.link in _FRESH_STARTS or Cue.NOW in clause.cues:
             continue
         if clause.link in ("and", "or", "then", "that", "so") or not has_subject:
-            clause.cues |= before.cues & (HEDGES | {"past", "future"})
+            clause.cues |= before.cues & (HEDGES | {Cue.PAST, Cue.FUTURE})
         if clause.link in ("and", "then") and not has_subject:
             clause.when = clause.when or before.when
 
 
-def _mark_dependence(clause: Clause) -> set[str]:
+def _mark_dependence(clause: Clause) -> set[Cue]:
     """Marks a clause that states nothing by itself. Returns the cues that it gives the whole sentence."""
     is_sequel = (
-        clause.link == "then" and clause.verb and clause.verb.tense != "past" and "now" not in clause.cues
+        clause.link == "then" and clause.verb and clause.verb.tense != "past" and Cue.NOW not in clause.cues
     )
     if clause.link in SUBORDINATING or is_sequel:
-        clause.cues.add("aside")
-    if "asked" in clause.cues:
+        clause.cues.add(Cue.ASIDE)
+    if Cue.ASKED in clause.cues:
         return set()
     if clause.link in CONDITIONS:
-        clause.cues.add("unreal")
-        return set() if content(clause.words) & _IDLE_CONDITIONS else {"unreal"}
+        clause.cues.add(Cue.UNREAL)
+        return set() if content(clause.words) & _IDLE_CONDITIONS else {Cue.UNREAL}
     if clause.link in ("when", "whenever", "once", "until"):
-        return {"partial"}
-    return set() if content(clause.words) or "aside" in clause.cues else clause.cues & HEDGES
+        return {Cue.PARTIAL}
+    return set() if content(clause.words) or Cue.ASIDE in clause.cues else clause.cues & HEDGES

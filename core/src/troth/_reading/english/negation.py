@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from .lexicon import Lexicon, Relation
 from .tokens import Phrase, words_of
-from .vocabulary import AUXILIARIES, PEOPLE, SUBJECT_PRONOUNS, phrases, verbs, words
+from .wordlists import AUXILIARIES, PEOPLE, SUBJECT_PRONOUNS, phrases, verbs, words
 
 Stance = Literal["affirmed", "denied", "open"]
 

@@ -6,19 +6,21 @@ from functools import cached_property
 from troth._model.claims import Claim
 from troth._model.knowledge import Knowledge, Known, Message
 from troth._model.names import OWNER, name_key, value_key, value_text
-from troth._text.words import fold
 
-from .clauses import SMALL_TALK
+from .answers import questions_in
+from .clauses import SMALL_TALK, Clause
+from .cues import REPAIRS
 from .lexicon import Lexicon, Relation, lexicon_of
 from .sentences import sentences
 from .tokens import Phrase, Token, content, name_tokens, text_of, tokenize, words_of
-from .values import Shape, item_of, shape
-from .vocabulary import OTHERS, PEOPLE, SPEAKERS, THEIRS, words
+from .values import TITLES, Shape, item_of, name_at, nouns_in, shape
+from .wordlists import PEOPLE, SPEAKERS, words
 
-TITLES = words("grammar.titles")
 ROLES = words("nouns.roles")
 _COMPANY_ENDINGS = words("grammar.company_endings")
+_SPOUSES = words("nouns.spouses")
 _NEARBY = 8
+_NEARBY_TURNS = 3
 _LONGEST_LIST = 200
 _LONGEST_TEXT = 600
 
@@ -83,25 +85,30 @@ class Fact:
         is_named = self.shape == "name" and not any(self._lexicon.kinds(self.tokens))
         return bool(self.owner or self.context & PEOPLE) or is_named or self.relation.predicate == "pet"
 
+    @property
+    def is_fresh(self) -> bool:
+        """Stated by this message, or by one of this conversation's last few."""
+        return not self.known.id or self.known.turns_ago is not None
+
     def is_of(self, subject: str) -> bool:
         return name_key(self.subject) == name_key(subject)
 
 
-class Scene:
+class Context:
     def __init__(self, message: Message, knowledge: Knowledge) -> None:
         self.lexicon = lexicon_of(knowledge.slots)
         self.today = message.said_at.date()
         self.said: list[Fact] = []
         """The last few facts that this message has stated."""
-        self.vacated: list[Fact] = []
-        """What this message has just ended, while nothing has taken its place."""
-        self.has_digressed = False
-        """The message has brought up a thing of its own, so "it" may not be the last fact."""
+        self.questions = questions_in(message.assistant)
+        self.antecedents: list[Fact] | None = None
+        """What "it" may mean, once this message has stated a fact or brought up a thing of its own."""
         self._knowledge = knowledge
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
         self._slots: dict[tuple[str, str], list[Fact]] = {}
         self._by_id: dict[str, Fact | None] = {}
         self._mentioned: str | None = None
+        self._has_stranger = False
 
     def holding(self, subject: str, relation: Relation) -> list[Fact]:
         key = name_key(subject), name_key(relation.predicate)
@@ -131,33 +138,49 @@ class Scene:
         return self._current(self._recent)
 
     @property
-    def last(self) -> list[Fact]:
-        """The facts of the message before this one, skipping one that was only small talk."""
-        return self._current(self._last)
+    def nearby(self) -> list[Fact]:
+        """The facts of this conversation's last few turns, newest first."""
+        return self._current(known for known in self._recent if 0 < (known.turns_ago or 0) <= _NEARBY_TURNS)
 
     @property
-    def has_changed_last(self) -> bool:
-        """Whether this message has ended a fact of the one before, and so said what it had to of it."""
-        return len(self.last) < len(self._last)
+    def last(self) -> list[Fact]:
+        """The facts of the turn before this one, skipping one that was only small talk."""
+        is_idle = all(content(sentence) <= SMALL_TALK for sentence in self._before)
+        return [fact for fact in self.nearby if fact.known.turns_ago == 1 + is_idle]
+
+    @cached_property
+    def asked_about(self) -> list[Fact]:
+        """The facts whose value or slot the assistant's question names."""
+        asked = [token for question in self.questions for token in question]
+        said, facts = content(asked), self.near(asked) if asked else []
+        by_value = [fact for fact in facts if content(fact.item) and content(fact.item) <= said]
+        return by_value or [fact for fact in facts if fact.name and fact.name <= said and fact.owner <= said]
 
     def referent(self, pronoun: str) -> str | None:
-        """Whom "he", "she" or "they" stands for."""
-        if self._mentioned:
+        """Whom "he", "she" or "they" stands for. It's never somebody from another conversation."""
+        if self._mentioned or self._has_stranger:
             return self._mentioned
-        for sentence in reversed(self._before):
+        for sentence in reversed([*self._before, *self.questions]):
             if found := self._first_person_in(sentence):
                 return found
-        tokens = [token for sentence in self._before for token in sentence]
-        if not ROLES.isdisjoint(words_of(tokens)) and self.last:  # "the patient"
-            return self.last[0].subject
-        goes_on = any(token.word in OTHERS | THEIRS for token in tokens) or not any(
-            token.named for token in tokens
-        )
-        facts = self.recent if goes_on or pronoun in ("they", "them", "their") else []
-        return facts[0].subject if facts and not facts[0].is_of(OWNER) else None
+        subjects = {fact.subject for fact in self.nearby if not fact.is_of(OWNER)}
+        if not subjects and any(not ROLES.isdisjoint(words_of(sentence)) for sentence in self._before):
+            return OWNER  # "the patient"
+        return subjects.pop() if len(subjects) == 1 else None
 
     def notice(self, clause: Phrase) -> None:
-        self._mentioned = self._first_person_in(clause) or self._mentioned
+        found = self._first_person_in(clause)
+        is_stranger = not found and any(token.word in PEOPLE for token in clause)  # "I met someone"
+        self._mentioned = found or (None if is_stranger else self._mentioned)
+        self._has_stranger |= is_stranger
+
+    def digress(self, clause: Clause) -> None:
+        """A clause that gave no fact may still bring up a thing, which is what "it" then means."""
+        has_thing = any(noun.stem not in PEOPLE for noun in nouns_in(clause.words)) or (
+            any(token.named for token in clause.words[1:]) or any(self.lexicon.kinds(clause.words))
+        )
+        if has_thing and not clause.cues & REPAIRS:  # "sorry, I misread the label"
+            self.antecedents = []
 
     def subject_named(self, name: Phrase) -> str:
         """The stored subject that this name stands for, else the name: "Acme" for "Acme Ltd"."""
@@ -175,6 +198,17 @@ class Scene:
                 return fact.subject
         return text_of(name[1:] if len(name) > 1 and name[0].word in ROLES else name)
 
+    def person_named(self, role: Token, name: Phrase) -> str:
+        """ "My colleague Sam" isn't the Sam who is stored as a friend."""
+        subject, apart = self.subject_named(name), f"{text_of(name)} ({role.stem})"
+        roles = [
+            f.name
+            for f in self.near(name)
+            if f.is_of(OWNER) and f.words == content(name) and f.name <= PEOPLE
+        ]
+        is_other = roles and not any({role.stem} == one or {role.stem} | one <= _SPOUSES for one in roles)
+        return apart if is_other or self._knowledge.about(apart) else subject
+
     def is_subject(self, name: Phrase) -> bool:
         subject = self.subject_named(name)
         return any(fact.is_of(subject) for fact in self.near(name))
@@ -189,14 +223,15 @@ class Scene:
         self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
         self._by_id.update((fact.known.id, None) for fact in ended)
         if claim.op == "retract":
-            self.vacated = ended
+            self.antecedents = [fact for fact in self.antecedents or () if fact not in ended]
             return ended
-        self.vacated = []
         known = Known(
             "", claim.subject, claim.predicate, claim.value, claim.item, claim.op == "add", claim.quote
         )
         held.insert(0, Fact(known, relation, self.lexicon))
-        self.said[:0] = () if is_aside else held[:1]
+        if not is_aside:
+            self.said.insert(0, held[0])
+            self.antecedents = [held[0], *(fact for fact in self.antecedents or () if fact in self.said)]
         return [fact for fact in ended if fact.keys != held[0].keys]
 
     def _current(self, found: Iterable[Known]) -> list[Fact]:
@@ -217,22 +252,6 @@ class Scene:
     def _before(self) -> list[list[Token]]:
         return list(sentences(self._previous))
 
-    @cached_property
-    def _last(self) -> Sequence[Known]:
-        text = fold(self._previous)
-        stated = [known for known in self._recent if known.evidence and fold(known.evidence) in text]
-        if stated or not self._recent:
-            return stated
-        said = {word for sentence in self._before for word in content(sentence)}
-        stated = [
-            known
-            for known in self._recent
-            if known.many and fold(value_text(known.item or known.value)) in said
-        ]
-        if stated or any(not content(sentence) <= SMALL_TALK for sentence in self._before):
-            return stated
-        return self._recent[:1]
-
     def _first_person_in(self, phrase: Phrase) -> str | None:
         """A name that opens the phrase, or "my sister" anywhere in it."""
         if opening := name_at(phrase, 0):
@@ -240,21 +259,13 @@ class Scene:
         for index, token in enumerate(phrase[:_LONGEST_LIST]):
             if token.word in PEOPLE and index and phrase[index - 1].word in SPEAKERS:
                 name = name_at(phrase, index + 1)
-                return text_of(name) if name else relative(OWNER, [token])
+                return self.person_named(token, name) if name else relative(OWNER, [token])
         return None
 
 
 def relative(owner: str, who: Phrase) -> str:
     """The subject for somebody, or something, that has no name."""
     return f"{owner}'s {text_of(who).lower()}"
-
-
-def name_at(phrase: Phrase, start: int) -> Phrase:
-    """The run of capitalised words that starts here, with any title."""
-    first = end = start + (start + 1 < len(phrase) and phrase[start].word in TITLES)
-    while end < len(phrase) and end - start < 6 and phrase[end].named:
-        end += 1
-    return phrase[start:end] if end > first else ()
 
 
 def _name_parts(name: Phrase) -> tuple[list[str], str]:

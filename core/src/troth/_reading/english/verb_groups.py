@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from .tokens import Phrase, Token, words_of
-from .vocabulary import (
+from .wordlists import (
     AUXILIARIES,
     BE,
     DETERMINERS,
@@ -24,7 +24,7 @@ CHANGE, REPLACE, START, STOP = (verbs(name) for name in ("change", "replace", "s
 EVENTS = CHANGE | REPLACE | START | STOP
 ALTERING = frozenset(verb for verb in CHANGE | REPLACE | STOP if " " not in verb) - verbs("motion") - {"up"}
 """The single words that suggest a change, wherever they stand."""
-LASTING = verbs("lasting")
+LASTING, SETTING = verbs("lasting"), verbs("setting")
 
 _PHRASAL = Phrases((verb.split(), verb) for verb in EVENTS if " " in verb)
 _RETURNING = frozenset(["go", "return", "revert", "switch", "change"])

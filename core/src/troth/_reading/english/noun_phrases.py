@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from troth._model.names import OWNER
 
-from .scene import ROLES, TITLES, Scene, name_at, relative
+from .context import ROLES, Context, relative
 from .tokens import Phrase, text_of, words_of
-from .values import OLD, UNREAL, bare, is_code, is_name, is_number
-from .vocabulary import ARTICLES, FUNCTION_WORDS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, words
+from .values import OLD, TITLES, UNREAL, bare, is_code, is_name, is_number, name_at
+from .wordlists import ARTICLES, FUNCTION_WORDS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, words
 
 _NEW = words("nouns.new")
 _PRONOUNS = SPEAKER | OTHERS | {"it", "that", "this", "everything"}
@@ -40,28 +40,28 @@ class Mention:
     def is_new(self) -> bool:
         return any(token.word in _NEW and not token.named for token in self.topic)
 
-    def as_subject(self, scene: Scene) -> str | None:
+    def as_subject(self, context: Context) -> str | None:
         """The whole phrase as the subject of a fact."""
         if not self.topic or (self.is_whole and len(self.topic) == 1):
             return self.owner or (OWNER if self.topic else None)
         if not self.is_person and (self.owner is None or self.lead == "our"):
-            return scene.subject_named(self.topic)
+            return context.subject_named(self.topic)
         return relative(
             self.owner or OWNER, [token for token in self.topic if token.word not in _NEW] or self.topic
         )
 
 
-def mention(phrase: Phrase, scene: Scene) -> Mention | None:
+def mention(phrase: Phrase, context: Context) -> Mention | None:
     """None if the phrase is anything but a plain noun phrase, or if nobody can tell whom it means."""
     if not phrase:
         return Mention(None)
     text = words_of(phrase)
     if len(phrase) == 1 and not phrase[0].named and text[0] in _PRONOUNS:
-        return _pronoun(text[0], scene)
+        return _pronoun(text[0], context)
     if text[:2] == ["one", "of"] and len(text) > 3 and text[2] in SPEAKERS:
-        group = _simple(text[2], phrase[3:], scene)
+        group = _simple(text[2], phrase[3:], context)
         is_listed = (
-            group and not group.is_person and (known := scene.lexicon.named(group.topic)) and known.many
+            group and not group.is_person and (known := context.lexicon.named(group.topic)) and known.many
         )
         return replace(group, is_one_of=True) if group and is_listed else None
     name = bare(phrase)
@@ -69,35 +69,35 @@ def mention(phrase: Phrase, scene: Scene) -> Mention | None:
     is_possession = text[0] in SPEAKERS | THEIRS or (
         len(text) > 2 and text[-2] == "'s" and (name[-1].text.isupper() or is_code(name[-1]))
     )
-    is_label = len(name) > 1 and name[-1].text.isupper() and scene.lexicon.named(name[-1:])  # "Acme ARR"
-    if is_name(name) and not (is_role or is_possession or is_label or scene.lexicon.named(name)):
-        return Mention(scene.subject_named(name), name=name)
+    is_label = len(name) > 1 and name[-1].text.isupper() and context.lexicon.named(name[-1:])  # "Acme ARR"
+    if is_name(name) and not (is_role or is_possession or is_label or context.lexicon.named(name)):
+        return Mention(context.subject_named(name), name=name)
     if "'s" in text[1:-1]:
         cut = len(text) - 1 - text[::-1].index("'s")
-        return _belonging(phrase[cut + 1 :], phrase[:cut], "'s", scene)
-    if not scene.lexicon.named(bare(phrase)):
+        return _belonging(phrase[cut + 1 :], phrase[:cut], "'s", context)
+    if not context.lexicon.named(bare(phrase)):
         for cut, word in enumerate(text[1:-1], 1):
             if word in _OWNING:
-                return _qualified(phrase[:cut], phrase[cut:], scene)
+                return _qualified(phrase[:cut], phrase[cut:], context)
     lead = (
         text[0] if len(text) > 1 and text[0] in ARTICLES | SPEAKERS | THEIRS | {"your", "this", "its"} else ""
     )
-    return _simple(lead, phrase[bool(lead) :], scene)
+    return _simple(lead, phrase[bool(lead) :], context)
 
 
-def _pronoun(word: str, scene: Scene) -> Mention | None:
+def _pronoun(word: str, context: Context) -> Mention | None:
     if word in SPEAKER:
         return Mention(OWNER, lead="we" if word in ("we", "us") else "i")
     if word not in OTHERS:
         return Mention(None, lead="it")
-    if referent := scene.referent(word):
+    if referent := context.referent(word):
         return Mention(referent, lead=word)
     return Mention(None, lead="they") if word in ("they", "them") else None
 
 
-def _belonging(topic: Phrase, owner: Phrase, lead: str, scene: Scene) -> Mention | None:
-    whose = mention(owner, scene)
-    subject = whose and whose.as_subject(scene)
+def _belonging(topic: Phrase, owner: Phrase, lead: str, context: Context) -> Mention | None:
+    whose = mention(owner, context)
+    subject = whose and whose.as_subject(context)
     if not subject or not _is_topic(topic):
         return None
     return Mention(
@@ -105,37 +105,42 @@ def _belonging(topic: Phrase, owner: Phrase, lead: str, scene: Scene) -> Mention
     )
 
 
-def _qualified(head: Phrase, rest: Phrase, scene: Scene) -> Mention | None:
+def _qualified(head: Phrase, rest: Phrase, context: Context) -> Mention | None:
     """ "Our contact at Acme" is Acme's; "the port for staging" is one topic."""
-    first, second = mention(head, scene), mention(rest[1:], scene)
+    first, second = mention(head, context), mention(rest[1:], context)
     if first is None or second is None or not first.topic or not (second.owner or second.topic):
         return None
-    if second.topic and not (second.is_whole or second.is_person or scene.lexicon.named(first.topic)):
+    if second.topic and not (second.is_whole or second.is_person or context.lexicon.named(first.topic)):
         return replace(first, topic=[*second.topic, *first.topic], owner=first.owner or second.owner)
     if second.owner is None and second.is_whole:
         return replace(
             first, owner=first.owner or (OWNER if len(second.topic) == 1 else text_of(second.topic[:-1]))
         )
-    return replace(first, owner=second.as_subject(scene))
+    return replace(first, owner=second.as_subject(context))
 
 
-def _simple(lead: str, rest: Phrase, scene: Scene) -> Mention | None:
+def _simple(lead: str, rest: Phrase, context: Context) -> Mention | None:
     """A determiner, if any, and a few nouns."""
     is_to_the_owner = lead == "your" and rest[0].quoted  # as in a forwarded letter
-    owner = OWNER if lead in SPEAKERS or is_to_the_owner else scene.referent(lead) if lead in THEIRS else None
+    owner = (
+        OWNER if lead in SPEAKERS or is_to_the_owner else context.referent(lead) if lead in THEIRS else None
+    )
     if owner is None and (lead in THEIRS or lead == "your"):
         return None
     if len(rest) > 1 and rest[-1].word in ("there", "here"):
-        rest, owner = rest[:-1], scene.last[0].subject if scene.last else owner
+        return None
     if name := _described_name(lead, rest):
-        return Mention(scene.subject_named(name), name=name)
+        role = rest[-len(name) - 1] if len(name) < len(rest) else None
+        if role and lead in SPEAKERS and role.word in PEOPLE:
+            return Mention(context.person_named(role, name), name=name)
+        return Mention(context.subject_named(name), name=name)
     if not _is_topic(rest):
         return None
     if len(rest) == 1 and rest[0].word in ROLES and not owner:
-        return Mention(scene.referent("they") or OWNER, lead="they")
-    if not scene.lexicon.named(rest) and (name := _owning_name(lead, rest, scene)):
+        return Mention(context.referent("they") or OWNER, lead="they")
+    if not context.lexicon.named(rest) and (name := _owning_name(lead, rest, context)):
         topic = rest[len(name) :]
-        return Mention(scene.subject_named(name), topic[topic[0].stem in WHOLES :], name)
+        return Mention(context.subject_named(name), topic[topic[0].stem in WHOLES :], name)
     return Mention(owner, rest, lead=lead)
 
 
@@ -156,18 +161,18 @@ def _described_name(lead: str, phrase: Phrase) -> Phrase:
     return phrase if is_titled or is_number(phrase[1]) or is_code(phrase[1]) else ()
 
 
-def _owning_name(lead: str, phrase: Phrase, scene: Scene) -> Phrase:
+def _owning_name(lead: str, phrase: Phrase, context: Context) -> Phrase:
     """ "Acme" in "the Acme deal" and "the Acme renewal", but no name in "our Slack channel"."""
     name = name_at(phrase, 0) or phrase[:1]
-    name = name[:-1] if len(name) == len(phrase) > 1 and scene.lexicon.named(name[-1:]) else name
+    name = name[:-1] if len(name) == len(phrase) > 1 and context.lexicon.named(name[-1:]) else name
     topic = phrase[len(name) :]
-    if not topic or lead == "my" or lead in THEIRS or any(scene.lexicon.kinds(name)):
+    if not topic or lead == "my" or lead in THEIRS or any(context.lexicon.kinds(name)):
         return ()
     if topic[0].stem in WHOLES and (name[0].named or topic[0].word in ("deal", "opportunity")):
         return name
     return (
         name
-        if lead != "our" and ((name[0].named and scene.lexicon.named(topic)) or scene.is_subject(name))
+        if lead != "our" and ((name[0].named and context.lexicon.named(topic)) or context.is_subject(name))
         else ()
     )
 

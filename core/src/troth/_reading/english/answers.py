@@ -1,0 +1,142 @@
+"""Puts a short answer and the assistant's question together as one statement, for the rules to read.
+
+"Are you still taking warfarin?" and "No." become "I am no longer taking warfarin".
+"""
+
+from typing import NamedTuple
+
+from .clauses import QUESTION_WORDS, SMALL_TALK
+from .lexicon import Lexicon
+from .sentences import sentences
+from .tokens import Phrase, Token, content, text_of, words_of
+from .values import is_name, name_at, shape, value_of
+from .wordlists import AUXILIARIES, DO, PREPOSITIONS, SUBJECT_PRONOUNS, VERBS, phrases, words
+
+_REPLIES = phrases("answers.yes", "answers.no", "answers.perhaps_not")
+_ECHOES = words("answers.echoes") | AUXILIARIES | SUBJECT_PRONOUNS
+_OFFERS = words("answers.offers")
+_SWAPPED = {"you": "I", "your": "my", "yourself": "myself"}
+_OPENINGS = AUXILIARIES | QUESTION_WORDS | {"any", "still", "you", "your"}
+_LONGEST = 30
+_LONGEST_TURN = 1500
+
+
+class Restatement(NamedTuple):
+    text: str
+    is_sure: bool = True
+
+
+def questions_in(turn: str | None) -> list[Phrase]:
+    """Each from its question word on. An offer of help asks about nothing."""
+    found = []
+    for sentence in sentences(turn[-_LONGEST_TURN:]) if turn and "?" in turn else ():
+        text = words_of(sentence)
+        if "?" in text[-3:] and len(text) <= _LONGEST and _OFFERS.isdisjoint(text):
+            breaks = (at for at in range(len(text)) if not at or text[at - 1] in (",", "-", "—", "and", "so"))
+            start = next((at for at in breaks if text[at] in _OPENINGS), 0)
+            found.append(sentence[start : text.index("?", start)])
+    return [question for question in found if question]
+
+
+def restate(questions: list[Phrase], answer: Phrase, lexicon: Lexicon) -> Restatement | None:
+    question, text = questions[-1], [token.word for token in answer if token.is_word]
+    if answer[-1].word == "?" or answer[0].quoted or {"not", "i", "me"} & set(words_of(question)):
+        return None
+    end, reply = _REPLIES.at(words_of(answer), 0) or (0, "")
+    is_apart = end == len(answer) or not answer[end].is_word or answer[end].word in SUBJECT_PRONOUNS
+    is_plain = set(text[end:]) <= _ECHOES and len(questions) == 1
+    if reply == "yes" and (value := _completed(question, answer[end + 1 :], lexicon)):
+        return Restatement(value)  # "Any allergies?" "Yes, latex."
+    if not (reply and (is_apart or is_plain)):
+        return Restatement(value) if (value := _completed(question, answer, lexicon)) else None
+    parts = _uninverted(question, lexicon)
+    if parts is None or {"any", "or", "anything"} & set(words_of(question)):
+        return None
+    subject, verb, rest = parts
+    if reply == "yes":
+        return Restatement(f"{subject} {verb} {_said(rest)}") if is_plain and "not" not in text else None
+    denial = "no longer" if "still" in words_of(question) else "not" if verb else "do not"
+    rest = [token for token in rest if token.word != "still"]
+    return Restatement(f"{subject} {verb} {denial} {_said(rest)}", is_sure=is_plain and reply == "no")
+
+
+def _uninverted(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] | None:
+    """The subject, the auxiliary and the rest of a question that takes yes or no."""
+    text = words_of(question)
+    if len(text) > 1 and text[0] == "still":
+        return "I", "" if text[1] in VERBS and not text[1].endswith("ing") else "am", question
+    if len(text) > 2 and text[0] == "you":
+        return ("I", "am", question[2:]) if text[1] == "are" else ("I", "", question[1:])
+    if len(text) < 3 or text[0] not in ("is", "are", "do", "does", "have", "has"):
+        return None
+    if text[1] in SUBJECT_PRONOUNS:
+        end = 2
+    elif "still" in text:
+        end = text.index("still")
+    else:
+        named = (cut for cut in range(min(len(text), 5), 2, -1) if lexicon.named(question[2:cut]))
+        end = next(named, 0) if text[1] == "your" else 1 + len(name_at(question, 1))
+    verb = "" if text[0] == "do" else "am" if text[:2] == ["are", "you"] else text[0]
+    return (_said(question[1:end]), verb, question[end:]) if end > 1 else None
+
+
+def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None:
+    """The statement, if the question asks for a value and the answer is one."""
+    answer = _bare_value(answer, lexicon)
+    text, value = words_of(question), text_of(answer)
+    if not answer:
+        return None
+    is_open = text[0] in QUESTION_WORDS
+    if text[0] == "your" or (text[0] in ("what", "who", "when") and text[1:2] in (["is"], ["are"])):
+        start = 0 if text[0] == "your" else 2
+        if text[start : start + 1] != ["you"] and "or" not in text:
+            return f"{_said(question[start:])} is {value}"
+    if text[0] in ("which", "what") or "any" in text:  # "Which medications?", "Do you have any allergies?"
+        start = text.index("any") + 1 if "any" in text else 1
+        start += text[start : start + 1] == ["other"]
+        names = (question[start:end] for end in (start + 2, start + 1))
+        name = next((name for name in names if lexicon.named(name)), None)
+        after = question[start + len(name or ()) :]
+        is_of_now = all(word in ("are", "do") for word in words_of(after[:1]) if word in AUXILIARIES)
+        is_theirs = "you" in text or not (AUXILIARIES & set(text))
+        if name and is_theirs and is_of_now and content(after) <= _ECHOES:
+            return f"my {text_of(name)} is {value}"
+    if is_open and len(text) > 3 and text[1] in DO - {"did"} | {"are"} and text[2] == "you":
+        verb, rest = "am" if text[1] == "are" else "", question[3:]
+        if text[0] == "where" and rest[-1].word not in PREPOSITIONS and answer[0].word not in PREPOSITIONS:
+            value = f"{'at' if rest[0].stem in ('work', 'study') or value[0].isdigit() else 'in'} {value}"
+        if text[0] in ("what", "where", "who") and len(content(rest)) == 1:
+            return f"I {verb} {_said(rest)} {value}"
+    return f"I am {value}" if text == ["how", "old", "are", "you"] else None
+
+
+def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
+    """Without "it's" before it. Empty unless it is a name, a number, a known thing or one plain word."""
+    while answer and (not answer[0].is_word or (answer[0].word in _ECHOES and not answer[0].named)):
+        if answer[0].word in ("i", "we", "not", "was"):
+            return ()
+        answer = answer[1:]
+    value = value_of(answer[1:] if answer and answer[0].word in ("in", "at") else answer, lexicon)
+    if (
+        value is None
+        or value.is_description
+        or content(answer) & SMALL_TALK
+        or _REPLIES.at(words_of(answer), 0)
+    ):
+        return ()
+    is_whole = is_name(value.tokens) or shape(answer) not in ("word", "name") or value.kinds
+    if not (is_whole or len(value.tokens) == 1 or "and" in words_of(answer)) or any(map(_is_verb, answer)):
+        return ()
+    return answer[: answer.index(value.tokens[-1]) + 1]
+
+
+def _is_verb(token: Token) -> bool:
+    return token.word in VERBS and not token.named and "base" not in VERBS[token.word].forms
+
+
+def _said(phrase: Phrase) -> str:
+    """As the user would say it."""
+    text = " ".join(
+        _SWAPPED.get(token.word) or (token.text if token.named else token.word) for token in phrase
+    )
+    return text.replace(" 's", "'s")

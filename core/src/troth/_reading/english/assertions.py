@@ -1,0 +1,148 @@
+"""The effect of saying that a value holds: it is new, joins a list, or displaces another."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+from .context import Context, Fact
+from .cues import Cue
+from .effects import Effect, end, put, substitute, unsure_of
+from .lexicon import MODIFIERS
+from .matching import by_likeness, by_topic, by_value, is_same, pointed_at, same_as
+from .slot_assignment import Place, place, uses
+from .statements import Statement
+from .tokens import content
+from .values import Value, alike, conjuncts, value_of
+from .wordlists import PEOPLE, words
+
+QUANTITIES = words("measures.quantities")
+_SUBSTITUTING = frozenset([Cue.INSTEAD, Cue.CORRECTION])
+
+
+def of_holding(statement: Statement, value: Value, cues: Set[Cue], context: Context) -> Effect | None:
+    if statement.act == "start" and content([*statement.purpose, *statement.rest]) & PEOPLE:
+        return None  # "I bought a Pixel for my son"
+    is_change = Cue.ALSO not in cues and (statement.is_new or Cue.NOW in cues or bool(cues & _SUBSTITUTING))
+    found = place(statement, value, context)
+    held = context.holding(found.subject, found.relation) if found else []
+    if (
+        not held
+        and (is_change or Cue.APOLOGY in cues)
+        and (meant := _meant(statement, value, found, cues, context))
+    ):
+        return substitute(meant, found.value if found else value, context)
+    if found is None:
+        return None
+    if found.relation.many or any(fact.known.many for fact in held):
+        return _join(statement, found, is_change, cues, context)
+    return _set(statement, found, is_change, cues, context)
+
+
+def of_quantity(statement: Statement, value: Value, context: Context) -> Effect | None:
+    """In "my warfarin dose is 5 mg" and "I'm on 5 mg", the value is only the quantity of an item."""
+    name = [token for token in statement.topic if token.word not in QUANTITIES | MODIFIERS | {"of"}]
+    says_so = bool(content(statement.topic) & QUANTITIES)
+    if value.item or not (says_so or value.shape == "dose"):
+        return None
+    facts = (
+        by_value(name, statement, context) if name else pointed_at(statement, value, context, is_repair=False)
+    )
+    if len(facts) == 1:
+        return substitute(facts[0], value, context)
+    drug = value_of([*name, *value.tokens], context.lexicon) if name and value.shape == "dose" else None
+    if facts or drug is None or not (says_so or any(context.lexicon.kinds(name))):
+        return None
+    found = place(replace(statement, act="state", topic=(), verb="take"), drug, context)
+    return Effect([put(found.subject, found.relation, drug)]) if found else None
+
+
+def _meant(
+    statement: Statement, value: Value, found: Place | None, cues: Set[Cue], context: Context
+) -> Fact | None:
+    """The fact that a change replaces, though it was stored under other words."""
+    if named := statement.topic or statement.purpose:
+        facts = by_topic(named, statement, context)
+    elif found and found.relation.personal and not cues & {Cue.CORRECTION, Cue.BACK}:
+        return None
+    else:
+        facts = by_likeness(statement, value, context)
+    facts = [fact for fact in facts if alike(value.shape, fact.shape)]
+    return facts[0] if len(facts) == 1 and not value.is_description else None
+
+
+def _set(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], context: Context) -> Effect:
+    subject, relation, value, is_guess = found
+    held = context.holding(subject, relation)
+    other = next((fact for fact in held if not is_same(value.tokens, fact, context)), None)
+    if other is None:
+        # "My address" may be the shipping address that is stored.
+        longer = by_topic(statement.topic, statement, context) if statement.topic and not held else []
+        maybe = [f for f in longer if content(statement.topic) < f.name and alike(value.shape, f.shape)]
+        return Effect([put(subject, relation, value)], maybe)
+
+    is_beside = Cue.ALSO in cues or (is_guess and not content(statement.purpose) <= other.context)
+    if is_beside or statement.is_one_of or (is_guess and not is_change and Cue.STARTED not in cues):
+        effect = unsure_of([] if is_beside else [other])
+        if statement.verb in ("use", "run", "add") and not statement.topic:
+            effect.edits.append(put(*uses(statement, value, context)[:3]))
+        return effect
+    if not (alike(value.shape, other.shape) or relation in value.kinds or relation.slot or is_change):
+        return unsure_of([other])  # "my flight is BA12" doesn't undo "my flight is at 9:15"
+    is_reported = is_change or statement.act == "start" or bool(cues & {Cue.APOLOGY, Cue.STARTED})
+    return Effect([put(subject, relation, value, other if is_reported else None)])
+
+
+def _join(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], context: Context) -> Effect:
+    subject, relation = found.subject, found.relation
+    held = context.holding(subject, relation)
+    items = [value_of(piece, context.lexicon) for piece in conjuncts(found.value.tokens)]
+    effect = Effect()
+    for item in items:
+        if item is None or item.is_vague or not (item.item or relation.invented):
+            effect.says_more = True
+            continue
+        same = same_as(item.item or item.tokens, held, context)
+        if same and len(item.item) == len(item.tokens) < len(same.tokens):
+            effect.says_more = True  # "warfarin" is no news beside "warfarin 5 mg", and mustn't replace it
+            continue
+        effect.edits.append(put(subject, relation, item, same if is_change else None))
+        if relation.opposite:
+            opposites = context.holding(subject, context.lexicon.relation(relation.opposite))
+            effect.edits += [end(fact) for fact in opposites if is_same(item.tokens, fact, context)]
+        if same or Cue.ALSO in cues or statement.is_one_of:
+            continue
+        rivals = _rivals(statement, found._replace(value=item), is_change, cues, context)
+        if len(rivals) == len(items) == 1 and (
+            cues & _SUBSTITUTING or (is_change and _is_swap(statement, found))
+        ):
+            effect.edits.insert(0, end(rivals[0]))
+        else:
+            effect.unsettled += rivals
+    return effect
+
+
+def _rivals(
+    statement: Statement, found: Place, is_change: bool, cues: Set[Cue], context: Context
+) -> list[Fact]:
+    """The entries that a new one may be meant to take the place of."""
+    held = context.holding(found.subject, found.relation)
+    if not (found.relation.invented or cues & _SUBSTITUTING):
+        return [fact for fact in context.last if fact in held] if is_change or Cue.APOLOGY in cues else []
+    earlier = [fact for fact in held if fact.known.id and alike(found.value.shape, fact.shape)]
+    if cues & _SUBSTITUTING:
+        return [fact for fact in (*context.said, *context.last) if fact in held] or earlier
+    return [fact for fact in earlier if is_change or _may_exclude(statement, found.value, fact)]
+
+
+def _may_exclude(statement: Statement, value: Value, fact: Fact) -> bool:
+    """One may eat many things, but seldom listens on two ports, or prefers dark mode and light mode."""
+    is_transitive = fact.name == {statement.verb} or statement.verb == "have"
+    return not is_transitive or not value.item or bool(content(value.item) & content(fact.item))
+
+
+def _is_swap(statement: Statement, found: Place) -> bool:
+    """With "now", these put one entry in another's place. A new drug or a new sister doesn't."""
+    if found.relation.personal or content(statement.topic) & PEOPLE:
+        return False
+    is_tool = statement.act == "state" and statement.verb in ("use", "on")
+    is_the_one = statement.verb == "be" and statement.lead == "the"  # "Bo is the admin now"
+    return found.relation.invented or is_tool or is_the_one or statement.is_new

@@ -1,0 +1,195 @@
+"""The effect of saying that something changed, or ended."""
+
+from collections.abc import Set
+from dataclasses import replace
+
+from troth._model.names import OWNER
+
+from .context import Context, Fact
+from .cues import REPAIRS, Cue
+from .effects import Edit, Effect, end, put, substitute, unsure_of
+from .lexicon import HOLDING
+from .matching import by_likeness, by_topic, by_value, by_words, is_anaphor, is_same, pointed_at
+from .slot_assignment import Place, place
+from .statements import Statement
+from .tokens import Phrase, content, text_of, words_of
+from .values import Value, alike, is_name, is_number, value_of
+from .verb_groups import SETTING
+from .wordlists import WHOLES, verbs, words
+
+_MISHAPS = verbs("mishap")
+_NOT_PLACES = words("nouns.departments") | WHOLES
+
+
+def of_change(statement: Statement, value: Value, cues: Set[Cue], context: Context) -> Effect | None:
+    """Finds what changed by its old value, else by its name, the new value or what was just said."""
+    topic = statement.topic
+    if is_name(topic) and not (context.lexicon.named(topic) or _is_stored(topic, statement, context)):
+        statement = replace(statement, subject=context.subject_named(topic), topic=(), lead="")
+    if statement.old and (facts := by_words(statement.old, statement, context)):
+        fits = alike(value.shape, facts[0].shape) or value.kinds or not value.item or facts[0].known.many
+        return substitute(facts[0], value, context) if fits and len(facts) == 1 else unsure_of(facts)
+    if statement.act != "change" or (statement.verb == "be" and not _corrects(statement, value, cues)):
+        return None
+
+    found = place(statement, value, context) if statement.verb != "be" else None
+    if statement.topic:
+        found, facts = _by_name(statement, value, found, context)
+    else:
+        found, facts = _by_context(statement, value, found, cues, context)
+    if statement.old and facts and facts[0].known.many:
+        facts = []  # the entry that it names isn't stored, and the others stay
+    if target := _one_of(facts, statement, value, context):
+        return substitute(target, found.value if found else value, context)
+    if (
+        found
+        and (not facts or facts == context.holding(found.subject, found.relation))
+        and (value.item or not found.relation.many)
+    ):
+        return Effect([put(*found[:3])], facts, says_more=bool(statement.old))
+    return unsure_of(facts) if facts else _moved_somewhere(statement, value, context)
+
+
+def _is_stored(name: Phrase, statement: Statement, context: Context) -> bool:
+    """As a value, or in a predicate: "Postgres" in "Postgres version"."""
+    return bool(by_value(name, statement, context)) or any(
+        content(name) <= f.name for f in context.near(name)
+    )
+
+
+def _corrects(statement: Statement, value: Value, cues: Set[Cue]) -> bool:
+    """ "It's 12" changes a fact only with "now", "sorry" or the like."""
+    is_sorry = bool(cues & REPAIRS)
+    return not value.is_description and (
+        is_sorry or (value.is_solid and bool(statement.old or cues & {Cue.NOW, Cue.INSTEAD}))
+    )
+
+
+def _by_name(
+    statement: Statement, value: Value, found: Place | None, context: Context
+) -> tuple[Place | None, list[Fact]]:
+    held = context.holding(found.subject, found.relation) if found else []
+    sets = statement.verb in SETTING
+    if not held and value.is_quantity and value.item:  # "the order grew to 220 seats"
+        counted = context.lexicon.named(value.item)
+        held = context.holding(statement.subject, counted) if counted and statement.subject else []
+    facts = [
+        fact
+        for fact in held
+        or by_topic(statement.topic, statement, context)
+        or by_value(statement.topic, statement, context)
+        if alike(value.shape, fact.shape) or fact.relation in value.kinds or (held and sets)
+    ]
+    # "I moved the desk to the window" gives no attribute a value.
+    is_motion = (
+        found
+        and not sets
+        and (found.relation.personal or (found.relation.invented and not value.is_quantity))
+    )
+    return None if not facts and (held or is_motion) else found, facts
+
+
+def _by_context(
+    statement: Statement, value: Value, found: Place | None, cues: Set[Cue], context: Context
+) -> tuple[Place | None, list[Fact]]:
+    if found and (held := context.holding(found.subject, found.relation)):
+        return found, held
+    if statement.purpose:
+        return found, by_topic(statement.purpose, statement, context)
+    if statement.old:
+        return found, []
+    if statement.lead == "it":
+        return found, pointed_at(statement, value, context, is_repair=Cue.CORRECTION in cues)
+    is_regraded = statement.verb in ("upgrade", "downgrade") and not value.is_quantity and not value.kinds
+    is_rehoused = statement.verb == "move" and is_number(value.tokens[0]) and is_name(value.tokens)
+    if statement.subject and (is_regraded or is_rehoused):
+        relation = context.lexicon.relation("plan" if is_regraded else "address")
+        return found, context.holding(statement.subject, context.as_stored(statement.subject, relation))
+    return found, [] if found and found.relation.named else by_likeness(statement, value, context)
+
+
+def _moved_somewhere(statement: Statement, value: Value, context: Context) -> Effect | None:
+    """One may move to a town, a team or an app. A name that isn't known leaves the city in doubt."""
+    city = context.lexicon.relation("city")
+    is_person = statement.subject is not None and statement.lead != "it"
+    if not (statement.verb == "move" and is_person and not (statement.topic or statement.old or value.kinds)):
+        return None
+    if value.is_quantity or value.article or len(value.tokens) > 3 or content(value.tokens) & _NOT_PLACES:
+        return None
+    held = context.holding(statement.subject or OWNER, context.as_stored(statement.subject or OWNER, city))
+    return unsure_of(held) if held and statement.lead != "we" else None
+
+
+def _one_of(facts: list[Fact], statement: Statement, value: Value, context: Context) -> Fact | None:
+    """The fact to replace, unless there's a choice. A declared list is changed by name, or straight away."""
+    if not facts:
+        return None
+    if not facts[0].known.many:
+        return facts[0] if len({(fact.subject, fact.relation.predicate) for fact in facts}) == 1 else None
+    same_item = [fact for fact in facts if value.item and is_same(value.item, fact, context)]
+    facts = same_item or (facts if statement.topic or facts[0].is_fresh or not facts[0].relation.slot else [])
+    return facts[0] if len(facts) == 1 else None
+
+
+def of_ending(statement: Statement, cues: Set[Cue], context: Context) -> Effect | None:
+    old, rest = statement.old, [*statement.purpose, *statement.rest]
+    if not old:
+        quits = statement.subject if statement.verb in ("quit", "resign", "retire") else None
+        return unsure_of(context.holding(quits, context.lexicon.relation("employer"))) if quits else None
+    value = value_of(old, context.lexicon)
+    found = place(statement, value, context) if value and (statement.act == "deny" or value.kinds) else None
+    facts = by_words(old, statement, context)
+    if statement.act == "deny":
+        facts = [fact for fact in facts if _is_denied(fact, statement, found)]
+    elif facts and value and value.kinds:  # to stop penicillin is not to lose the allergy to it
+        facts = [
+            f for f in facts if not f.relation.personal or f.relation in value.kinds or content(old) & f.name
+        ]
+    elif not facts and statement.actor:  # "Dana left Acme"
+        facts = by_value(statement.actor, replace(statement, subject=None, rest=old), context)
+        rest += old if facts else ()
+    if not facts:
+        return (
+            _of_unknown(statement, found, cues, context)
+            if found and not rest and Cue.PAST not in cues
+            else None
+        )
+
+    is_qualified = bool(content(rest) - WHOLES - facts[0].context)  # "on Sundays"
+    is_mishap = statement.verb in _MISHAPS and old[0].word == "my" and not facts[0].relation.named
+    is_portion = any(map(is_number, old)) and not content(old) <= content(facts[0].tokens) | facts[0].context
+    is_all = len(facts) == 1 or (is_anaphor(old) and {"them", "both"} & set(words_of(old)))
+    if is_qualified or is_mishap or is_portion or not is_all:
+        return unsure_of(facts)
+    return Effect([end(fact) for fact in facts])
+
+
+def _is_denied(fact: Fact, statement: Statement, found: Place | None) -> bool:
+    """ "I don't like Berlin" names the city, and says nothing of living there."""
+    verb = statement.verb.partition(" ")[0]
+    if fact.relation.predicate in (
+        relation.predicate for relation in (statement.relation, found and found.relation) if relation
+    ):
+        return True
+    if (content(statement.topic) or {verb}) <= fact.context:
+        return True
+    is_general = not (statement.relation or statement.topic) and (
+        statement.verb in HOLDING or verb in ("be", "take")
+    )
+    return is_general and (not fact.relation.personal or statement.verb in fact.relation.verbs)
+
+
+def _of_unknown(statement: Statement, found: Place, cues: Set[Cue], context: Context) -> Effect | None:
+    """The value that is denied or ended isn't stored."""
+    subject, relation, value, _ = found
+    if relation.opposite == "dislikes":
+        return Effect([put(subject, context.lexicon.relation(relation.opposite), value)])
+    if statement.act == "deny" and Cue.ENDED not in cues:
+        return None
+    # The message that began it may yet arrive, so the ending is kept.
+    ending = Edit(
+        subject, relation, text_of(value.item if relation.many and value.item else value.tokens), ends=True
+    )
+    return Effect(
+        [ending], context.holding(subject, relation) if statement.topic and not relation.many else [], True
+    )
