@@ -159,7 +159,10 @@ def test_a_session_gives_only_the_users_own_text(alice, service):
     )
     asyncio.run(service.add_session_to_memory(session))
     assert values(alice) == ["Berlin"]
-    assert alice.recall().notes == []
+    assert [(each.role, each.text) for each in alice.messages()] == [
+        ("user", BERLIN),
+        ("assistant", "I live in Paris."),
+    ]
 
 
 def test_an_old_session_added_late_or_again_revives_nothing(memory, alice):
@@ -308,3 +311,29 @@ def test_the_api_server_loads_the_service_and_the_plugin_by_name(tmp_path, scrip
     assert "Berlin" not in scripted_model.requests[-1].text
     with Memory(tmp_path / "memory.db", user_id="alice", scope="travel") as stored:
         assert values(stored) == ["Berlin", "Lisbon"]
+
+
+def test_a_session_that_the_plugin_stored_is_not_stored_again(alice, service, agent, scripted_model):
+    scripted_model.script("Noted.")
+    say(runner(agent(after_agent_callback=add_session), TrothPlugin(), service=service), BERLIN, "trip")
+    assert [(each.role, each.text) for each in alice.messages("trip")] == [
+        ("user", BERLIN),
+        ("assistant", "Noted."),
+    ]
+
+
+def test_a_session_gives_final_replies_and_no_preamble(alice, service):
+    call = Part.from_function_call(name="search", args={})
+    session = session_of(
+        said(WHERE),
+        Event(author="helper", content=ModelContent([Part(text="Let me look."), call])),
+        Event(author="helper", content=ModelContent("In Ber"), partial=True),
+        Event(
+            author="helper", content=ModelContent([Part(text="Hmm.", thought=True), Part(text="In Bern.")])
+        ),
+    )
+    asyncio.run(service.add_session_to_memory(session))
+    assert [(each.speaker, each.text) for each in alice.messages(session.id)] == [
+        (None, WHERE),
+        ("helper", "In Bern."),
+    ]

@@ -81,7 +81,8 @@ def test_the_task_is_the_users_word_and_the_result_is_not(alice, agent, scripted
     assert [(fact.value, fact.source, fact.origin) for fact in alice.facts()] == [
         ("Berlin", "user", "direct")
     ]
-    assert (values(alice), alice.recall("Oslo Paris").notes) == (["Berlin"], [])
+    assert values(alice) == ["Berlin"]
+    assert [each.text for each in alice.messages()] == [BERLIN, "I moved to Oslo.", WHERE, "OK."]
     assert len(scripted_model.requests) == 2  # none to extract or consolidate
 
 
@@ -137,6 +138,7 @@ def test_a_retried_task_is_stored_once(alice, agent, scripted_model):
         agent(), BERLIN, memory=TrothMemory(alice), guardrail=lambda output: (output.raw == "Yes.", "Again.")
     ).kickoff()
     assert [request.text.count("<memory>") for request in scripted_model.requests] == [1, 1]
+    assert [each.text for each in alice.messages()] == [BERLIN, "Again."]  # as the guardrail rewrote it
     assert values(alice) == ["Berlin"]
 
 
@@ -164,6 +166,7 @@ def test_a_managers_delegation_recalls_and_stores_nothing(alice, agent, scripted
     managed = {"process": Process.hierarchical, "manager_llm": llm(scripted_model.url)}
     crew(agent(), BERLIN, memory=TrothMemory(alice), **managed).kickoff()
     assert all(word in scripted_model.requests[1].text for word in ("Oslo", "Berlin"))
+    assert [each.role for each in alice.messages()] == ["user", "assistant"]
     assert values(alice) == ["Berlin"]
 
 
@@ -174,6 +177,7 @@ def test_an_agent_on_its_own_stores_only_the_new_message(alice, agent, scripted_
     helper.kickoff([{"role": role, "content": text} for role, text in roles])
     assert values(alice) == ["Berlin", "Lisbon"]
     assert "Lisbon" in scripted_model.requests[-1].text.partition("<memory>")[2]
+    assert [each.text for each in alice.messages(str(helper.id))] == [BERLIN, "OK.", LISBON, "OK."]
 
 
 def test_akickoff_works_too(memory, alice, agent, scripted_model):

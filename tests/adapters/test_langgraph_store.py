@@ -203,3 +203,39 @@ def test_a_put_that_is_held_is_an_error(store, memory):
     memory.trust("user", 0)
     with pytest.raises(Denied, match="quarantined"):
         store.put(NOTES, "key", {})
+
+
+def test_a_filter_reaches_into_an_object_by_dots(store):
+    store.put(NOTES, "nested", {"trip": {"days": 3}})
+    store.put(NOTES, "dotted", {"trip.days": 9})
+    store.put(NOTES, "flat", {"trip": "none"})
+    assert [item.key for item in store.search(NOTES, filter={"trip.days": 3})] == ["nested"]
+    assert [item.key for item in store.search(NOTES, filter={"trip.days": {"$gt": 5}})] == ["dotted"]
+
+
+def test_a_query_ranks_by_the_memorys_embedder():
+    places, embedded = {"sofa": [1, 0], "couch": [1, 0.1], "herring": [-1, 0]}, []
+
+    def embed(texts):
+        embedded.extend(texts)
+        return [places.get(text, [0, 1]) for text in texts]
+
+    with Memory(":memory:", user_id="alice", embedder=embed) as memory:
+        store = TrothStore(memory)
+        store.put(NOTES, "hidden", {"text": "sofa"}, index=False)
+        for word in ("herring", "couch"):
+            store.put(NOTES, word, {"text": word}, index=["text"])
+        for _ in range(2):
+            assert [item.key for item in store.search(NOTES, query="sofa")] == ["couch", "herring", "hidden"]
+    assert embedded.count("couch") == 1
+
+
+def test_outside_a_run_the_namespace_can_name_the_user(unbound):
+    store = TrothStore(unbound, user_from=lambda namespace: namespace[0] if namespace else None)
+    store.batch([PutOp((name, "notes"), "1", {"by": name}) for name in ("alice", "bob")])
+    assert [item.value for item in store.search(("alice",))] == [{"by": "alice"}]
+    assert store.list_namespaces(prefix=("bob",)) == [("bob", "notes")]
+    with troth.context(user_id="alice"):
+        assert store.get(("bob", "notes"), "1") is None
+    with pytest.raises(MissingUser):
+        store.search(())

@@ -32,8 +32,16 @@ def bearing(engine, role, **limits):
 
 def test_a_turn_stores_each_message_once_and_returns_the_block(http, memory):
     blocks = [text_of(http.post("/v1/kit/turn", json=TURN)) for _ in range(2)]
-    assert blocks == [memory.recall("Where?").text] * 2
+    assert blocks == [memory.recall("Where?", seen=BERLIN["text"]).text] * 2
     assert [fact.value for fact in memory.facts(repeats=True)] == ["Berlin"]
+
+
+@pytest.mark.parametrize("limits", [{}, {"sources": ["user"], "origins": ["direct"]}])
+def test_a_reply_is_stored_in_its_thread_by_any_key_that_may_store_the_turn(http, engine, memory, limits):
+    reply = {"text": "I live in Paris.", "id": "m2", "role": "assistant"}
+    turn = TURN | {"said": [BERLIN, reply], "query": None, "thread": "trip"}
+    assert text_of(http.post("/v1/kit/turn", json=turn, headers=bearing(engine, "agent", **limits))) == ""
+    assert [each.role for each in memory.messages("trip")] == ["user", "assistant"]
 
 
 def test_a_tool_gives_the_kits_own_text(http, memory):

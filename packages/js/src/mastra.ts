@@ -92,7 +92,11 @@ export function tools<Name extends ToolName = StandardToolName>(
   return toolset(new Bridge(memory, options, nativeUser), options, ({ name, description, schema, run }) => {
     const execute = (input: unknown, context: ToolContext) =>
       run(input, toolRun(context), context.abortSignal);
-    return createTool({ id: name, description, inputSchema: schema, execute }) as never;
+    // The server checks the input. It takes a number or null too, where the schema asks for plain text.
+    const jsonSchema = { input: () => schema, output: () => schema };
+    const validate = (value: unknown) => ({ value });
+    const inputSchema = { "~standard": { version: 1, vendor: "troth", validate, jsonSchema } };
+    return createTool({ id: name, description, inputSchema, execute }) as never;
   });
 }
 

@@ -84,7 +84,16 @@ class Bridge:
         source = chosen.source or ambient.source or "user"
         captures = False if inside_a_tool() else self.captures
         memory, shared = self.memory.for_user(owner, scope), tuple(one for one in self.shared if one != owner)
-        return User(memory, source, self.read_later, captures, as_id(thread), shared, _turns=self._turns)
+        return User(
+            memory,
+            source,
+            self.read_later,
+            captures,
+            as_id(thread),
+            shared,
+            _native_id=ambient.user_id or native,
+            _turns=self._turns,
+        )
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

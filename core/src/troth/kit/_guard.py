@@ -9,12 +9,13 @@ from troth._client.threads import off_loop
 from troth._model.enums import Level
 from troth._model.errors import InvalidInput
 from troth._model.fields import Duration, Name, Value, check_name, check_value, checked, naming
+from troth._model.results import Belief
 from troth._text.secrets import hide_in
 from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Approval
 from troth.kit._block import inline
 from troth.kit._failures import BLOCKED, explain, logger
 from troth.kit._user import User
-from troth.kit._wording import masked_verdict, slot, verdict_line
+from troth.kit._wording import holds_line, masked_verdict, slot, verdict_line
 
 
 @checked
@@ -77,14 +78,16 @@ class Guard:
         try:
             user = user() if callable(user) else user
             call = f"{self._tool_name} with {json.dumps(arguments, ensure_ascii=False, default=str)}"
-            unmet, ids = self._check(user, arguments)
-            question = "\n".join([f"Run {hide_in(call)} anyway?", *unmet])
+            unmet, beliefs = self._check(user, arguments)
+            ids = [fact.id for belief in beliefs for fact in belief.facts]
             # A "no" stands, even if the needs have come to hold while the run was paused.
             if approval is None or not (unmet or approval.was_asked(user.memory, call)):
                 if unmet:
                     return self._blocked(*unmet)
                 self._record(user, f"Allowed {call}", ids)
                 return None
+            held = [holds_line(user.memory, belief) for belief in beliefs]
+            question = "\n".join([f"Run {hide_in(call)} anyway?", *unmet, *held])
             if unmet and not approval.register(user.memory, call, question):
                 return self._blocked(*unmet, NOT_ASKED)
         except _Unworkable as error:
@@ -117,9 +120,9 @@ class Guard:
     def _record(self, user: User, summary: str, ids: list[str]) -> None:
         user.memory.record_decision(summary[:SUMMARY_CHARS], ids, source="agent", origin="inferred")
 
-    def _check(self, user: User, arguments: Mapping[str, Any]) -> tuple[list[str], list[str]]:
-        """Why each unmet need is unmet, and the ids of the facts that were looked at."""
-        unmet, ids = [], []
+    def _check(self, user: User, arguments: Mapping[str, Any]) -> tuple[list[str], list[Belief]]:
+        """Why each unmet need is unmet, and what each slot held."""
+        unmet, beliefs = [], []
         for need in self._needs:
             try:
                 subject = check_name(_found(need.subject, arguments))
@@ -130,7 +133,7 @@ class Guard:
                     f"Its arguments don't give what it takes to check {inline(need.predicate)}."
                 ) from None
             # The check comes second, so that it has the last word on a value that changes in between.
-            ids += [fact.id for fact in user.memory.get(subject, need.predicate).facts]
+            beliefs.append(user.memory.get(subject, need.predicate))
             verdict = user.memory.check(
                 subject,
                 need.predicate,
@@ -142,7 +145,7 @@ class Guard:
             if verdict.level.is_worse_than(Level(need.level)):
                 verdict = masked_verdict(user.memory, subject, need.predicate, verdict)
                 unmet.append(f"{slot(subject, need.predicate)}: {verdict_line(verdict)}")
-        return unmet, ids
+        return unmet, beliefs
 
 
 class _Unworkable(Exception):

@@ -6,6 +6,9 @@ from contextvars import ContextVar
 from typing import Self
 from weakref import WeakSet
 
+from troth._client import identity
+from troth._client.identity import Who
+
 _SHORTEST_QUOTE = 16  # characters; a person's message may well contain a shorter argument
 
 _around: ContextVar[tuple["ToolRun", ...]] = ContextVar("troth.tool_runs", default=())
@@ -20,12 +23,12 @@ class ToolRun:
 
     Args:
         arguments: The model's. They give away a message that went to a thread without its context.
-        user_id: Whose run it is, if that is known.
+        user_id: The framework's own id for the user. Without one, any user's message is compared.
     """
 
     def __init__(self, arguments: object = None, user_id: object = None) -> None:
         self._texts = list(_texts_in(arguments))
-        self._user_id = None if user_id is None else str(user_id)
+        self._user_id = (identity.current() or Who()).user_id or (None if user_id is None else str(user_id))
 
     def start(self) -> Self:
         with _lock:
@@ -50,10 +53,10 @@ def inside_a_tool() -> bool:
     return any(run in _running for run in _around.get())
 
 
-def quotes_a_tool_call(text: str, user_id: str | None) -> bool:
+def quotes_a_tool_call(text: str, *user_ids: str | None) -> bool:
     """Whether a model has passed these words to a tool that is still running, anywhere in this process."""
     with _lock:
-        runs = [run for run in _running if run._user_id in (None, user_id)]
+        runs = [run for run in _running if run._user_id in (None, *user_ids)]
     quotes = (quote for run in runs for quote in run._texts)
     return any(quote == text or (len(quote) >= _SHORTEST_QUOTE and quote in text) for quote in quotes)
 

@@ -31,6 +31,7 @@ class User:
     """The framework's id for the conversation, which each message is stored under."""
     shared: Sequence[str] = ()
     """The other users whose memories are recalled too."""
+    _native_id: str | None = field(default=None, repr=False, compare=False, kw_only=True)
     _turns: OpenTurns = field(default_factory=OpenTurns, repr=False, compare=False, kw_only=True)
 
     def capture(self, messages: Iterable[Said]) -> None:
@@ -39,7 +40,7 @@ class User:
         newest = next((said for said in reversed(spoken) if said.role == "user"), None)
         for said in spoken:
             is_unsure = said.role == "user" and (
-                said.inferred or quotes_a_tool_call(said.text, self.memory.user_id)
+                said.inferred or quotes_a_tool_call(said.text, self.memory.user_id, self._native_id)
             )
             try:
                 self._store(said, is_unsure)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from troth._client.memory import Memory
 from troth._model.enums import Outcome
-from troth._model.results import Change, Fact, Receipt, Verdict
+from troth._model.results import Belief, Change, Fact, Receipt, Verdict
 from troth._recall.rendering import fact_line
 from troth._text.escaping import name
 from troth._text.secrets import SECRET, hide_in
@@ -45,6 +45,12 @@ def proposal_line(memory: Memory, fact: Fact) -> str:
     what = f"remove {'all' if fact.value is None else value}" if fact.op == "retract" else value
     ending = f", which ends {', '.join(ends)}" if ends and fact.op != "retract" else ""
     return f"{slot(fact.subject, fact.predicate)}: {what}{ending} (said by {name(fact.source)})"
+
+
+def holds_line(memory: Memory, belief: Belief) -> str:
+    values = [*belief.values, *(fact.value for fact in belief.candidates)]
+    shown = ", ".join(map(quoted, _masked(_shown(memory, belief.subject, belief.predicate), *values)))
+    return f"{slot(belief.subject, belief.predicate)} has {shown or 'no value'} on record."
 
 
 def masked_receipt(memory: Memory, receipt: Receipt) -> Receipt:

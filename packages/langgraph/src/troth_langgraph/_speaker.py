@@ -10,6 +10,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.tracers.context import register_configure_hook
 
 from troth.kit import MEMORY_TOOLS, ToolRun
+from troth_langgraph._turn import current_run, native_id
 
 
 @cache
@@ -29,7 +30,7 @@ class _ToolWatcher(BaseCallbackHandler):
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **run: Any) -> None:
         if "langgraph_node" in (run.get("metadata") or {}) and serialized.get("name") not in MEMORY_TOOLS:
-            self._runs[run_id] = ToolRun(run.get("inputs") or input_str).start()
+            self._runs[run_id] = ToolRun(run.get("inputs") or input_str, native_id(*current_run())).start()
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **_: Any) -> None:
         if run := self._runs.pop(run_id, None):

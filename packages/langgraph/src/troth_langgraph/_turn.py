@@ -21,18 +21,23 @@ def current_run() -> tuple[Runtime[Any], dict[str, Any]]:
         return Runtime(), {}
 
 
+def native_id(runtime: Runtime[Any], configurable: dict[str, Any]) -> object:
+    signed_in = runtime.server_info and runtime.server_info.user
+    ids = (
+        signed_in.identity if signed_in else None,  # first, since a server's client chooses the other two
+        user_id_in(runtime.context),
+        configurable.get("user_id"),
+    )
+    return next((each for each in ids if each is not None), None)
+
+
 def user_of(bridge: Bridge, otherwise: str | None = None) -> User:
     """The user of the run in progress. `who` is given its `Runtime`."""
     runtime, configurable = current_run()
-    signed_in = runtime.server_info and runtime.server_info.user
-    ids = (
-        signed_in.identity if signed_in else None,  # first, since a server's client chooses the others
-        user_id_in(runtime.context),
-        configurable.get("user_id"),
-        otherwise,
+    native = native_id(runtime, configurable)
+    user = bridge.user(
+        runtime, user_id=otherwise if native is None else native, thread=configurable.get("thread_id")
     )
-    user_id = next((each for each in ids if each is not None), None)
-    user = bridge.user(runtime, user_id=user_id, thread=configurable.get("thread_id"))
     # A tool that began before any Troth memory was in use has no mark but its node's usual name.
     return replace(user, captures=False) if "tools" in _outer_nodes(runtime) else user
 
@@ -59,10 +64,12 @@ def new_turn(state: Sequence[BaseMessage], user: User, *, is_a_node: bool = Fals
     """
     messages = list(state)
     results = [each for each in unanswered(messages, _is_a_reply) if isinstance(each, ToolMessage)]
-    # In a larger graph, other agents may have spoken since the user did. The id keeps it to one copy.
+    # In a larger graph, other agents may have spoken since the user did.
     if is_a_node or _outer_nodes(current_run()[0]):
-        while messages and messages[-1].id and not _is_from(user, messages[-1]):
+        while messages and not _is_from(user, messages[-1]):
             messages.pop()
+        if results and messages and messages[-1].id is None:
+            messages = []  # it was stored before the tool call, and has no id to keep it to one copy
     return [
         *(said(each) for each in unanswered(messages, _is_a_reply) if _is_from(user, each)),
         *map(said, results),
