@@ -93,9 +93,9 @@ export function tools<Name extends ToolName = StandardToolName>(
     const execute = (input: unknown, context: ToolContext) =>
       run(input, toolRun(context), context.abortSignal);
     // The server checks the input. It takes a number or null too, where the schema asks for plain text.
-    const jsonSchema = { input: () => schema, output: () => schema };
+    const jsonSchema = { input: () => ({ ...schema }), output: () => ({ ...schema }) };
     const validate = (value: unknown) => ({ value });
-    const inputSchema = { "~standard": { version: 1, vendor: "troth", validate, jsonSchema } };
+    const inputSchema = { "~standard": { version: 1 as const, vendor: "troth", validate, jsonSchema } };
     return createTool({ id: name, description, inputSchema, execute }) as never;
   });
 }
