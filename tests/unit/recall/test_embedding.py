@@ -10,7 +10,7 @@ import pytest
 from tests.unit.reading.llm.provider import Provider, failure, respond
 from troth import Claim, InvalidInput, Memory
 from troth._providers import minilm
-from troth._providers.embedding import PROBE
+from troth._providers.embedding import PROBE, EmbeddingFailed, resolve_embedder
 
 TOPICS = [("dog", "beagle", "poodle"), ("live", "oslo", "rome"), ("work", "norvik"), ("sentence",)]
 FACTS = [Claim("user", "pet", "beagle"), Claim("user", "city", "Oslo"), Claim("user", "employer", "Norvik")]
@@ -230,3 +230,23 @@ def test_the_local_model_finds_paraphrases_and_threads_them(path, local):
         ("Pottery", True),
         ("The boi", False),
     ]
+
+
+@pytest.mark.parametrize("status", [400, 413, 422])
+def test_a_refused_batch_is_halved_and_the_size_is_remembered(status):
+    def capped(handler):
+        texts = server.requests[-1].body["input"]
+        is_refused = len(texts) > 32 or "poison" in texts
+        (failure(status) if is_refused else respond({"data": [{"embedding": [1, 0]} for _ in texts]}))(
+            handler
+        )
+
+    with Provider() as server:
+        server.replies = [capped]
+        embedder, texts = resolve_embedder(f"openai:small@{server.url}"), list(map(str, range(96)))
+        assert [text for text, _ in embedder.each(texts, 2)] == texts
+        with pytest.raises(EmbeddingFailed):
+            list(embedder.each([*texts, "poison"], 2))
+        server.requests.clear()
+        assert len(list(embedder.each(texts, 2))) == 96
+        assert [len(request.body["input"]) for request in server.requests] == [24] * 4

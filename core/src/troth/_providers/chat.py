@@ -13,8 +13,16 @@ Messages = list[dict[str, str]]
 Json = dict[str, Any]
 
 _FORMAT = r"response.format|json.schema|json.object|output.config|output.format|structured.output"
-_REFUSALS = {"temperature": "temperature", "json_schema": _FORMAT, "json_object": _FORMAT}
+_REFUSALS = {
+    "temperature": "temperature",
+    "json_schema": _FORMAT,
+    "json_object": _FORMAT,
+    "store": r"\bstore\b",
+    "reasoning": "reasoning|think",
+}
 """The options that a model may lack, each with the words by which a server says so."""
+
+_OLLAMA_MAX_TOKENS = 4096  # it has no cap of its own, and a small model may repeat itself without end
 
 
 def resolve_model(spec: str | Model) -> Model:
@@ -83,12 +91,18 @@ class OpenAIModel(HostedModel):
     route = "/chat/completions"
 
     def _body(self, messages: Messages) -> Json:
-        return {"messages": messages} | ({"model": self._endpoint.model} if self._endpoint.model else {})
+        body: Json = {"messages": messages} | (
+            {"model": self._endpoint.model} if self._endpoint.model else {}
+        )
+        return body | ({"max_tokens": _OLLAMA_MAX_TOKENS} if self._endpoint.provider == "ollama" else {})
 
     def _options(self, schema: Json | None) -> dict[str, tuple[str, Any]]:
-        options: dict[str, tuple[str, Any]] = {}
-        if "temperature" not in self._refused:
-            options["temperature"] = "temperature", 0
+        wanted: dict[str, tuple[str, Any]] = {"temperature": ("temperature", 0)}
+        if self._endpoint.provider == "ollama":  # its models think by default, which on a CPU takes minutes
+            wanted["reasoning"] = "reasoning_effort", "none"
+        if self._endpoint.provider == "openai" and not self._endpoint.is_compatible_server:
+            wanted["store"] = "store", False  # or an account's default may keep the user's words
+        options = {name: option for name, option in wanted.items() if name not in self._refused}
         if schema and "json_schema" not in self._refused:
             strict = {"name": "reply", "strict": True, "schema": schema}
             options["json_schema"] = "response_format", {"type": "json_schema", "json_schema": strict}

@@ -7,13 +7,14 @@ from functools import partial
 from troth._model.errors import InvalidInput, TrothError
 from troth._model.fields import naming
 from troth._model.knowledge import Embedder
-from troth._providers.endpoints import Endpoint, parse_endpoint
+from troth._providers.endpoints import Endpoint, EndpointError, parse_endpoint
 from troth._providers.minilm import MiniLM
 from troth._providers.vectors import Vector, unit
 
 PROBE = "The same sentence, to tell one embedding model from another."
 
 _BATCH = 96
+_TOO_LARGE = (400, 413, 422)  # how servers refuse a batch
 _LONGEST_TEXT = 2000
 _SLOW_FAILURE = 10.0  # seconds
 _REST = 60.0
@@ -28,6 +29,7 @@ class CheckedEmbedder:
         self.name, self._embed = name, embed
         self._probe: Vector | None = None
         self._resting_until = 0.0
+        self._batch_size = _BATCH
 
     def query(self, text: str) -> tuple[Vector, Vector]:
         """A query's vector, and that of `PROBE`: a name alone doesn't show that a model has changed."""
@@ -38,9 +40,20 @@ class CheckedEmbedder:
         return vector, probe
 
     def each(self, texts: Sequence[str], width: int) -> Iterator[tuple[str, Vector]]:
-        for start in range(0, len(texts), _BATCH):
-            batch = texts[start : start + _BATCH]
-            yield from zip(batch, self._call(batch, width), strict=True)
+        """A batch that the server refuses is halved until it's taken."""
+        start, size = 0, self._batch_size
+        while batch := texts[start : start + size]:
+            try:
+                vectors = self._call(batch, width)
+            except EmbeddingFailed as failure:
+                cause = failure.__cause__
+                if len(batch) == 1 or not (isinstance(cause, EndpointError) and cause.status in _TOO_LARGE):
+                    raise
+                size = len(batch) // 2
+                continue
+            yield from zip(batch, vectors, strict=True)
+            start += len(batch)
+        self._batch_size = size  # only now, or one text that's always refused would shrink it for good
 
     def _call(self, texts: Sequence[str], width: int | None = None) -> list[Vector]:
         started = time.monotonic()

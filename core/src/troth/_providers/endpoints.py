@@ -27,6 +27,7 @@ _MAX_REPLY_BYTES = 64 << 20
 _ANTHROPIC_VERSION = "2026-10-21"
 
 _SPEC = re.compile(r"(?P<provider>\w+):(?P<model>.*?)(?:@(?P<url>https?://.*))?")
+_VARIABLE = re.compile(r"[A-Z][A-Z0-9_]*")
 
 
 class _Provider(NamedTuple):
@@ -68,6 +69,8 @@ class Endpoint:
     url: str = field(repr=False)
     key: str | None = field(default=None, repr=False)
     timeout: float = _DEFAULT_TIMEOUT
+    is_compatible_server: bool = False
+    """Whether it's at neither the provider's address nor the one in the provider's variable."""
 
     def __str__(self) -> str:
         return f"{self.provider}:{self.model} at {urlsplit(self.url).netloc}"
@@ -91,10 +94,14 @@ class Endpoint:
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 raise self._error("can't be reached", str(error)) from None
             else:
-                if reply.status < 300:
-                    return self._decode(reply.body)
-                failure = self._error(f"answered {reply.status}", _explanation(reply.body), reply.status)
-                if reply.status != 429 and reply.status < 500:
+                status = reply.status
+                if status < 300:
+                    answer = self._decode(reply.body)
+                    if not (isinstance(answer, dict) and answer.get("error")):
+                        return answer
+                    status = _status_of(answer["error"])
+                failure = self._error(f"answered {reply.status}", _explanation(reply.body), status)
+                if status != 429 and status < 500:
                     break
                 pause = _seconds_to_wait(reply.retry_after, default=pause)
             if attempt == _ATTEMPTS or time.monotonic() + pause >= deadline:
@@ -151,25 +158,57 @@ def parse_endpoint(spec: str) -> Endpoint:
 
     A provider's own key goes only to its own address, or to the one in its base-URL variable.
     """
-    match = _SPEC.fullmatch(f"openai:@{spec}" if spec.startswith(("http://", "https://")) else spec)
+    match = _match(spec)
     if not match or match["provider"] not in _PROVIDERS or not (match["model"] or match["url"]):
         raise InvalidInput(
             f'{spec.partition("@")[0]!r:.60} is not "provider:name" with one of {", ".join(_PROVIDERS)}; '
             'for another OpenAI-compatible server, use "openai:name@https://host/v1"'
         )
     provider = _PROVIDERS[match["provider"]]
-    configured = os.environ.get(provider.url_variable, "").strip() or provider.default_url
+    configured = os.environ.get(provider.url_variable, "").strip().strip("\"'") or provider.default_url
     if match["provider"] == "ollama" and "://" not in configured:  # as in OLLAMA_HOST=0.0.0.0
-        configured = f"http://{configured}" + ("" if re.search(r":\d+(/|$)", configured) else ":11434")
+        configured = _ollama_url(configured)
     given, _, variable = (match["url"] or configured).partition("#")
     url = _base_url(given, provider)
+
+    own_hosts = {_host(configured), _host(provider.default_url)}
+    is_compatible_server = bool(match["url"]) and _host(url) not in own_hosts
 
     key = None
     if variable:
         key = _key_from(variable, required=True)
     elif provider.key_variable and url == _base_url(configured, provider):
         key = _key_from(provider.key_variable, required=url == _base_url(provider.default_url, provider))
-    return Endpoint(match["provider"], match["model"], url, key, _timeout())
+    return Endpoint(match["provider"], match["model"], url, key, _timeout(), is_compatible_server)
+
+
+def variables_for(spec: str) -> tuple[str | None, str | None]:
+    """The environment variables for a model's key and its address, where it would read them."""
+    match = _match(spec)
+    if not match or (provider := _PROVIDERS.get(match["provider"])) is None:
+        return None, None
+    url, _, variable = (match["url"] or os.environ.get(provider.url_variable, "")).partition("#")
+    key = variable if _VARIABLE.fullmatch(variable) else None
+    if match["url"]:
+        return key or (provider.key_variable if url.startswith(provider.default_url) else None), None
+    return key or provider.key_variable, provider.url_variable
+
+
+def _match(spec: str) -> re.Match[str] | None:
+    return _SPEC.fullmatch(f"openai:@{spec}" if spec.startswith(("http://", "https://")) else spec)
+
+
+def _ollama_url(address: str) -> str:
+    """Ollama takes "HOST:PORT/PATH" with any part left out, and an IPv6 address with or without brackets."""
+    place, slash, path = address.partition("/")
+    if place.count(":") > 1 and not place.startswith("["):
+        place = f"[{place}]"
+    host, port = place.rsplit(":", 1) if ":" in place.rpartition("]")[2] else (place, "")
+    return f"http://{host or '127.0.0.1'}:{port or 11434}{slash}{path}"
+
+
+def _host(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0]
 
 
 def _base_url(url: str, provider: _Provider) -> str:
@@ -187,7 +226,7 @@ def _base_url(url: str, provider: _Provider) -> str:
 
 
 def _key_from(variable: str, *, required: bool) -> str | None:
-    if not re.fullmatch(r"[A-Z][A-Z0-9_]*", variable):  # perhaps the key itself, so it isn't repeated
+    if not _VARIABLE.fullmatch(variable):  # perhaps the key itself, so it isn't repeated
         raise InvalidInput('what follows "#" must be the name of an environment variable, in capitals')
     key = os.environ.get(variable, "").strip()
     if required and not key:
@@ -221,6 +260,12 @@ def _seconds_to_wait(retry_after: str, default: float) -> float:
         return max(0.0, mktime_tz(moment) - time.time()) if moment else default
     except (ValueError, OverflowError):
         return default
+
+
+def _status_of(error: object) -> int:
+    """The status that an error in a 200 reply stands for. Gateways put the upstream one in `code`."""
+    code = str(error.get("code")) if isinstance(error, dict) else ""
+    return int(code) if re.fullmatch(r"[45][0-9][0-9]", code) else 400
 
 
 def _explanation(body: bytes) -> str:

@@ -17,6 +17,9 @@ def read(model):
     return [claim.value for claim in read_with_model(model, briefing("I live in Porto.")).claims]
 
 
+OWN_OPTIONS = {"openai": {"store": False}, "ollama": {"max_tokens": 4096, "reasoning_effort": "none"}}
+
+
 @pytest.fixture
 def hosted(provider, monkeypatch):
     """Points every provider at the loopback server, each with a key of its own."""
@@ -44,6 +47,7 @@ def test_the_openai_dialect(hosted, name, path, authorization):
     assert request.body == {
         "model": "small",
         "temperature": 0,
+        **OWN_OPTIONS.get(name, {}),
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "reply", "strict": True, "schema": SCHEMA},
@@ -121,3 +125,35 @@ def test_a_callable_passes_through_and_another_object_does_not():
     assert resolve_model(json.dumps) is json.dumps
     with pytest.raises(InvalidInput, match="model_from"):
         resolve_model(object())
+
+
+def test_another_server_is_not_sent_openais_options(provider):
+    provider.replies = [completion(REPLY)]
+    read(resolve_model(f"openai:small@{provider.url}"))
+    assert "store" not in provider.requests[0].body
+
+
+@pytest.mark.parametrize(
+    ("name", "option", "refusal"),
+    [
+        ("openai", "store", 'Unknown name "store"'),
+        ("ollama", "reasoning_effort", 'invalid think value "none"'),
+    ],
+)
+def test_a_providers_own_option_is_dropped_if_refused(hosted, name, option, refusal):
+    hosted.replies = [failure(400, refusal), completion(REPLY)]
+    assert read(resolve_model(f"{name}:small")) == ["Porto"]
+    assert [option in request.body for request in hosted.requests] == [True, False]
+
+
+@pytest.mark.parametrize("error", ["Out of credit.", {"message": "Out of credit.", "code": 402}])
+def test_an_error_in_a_200_reply_is_reported(hosted, error):
+    hosted.replies = [respond({"error": error})]
+    with pytest.raises(ReaderError, match="Out of credit"):
+        read(resolve_model("openai:small"))
+    assert len(hosted.requests) == 1
+
+
+def test_a_passing_error_in_a_200_reply_is_retried(hosted):
+    hosted.replies = [respond({"error": {"code": 502}}, headers={"retry-after": "0"}), completion(REPLY)]
+    assert read(resolve_model("openai:small")) == ["Porto"]
