@@ -1,4 +1,5 @@
 import json
+import subprocess
 import tomllib
 from pathlib import Path
 
@@ -41,3 +42,32 @@ def test_the_skill_holds_the_instructions(troth):
     _, front, body = Path(".claude/skills/troth-memory/SKILL.md").read_text().split("---\n")
     assert yaml.safe_load(front)["name"] == "troth-memory"
     assert body.strip() == instructions()
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_entry_names_each_models_variables_and_prints_no_key(troth, client, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-hunter2")
+    monkeypatch.delenv("OPENAI_BASE_URL", raising=False)
+    monkeypatch.setenv("OLLAMA_HOST", "127.0.0.1:9")
+    models = ["--model", "openai:m", "--checker", "http://127.0.0.1:9/v1#MY_KEY", "--embedder", "ollama:e"]
+    run = troth("mcp", "config", client, *models)
+    entry = ENTRY.get(client, lambda text: json.loads(text)["mcpServers"]["troth"])(run.out)
+    assert {*entry["env"], *entry.get("env_vars", ())} == {"OPENAI_API_KEY", "MY_KEY", "OLLAMA_HOST"}
+    assert entry["env"]["OLLAMA_HOST"] == "127.0.0.1:9"
+    assert "OPENAI_API_KEY" in run.err and "hunter2" not in run.out + run.err
+
+
+@pytest.mark.parametrize("folder", ["/", "~"])
+def test_scope_auto_needs_the_projects_folder(troth, folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    subprocess.run(["git", "init", "-q", "project"], check=True)
+    monkeypatch.chdir(Path(folder).expanduser())
+    store = ["--db", str(tmp_path / "memory.db")]
+    assert "TROTH_WORKSPACE" in troth("mcp", *store, "--scope", "auto").err
+    entry = json.loads(troth.ok("mcp", "config", "cursor", "--scope", "auto"))["mcpServers"]["troth"]
+    assert entry["env"] == {"TROTH_WORKSPACE": "${workspaceFolder}"}
+
+    project = str((tmp_path / "project").resolve())
+    monkeypatch.setenv("TROTH_WORKSPACE", project)
+    troth.ok("set", "project", "linter", "ruff", *store, "--scope", "auto")
+    assert troth.json("get", "project", "linter", *store, "--scope", project)["value"] == "ruff"

@@ -108,3 +108,13 @@ def test_pydantic_ais_toolset(served, memory, scripted_model):
     assert asyncio.run(Agent(model, toolsets=[toolset]).run("Hello")).output == "Done."
     assert memory.get("acme", "plan").value == "Free"
     assert "<memory>" in scripted_model.requests[-1].texts("tool")[-1]
+
+
+def test_another_sites_page_is_refused(connect, memory, served):
+    key = {"Authorization": f"Bearer {memory.create_key('page', 'agent').secret}"}
+    for origin in ("https://elsewhere.test", "null", "http://127.0.0.1:1"):
+        assert (
+            httpx.post(served[1], json={}, headers=key | {"Origin": origin}, trust_env=False).status_code
+            == 403
+        )
+    assert set(talk(connect(headers={"Origin": served[1].removesuffix("/mcp")}))[0]) == AGENT_TOOLS

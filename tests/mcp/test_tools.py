@@ -1,7 +1,7 @@
 import asyncio
 
 import pytest
-from mcp import Client
+from mcp import Client, MCPError
 
 from tests.mcp.host import AGENT_TOOLS, FREE, Person, talk, text
 from troth import Claim, InvalidInput, Memory, Slot, instructions
@@ -72,10 +72,6 @@ def test_a_model_cannot_overrule_a_person_or_pick_the_user(memory):
         ("pending", {}),
         ("remember", FREE | {"user_id": "ben"}),
         ("remember", FREE | {"origin": "direct"}),
-        ("approve", {"id": "any"}),
-        ("ask_person", {"id": "any"}),
-        ("erase", {"subject": "acme"}),
-        ("trust", {"source": "agent", "score": 1}),
     )
     assert "not applied" in text(held) and '"Pro" → "Free"' in text(pending)
     assert all(result.is_error for result in refused)
@@ -207,3 +203,20 @@ def test_a_secret_that_was_said_is_masked_in_every_list(memory):
         whole = reply.model_dump_json()
         assert "wifi" in whole and "Quay71" not in whole and "Dock42" not in whole
     assert "Pro" in text(replies[0])
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_tool_that_is_not_on_offer_is_a_protocol_error(memory, mode):
+    async def session():
+        async with Client(create_server(memory), mode=mode) as client:
+            for name in ("approve", "ask_person", "erase", "trust", "no_such_tool"):
+                with pytest.raises(MCPError, match="there is no tool") as refusal:
+                    await client.call_tool(name, {})
+                assert refusal.value.code == -32602
+
+    asyncio.run(session())
+
+
+def test_the_tools_that_remove_something_say_so(memory):
+    [tools] = talk(create_server(memory))
+    assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {"forget", "prune"}

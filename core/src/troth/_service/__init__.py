@@ -18,6 +18,7 @@ from troth._model.operations import DEFAULT_TENANT, OPERATIONS, PERMISSIONS, Add
 from troth._model.proofs import canonical
 from troth._model.requests import Mutation, Remember
 from troth._model.times import SECOND, parse_time, to_instant
+from troth._providers.endpoints import variables_for
 from troth._text.words import fold
 
 __all__ = [
@@ -25,5 +26,5 @@ __all__ = [
     "ChatMessages", "Embedder", "Id", "Mutation", "Operation", "Permission", "Remember", "SlotSource",
     "adapter", "canonical", "check_id", "check_place", "checked", "decode", "default_target",
     "fold", "input_error", "is_url", "name_key", "naming", "operations", "parse_time", "requests",
-    "to_instant", "value_key", "value_text", "view_through", "wire",
+    "to_instant", "value_key", "value_text", "variables_for", "view_through", "wire",
 ]  # fmt: skip

@@ -7,16 +7,31 @@ from typing import NamedTuple
 SKILL_NAME = "troth-memory"
 
 
+Variables = dict[str, str | None]
+"""An entry's environment. None stands for a secret, which the client takes from its own."""
+Writer = Callable[[str, list[str], Variables], str]
+
+
 class Client(NamedTuple):
     file: str
-    write: Callable[[str, list[str]], str]
+    write: Writer
     skills: str = ".agents/skills"
+    workspace: str | None = None
+    """How an entry names the open folder, in a client that may start a server elsewhere."""
 
 
-def _json(section: str = "mcpServers", **more: object) -> Callable[[str, list[str]], str]:
-    return lambda command, args: json.dumps(
-        {section: {"troth": {**more, "command": command, "args": args}}}, indent=2
-    )
+def _json(section: str = "mcpServers", secret: str = "", **more: object) -> Writer:
+    """`secret` is the client's way to refer to a variable NAME. Without one, a blank is left to fill in."""
+
+    def write(command: str, args: list[str], variables: Variables) -> str:
+        env = {"env": _filled(variables, secret)} if variables else {}
+        return json.dumps({section: {"troth": {**more, "command": command, "args": args, **env}}}, indent=2)
+
+    return write
+
+
+def _filled(variables: Variables, secret: str) -> dict[str, str]:
+    return {name: value or secret.replace("NAME", name) for name, value in variables.items()}
 
 
 def _quoted(value: object) -> str:
@@ -24,28 +39,45 @@ def _quoted(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def _toml(command: str, args: list[str]) -> str:
-    return f"[mcp_servers.troth]\ncommand = {_quoted(command)}\nargs = {_quoted(args)}"
-
-
-def _yaml(command: str, args: list[str]) -> str:
-    return (
-        "name: Troth\nversion: 0.0.1\nschema: v1\nmcpServers:\n"
-        f"  - name: troth\n    command: {_quoted(command)}\n    args: {_quoted(args)}"
+def _toml(command: str, args: list[str], variables: Variables) -> str:
+    lines = ["[mcp_servers.troth]", f"command = {_quoted(command)}", f"args = {_quoted(args)}"]
+    if secrets := [name for name, value in variables.items() if value is None]:
+        lines.append(f"env_vars = {_quoted(secrets)}")
+    return "\n".join(
+        [*lines, *(f"env.{name} = {_quoted(value)}" for name, value in variables.items() if value)]
     )
 
 
+def _yaml(command: str, args: list[str], variables: Variables) -> str:
+    env = "\n    env: " + _quoted(_filled(variables, "${{ secrets.NAME }}")) if variables else ""
+    return (
+        "name: Troth\nversion: 0.0.1\nschema: v1\nmcpServers:\n"
+        f"  - name: troth\n    command: {_quoted(command)}\n    args: {_quoted(args)}{env}"
+    )
+
+
+_DEVIN = ".devin/mcp_config.json or ~/.config/devin/mcp_config.json"
+
 CLIENTS = {
-    "claude-code": Client(".mcp.json", _json(), skills=".claude/skills"),
+    "claude-code": Client(".mcp.json", _json(secret="${NAME}"), skills=".claude/skills"),
     "claude-desktop": Client("claude_desktop_config.json (Settings, Developer, Edit Config)", _json()),
-    "cursor": Client(".cursor/mcp.json or ~/.cursor/mcp.json", _json(type="stdio")),
-    "vscode": Client(".vscode/mcp.json", _json("servers", type="stdio")),
-    "windsurf": Client("mcp_config.json (Settings, Cascade, MCP Servers)", _json()),
+    "cursor": Client(
+        ".cursor/mcp.json or ~/.cursor/mcp.json",
+        _json(secret="${env:NAME}", type="stdio"),
+        workspace="${workspaceFolder}",
+    ),
+    "vscode": Client(".vscode/mcp.json", _json("servers", "${env:NAME}", type="stdio")),
+    "windsurf": Client(
+        f"~/.codeium/windsurf/mcp_config.json, or since it became Devin, {_DEVIN}",
+        _json(secret="${env:NAME}"),
+    ),
+    "devin": Client(_DEVIN, _json()),
     "zed": Client("Zed's settings.json", _json("context_servers")),
     "cline": Client("cline_mcp_settings.json (MCP Servers, Configure)", _json()),
     "continue": Client(".continue/mcpServers/troth.yaml", _yaml),
     "codex": Client("~/.codex/config.toml", _toml),
-    "gemini": Client(".gemini/settings.json or ~/.gemini/settings.json", _json()),
+    "gemini": Client(".gemini/settings.json or ~/.gemini/settings.json", _json(secret="${NAME}")),
+    "antigravity": Client(".agents/mcp_config.json or ~/.gemini/config/mcp_config.json", _json()),
 }
 
 

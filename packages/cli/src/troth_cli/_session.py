@@ -107,12 +107,19 @@ def read_secret(file: Path) -> str:
     return decode(file.read_bytes()).strip()
 
 
+def workspace() -> Path:
+    """The working folder, unless an MCP client that starts servers elsewhere has named the open one."""
+    named = Path(os.environ.get("TROTH_WORKSPACE", "")).expanduser()
+    return (named if named.is_dir() else Path.cwd()).resolve()
+
+
 def repository_scope() -> str | None:
     """The root of the git repository around the working folder. Its worktrees count as one with it."""
     command = ["git", "rev-parse", "--git-common-dir"]
-    found = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    place = workspace()
+    found = subprocess.run(command, cwd=place, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if found.returncode:
-        remark(styled(f"{Path.cwd()} is not in a git repository, so no scope is used.", "yellow"))
+        remark(styled(f"{place} is not in a git repository, so no scope is used.", "yellow"))
         return None
-    folder = Path(os.fsdecode(found.stdout.rstrip(b"\r\n"))).resolve()
+    folder = Path(place, os.fsdecode(found.stdout.rstrip(b"\r\n"))).resolve()
     return str(folder.parent if folder.name == ".git" else folder)

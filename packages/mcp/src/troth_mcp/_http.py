@@ -4,8 +4,12 @@ from typing import cast
 
 from mcp.server.request_state import RequestStateSecurity
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import INVALID_REQUEST
 from starlette.applications import Starlette
+from starlette.datastructures import Headers
 from starlette.requests import Request
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from troth import MissingUser
 from troth._service import PERMISSIONS, Address, Permission, view_through
@@ -35,12 +39,28 @@ def http_app(engine: Engine) -> Starlette:
         )
 
     security = RequestStateSecurity(keys=[engine.derive_secret("mcp")], bind_principal=_principal)
-    return build(caller_of, security).streamable_http_app(
+    app = build(caller_of, security).streamable_http_app(
         stateless_http=True,
         json_response=True,
-        # That check guards servers without keys. A page that rebinds a host name has no key to send.
+        # That check needs a list of host names. A page that rebinds a host name has no key to send.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
+    app.add_middleware(_refuse_foreign_origins)
+    return app
+
+
+def _refuse_foreign_origins(app: ASGIApp) -> ASGIApp:
+    """The protocol asks for a 403 when another site's page calls. Other clients send no Origin."""
+
+    async def checked(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(raw=scope.get("headers", []))
+        origin = headers.get("Origin")
+        if origin is None or origin.partition("://")[2].lower() == headers.get("Host", "").lower():
+            return await app(scope, receive, send)
+        error = {"code": INVALID_REQUEST, "message": "a page from another origin may not call this server"}
+        return await JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 403)(scope, receive, send)
+
+    return checked
 
 
 def _setting(request: Request, name: str) -> str | None:

@@ -12,7 +12,7 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from troth import InvalidInput, Memory, MissingUser, Role, TrothError, instructions
 from troth._service import PERMISSIONS, Permission
-from troth.kit import BadToolCall, Tool, User, explain, off_loop
+from troth.kit import Tool, User, explain, off_loop
 from troth_mcp import _asking as asking
 from troth_mcp._outputs import Changed, Output
 from troth_mcp._tools import CATALOGUE
@@ -21,7 +21,7 @@ Context = ServerRequestContext[Any, Any]
 
 _NAME = "troth"
 _ASKS_BY_RETRY = "2026-07-28"  # from this revision on, a server can't send a request of its own
-_DESTRUCTIVE = ("erase", "trust", "reject")  # what the others end or replace stays in the history
+_DESTRUCTIVE = ("forget", "prune", "erase", "trust", "reject")
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ async def _call(
     context: Context, caller: Caller, params: types.CallToolRequestParams
 ) -> types.CallToolResult | types.InputRequiredResult:
     if (tool := caller.tools.get(params.name)) is None:
-        raise BadToolCall(f"there is no tool {params.name!r} here; there are {', '.join(caller.tools)}")
+        message = f"there is no tool {params.name!r} here; there are {', '.join(caller.tools)}"
+        raise MCPError(types.INVALID_PARAMS, message)
     if params.request_state and caller.may_ask:  # a retry with answers; the write is done, and isn't repeated
         asked = asking.Asked.model_validate_json(params.request_state)
         return _result(await off_loop(asking.apply, caller.memory, asked, params.input_responses or {}))

@@ -10,8 +10,8 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Context, Option
 
-from troth_cli._clients import CLIENTS, SKILL_NAME, client_named, skill
-from troth_cli._session import Session
+from troth_cli._clients import CLIENTS, SKILL_NAME, Variables, client_named, skill
+from troth_cli._session import Session, workspace
 from troth_cli._terminal import remark, say_lines
 
 _PASSWORD = re.compile(r"://[^/@]*:[^/]*@|[?&]password=")
@@ -36,6 +36,12 @@ def mcp(session: Session, context: Context, powers: Powers) -> None:
         if given:
             raise BadParameter(f"put --{given[0]} after `{context.invoked_subcommand}`")
         return
+    if session.scope == "auto" and (folder := workspace()) in (Path(folder.anchor), Path.home().resolve()):
+        raise BadParameter(
+            f"the client started this server in {folder}, so every repository would share one memory. Set "
+            "TROTH_WORKSPACE to the project's folder in the entry's env, or leave --scope out to share one.",
+            param_hint="--scope auto",
+        )
     from troth_mcp import create_server, serve_stdio
 
     powers.role = powers.role or ["agent"]
@@ -63,10 +69,14 @@ def config(
         session.db = None
         secrets.append("TROTH_URL")
     arguments += ["mcp", *_passed_on(session, powers)]
+    variables = _model_variables(session)
+    secrets += [name for name, value in variables.items() if value is None]
+    if session.scope == "auto" and client.workspace:
+        variables["TROTH_WORKSPACE"] = client.workspace
     remark(f"Add this to {client.file}:")
-    say_lines(client.write(command, arguments))
+    say_lines(client.write(command, arguments, variables))
     if secrets:
-        remark(f"Secrets aren't printed: set {' and '.join(secrets)} in the entry's env.")
+        remark(f"Secrets aren't printed: set {' and '.join(secrets)} in the entry's env, or where it points.")
     if write_skill:
         from troth import instructions
 
@@ -74,6 +84,20 @@ def config(
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(skill(instructions()), encoding="utf-8")
         remark(f"Wrote {file}.")
+
+
+def _model_variables(session: Session) -> Variables:
+    """Most clients give a server only the variables that its entry names."""
+    from troth._service import variables_for
+
+    variables: Variables = {}
+    for spec in filter(None, (session.model, session.checker, session.embedder)):
+        key, address = variables_for(spec)
+        if address and (url := os.environ.get(address)):
+            variables[address] = None if "@" in url or "?" in url else url
+        if key and (key in os.environ or address not in variables):  # at another address, a key is optional
+            variables[key] = None
+    return variables
 
 
 def _check(powers: Powers) -> None:
