@@ -3,14 +3,15 @@ UV := $(or $(shell command -v uv),.tools/bin/uv)
 
 # .venv has every framework but CrewAI, whose pins need .venv-crewai. .venv-base is Troth alone.
 SELECT_.venv := --all-extras --no-extra crewai --group dev --group models
-SELECT_.venv-crewai := --extra crewai --group test
+SELECT_.venv-crewai := --extra crewai --group test --group crewai-models
 SELECT_.venv-base :=
 SELECT_.venv-docs := --group docs
 SELECT_.venv-fuzz := --extra server --group fuzz
 
 SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard packages/*/src)) scripts
 PYTEST := .venv/bin/pytest -n 2 --dist worksteal
-CREWAI_TESTS := tests/conformance/test_matrix.py tests/adapters/test_crewai.py tests/adapters/test_alike.py \
+MATRIX := tests/conformance/test_matrix.py tests/conformance/test_providers.py
+CREWAI_TESTS := $(MATRIX) tests/adapters/test_crewai.py tests/adapters/test_alike.py \
 	tests/examples tests/test_docs.py tests/promises/test_surface.py
 
 # Without Node, the TypeScript steps say that they were skipped. In CI they fail.
@@ -18,7 +19,7 @@ NPM := $(if $(or $(shell command -v npm),$(CI)),npm --prefix packages/js,@echo S
 JS := packages/js/node_modules/.package-lock.json
 
 .PHONY: all install demo test test-fast lint format docs matrix surface
-.PHONY: bench eval faults fuzz mutate check-install lock
+.PHONY: bench eval faults fuzz mutate check-install test-latest lock
 .PRECIOUS: %/.installed
 
 all: lint docs test
@@ -37,6 +38,20 @@ test: install
 test-fast: .venv/.installed
 	$(PYTEST) -m "not slow" tests/unit tests/client tests/promises/test_golden.py
 
+# The adapters against each framework's newest release, in environments of their own and with no lock.
+LATEST_EXTRAS := langgraph,adk,llamaindex,autogen,openai-agents,pydantic-ai,agno,agent-framework,server,mcp
+LATEST_OPTIONS := -o troth_server_python=build/latest/bin/python
+test-latest: export TROTH_TEST_ENVIRONMENT = build/latest
+test-latest: | $(UV)
+	$(UV) venv --quiet --clear --python $(PYTHON) build/latest
+	$(UV) venv --quiet --clear --python $(PYTHON) build/latest-crewai
+	$(UV) pip install --quiet --upgrade --python build/latest -e ".[$(LATEST_EXTRAS)]" --group dev --group models
+	$(UV) pip install --quiet --upgrade --python build/latest-crewai -e ".[crewai]" --group test \
+		"crewai[anthropic,google-genai]"
+	build/latest/bin/pytest -n 2 --dist worksteal -m "not crewai" $(LATEST_OPTIONS) \
+		tests/conformance tests/adapters tests/mcp
+	build/latest-crewai/bin/pytest -m crewai $(LATEST_OPTIONS) $(MATRIX) tests/adapters/test_crewai.py
+
 lint: install
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
@@ -54,8 +69,8 @@ docs: .venv-docs/.installed
 	.venv-docs/bin/mkdocs build --strict
 
 matrix: install
-	$(PYTEST) -m "not crewai" tests/conformance/test_matrix.py
-	.venv-crewai/bin/pytest -m crewai tests/conformance/test_matrix.py
+	$(PYTEST) -m "not crewai" $(MATRIX)
+	.venv-crewai/bin/pytest -m crewai $(MATRIX)
 	$(NPM) test
 	.venv/bin/python -m tests.conformance.report
 

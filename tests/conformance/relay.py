@@ -19,6 +19,7 @@ from troth.testing import Setup, Turn
 from troth.testing._offline import LoopbackGuard
 
 ROOT = Path(__file__).parents[2]
+ENVIRONMENT = os.environ.get("TROTH_TEST_ENVIRONMENT", ".venv")
 
 
 class OtherEnvironment:
@@ -30,7 +31,7 @@ class OtherEnvironment:
 
     def ask(self, name, order):
         if self._worker is None:
-            python = ROOT / (".venv-crewai" if name == "crewai" else ".venv") / "bin/python"
+            python = ROOT / (ENVIRONMENT + ("-crewai" if name == "crewai" else "")) / "bin/python"
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
             self._worker = subprocess.Popen([python, "-m", __name__], cwd=ROOT, text=True, **pipes)
         print(json.dumps({"name": name, **order}), file=self._worker.stdin, flush=True)

@@ -10,6 +10,7 @@ import json
 import sys
 from pathlib import Path
 
+from tests.conformance import provider_report
 from tests.conformance.frameworks import NAMES
 from tests.conformance.results import RESULTS
 from troth.testing.conformance import ROWS
@@ -75,7 +76,7 @@ def limit_lines(framework, results):
 
 def main():
     page = PAGE.read_text()
-    fresh = page.partition(MARK)[0] + MARK + render(read_results())
+    fresh = page.partition(MARK)[0] + MARK + render(read_results()) + provider_report.render()
     if "--check" not in sys.argv:
         PAGE.write_text(fresh)
     elif fresh != page:

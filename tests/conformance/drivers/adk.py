@@ -1,5 +1,6 @@
 import json
 from functools import cache
+from types import MappingProxyType
 
 from google.adk.agents import Agent, RunConfig
 from google.adk.agents.run_config import StreamingMode
@@ -12,6 +13,7 @@ from google.adk.tools.agent_tool import AgentTool
 from google.genai.types import ModelContent, UserContent
 from openai import AsyncOpenAI
 
+from tests.conformance.clients.adk import client
 from troth.testing import Driver, ToolCall, Turn
 from troth_adk import TrothPlugin, guard, model_from, tools
 
@@ -27,6 +29,12 @@ class AdkDriver(Driver):
     framework_modules = ("google.adk",)
     install = "troth[adk]"
     opts_into = ("conversations",)
+    providers = ("anthropic", "gemini", "responses")
+    provider_failures = MappingProxyType(
+        {
+            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -34,7 +42,8 @@ class AdkDriver(Driver):
         toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
-        self.agent = Agent(name="helper", model=llm(setup.model_url), instruction=setup.prompt, tools=toolbox)
+        model = client(setup) or llm(setup.model_url)
+        self.agent = Agent(name="helper", model=model, instruction=setup.prompt, tools=toolbox)
         self.plugins = (
             [
                 TrothPlugin(

@@ -1,19 +1,21 @@
 from collections import defaultdict
 from functools import cache
+from types import MappingProxyType
 
 from agent_framework import Agent, Message
 from agent_framework.openai import OpenAIChatCompletionClient
 from openai import AsyncOpenAI
 
 import troth
+from tests.conformance.clients.agent_framework import OPTIONS, client
 from troth.testing import Driver, ToolCall
 from troth_agent_framework import TrothProvider, guard, model_from, tools
 
 
 @cache
 def llm(url):
-    client = AsyncOpenAI(base_url=url, api_key="unused", max_retries=0)
-    return OpenAIChatCompletionClient(model="scripted", async_client=client)
+    sdk = AsyncOpenAI(base_url=url, api_key="unused", max_retries=0)
+    return OpenAIChatCompletionClient(model="scripted", async_client=sdk)
 
 
 class AgentFrameworkDriver(Driver):
@@ -21,6 +23,14 @@ class AgentFrameworkDriver(Driver):
     module = "troth_agent_framework"
     framework_modules = ("agent_framework",)
     install = "troth[agent-framework]"
+    providers = ("anthropic", "gemini", "responses", "responses-chained")
+    provider_failures = MappingProxyType(
+        {
+            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
+            "gemini": "The block is in the system prompt, which changes with the memory.",
+            "responses": "The block is in the system prompt, which changes with the memory.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -30,7 +40,12 @@ class AgentFrameworkDriver(Driver):
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
         providers = [TrothProvider(memory, who=who, read_later=setup.read_later)] if setup.backend else []
         self.agent = Agent(
-            llm(setup.model_url), setup.prompt, name="helper", tools=toolbox, context_providers=providers
+            client(setup) or llm(setup.model_url),
+            setup.prompt,
+            name="helper",
+            tools=toolbox,
+            context_providers=providers,
+            default_options=OPTIONS.get(setup.provider),
         )
         self.sessions = defaultdict(self.agent.create_session)
 
@@ -41,7 +56,9 @@ class AgentFrameworkDriver(Driver):
     async def astream(self, turn):
         with troth.context(user_id=turn.user):
             stream = self.agent.run(messages(turn), session=self.sessions[turn.conversation], stream=True)
-            return "".join([update.text async for update in stream])
+            async for _ in stream:  # an update may replace earlier text, so they can't just be joined
+                pass
+            return (await stream.get_final_response()).text
 
     async def delegate(self, turn, model):
         model.script(ToolCall("helper", {"task": turn.text}))

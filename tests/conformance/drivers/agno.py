@@ -7,6 +7,7 @@ from agno.learn import LearningMachine
 from agno.models.openai import OpenAIChat
 from agno.team import Team
 
+from tests.conformance.clients.agno import client
 from troth.testing import Driver, ToolCall
 from troth_agno import TrothLearningStore, guard, model_from, tools
 
@@ -21,6 +22,15 @@ class AgnoDriver(Driver):
     module = "troth_agno"
     framework_modules = ("agno",)
     install = "troth[agno]"
+    providers = ("anthropic", "gemini", "responses", "responses-chained")
+    provider_failures = MappingProxyType(
+        {
+            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
+            "gemini": "The block is in the system prompt, which changes with the memory.",
+            "responses": "The block is in the system prompt, which changes with the memory.",
+            "responses-chained": "The server keeps each block, so the model keeps the retired value.",
+        }
+    )
     cannot = MappingProxyType(
         {
             "test_no_block_piles_up_in_saved_history": (
@@ -39,7 +49,7 @@ class AgnoDriver(Driver):
         store = TrothLearningStore(memory, who=who, read_later=setup.read_later)
         self.agent = Agent(
             id="helper",
-            model=llm(setup.model_url),
+            model=client(setup) or llm(setup.model_url),
             instructions=setup.prompt,
             tools=toolbox,
             db=InMemoryDb(),

@@ -1,4 +1,5 @@
 from functools import cache
+from types import MappingProxyType
 
 from autogen_agentchat.agents import AssistantAgent
 from autogen_agentchat.messages import MultiModalMessage, TextMessage
@@ -6,6 +7,7 @@ from autogen_agentchat.tools import AgentTool
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
 import troth
+from tests.conformance.clients.autogen import client
 from troth.testing import Driver, ToolCall
 from troth_autogen import TrothMemory, guard, model_from, tools
 
@@ -30,6 +32,12 @@ class AutoGenDriver(Driver):
     module = "troth_autogen"
     framework_modules = ("autogen_agentchat", "autogen_core")
     install = "troth[autogen]"
+    providers = ("anthropic",)
+    broken_clients = MappingProxyType(
+        {
+            "anthropic": "It always passes `temperature`, which the `anthropic` 2 SDK doesn't take.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -45,7 +53,7 @@ class AutoGenDriver(Driver):
         if turn.conversation not in self.agents:
             self.agents[turn.conversation] = AssistantAgent(
                 "helper",
-                llm(self.setup.model_url),
+                client(self.setup) or llm(self.setup.model_url),
                 tools=self.toolbox,
                 memory=self.memory,
                 system_message=self.setup.prompt,

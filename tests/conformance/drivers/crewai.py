@@ -1,9 +1,11 @@
 from functools import cache
+from types import MappingProxyType
 
 from crewai import LLM, Agent, Crew, Task
 from crewai.tools import tool
 
 import troth
+from tests.conformance.clients.crewai import client
 from troth.testing import Driver, ToolCall
 from troth_crewai import TrothMemory, guard, model_from, tools
 
@@ -22,6 +24,12 @@ class CrewAIDriver(Driver):
     framework_modules = ("crewai",)
     install = "troth[crewai]"
     opts_into = ("conversations",)
+    providers = ("anthropic", "gemini", "responses", "responses-chained")
+    provider_failures = MappingProxyType(
+        {
+            "responses-chained": "The server keeps each block, so they pile up.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -37,9 +45,10 @@ class CrewAIDriver(Driver):
             else None
         )
         self.outputs, self.crews = {}, {}
+        self.client = client(setup)
 
     def agent(self, role="helper", stream=False, **options):
-        model = llm(self.setup.model_url, stream)
+        model = self.client or llm(self.setup.model_url, stream)
         return Agent(
             role=role, goal="Help.", backstory=self.setup.prompt, llm=model, tools=self.tools, **options
         )

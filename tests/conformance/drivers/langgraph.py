@@ -4,6 +4,7 @@ from langchain.agents import create_agent
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 
+from tests.conformance.clients.langgraph import client
 from troth.testing import Driver, ToolCall
 from troth_langgraph import TrothMiddleware, guard, model_from, tools
 
@@ -19,6 +20,7 @@ class LangGraphDriver(Driver):
     framework_modules = ("langchain", "langchain_core", "langgraph")
     install = "troth[langgraph]"
     opts_into = ("conversations", "placement", "delegation")
+    providers = ("anthropic", "gemini", "responses", "responses-chained")
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -27,7 +29,7 @@ class LangGraphDriver(Driver):
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
         self.agent = create_agent(
-            llm(setup.model_url),
+            client(setup) or llm(setup.model_url),
             toolbox,
             system_prompt=setup.prompt,
             middleware=[self.middleware()] if setup.backend else [],

@@ -1,4 +1,5 @@
 from functools import cache
+from types import MappingProxyType
 
 from llama_index.core.agent.workflow import AgentStream, AgentWorkflow, FunctionAgent
 from llama_index.core.llms import ChatMessage, TextBlock
@@ -6,6 +7,7 @@ from llama_index.core.memory import Memory as StockMemory
 from llama_index.llms.openai_like import OpenAILike
 
 import troth
+from tests.conformance.clients.llamaindex import client
 from troth.testing import Driver, ToolCall
 from troth_llamaindex import TrothMemory, guard, model_from, tools
 
@@ -27,6 +29,17 @@ class LlamaIndexDriver(Driver):
     module = "troth_llamaindex"
     framework_modules = ("llama_index", "workflows")
     install = "troth[llamaindex]"
+    providers = ("anthropic", "responses", "responses-chained")
+    broken_clients = MappingProxyType(
+        {
+            "anthropic": "It calls `MessageParam`, which the `anthropic` 2 SDK has made a union.",
+        }
+    )
+    provider_failures = MappingProxyType(
+        {
+            "responses-chained": "The server keeps each block, so they pile up.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -37,7 +50,7 @@ class LlamaIndexDriver(Driver):
         self.agent = FunctionAgent(
             name="helper",
             description="Helps.",
-            llm=llm(setup.model_url),
+            llm=client(setup) or llm(setup.model_url),
             tools=toolbox,
             system_prompt=setup.prompt,
         )

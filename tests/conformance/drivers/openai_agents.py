@@ -1,8 +1,10 @@
 from functools import cache
+from types import MappingProxyType
 
 from agents import Agent, OpenAIChatCompletionsModel, Runner, SQLiteSession, function_tool
 from openai import AsyncOpenAI
 
+from tests.conformance.clients.openai_agents import client
 from troth.testing import Driver, ToolCall
 from troth_openai_agents import TrothSession, guard, model_from, run_config, tools
 
@@ -17,6 +19,13 @@ class OpenAIAgentsDriver(Driver):
     module = "troth_openai_agents"
     framework_modules = ("agents",)
     install = "troth[openai-agents]"
+    providers = ("responses", "responses-chained")
+    provider_failures = MappingProxyType(
+        {
+            "responses": "The block is in the system prompt, which changes with the memory.",
+            "responses-chained": "The server keeps each block, so the model keeps the retired value.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -25,9 +34,10 @@ class OpenAIAgentsDriver(Driver):
         if setup.action:
             action = function_tool(setup.action)
             toolbox.append(guard(memory, action, setup.needs, who=who) if setup.needs else action)
-        self.agent = Agent("helper", instructions=setup.prompt, model=llm(setup.model_url), tools=toolbox)
+        model = client(setup) or llm(setup.model_url)
+        self.agent = Agent("helper", instructions=setup.prompt, model=model, tools=toolbox)
         self.config = run_config(memory, who=who) if setup.backend else None
-        self.sessions = {}
+        self.sessions, self.last_ids = {}, {}
 
     def session(self, turn):
         if turn.conversation not in self.sessions:
@@ -44,19 +54,32 @@ class OpenAIAgentsDriver(Driver):
         items = [{"role": role, "content": text} for role, text in turn.history]
         items.append({"role": "user", "content": turn.text if len(parts) == 1 else parts})
         context = {"user_id": turn.user}
-        return runner(self.agent, items, context=context, session=self.session(turn), run_config=self.config)
+        return runner(self.agent, items, context=context, run_config=self.config, **self.history(turn))
+
+    def history(self, turn):
+        if self.setup.provider != "responses-chained":
+            return {"session": self.session(turn)}
+        # The SDK refuses a session beside a chain.
+        return {
+            "previous_response_id": self.last_ids.get(turn.conversation),
+            "auto_previous_response_id": True,
+        }
+
+    def finish(self, turn, result):
+        self.last_ids[turn.conversation] = result.last_response_id
+        return result.final_output
 
     def run(self, turn):
-        return self.start(Runner.run_sync, turn).final_output
+        return self.finish(turn, self.start(Runner.run_sync, turn))
 
     async def arun(self, turn):
-        return (await self.start(Runner.run, turn)).final_output
+        return self.finish(turn, await self.start(Runner.run, turn))
 
     async def astream(self, turn):
         result = self.start(Runner.run_streamed, turn)
         async for _ in result.stream_events():
             pass
-        return result.final_output
+        return self.finish(turn, result)
 
     async def delegate(self, turn, model):
         model.script(ToolCall("helper", {"input": turn.text}))

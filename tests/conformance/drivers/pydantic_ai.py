@@ -1,4 +1,5 @@
 from functools import cache
+from types import MappingProxyType
 
 from openai import AsyncOpenAI
 from pydantic_ai import Agent
@@ -6,14 +7,15 @@ from pydantic_ai.messages import ModelRequest, ModelResponse, TextPart
 from pydantic_ai.models.openai import OpenAIChatModel
 from pydantic_ai.providers.openai import OpenAIProvider
 
+from tests.conformance.clients.pydantic_ai import client
 from troth.testing import Driver, ToolCall
 from troth_pydantic_ai import TrothMemory, guard, model_from, tools
 
 
 @cache
 def llm(url):
-    client = AsyncOpenAI(base_url=url, api_key="unused", max_retries=0)
-    return OpenAIChatModel("scripted", provider=OpenAIProvider(openai_client=client))
+    sdk = AsyncOpenAI(base_url=url, api_key="unused", max_retries=0)
+    return OpenAIChatModel("scripted", provider=OpenAIProvider(openai_client=sdk))
 
 
 class PydanticAIDriver(Driver):
@@ -21,6 +23,13 @@ class PydanticAIDriver(Driver):
     module = "troth_pydantic_ai"
     framework_modules = ("pydantic_ai",)
     install = "troth[pydantic-ai]"
+    providers = ("anthropic", "gemini", "responses", "responses-chained")
+    provider_failures = MappingProxyType(
+        {
+            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
+            "responses-chained": "Chaining stops, and nothing says so.",
+        }
+    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -30,7 +39,10 @@ class PydanticAIDriver(Driver):
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
         native = [TrothMemory(memory, who=who, read_later=setup.read_later)] if setup.backend else []
         self.agent = Agent(
-            llm(setup.model_url), instructions=setup.prompt, tools=toolbox, capabilities=native
+            client(setup) or llm(setup.model_url),
+            instructions=setup.prompt,
+            tools=toolbox,
+            capabilities=native,
         )
         self.histories = {}
 

@@ -38,6 +38,8 @@ class Setup:
     """For the native memory. Only the rows that a driver `opts_into` set this and `shared`."""
     shared: Sequence[str] = ()
     """For the native memory and the tools."""
+    provider: str = "chat"
+    """The API at `model_url`: "chat" for chat completions, or else one of the driver's `providers`."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,12 @@ class Driver(ABC):
     """Tests that must fail, and why. A key is a test's name, or "name[backend]" or "name[tools]"."""
     opts_into: ClassVar[Collection[str]] = ()
     """The optional rows to run, of "conversations", "placement" and "delegation". The rest are skipped."""
+    providers: ClassVar[Sequence[str]] = ()
+    """The keys of `conformance.PROVIDERS` for which the driver can build the framework's own client."""
+    provider_failures: ClassVar[Mapping[str, str]] = {}
+    """Providers that must fail because of the adapter, and why. A key is "name" or "name[astream]"."""
+    broken_clients: ClassVar[Mapping[str, str]] = {}
+    """Providers whose client must fail even without Troth, and why. The keys are the same."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup

@@ -3,11 +3,12 @@
 import json
 import threading
 import uuid
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Self
+from typing import Any, ClassVar, Generic, Self, TypeVar
+
+from troth.testing._http import Json, Response, Server, event_stream, json_response
 
 _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
@@ -44,6 +45,11 @@ class ModelRequest:
         return "\n".join(self.texts())
 
     @property
+    def system(self) -> str:
+        """The text of every system message."""
+        return "\n".join(self.texts("system"))
+
+    @property
     def tools(self) -> dict[str, dict[str, Any]]:
         """The definition of each tool on offer, by name."""
         return {tool["function"]["name"]: tool["function"] for tool in self.body.get("tools") or ()}
@@ -51,29 +57,27 @@ class ModelRequest:
     def texts(self, *roles: str) -> list[str]:
         """The text of each message that has one of these roles, or of all."""
         messages = zip(self.roles, self.body["messages"], strict=True)
-        return [_text(each.get("content")) for role, each in messages if not roles or role in roles]
+        return [text_of(each.get("content")) for role, each in messages if not roles or role in roles]
 
 
 Reply = str | ToolCall | Thinking | Callable[[ModelRequest], "Reply"]
+RequestT = TypeVar("RequestT", bound=ModelRequest)
 
 
-class ScriptedModel:
-    """Serves `POST /v1/chat/completions`, as JSON or as a stream, and keeps each request.
-
-    Args:
-        default: The reply when none is scripted.
-        keep_alive: Let clients reuse connections. Without it, one async client works on any event loop.
-    """
+class ScriptedServer(ABC, Generic[RequestT]):
+    """The script and the kept requests. A subclass speaks one provider's API."""
 
     name = "scripted"
+    base_path: ClassVar[str] = "/v1"
+    """What the provider's SDK expects at the end of a base URL."""
 
     def __init__(self, default: Reply = "OK.", *, keep_alive: bool = False) -> None:
-        self.requests: list[ModelRequest] = []
+        self.requests: list[RequestT] = []
         self._default = default
         self._script: list[tuple[str, Reply]] = []
         self._lock = threading.Lock()
-        self._server = _Server(self._answer, keep_alive)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self._server = Server(self._respond, keep_alive)
+        self.url = f"http://127.0.0.1:{self._server.server_port}{self.base_path}"
         threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
 
     def script(self, *replies: Reply, when: str = "") -> None:
@@ -96,64 +100,56 @@ class ScriptedModel:
     def __exit__(self, *error: object) -> None:
         self.close()
 
-    def _answer(self, request: ModelRequest) -> dict[str, Any]:
+    def _answer(self, request: RequestT) -> str | ToolCall | Thinking:
         with self._lock:
             self.requests.append(request)
             due = next((at for at, (when, _) in enumerate(self._script) if when in request.text), None)
             reply = self._default if due is None else self._script.pop(due)[1]
         while callable(reply):
             reply = reply(request)
-        return _message(reply)
+        return reply
 
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def __init__(self, answer: Callable[[ModelRequest], dict[str, Any]], keep_alive: bool) -> None:
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.answer, self.keep_alive = answer, keep_alive
-
-
-class _Handler(BaseHTTPRequestHandler):
-    server: _Server
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_POST(self) -> None:
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+    def _respond(self, path: str, sent: bytes) -> Response:
         try:
-            if not self.path.partition("?")[0].endswith("/chat/completions"):
-                raise LookupError(f"only /v1/chat/completions is served, not {self.path}")
-            body = json.loads(sent)
-            message = self.server.answer(ModelRequest(body))
-        except Exception as error:  # 400, because clients retry a 500
-            return self._send(400, "application/json", json.dumps({"error": {"message": repr(error)}}))
+            return self._serve(path, json.loads(sent))
+        except Exception as error:
+            return self._refuse(error)
+
+    def _refuse(self, error: Exception) -> Response:
+        return json_response({"error": {"message": repr(error)}}, 400)  # clients would retry a 500
+
+    @abstractmethod
+    def _serve(self, path: str, body: Json) -> Response:
+        """Answers one POST, or raises."""
+
+
+class ScriptedModel(ScriptedServer[ModelRequest]):
+    """Serves `POST /v1/chat/completions`, as JSON or as a stream, and keeps each request.
+
+    Args:
+        default: The reply when none is scripted.
+        keep_alive: Let clients reuse connections. Without it, one async client works on any event loop.
+    """
+
+    def _serve(self, path: str, body: Json) -> Response:
+        if not path.endswith("/chat/completions"):
+            raise LookupError(f"only /v1/chat/completions is served, not {path}")
+        message = _message(self._answer(ModelRequest(body)))
         head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": 1, "model": body.get("model")}
         finish = "tool_calls" if "tool_calls" in message else "stop"
         if body.get("stream"):
             head["object"] = "chat.completion.chunk"
-            events = [json.dumps(head | chunk) for chunk in _chunks(message, finish)]
-            return self._send(
-                200, "text/event-stream", "".join(f"data: {e}\n\n" for e in [*events, "[DONE]"])
-            )
+            return event_stream((head | chunk for chunk in _chunks(message, finish)), end="data: [DONE]")
         choice = {"index": 0, "message": message, "finish_reason": finish}
-        whole = head | {"object": "chat.completion", "choices": [choice], "usage": _USAGE}
-        return self._send(200, "application/json", json.dumps(whole))
-
-    def _send(self, status: int, kind: str, text: str) -> None:
-        with suppress(ConnectionError):  # a cancelled run hangs up
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.send_header("Content-Length", str(len(text)))
-            self.send_header("Connection", "keep-alive" if self.server.keep_alive else "close")
-            self.end_headers()
-            self.wfile.write(text.encode())
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+        return json_response(head | {"object": "chat.completion", "choices": [choice], "usage": _USAGE})
 
 
-def _text(content: str | list[dict[str, Any]] | None) -> str:
+def halves(text: str) -> tuple[str, str]:
+    """A streamed text comes in two pieces, to catch a client that keeps only one."""
+    return text[: len(text) // 2], text[len(text) // 2 :]
+
+
+def text_of(content: str | list[dict[str, Any]] | None) -> str:
     if isinstance(content, list):
         return "\n".join(part["text"] for part in content if "text" in part)
     return content or ""
@@ -174,7 +170,7 @@ def _chunks(message: dict[str, Any], finish: str) -> Iterator[dict[str, Any]]:
     if thought := message.get("reasoning_content"):
         deltas.append({"reasoning_content": thought})
     if text := message["content"]:
-        deltas += [{"content": text[: len(text) // 2]}, {"content": text[len(text) // 2 :]}]
+        deltas += [{"content": half} for half in halves(text)]
     deltas += [{"tool_calls": [{"index": 0, **call}]} for call in message.get("tool_calls", ())]
     for delta in deltas:
         yield {"choices": [{"index": 0, "delta": delta, "finish_reason": None}]}
