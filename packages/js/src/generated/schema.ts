@@ -929,6 +929,16 @@ export interface components {
             many: boolean;
             /** @description The words that it was read from. */
             evidence: string | null;
+            /**
+             * @description When it was last stated.
+             * @default null
+             */
+            said_at: string | null;
+            /**
+             * @description 1 if the speaker's previous turn stated it. None unless one of this conversation's last few did.
+             * @default null
+             */
+            turns_ago: number | null;
         };
         /**
          * Leftover
