@@ -7,17 +7,9 @@ from autogen_agentchat.tools import AgentTool
 from autogen_ext.models.openai import OpenAIChatCompletionClient
 
 import troth
-from tests.conformance.clients.autogen import client
+from tests.conformance.clients.autogen import MODEL_INFO, client
 from troth.testing import Driver, ToolCall
 from troth_autogen import TrothMemory, guard, model_from, tools
-
-MODEL_INFO = {
-    "vision": True,
-    "function_calling": True,
-    "json_output": False,
-    "structured_output": False,
-    "family": "unknown",
-}
 
 
 @cache

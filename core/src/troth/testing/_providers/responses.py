@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from troth.testing._http import Json, Response, event_stream, json_response
 from troth.testing._providers.base import ProviderRequest, ProviderServer, Refusal, as_chat, new_id
@@ -40,8 +39,8 @@ class ScriptedResponses(ProviderServer):
             return json_response({"id": id, "object": "conversation", "created_at": 1, "metadata": {}})
         if path != "/v1/responses":
             raise Refusal(f"only /v1/responses and /v1/conversations are served, not {path}", 404)
-        conversation = body.get("conversation")
-        conversation = conversation["id"] if isinstance(conversation, dict) else conversation
+        named = body.get("conversation")
+        conversation: str | None = named["id"] if isinstance(named, dict) else named
         previous = body.get("previous_response_id")
         items = [*self._earlier(previous, conversation), *self._items(body.get("input"))]
         if not items:
@@ -219,7 +218,7 @@ def _response(body: Json, output: list[Json]) -> Json:
 
 
 def _events(response: Json) -> Iterator[Json]:
-    begun = response | {"status": "in_progress", "output": [], "usage": None}
+    begun: Json = response | {"status": "in_progress", "output": [], "usage": None}
     yield {"type": "response.created", "response": begun}
     yield {"type": "response.in_progress", "response": begun}
     for index, item in enumerate(response["output"]):
@@ -231,7 +230,7 @@ def _events(response: Json) -> Iterator[Json]:
     yield {"type": "response.completed", "response": response}
 
 
-def _item_events(item: Json) -> Iterator[tuple[str, dict[str, Any]]]:
+def _item_events(item: Json) -> Iterator[tuple[str, Json]]:
     if item["type"] == "function_call":
         yield from (("function_call_arguments.delta", {"delta": half}) for half in halves(item["arguments"]))
         yield "function_call_arguments.done", {"name": item["name"], "arguments": item["arguments"]}
