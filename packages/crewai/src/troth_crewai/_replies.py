@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from crewai.agents.parser import FINAL_ANSWER_ACTION
 from crewai.events import TaskCompletedEvent, TaskFailedEvent, crewai_event_bus
 
 from troth.kit import Said, User
@@ -15,6 +14,7 @@ from troth_crewai._turn import in_a_tool, running
 _RESULT = re.compile(
     r"(?:Task: .*?\nAgent: .*?\nExpected result: |Input: .*\nAgent: ).*?\nResult: (.*)", re.DOTALL
 )
+_FINAL_ANSWER = "Final Answer:"
 _MEMORY_TOOLS = ("search_memory", "save_to_memory")
 
 
@@ -58,7 +58,7 @@ def take_reply(content: str) -> None:
         _follow_tasks()
         _drafts[str(turn.task.id)] = turn
     else:  # a model without tool calls writes its thoughts first
-        turn.store(found[1].rpartition(FINAL_ANSWER_ACTION)[2])
+        turn.store(found[1].rpartition(_FINAL_ANSWER)[2])
 
 
 @cache
