@@ -53,8 +53,9 @@ class ScriptedResponses(ProviderServer):
         thoughts = [self._thoughts[item["id"]] for item in items if item["type"] == "reasoning"]
         output = self._output(body, ProviderRequest(seen, body, thoughts, bool(previous or conversation)))
 
-        response = _response(body, output) | {"conversation": {"id": conversation} if conversation else None}
+        response = _response(body, output)
         if conversation:
+            response["conversation"] = {"id": conversation}
             self._conversations[conversation] = [*items, *output]
         if response["store"]:
             self._responses[response["id"]] = [*items, *output]
