@@ -181,13 +181,13 @@ def offers_its_format(fact: Fact, clause: Clause) -> bool:
     if clause.when and fact.shape == "date" and not clause.when.is_now:
         return True
     for index, token in enumerate(tokens):
-        if token.stem in known or token.word == "one":
+        if token.stem in known or (is_number(token) and token.word.isalpha()):
             continue
         if is_number(token) and any(map(is_number, fact.tokens)):
             # "Three apples" is no new budget, but "75" and "75 dollars" may be.
             form, after = shape(tokens[index : index + 2]), tokens[index + 1 : index + 2]
             has_unit = bool(content(after) - known) or words_of(after) in (["more"], ["of"])
-            is_bare = form in ("number", "money") and not (has_unit or token.word.isalpha())
+            is_bare = form in ("number", "money") and not has_unit
             if form == fact.shape != "number" or is_bare:
                 return True
         if (is_date_word(token.word) and fact.shape == "date") or any(

@@ -24,7 +24,7 @@ _RELATIVES = PEOPLE - words("nouns.carers", "nouns.staff")
 _GENERIC = MODIFIERS | WHOLES | TITLES | EMPTY | MEASURES | verbs("holding", "light") | words("nouns.streets")
 _HAVING = verbs("holding") | {"be", "take", "do"}
 _ME = SPEAKER | SPEAKERS
-_SHORT_TURN = 28
+_SHORT_TURN = 24
 _MOST_CLAUSES = 400
 
 
@@ -185,11 +185,12 @@ def _is_tied(fact: Fact, remark: _Remark, beside: list[_Remark], is_short: bool)
             clause.verb and clause.verb.tense == "past" and not changes and not is_short
         )
         is_hinted = is_short and (signs.hints_at_change(clause) or signs.denies(clause))
+        is_hinted = is_hinted and (is_subject or not remark.subject or "new" in remark.said)
         return changes or (not (is_listed or is_story) and (offers or is_hinted))
     is_moved = remark.changes(fact) or (is_short and (Cue.NOW in clause.cues or bool(beside)))
     if is_moved and signs.offers_its_kind(fact, clause, context) and (is_short or remark.is_mine):
         is_a_daydream = Cue.WISH in clause.cues and fact.relation.personal and not is_listed
-        return not is_a_daydream and (not is_listed or remark.changes(fact))
+        return not is_a_daydream and (not is_listed or (remark.changes(fact) and not _is_lasting(fact)))
     if fact.shape == "email" and is_moved and remark.offers(fact):
         return True
     return names_owner and is_short and (remark.changes(fact) or (is_moved and remark.offers(fact)))
@@ -200,41 +201,45 @@ def _implied(
 ) -> list[Fact]:
     """The facts of the last few turns that the clause may lean on, where it names none."""
     clause, context = remark.clause, remark.context
-    if remark.is_of_a_relative or any(one.is_of_a_relative for one in turn[: turn.index(remark)]):
+    if any(one.is_of_a_relative for one in turn[: turn.index(remark) + 1]):
         return []
-    nearby = context.asked_about or context.nearby
     if context.questions and not (context.asked_about or remark.reports_change):
         return []  # it answers a question about something else
-    latest = [f for f in nearby if f.known.turns_ago == nearby[0].known.turns_ago or context.asked_about]
+    nearby = context.asked_about or [fact for fact in context.nearby if not fact.relation.opposite]
     persons = [is_person for pointing, is_person in pronouns if pointing is clause]
-    is_hinted = any(signs.hints_at_change(one.clause) or signs.denies(one.clause) for one in turn)
+    is_curt = len(content(remark.tokens)) <= 2 and not signs.is_feedback(clause)
     is_news = remark.reports_change or signs.has_happened(clause)
-    is_news = is_news or (signs.hints_at_change(clause) and not signs.is_feedback(clause))
-    leans = Cue.CORRECTION in clause.cues or (
-        is_short and ((bool(persons) and is_news) or (remark.reports_change and remark.is_elliptical))
-    )
-    offered = [fact for fact in nearby if remark.offers(fact)] if leans or is_short else []
-    is_beside = bool(clause.cues & {Cue.ALSO, Cue.PAST}) or not (
-        is_hinted or is_news or not clause.verb or clause.verb.tense != "past"
-    )
-    if offered := [f for f in offered if leans or not (is_beside or f.relation.named)]:
-        return offered
-    is_repair = is_short and bool(clause.cues & REPAIRS) and not remark.subject
-    if leans or is_repair or (is_short and Cue.NOW in clause.cues and remark.is_elliptical):
-        named = [f for f in nearby if signs.offers_a_name(f, clause, context)]
-        if named := [f for f in named if is_repair or not f.relation.personal or f.relation.many]:
-            return named
-    if is_short and is_news and (touched := [f for f in nearby if remark.said & (f.context - _GENERIC)]):
-        return touched
-    if not leans:
+    is_news = is_news or (is_curt and (signs.hints_at_change(clause) or signs.denies(clause)))
+    is_corrected = Cue.CORRECTION in clause.cues
+    if not (is_short or is_corrected):
         return []
-    is_about_people = bool(persons) and all(persons)
-    fitting = [fact for fact in nearby if fact.may_be_somebody or not is_about_people]
-    is_pointed = bool(persons) or Cue.CORRECTION in clause.cues
+    leans = is_corrected or (bool(persons) and is_news) or (remark.reports_change and remark.is_elliptical)
+
+    is_story = bool(clause.verb and clause.verb.tense == "past" and clause.verb.verb in ("be", "have"))
+    is_beside = is_story or bool(clause.cues & {Cue.ALSO, Cue.PAST})
+    is_marked = leans or Cue.NOW in clause.cues
+    offered = [f for f in nearby if remark.offers(f) and (is_marked or not (is_beside or _is_lasting(f)))]
+    if offered and not (Cue.ALSO in clause.cues and not leans):
+        return offered
+    is_repair = bool(clause.cues & REPAIRS) and not remark.subject
+    is_changing = any(one.reports_change for one in turn) and not (remark.object or is_beside)
+    if leans or is_repair or is_changing or (Cue.NOW in clause.cues and remark.is_elliptical):
+        named = [fact for fact in nearby if signs.offers_a_name(fact, clause, context)]
+        named = [f for f in named if is_repair or not _is_lasting(f)]
+        if named := [f for f in named if leans or is_repair or not (f.context & PEOPLE)]:
+            return named
+    touched = [fact for fact in nearby if remark.said & (fact.context - fact.words - _GENERIC)]
+    if touched and (is_news or signs.denies(clause)) and not remark.object:
+        return touched
+    is_of_people = bool(persons) and all(persons)
+    fitting = [fact for fact in nearby if fact.may_be_somebody or not is_of_people] if leans else []
+    is_pointed = is_corrected or (bool(persons) and remark.reports_change)
     return [
-        f
-        for f in fitting
-        if not f.relation.personal
-        or (f in latest and is_pointed)
-        or (f.relation.slot and f.relation.many and is_pointed)
+        f for f in fitting if not _is_lasting(f) or (is_pointed and f in context.last + context.asked_about)
     ]
+
+
+def _is_lasting(fact: Fact) -> bool:
+    """A home, a name or a job, which nobody changes in passing. A drug is personal too, but they do."""
+    relation = fact.relation
+    return (relation.personal or relation.predicate == "is_a") and "prescribe" not in relation.hints

@@ -116,6 +116,7 @@ def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
         if answer[0].word in ("i", "we", "not", "was"):
             return ()
         answer = answer[1:]
+    answer = answer[: words_of(answer).index("for")] if "for" in words_of(answer) else answer
     value = value_of(answer[1:] if answer and answer[0].word in ("in", "at") else answer, lexicon)
     if (
         value is None

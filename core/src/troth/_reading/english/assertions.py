@@ -8,7 +8,7 @@ from .cues import Cue
 from .effects import Effect, end, put, substitute, unsure_of
 from .lexicon import MODIFIERS
 from .matching import by_likeness, by_topic, by_value, is_same, pointed_at, same_as
-from .slot_assignment import Place, place, uses
+from .slot_assignment import IS_A, Place, place, uses
 from .statements import Statement
 from .tokens import content
 from .values import Value, alike, conjuncts, value_of
@@ -26,12 +26,15 @@ def of_holding(statement: Statement, value: Value, cues: Set[Cue], context: Cont
     held = context.holding(found.subject, found.relation) if found else []
     if (
         not held
-        and (is_change or Cue.APOLOGY in cues)
+        and (is_change or (Cue.APOLOGY in cues and value.is_solid))
         and (meant := _meant(statement, value, found, cues, context))
     ):
         return substitute(meant, found.value if found else value, context)
     if found is None:
         return None
+    if found.relation.predicate == IS_A and is_change:
+        jobs = context.holding(found.subject, context.lexicon.relation("occupation"))
+        return Effect([put(*found[:3])], list(jobs))
     if found.relation.many or any(fact.known.many for fact in held):
         return _join(statement, found, is_change, cues, context)
     return _set(statement, found, is_change, cues, context)
@@ -79,6 +82,8 @@ def _set(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], co
         maybe = [f for f in longer if content(statement.topic) < f.name and alike(value.shape, f.shape)]
         return Effect([put(subject, relation, value)], maybe)
 
+    if relation.named and value.article in ("a", "an") and other.shape == "name" and not is_change:
+        return Effect(says_more=True)  # "a hospital" may be the employer that is stored by name
     is_beside = Cue.ALSO in cues or (is_guess and not content(statement.purpose) <= other.context)
     if is_beside or statement.is_one_of or (is_guess and not is_change and Cue.STARTED not in cues):
         effect = unsure_of([] if is_beside else [other])

@@ -117,7 +117,10 @@ def _moved_somewhere(statement: Statement, value: Value, context: Context) -> Ef
     if value.is_quantity or value.article or len(value.tokens) > 3 or content(value.tokens) & _NOT_PLACES:
         return None
     held = context.holding(statement.subject or OWNER, context.as_stored(statement.subject or OWNER, city))
-    return unsure_of(held) if held and statement.lead != "we" else None
+    tools = [
+        f for f in context.nearby if statement.lead == "we" and not f.relation.personal and f.shape == "name"
+    ]
+    return unsure_of(held + tools) if held else None
 
 
 def _one_of(facts: list[Fact], statement: Statement, value: Value, context: Context) -> Fact | None:

@@ -257,7 +257,8 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
         return False
     if last.verb is None and len(last.words) == 1 and piece.link == ",":
         return False
-    is_name = first.named or first.word[0].isdigit() or "@" in first.word
+    is_addressed = first.named and last.words[-1].word.isalpha() and not last.words[-1].named  # "…, Evan"
+    is_name = (first.named and not is_addressed) or first.word[0].isdigit() or "@" in first.word
     in_list = ":" in words_of(last.words) or any(
         later.link in ("and", "or") and len(later.words) < 4 for later in ahead
     )

@@ -209,6 +209,10 @@ class Context:
         is_other = roles and not any({role.stem} == one or {role.stem} | one <= _SPOUSES for one in roles)
         return apart if is_other or self._knowledge.about(apart) else subject
 
+    def has_namesake(self, name: Phrase) -> bool:
+        said = f"{text_of(name)} (".lower()
+        return name[0].named and any(fact.subject.lower().startswith(said) for fact in self.near(name))
+
     def is_subject(self, name: Phrase) -> bool:
         subject = self.subject_named(name)
         return any(fact.is_of(subject) for fact in self.near(name))

@@ -1,6 +1,7 @@
 """Follows who a sentence is about from clause to clause, and gives each clause to its frame."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from troth._model.names import OWNER
 
@@ -14,7 +15,7 @@ from .statements import Statement
 from .tokens import Phrase, content, words_of
 from .values import is_name, name_at
 from .verb_groups import VerbGroup
-from .wordlists import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, words
+from .wordlists import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, VERBS, words
 
 _NOT_SAID_OF_NOW = frozenset([Cue.ASKED, Cue.ORDERED, Cue.JOKE, Cue.PARTIAL])
 _OF_OTHERS = PEOPLE | words("findings.relatives") | {"family"}
@@ -78,14 +79,16 @@ def _actor(
         and clause.link != "and"
     )
     is_third_person = group.tense == "present" and carried.lead in ("i", "we")
+    is_echo = before is not None and before.verb is not None and before.verb.verb == group.verb
+    is_astray = group.tense == "base" and (bool(carried.name) or is_echo)  # a noun, or the speaker's own verb
     is_an_aim = (  # "I'm keen to learn it and use it"
         group.tense == "base" and before is not None and _has_infinitive(before) and clause.link == "and"
     )
-    return None if is_dangling or is_third_person or is_an_aim else carried
+    return None if is_dangling or is_third_person or is_astray or is_an_aim else carried
 
 
 def _has_infinitive(clause: Clause) -> bool:
-    return bool(clause.verb and clause.verb.verb == "be") and "to" in words_of(clause.words)
+    return any(one.word == "to" and two.word in VERBS for one, two in pairwise(clause.words))
 
 
 def _labelled(

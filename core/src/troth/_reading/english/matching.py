@@ -119,10 +119,12 @@ def pointed_at(statement: Statement, value: Value | None, context: Context, *, i
         return fitting(context.antecedents)
     if context.questions and not is_repair:
         return fitting(context.asked_about)
+    if value and (misspelt := [fact for fact in context.last if is_repair and _is_misspelt(value, fact)]):
+        return misspelt
     last, nearby = fitting(context.last), fitting(context.nearby)
     if value is None or not last:
         return last
-    return [fact for fact in last if _is_misspelt(value, fact)] or (nearby if set(last) & set(nearby) else [])
+    return [fact for fact in last if _is_misspelt(value, fact)] or (nearby if last[0] in nearby else [])
 
 
 def by_likeness(statement: Statement, value: Value, context: Context) -> list[Fact]:
@@ -185,6 +187,8 @@ def _is_plainly_for(value: Value, fact: Fact) -> bool:
 def _could_replace(value: Value, fact: Fact, context: Context) -> bool:
     if fact.relation in value.kinds or _shares_a_noun(value, fact):
         return True
+    if fact.relation.named and any(context.lexicon.kinds(fact.tokens)):
+        return False  # a name that isn't known takes no known city's place
     if not value.item and any(map(is_number, fact.tokens)):
         return value.shape in (fact.shape, "number") or (value.shape != "date" and fact.shape == "name")
     if any(kind.named for kind in value.kinds) or (

@@ -6,7 +6,7 @@ from troth._model.names import OWNER
 
 from .context import ROLES, Context, relative
 from .tokens import Phrase, text_of, words_of
-from .values import OLD, TITLES, UNREAL, bare, is_code, is_name, is_number, name_at
+from .values import OLD, TITLES, UNREAL, bare, is_code, is_common_noun, is_name, is_number, name_at
 from .wordlists import ARTICLES, FUNCTION_WORDS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, words
 
 _NEW = words("nouns.new")
@@ -35,6 +35,10 @@ class Mention:
     @property
     def is_whole(self) -> bool:
         return bool(self.topic) and self.topic[-1].stem in WHOLES
+
+    @property
+    def is_generic(self) -> bool:
+        return bool(self.topic) and not (self.is_person or self.is_whole)
 
     @property
     def is_new(self) -> bool:
@@ -70,6 +74,10 @@ def mention(phrase: Phrase, context: Context) -> Mention | None:
         len(text) > 2 and text[-2] == "'s" and (name[-1].text.isupper() or is_code(name[-1]))
     )
     is_label = len(name) > 1 and name[-1].text.isupper() and context.lexicon.named(name[-1:])  # "Acme ARR"
+    if is_common_noun(name) and not context.is_subject(name):
+        return Mention(None, name)
+    if context.has_namesake(name):
+        return None
     if is_name(name) and not (is_role or is_possession or is_label or context.lexicon.named(name)):
         return Mention(context.subject_named(name), name=name)
     if "'s" in text[1:-1]:

@@ -79,7 +79,10 @@ def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Sta
         if actor is None:
             continue
         if is_cue and not is_label:
-            fits = not actor.topic or context.is_subject(actor.topic)
+            is_remark = words_of(phrase[index + 1 : index + 2]) == ["the"] and not context.lexicon.named(
+                phrase[-1:]
+            )
+            fits = (not actor.topic or context.is_subject(actor.topic)) and not is_remark
         else:
             fits = is_label or bool(actor.topic and context.lexicon.named(actor.topic))
         if fits:

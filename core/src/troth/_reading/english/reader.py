@@ -93,7 +93,7 @@ class Parse:
             sentence.says_more |= any(effect.says_more for effect in effects)
             if not effects or not all(effect.is_understood for effect in effects):
                 sentence.unread.append(clause)
-            if not values:
+            if not (values or sentence.is_restated):
                 self.context.digress(clause)
         for edit, quote in self._checked_off(sentence, tokens) if self.context.lexicon.checklists else ():
             self._claim(edit, quote, sentence)

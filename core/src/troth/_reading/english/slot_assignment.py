@@ -12,7 +12,7 @@ from .matching import by_topic
 from .statements import Statement
 from .states import LIGHT
 from .tokens import Phrase, content, text_of, words_of
-from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, is_status, value_of
+from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, is_status, may_be_a_brand, value_of
 from .verb_groups import START
 from .wordlists import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verb_pairs, verbs, words
 
@@ -21,7 +21,6 @@ _SEVERAL = words("nouns.people", "nouns.pets")
 _NEW = words("nouns.new")
 _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
-_HABIT = verbs("habit")
 _USING = verbs("using")
 _ACQUIRING = ("open", "acquire", "obtain")
 _MEMBERSHIP = verbs("membership")
@@ -32,7 +31,14 @@ _POSSESSIONS = words("nouns.possessions")
 _SORTED_POSSESSIONS = words("nouns.sorted_possessions")
 _HAVING = ("have", "hold", "own", *_ACQUIRING)
 _AGENTS = verb_pairs("agents")
+_TELLING = verbs("telling")
+_COLORS = words("nouns.colors")
+_HAVING_ANYTHING = frozenset(
+    ["have", "get", "buy", "need", "require", "keep", "own", "hold", "in", "at", "with", "pick"]
+)
+_AGENT_ENDINGS = ("er", "or", "ist", "ian", "ant", "man", "smith", "eur")
 _OLDEST = 120
+IS_A = "is_a"
 
 
 class Place(NamedTuple):
@@ -55,7 +61,9 @@ def place(statement: Statement, value: Value, context: Context) -> Place | None:
             or _by_kind(statement, value, context)
             or _by_words(statement, value, context)
         )
-    if found is None or not _fits(found.value, found.relation):
+    if found is None or not _fits(found.value, found.relation, statement):
+        return None
+    if statement.is_generic and not statement.topic and (found.relation.personal or not value.is_solid):
         return None
     subject = found.subject or _unsaid_subject(found.relation, context)
     return found._replace(subject=subject, relation=context.as_stored(subject, found.relation))
@@ -90,13 +98,22 @@ def _head(tokens: Phrase, context: Context) -> tuple[int, Relation | None]:
     return next(((cut, relation) for cut, relation in found if relation), (0, None))
 
 
-def _fits(value: Value, relation: Relation) -> bool:
+def _fits(value: Value, relation: Relation, statement: Statement) -> bool:
+    if relation.personal and value.is_everyday_word and relation not in value.kinds:
+        return False
+    if relation.shape and not (
+        value.shape == "email" if relation.shape == "email" else any(map(is_number, value.tokens))
+    ):
+        return False
     if not relation.named:
         return relation.slot is not None or relation.predicate not in _RESERVED
-    if value.article in ("a", "an"):
+    if value.is_everyday_word or (value.kinds and relation not in value.kinds and value.shape == "word"):
         return False
-    has_no_capitals = not (value.article or any(token.named for token in value.tokens) or value.is_quantity)
-    return is_name(value.tokens) or (has_no_capitals and len(value.tokens) <= 3 and not value.is_description)
+    is_described = value.article in ("a", "an")
+    is_plain = not (value.is_description or value.is_quantity) and len(value.tokens) <= 3
+    if is_described:
+        return is_plain and statement.verb in ("work at", "work for")
+    return is_name(value.tokens) or (is_plain and not (value.article or any(t.named for t in value.tokens)))
 
 
 def _unsaid_subject(relation: Relation, context: Context) -> str:
@@ -123,6 +140,8 @@ def _by_topic(statement: Statement, value: Value, context: Context) -> Place | N
         relation = head  # no adjective escapes a gate: "my worst allergy" is an allergy
     if relation is None:
         return _by_new_topic(statement, topic, value, context)
+    if value.text.lower() in _COLORS and relation not in value.kinds and not value.tokens[0].named:
+        return None  # "my car is black"
     is_status = relation.slot is not None and len(value.tokens) == 1 and not value.is_vague
     return None if value.is_description and not is_status else _in(relation, statement, value, context)
 
@@ -134,6 +153,11 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
         return None
     if (is_number(topic[0]) and len(topic) == 1) or (statement.lead == "this" and head.stem not in WHOLES):
         return None  # "this function" will mean another tomorrow
+    is_remark = topic[0].word.endswith("ing") and len(topic) == 1 and value.shape != "name"
+    if statement.subject is None and (
+        is_remark or (value.article and not value.is_quantity and not is_name(value.tokens))
+    ):
+        return None  # "swimming is a good choice"
     is_kept = statement.verb not in ("be", "have") and value.shape == "name"  # "we track issues in Linear"
     if head.stem in EMPTY and not (is_favorite or is_kept or (len(topic) > 1 and value.shape != "word")):
         return None
@@ -167,21 +191,19 @@ def _by_cue(statement: Statement, value: Value, context: Context) -> Place | Non
     ):
         return None
     if statement.verb in _WEAK_CUES and relation not in value.kinds:
-        # "I take X" is a drug if X is one bare word, and "I own X" a holding if X is a name.
-        [word] = value.item if len(value.item) == 1 and not value.article else [None]
-        is_bare_word = word is not None and (word.named or not word.word.endswith(("s", "ing")))
+        # "I own X" is a holding if X is a name. "I take X" is a drug with a dose, or a declared slot.
+        is_drug = may_be_a_brand(value.item) and not value.article and bool(relation.slot or value.tokens[1:])
+        is_theirs = statement.subject not in (None, OWNER) and statement.verb not in ("on", "buy")
         is_likely = (
-            is_bare_word
-            if relation.personal
-            else value.shape == "name"
-            or (statement.subject not in (None, OWNER) and statement.verb not in ("on", "buy"))
+            is_drug and value.shape != "number" if relation.personal else value.shape == "name" or is_theirs
         )
         if not is_likely or _by_head(statement, value, context) or _by_kind(statement, value, context):
             return None
     is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (
         statement.rest or value.article in ("the", "my", "our")
     )
-    return None if is_passing_remark else _in(relation, statement, value, context)
+    is_praise = relation.opposite and (statement.subject is None or (value.article and value.shape != "name"))
+    return None if is_passing_remark or is_praise else _in(relation, statement, value, context)
 
 
 def _by_head(statement: Statement, value: Value, context: Context) -> Place | None:
@@ -215,6 +237,10 @@ def _by_kind(statement: Statement, value: Value, context: Context) -> Place | No
         for kind in value.kinds
         if statement.act == "stop" or said & kind.verbs or (is_means and kind.verbs == HOLDING)
     ]
+    if verb in _HAVING_ANYTHING and value.shape == "word":  # "I need space", "I got a fish"
+        kinds = [kind for kind in kinds if kind.verbs != HOLDING]
+    if statement.purpose:  # "I ride my bike for fun"
+        kinds = [kind for kind in kinds if kind.many or kind.verbs == HOLDING or value.shape != "word"]
     held = [kind for kind in kinds if context.holding(statement.subject or OWNER, kind)]
     relation = next(iter(held + kinds), None)
     if relation is None or (relation.many and not value.item):
@@ -264,8 +290,12 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
         not value.article or (subject != OWNER and (len(value.tokens) > 1 or first in _AGENTS))
     )
     is_member = preposition in ("in", "at", "for") and value.article in ("a", "an") and first in _MEMBERSHIP
+    if first in LIGHT and statement.rest and value.shape == "name":
+        return None
     if value.shape == "word" and (
-        first in LIGHT or not (is_plain or is_member) or not (first in _HABIT or first.endswith("ed"))
+        not (is_plain or is_member)
+        or not (first in _TELLING or first.endswith("ed"))
+        or value.tokens[-1].stem in PEOPLE
     ):
         return None
     return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
@@ -278,8 +308,15 @@ def _is_a_possession(value: Value) -> bool:
 
 
 def _identity(statement: Statement, value: Value, context: Context) -> Place | None:
-    """ "I'm 34" and "I'm Sam"."""
+    """ "I'm 34", "I'm Sam", and "she is a glazier", which may be a job or a pastime."""
     text = value.text
+    is_described = value.article in ("a", "an") and len(value.tokens) == 1 and not value.tokens[0].named
+    if is_described and text.endswith(_AGENT_ENDINGS) and statement.subject and not statement.purpose:
+        return (
+            None
+            if statement.rest or text in PEOPLE
+            else Place(statement.subject, invent(IS_A, many=True), value)
+        )
     if (
         len(text) <= 3
         and text.isdecimal()
@@ -318,17 +355,5 @@ def _by_noun(statement: Statement, value: Value, context: Context) -> Place | No
         return None
     if verb == "on" and value.article and len(others) == 1 and grade.is_solid:
         return Place(subject, invent(noun.word, many=False), grade)
-    if (
-        verb == "have"
-        and value.article in ("a", "an")
-        and 1 < len(others) < 4
-        and grade.shape == "word"
-        and not grade.is_vague
-    ):
-        return (
-            Place(subject, invent(noun.word, many=True), value)
-            if len(content(value.tokens)) == len(value.tokens)
-            else None
-        )
     is_had = verb in ("have", "on", "at", "use", "own") and is_name(grade.tokens)
     return Place(subject, invent(noun.word, many=True), grade) if is_had else None

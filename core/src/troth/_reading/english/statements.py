@@ -31,6 +31,8 @@ class Statement:
     """The pronoun or determiner that stands for the subject."""
     is_new: bool = False
     """ "My new address"."""
+    is_generic: bool = False
+    """Its subject is a common noun, and nobody's: "the logs", "artists"."""
     is_one_of: bool = False
     """ "An admin", and not "the admin"."""
 

@@ -52,13 +52,8 @@ def _is_a_common_noun(actor: Mention, complement: Phrase) -> bool:
     if actor.topic or len(actor.name) != 1:
         return False
     [word] = actor.name
-    is_measured = word.word != word.stem and len(complement) > 1 and is_number(complement[0])
     is_timed = complement[0].word in ("at", "on") and shape(complement) in ("clock", "date")
-    return (
-        is_timed
-        or (word.text.isupper() and is_name(complement))
-        or (is_measured and complement[1].stem != "year")
-    )
+    return is_timed or (word.text.isupper() and is_name(complement))
 
 
 def inverted(actor: Mention, complement: Phrase, context: Context) -> list[Statement]:
@@ -72,13 +67,13 @@ def inverted(actor: Mention, complement: Phrase, context: Context) -> list[State
     said = _equated(Statement("state", None), complement)
     is_noun_phrase = said.value[:1] == complement[:1] and "as" not in words_of(complement)
     role = mention(said.value, context) if value and is_noun_phrase else None
-    if role is None or not role.topic:
+    if role is None or words_of(role.topic) in ([], ["favorite"], ["favorites"]):
         return []
     found = replace(said, value=value, lead=role.lead).about(role)
     relation = context.lexicon.named(role.topic)
     if not found.is_one_of:
         is_role = (
-            bool(role.owner and role.lead)
+            bool(role.owner and role.lead and (actor.name or role.topic[0].word == "favorite"))
             or relation is not None
             or role.is_new
             or (role.lead == "the" and bool(actor.name) and _is_office(role))
@@ -236,12 +231,15 @@ def _introduced(tail: Phrase) -> Phrase:
 def _predicate(actor: Mention, verb: str, tail: Phrase, context: Context) -> tuple[Statement, Phrase]:
     """Takes the cue, or else the verb and its preposition. Also returns the words after them."""
     frame = Statement("state", actor.as_subject(context), lead=actor.lead, actor=actor.name)
+    frame = replace(frame, is_generic=actor.is_generic and not context.is_subject(actor.topic))
     if (
         actor.topic
         and (cued := context.lexicon.cued([actor.topic[-1].stem, verb, tail[0].stem]))
         and cued[0] == 3
     ):
-        return replace(frame, subject=actor.owner, verb=verb, relation=cued[1]), tail[1:]  # "builds run on"
+        return replace(frame, subject=actor.owner, verb=verb, relation=cued[1], is_generic=False), tail[
+            1:
+        ]  # "builds run on"
     cue = cue_in("" if verb == "be" else verb, tail, context) or _parted_cue(verb, tail, context)
     if cue and cue[2] and (cue[2][0].named or cue[2][0].word not in PREPOSITIONS):
         relation, verb, tail = cue
@@ -285,10 +283,11 @@ def _listed(frame: Statement, tail: Phrase, context: Context) -> list[Statement]
     prepositions = {word for word, _ in parts(first)} - {""}
     kinds = {kind for _, _, kind in context.lexicon.kinds(found[0].value)}
     is_list = bool({"and", "or", "plus"} & set(words_of(tail))) or frame.verb == "be"
+    head = value_of(found[0].value, context.lexicon)
     for other in others:
         is_parallel = not prepositions or prepositions & {word for word, _ in parts(other)}
         is_same_kind = any(kind in kinds for _, _, kind in context.lexicon.kinds(other))
-        if is_same_kind or (is_list and is_parallel and value_of(found[0].value, context.lexicon)):
+        if is_same_kind or (is_list and is_parallel and head and (head.article != "the" or head.is_solid)):
             found.append(_filled(frame, other, context))
         else:
             found[-1] = replace(found[-1], rest=[*found[-1].rest, *other])
@@ -297,7 +296,7 @@ def _listed(frame: Statement, tail: Phrase, context: Context) -> list[Statement]
 
 def _filled(frame: Statement, phrase: Phrase, context: Context) -> Statement:
     """Gives the object, and what follows each preposition, its place."""
-    if len(phrase) > 1 and phrase[0].word in _ROUGHLY:
+    if len(phrase) > 1 and phrase[0].word in _ROUGHLY and is_number(phrase[1]):
         phrase = phrase[1:]
     (preposition, value), *others = parts(phrase) or [("", phrase)]
     if preposition:
@@ -328,7 +327,12 @@ def _role(frame: Statement, preposition: str, phrase: Phrase, context: Context) 
     if role is None or not role.topic:
         return None
     known = None if role.is_whole else context.lexicon.named(role.topic)
-    return role if preposition == "as" or (known and (not known.personal or frame.verb == "add")) else None
+    return (
+        role
+        if (preposition == "as" and (role.lead not in ("", "a", "an") or known))
+        or (known and (not known.personal or frame.verb == "add"))
+        else None
+    )
 
 
 def _kept_there(frame: Statement, preposition: str, place: Phrase, context: Context) -> Mention | None:

@@ -34,6 +34,8 @@ class Token:
     is_word: bool
     named: bool = False
     """Its capitals mark it as a name."""
+    opens: bool = False
+    """It opens a sentence, so its capital tells little."""
     quoted: bool = False
 
 
@@ -49,7 +51,9 @@ def tokenize(text: str, *, opens_sentence: bool = True, offset: int = 0) -> list
             tokens += _spell_out(typed, word, start, opens_sentence)
         else:
             named = _is_name(typed, word, opens_sentence)
-            tokens.append(Token(typed, word, stem(word), start, end, match.lastgroup is not None, named))
+            tokens.append(
+                Token(typed, word, stem(word), start, end, bool(match.lastgroup), named, opens_sentence)
+            )
         opens_sentence = word in _OPENING
     return tokens
 

@@ -9,7 +9,7 @@ from typing import Literal
 from .dates import is_date_word
 from .lexicon import Lexicon, Relation
 from .tokens import Phrase, Token, content, text_of, words_of
-from .wordlists import ARTICLES, DETERMINERS, PEOPLE, PREPOSITIONS, Phrases, words
+from .wordlists import ARTICLES, DETERMINERS, PEOPLE, PREPOSITIONS, SPEAKERS, Phrases, words
 
 TITLES = words("grammar.titles")
 OLD = words("nouns.old")
@@ -29,7 +29,8 @@ _JOINERS = words("grammar.name_joiners") | {",", "'s"}
 _DOSES = words("measures.doses")
 _CURRENCIES = words("measures.currencies")
 _DRUG_ENDINGS = tuple(words("measures.drug_endings"))
-_DESCRIBING_ENDINGS = ("ing", "ed", "ly", "ful", "able", "ible", "ous", "less", "ient")
+_DESCRIBING_ENDINGS = ("ing", "ed", "ly", "ful", "able", "ible", "ous", "less", "ient", "ier")
+_COMMON_ENDINGS = ("ing", "tion", "sion", "ment", "ness", "ity", "ship", "ism", "ogy", "phy", "try", "ics")
 _NUMBER = re.compile(r"[$€£¥~#+-]?v?\d[\d,.:/-]*(?P<unit>[a-zµ%/]*)")
 _SPANS = ("-hour", "-day", "-week", "-month", "-year")
 _PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
@@ -130,7 +131,13 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
         return None
     form = shape(tokens)
     is_not_of_now = tokens[0].word in _NOT_OF_NOW and not tokens[0].named and form != "date"
-    if is_not_of_now or any(token.word in _UNNAMEABLE and not token.named for token in tokens):
+    is_not_of_now |= (article == "your" and not phrase[0].quoted) or not SPEAKERS.isdisjoint(words_of(tokens))
+    runs_on = any(one.stem != one.word and two.word in ("a", "an") for one, two in pairwise(tokens[:-1]))
+    if (
+        is_not_of_now
+        or (runs_on and tokens[-1].stem not in MEASURES)
+        or any(token.word in _UNNAMEABLE and not token.named for token in tokens)
+    ):
         return None
     return Value(tokens, form, _kinds(tokens, form, lexicon), article, item_of(tokens))
 
@@ -168,7 +175,7 @@ def shape(phrase: Phrase) -> Shape:
     if any(is_date_word(token.word) for token in phrase) or words_of(phrase[:1]) in (["every"], ["twice"]):
         return "date"
     for index, token in enumerate(phrase):
-        if is_number(token):
+        if is_number(token) and not (index and token.word == "one"):
             return _measured(token, phrase[index + 1 :]) or (
                 "name" if any(t.named for t in phrase) else "number"
             )
@@ -209,6 +216,14 @@ def is_drug(token: Token) -> bool:
 
 def _is_measure(token: Token) -> bool:
     return is_number(token) or token.stem in MEASURES
+
+
+def may_be_a_brand(phrase: Phrase) -> bool:
+    """One word that doesn't end as English nouns do: "Flonase", but not "Microeconomics" or "lessons"."""
+    word = phrase[0].word if len(phrase) == 1 else ""
+    return (
+        word.isalpha() and not word.endswith(_COMMON_ENDINGS) and (phrase[0].named or phrase[0].stem == word)
+    )
 
 
 def is_code(token: Token) -> bool:
@@ -255,8 +270,10 @@ def parts(phrase: Phrase) -> list[tuple[str, Phrase]]:
         found.append((preposition, phrase[start:first]))
         preposition, start = meaning, end
     found.append((preposition, phrase[start:]))
-    trimmed = ((word, part[:-1] if part and part[-1].word in _PARTICLES else part) for word, part in found)
-    return [(word, part) for word, part in trimmed if part]
+    trimmed = [
+        (word, part[:-1] if part and part[-1].word in _PARTICLES else part) for word, part in found[:-1]
+    ]
+    return [(word, part) for word, part in (*trimmed, found[-1]) if part]
 
 
 def conjuncts(phrase: Phrase) -> Iterator[Phrase]:
@@ -277,3 +294,9 @@ def name_at(phrase: Phrase, start: int) -> Phrase:
     while end < len(phrase) and end - start < 6 and phrase[end].named:
         end += 1
     return phrase[start:end] if end > first else ()
+
+
+def is_common_noun(name: Phrase) -> bool:
+    """One word whose capital only opens the sentence, by its ending: "Artists", "Swimming"."""
+    word = name[0].word if len(name) == 1 and name[0].opens and name[0].text.istitle() else ""
+    return len(word) > 5 and (word.endswith(_COMMON_ENDINGS) or name[0].stem != word)
