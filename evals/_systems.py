@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from evals._turns import TurnStore
 from troth import Fact, Memory, Recall, Verdict
 
 
@@ -27,6 +28,21 @@ class Rate(NamedTuple):
         return f"{self.hits}/{self.total} {self.share:6.1%}"
 
 
+class Share(NamedTuple):
+    """The mean of scores from 0 to 1."""
+
+    share: float
+    total: int
+
+    @classmethod
+    def of(cls, scores):
+        scores = list(scores)
+        return cls(sum(scores) / (len(scores) or 1), len(scores))
+
+    def __str__(self):
+        return f"of {self.total} {self.share:6.1%}"
+
+
 @dataclass(frozen=True)
 class Troth:
     model: str | None = None
@@ -38,12 +54,17 @@ class Troth:
     def open(self, **options):
         return Memory(":memory:", user_id="eval", model=self.model, **options)
 
+    open_for_turns = open
+
 
 class Baseline:
     name = "baseline"
 
     def open(self, similarity=None, **_options):
         return SentenceStore(similarity or word_similarity)
+
+    def open_for_turns(self):
+        return TurnStore()
 
 
 class SentenceStore:

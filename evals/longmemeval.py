@@ -2,13 +2,13 @@
 is not a LongMemEval score. Recall was tuned with all of these questions in view.
 """
 
-import json
 import random
 from datetime import UTC, datetime
 from functools import cache
 from typing import NamedTuple
 
 from evals._systems import Baseline, Rate
+from evals._turns import rows
 from troth._providers.minilm import MiniLM
 from troth._providers.vectors import cosine, unit
 
@@ -31,18 +31,19 @@ def score(folder, system):
 
 
 def load(folder):
-    def rows(name):
-        return [json.loads(line) for line in (folder / f"{name}.jsonl").read_text("utf-8").splitlines()]
-
-    labels = {row["question_id"]: row for row in rows("old_new_labels")}
-    updates = [row | labels[row["question_id"]] for row in rows("knowledge_update")]
+    labels = {row["question_id"]: row for row in rows(folder / "old_new_labels.jsonl")}
+    updates = [row | labels[row["question_id"]] for row in rows(folder / "knowledge_update.jsonl")]
     updates = [row for row in updates if row["asks"] == "current" and row["old"]]
-    return updates, [row for row in rows("other_types") if turns_of(row)]
+    return updates, [row for row in rows(folder / "other_types.jsonl") if turns_of(row)]
+
+
+def time_of(session):
+    return datetime.strptime(session["date"], "%Y/%m/%d (%a) %H:%M").replace(tzinfo=UTC)
 
 
 def turns_of(case):
     return [
-        Turn(datetime.strptime(session["date"], "%Y/%m/%d (%a) %H:%M").replace(tzinfo=UTC), turn["content"])
+        Turn(time_of(session), turn["content"])
         for session in case["sessions"]
         for turn in session["turns"]
         if turn["role"] == "user"
@@ -98,7 +99,7 @@ def holds(texts, value):
 
 
 def is_from(part, turn):
-    return part.said_at == turn.said_at and part.text.lower() in turn.text.lower()
+    return part.said_at == turn.said_at and part.text.lower().partition(" […] ")[0] in turn.text.lower()
 
 
 def by_meaning(system):

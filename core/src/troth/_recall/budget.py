@@ -1,10 +1,11 @@
 """How much a recall may show."""
 
 import math
+from collections.abc import Hashable, Mapping
 
 from troth._recall.rendering import CHARS_PER_TOKEN, CLOSING, OPENING
 
-_MOST_MISSES = 4
+_MOST_MISSES = 8
 _LEAST_WIDTH = 120
 
 
@@ -17,12 +18,11 @@ class Allowance:
         self.is_spent = self.left <= 0
         self.overflowed = False
         self._misses = 0
-        self._headings = {""}
+        self._headings: set[Hashable] = set()
 
-    def pay(self, size: int, entries: int, heading: str = "") -> bool:
+    def pay(self, size: int, entries: int, headings: Mapping[Hashable, str] = {}) -> bool:
         """The first entry under a heading pays for that too."""
-        if heading not in self._headings:
-            size += len(heading) + 1
+        size += sum(len(text.encode()) + 1 for key, text in headings.items() if key not in self._headings)
         is_too_long = self.spent + size > self.room
         if is_too_long or entries > self.left:
             self.overflowed |= is_too_long
@@ -32,7 +32,7 @@ class Allowance:
         self.spent += size
         self.left -= entries
         self.is_spent |= self.left <= 0
-        self._headings.add(heading)
+        self._headings.update(headings)
         return True
 
 

@@ -4,32 +4,32 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 from weakref import WeakKeyDictionary
 
-from troth._model.entries import ClaimEntry, Entry, MessageEntry, ReadingEntry, RulingEntry
+from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import INTENTION, STORE_ITEM
 from troth._model.times import FOREVER
+from troth._recall.conversations import Conversations
 from troth._recall.index import Index
-from troth._recall.queries import FACT, NOTE, WORK, Glossary, slot_tag, subject_tag
-from troth._recall.retired import Retired, Said, wording
+from troth._recall.masking import Secrets
+from troth._recall.queries import FACT, REPEAT, TURN, Glossary, slot_tag, subject_tag
+from troth._recall.retired import Ending, Retired, Said, without_amount, wording
 from troth._rules.record import SlotRecord
 from troth._rules.rulebook import Rulebook
 from troth._rules.succession import SINGLE, item_of
 from troth._rules.timeline import Span
 from troth._state.runs import runs_of
-from troth._state.space import NoteRef
 from troth._state.view import View
-from troth._text.redaction import readable
+from troth._text.escaping import name
+from troth._text.redaction import MASK
+from troth._text.secrets import hide
 from troth._text.terms import key_terms, terms
-
-if TYPE_CHECKING:
-    from troth._recall.cards import Card
-    from troth._recall.meanings import Meanings
 
 _FINISHED = ("done", "cancelled", "canceled")
 _PAST_VALUES_SEARCHED = 50
+_MOST_CUES_A_QUOTE = 4
 
 _glossaries: WeakKeyDictionary[Rulebook, Glossary] = WeakKeyDictionary()
 
@@ -41,9 +41,13 @@ class Place(NamedTuple):
     item: str
 
 
-Key = Place | NoteRef
+Key = Place | MessageEntry
 Touched = dict[Place, int | None]
 """Each with the time from which it may have changed, or None if its one claim stands alone."""
+
+
+class Watcher(Protocol):
+    def forget(self, key: Key, is_wanted: bool) -> None: ...
 
 
 class Catalogue:
@@ -51,12 +55,15 @@ class Catalogue:
 
     def __init__(self, view: View) -> None:
         self.index: Index[Key] = Index()
-        """Each place that holds, awaits or will hold a value, and each note that is served."""
+        """Each place that holds, awaits or will hold a value, and each turn and observation."""
         self.retired = Retired()
         self.glossary = _glossary_of(view.rules)
-        self.cards: dict[Key, Card] = {}
-        """Places and notes that were recalled lately, and that nothing has touched since."""
-        self.meanings: Meanings | None = None
+        self.turns = Conversations()
+        self.secrets = Secrets()
+        self.quoting: dict[int, list[ClaimEntry]] = {}
+        """The claims that quote each turn."""
+        self.watchers: dict[str, Watcher] = {}
+        """What is worked out from the index's entries, and must hear when one changes."""
         self._rules = view.rules
         self._seen = 0
         self._last: Entry | None = None
@@ -66,7 +73,6 @@ class Catalogue:
         """What time alone will change, soonest first."""
         self._next_due: dict[Place, int] = {}
         self._order = count()
-        self._notes: dict[int, list[NoteRef]] = {}
         self._past: Index[SlotRecord] = Index()
         self._past_to_index: dict[SlotRecord, None] = {}
 
@@ -74,14 +80,9 @@ class Catalogue:
         hits = self.index.search(self.index.weights(self.glossary.boosts(text)), limit, [FACT])
         return [key for key in hits if isinstance(key, Place)]
 
-    def is_outdated(self, note: NoteRef) -> bool:
-        """Whether it names a value that has been retired since it was said."""
-        if not self.retired:
-            return False
-        message = note.message
-        text = " ".join([note.text, *message.tags])
-        its_terms = {*self.index.terms(note), message_tag(message.position)}
-        return self.retired.named_in(text, its_terms, (message.said_at, message.position))
+    def length(self, turn: MessageEntry) -> int:
+        """How many key terms it has."""
+        return len(self.index.terms(turn)) - 1 if turn in self.index else 0
 
     def past(self, view: View) -> Index[SlotRecord]:
         """The slots that have retired values. Few recalls ask, so it's kept up only when one does."""
@@ -95,8 +96,12 @@ class Catalogue:
         return self._past
 
     def fits(self, view: View) -> bool:
-        """False once a draft that it has seen is taken back, or the clock has gone back past a change."""
+        """False after an undo, once a draft that it has seen is taken back, or if the clock has gone back."""
         log = view.state.log
+        if self._seen and any(
+            isinstance(entry, RulingEntry) and entry.verb == "undo" for entry in log[self._seen :]
+        ):
+            return False
         is_intact = not self._seen or (len(log) >= self._seen and log[self._seen - 1] is self._last)
         return is_intact and view.instant >= self._valid_from
 
@@ -104,7 +109,7 @@ class Catalogue:
         log = view.state.log
         if view.rules is not self._rules:
             self._rules, self.glossary = view.rules, _glossary_of(view.rules)
-            self.cards.clear()
+            self.watchers.pop("cards", None)
         touched: Touched = {}
         while self._due and self._due[0][0] <= view.instant:
             due, _, what = heappop(self._due)
@@ -127,26 +132,21 @@ class Catalogue:
             self._seen, self._last = len(log), log[-1]
 
     def _take(self, view: View, entry: Entry, touched: Touched) -> None:
-        state = view.state
         if isinstance(entry, ClaimEntry):
+            if entry.message is not None and not entry.erased:
+                self.secrets.learn(view, entry)
+            if entry.quote:
+                self.quoting.setdefault(entry.quote[0], []).append(entry)
             self._take_claim(view, entry, touched)
         elif isinstance(entry, MessageEntry):
-            self._take_notes(view, entry.position)
-        elif isinstance(entry, ReadingEntry):
-            self._take_notes(view, entry.message)
-        elif isinstance(entry, RulingEntry):
-            if isinstance(claim := state.entries.get(entry.target), ClaimEntry):
-                self._take_claim(view, claim, touched)
-            else:
-                self._take_notes(view, entry.target)
-
-    def _take_notes(self, view: View, position: int) -> None:
-        for note in self._notes.pop(position, ()):
-            self._put(note, None)
-        for note in [n for n in view.state.notes.get(position, ()) if view.is_served(n.message, n.start)]:
-            self._notes.setdefault(position, []).append(note)
-            tags = (NOTE,) if note.message.kind == "message" else (NOTE, WORK)
-            self._put(note, [*terms(sentence_of(view, note)), *tags])
+            self.secrets.learn(view, entry)
+            if not entry.expired and view.is_served(entry):
+                text = " ".join([entry.text.replace(MASK, ""), *entry.tags])
+                self._put(entry, [*key_terms(text), TURN if self.turns.add(entry) else REPEAT])
+        elif isinstance(entry, RulingEntry) and isinstance(
+            claim := view.state.entries.get(entry.target), ClaimEntry
+        ):
+            self._take_claim(view, claim, touched)
 
     def _take_claim(self, view: View, claim: ClaimEntry, touched: Touched) -> None:
         record = view.state.record_of(claim)
@@ -154,6 +154,17 @@ class Catalogue:
             return
         if lone_claim(view, record):
             touched[Place(record, item_of(claim))] = None
+            return
+        if undo := view.state.undone.get(claim.position):
+            # A mistake never held, so a reply that repeats it is as wrong as one that repeats an old value.
+            if claim.op != "retract" and not claim.erased:
+                self._retire(
+                    view,
+                    Place(record, item_of(claim)),
+                    claim.value,
+                    (undo.recorded_at, undo.position),
+                    [claim],
+                )
             return
         approval = view.state.approvals.get(claim.position)
         point = record.point_of(claim, approval)
@@ -207,13 +218,25 @@ class Catalogue:
 
     def _retire(self, view: View, place: Place, value: Any, when: Said, claims: Sequence[ClaimEntry]) -> None:
         record = place.record
-        ties = [[message_tag(claim.quote[0])] for claim in claims if claim.quote]
-        if name_key(record.subject) != OWNER:
-            ties.append(terms(record.subject))
         slot, vocabulary = view.rules.slot(record.predicate), view.rules.vocabulary(record.predicate)
-        loose_ties = _each_alone(record.predicate, *((*slot.aliases, *slot.cues) if slot else ()))
+        cues = set(_cues_of(record.predicate, *((*slot.aliases, *slot.cues) if slot else ())))
+        values = {term for claim in claims for term in terms(wording(claim.value or ""))}
+        for claim in claims[:1]:
+            around = set(key_terms(view.state.evidence(claim) or "")) - values
+            cues |= around if len(around) <= _MOST_CUES_A_QUOTE else set()
+        ending = Ending(
+            place,
+            f"{name(record.subject)} / {name(record.predicate)}",
+            when,
+            record.is_list or any(claim.op == "retract" for claim in claims[:1]),
+            [] if name_key(record.subject) == OWNER else terms(record.subject),
+            cues - values,
+            {claim.quote[0] for claim in claims if claim.quote},
+        )
         for text in (wording(value), *(vocabulary.names_of(value) if vocabulary else ())):
-            self.retired.retire(place, value_key(value), text, when, ties, loose_ties)
+            self.retired.retire(value_key(value), text, ending)
+        if part := without_amount(value):
+            self.retired.retire(value_key(part), part, ending, is_part=True)
         self._past_to_index[record] = None
 
     def _put(self, key: Key, its_terms: Sequence[str] | None) -> None:
@@ -221,10 +244,8 @@ class Catalogue:
             self.index.remove(key)
         else:
             self.index.put(key, its_terms)
-        if self.cards:
-            self.cards.pop(key, None)
-        if self.meanings:
-            self.meanings.forget(key, is_wanted=its_terms is not None)
+        for watcher in self.watchers.values():
+            watcher.forget(key, is_wanted=its_terms is not None and its_terms[-1] != REPEAT)
 
 
 def catalogue_of(view: View) -> Catalogue:
@@ -264,19 +285,20 @@ def holding_at(view: View, place: Place) -> list[ClaimEntry]:
     return [run.support.claim for run in view.holding(place.record, [place.item])]
 
 
-def message_tag(position: int) -> str:
-    return f"#message {position}"
-
-
-def sentence_of(view: View, key: Key) -> str:
-    """A note or a fact in plain words, which an embedder reads better than "city: Lisbon"."""
-    if isinstance(key, NoteRef):
-        return " ".join([readable(key.text), *key.message.tags])
+def sentence_of(view: View, catalogue: Catalogue, key: Key) -> str:
+    """What an embedder is sent. It reads plain words better than "city: Lisbon", and never sees a secret."""
+    masks = view.rules.policy.secrets != "keep"
+    if isinstance(key, MessageEntry):
+        text = hide(key.text, catalogue.secrets.ranges(key) if masks else ()).replace(MASK, "")
+        return " ".join([f"{key.speaker}: {text}" if key.speaker else text, *key.tags])
     record, claims = key.record, key.record.claims
     if not lone_claim(view, record):
         claims = list(_claims_at(view, key, list(record.timeline.spans([key.item], view.instant))))
     whose = "My" if name_key(record.subject) == OWNER else f"{record.subject}'s"
-    return f"{whose} {record.predicate.replace('_', ' ')} is {_text_of(view, claims)}"
+    text = f"{whose} {record.predicate.replace('_', ' ')} is {_text_of(view, claims)}"
+    return (
+        hide(text, catalogue.secrets.find(text)) if masks and any(claim.message for claim in claims) else text
+    )
 
 
 def _glossary_of(rules: Rulebook) -> Glossary:
@@ -285,8 +307,8 @@ def _glossary_of(rules: Rulebook) -> Glossary:
 
 
 @lru_cache(maxsize=256)
-def _each_alone(*names: str) -> list[list[str]]:
-    return [[term] for term in key_terms(" ".join(names))]
+def _cues_of(*names: str) -> list[str]:
+    return key_terms(" ".join(names))
 
 
 def _claims_at(view: View, place: Place, live: Sequence[Span]) -> Iterator[ClaimEntry]:
@@ -301,8 +323,8 @@ def _is_finished(record: SlotRecord, claim: ClaimEntry) -> bool:
 
 
 def _keys_of(claim: ClaimEntry) -> tuple[str, ...]:
-    key = value_key(claim.value)
-    return (key,) if claim.item is None else (key, value_key(claim.item))
+    names = (claim.value, claim.item, without_amount(claim.value))
+    return tuple(value_key(one) for one in names if one is not None)
 
 
 def _text_of(view: View, claims: Sequence[ClaimEntry]) -> str:
@@ -320,11 +342,3 @@ def _terms_of(view: View, record: SlotRecord, text: str) -> list[str]:
     tags = FACT, subject_tag(record.subject), slot_tag(view.rules.predicate_key(record.predicate))
     # Each once: the evidence repeats the value, which is no sign that it matters more.
     return [*dict.fromkeys(terms(f"{record.subject} {record.predicate} {text}")), *tags]
-
-
-def retired_ranges(view: View, message: MessageEntry) -> list[tuple[int, int]]:
-    catalogue = catalogue_of(view)
-    notes = view.state.notes.get(message.position, ())
-    return [
-        (note.start, note.end) for note in notes if note in catalogue.index and catalogue.is_outdated(note)
-    ]

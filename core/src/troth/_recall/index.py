@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 
-_K1, _B = 1.2, 0.5
+_K1, _B = 1.2, 0.4
 _MOST_SCANNED = 96
 _MOST_COMMON_TERMS = 8
 _MOST_MASKS = 256
@@ -77,14 +77,13 @@ class Index(Generic[K]):
             return map(itemgetter(0), documents)
         return (key for key, terms in documents if all(term in terms for term in others))
 
+    def rarity(self, term: str) -> float:
+        count = self.count(term)
+        return math.log(1 + (len(self._numbers) - count + 0.5) / (count + 0.5))
+
     def weights(self, boosts: Mapping[str, float]) -> dict[str, float]:
         """Each term that occurs, with its boost times its rarity."""
-        total = len(self._numbers)
-        return {
-            term: boost * math.log(1 + (total - count + 0.5) / (count + 0.5))
-            for term, boost in boosts.items()
-            if term in self._postings and (count := self.count(term))
-        }
+        return {term: boost * self.rarity(term) for term, boost in boosts.items() if term in self._postings}
 
     def scores(self, keys: Iterable[K], weights: Mapping[str, float]) -> dict[K, float]:
         return self._scores((self._numbers[key] for key in keys), weights)

@@ -3,6 +3,8 @@
 from array import array
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
+from statistics import median
 
 from cryptography.exceptions import InvalidTag
 
@@ -11,10 +13,15 @@ from troth._ledger.store import Store
 from troth._model.errors import StoreError
 from troth._providers.vectors import Vector, VectorTable, cosine
 from troth._recall.catalogue import Catalogue, Key, sentence_of
+from troth._recall.queries import REPEAT
+from troth._recall.ranking import Nearness, Ranking
 from troth._state.view import View
 
 _LABEL_BYTES = 16
 _SAME_MODEL = 0.99
+_MOST_NARROWED = 2000
+_STRANGERS = 15
+_MOST_TYPICAL = 0.85
 
 
 class Meanings:
@@ -29,7 +36,10 @@ class Meanings:
         self.probe = probe
         self.table: VectorTable[Key] = VectorTable(len(probe))
         self._log, self._store = log, store
-        self._wanted = dict.fromkeys(catalogue.index)
+        self._catalogue = catalogue
+        self._wanted = dict.fromkeys(
+            key for key in catalogue.index if catalogue.index.terms(key)[-1] != REPEAT
+        )
         self._unsaved: dict[bytes, Vector] = {}
         self._replaces = False
         self._load(view, name)
@@ -42,14 +52,26 @@ class Meanings:
             self._wanted.pop(key, None)
 
     def missing(self, view: View) -> list[str]:
-        return list(dict.fromkeys(sentence_of(view, key) for key in self._wanted))
+        return list(dict.fromkeys(sentence_of(view, self._catalogue, key) for key in self._wanted))
 
     def fill(self, view: View, vectors: Mapping[str, Vector]) -> None:
         """Only what the space still says is kept, since an erasure may have come while it was embedded."""
         for key in list(self._wanted) if vectors else ():
-            if vector := vectors.get(sentence := sentence_of(view, key)):
+            if vector := vectors.get(sentence := sentence_of(view, self._catalogue, key)):
                 self._keep(key, vector)
                 self._unsaved[self._label(sentence)] = vector
+
+    def nearness(self, query: Vector, ranking: Ranking) -> Nearness:
+        among = [*ranking.matches, *islice(ranking.narrowed(), _MOST_NARROWED)]
+        cosines = self.table.nearest(query, ranking.depth, also=among)
+        # The probe is about nothing that is stored, so it shows what cosine this model gives to strangers.
+        strangers = self.table.nearest(self.probe, 0, also=islice(cosines, _STRANGERS)).values()
+        return Nearness(
+            cosines,
+            min(max(0.0, median([*strangers, cosine(query, self.probe)])), _MOST_TYPICAL)
+            if len(strangers) > 2
+            else 0.0,
+        )
 
     def save(self, tip: int, may_tidy: bool) -> None:
         """If it can't be done now, it's tried at the next recall."""
@@ -77,7 +99,7 @@ class Meanings:
         self._embedder = self._log.hash("vector embedder", probe_label + (probe or self.probe).tobytes())
         used = {probe_label: probe or self.probe}
         for key in list(self._wanted) if stored else ():
-            if (label := self._label(sentence_of(view, key))) in stored:
+            if (label := self._label(sentence_of(view, self._catalogue, key))) in stored:
                 used[label] = stored[label]
                 self._keep(key, stored[label])
         # Once most rows are of retired values or of another embedder, they're all written afresh.

@@ -1,26 +1,94 @@
 """From a question to the terms to search for. Tags are terms that no text can give, so they can filter."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from functools import lru_cache
 from sys import intern
 
 from troth._model.names import OWNER, name_key
 from troth._model.slots import Slot
+from troth._recall.dates import Days, days_in
 from troth._text.languages import STOP_WORDS
-from troth._text.terms import key_terms, terms
-from troth._text.words import fold, tokens
+from troth._text.terms import key_terms, key_words, names, terms
+from troth._text.words import fold, tokens, words
 
-FACT, NOTE, WORK = "#fact", "#note", "#work"
+FACT, TURN, REPEAT = "#fact", "#turn", "#repeat"
+
+CHAT_TERMS = frozenset(
+    terms("""
+        advice agree ahead alright another answer anything anyway ask awesome based best better bye chat continue
+        conversation cool course currently detail discuss earlier else everything excellent explain fine get give
+        go good great happen hello help hey hi hmm idea kind know last let lot make maybe mean memory mention need
+        next nice note ok okay one ones option perfect previous recall recommend record remember remind right
+        say see something sorry sort sound suggest suggestion sure talk tell thank thanks thing think time try
+        type understood want way well wonder yeah yep
+    """)
+)
+"""The words of talking about anything. They count for little, and never show by themselves what is asked."""
 
 _SUBJECT = "#subject "
 _LONGEST_QUERY = 8000
-_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine)\b", re.IGNORECASE)
+_FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our)\b", re.IGNORECASE)
+_OWN_THING = re.compile(
+    r"\b(?:my|our) (\w+(?: \w+(?= ?(?:[^\w\s]|$|(?:is|are|was|were)\b)))?)", re.IGNORECASE
+)
+_POINTS_BACK = re.compile(
+    r"\b(?:it|that|those|them|there|they|he|she|else|instead|(?:what|how) about|^and)\b", re.IGNORECASE
+)
+_OF_A_REPLY = re.compile(
+    r"\b(?:did you|you(?:['’](?:ve|d)| have| had)? (?:\w+ed|said|told|gave|wrote|sent|made)"
+    r"|your (?:answer|reply|suggestion|recommendation|advice))\b",
+    re.IGNORECASE,
+)
 _OWNER_BOOST, _SUBJECT_BOOST = 0.25, 0.1
-_WORD = re.compile(r"[^\W_]+")
 _SEARCHED_FOR_SUBJECTS = 200  # characters
 _MOST_WORDS_A_SUBJECT = 4
 _DESCRIPTION_BOOST = 0.5
+_CHAT_BOOST, _SPEAKER_BOOST, _DATE_BOOST = 0.4, 0.1, 0.5
+
+
+@dataclass(frozen=True)
+class Query:
+    asked: Sequence[tuple[str, ...]]
+    """The words that say what it's about, each as the terms that match it."""
+    boosts: Mapping[str, float]
+    """Each term to search for, with how much it counts."""
+    anchors: frozenset[str]
+    """Names, and things called "my": one of them alone makes a match."""
+    speakers: frozenset[str]
+    days: Sequence[Days]
+    is_personal: bool
+    is_about_a_reply: bool
+    is_vague: bool
+    """It can be understood only from the turns before it."""
+
+
+def parse_query(text: str, glossary: "Glossary", speakers: Mapping[str, set[str]], today: date) -> Query:
+    text = text[:_LONGEST_QUERY]
+    days, undated = days_in(text, today)
+    named = {word: speakers[word] for word in words(text) if word in speakers} if speakers else {}
+    light = dict.fromkeys(key_terms(text), _DATE_BOOST) if days else {}
+    of_speakers = set(terms(" ".join(name for some in named.values() for name in some)))
+    asked = []
+    for word in dict.fromkeys(key_words(undated)):
+        if word[0] in of_speakers or word[0] in CHAT_TERMS:
+            light[word[0]] = _SPEAKER_BOOST if word[0] in of_speakers else _CHAT_BOOST
+        else:
+            asked.append((*word, *(term for own in word for term in glossary.implied(own))))
+            light |= dict.fromkeys(word, 1.0)
+    anchors = names(undated) | set(key_terms(" ".join(_OWN_THING.findall(undated))))
+    return Query(
+        asked,
+        _subject_boosts(text) | glossary.boosts(undated) | light,
+        frozenset(anchors - of_speakers - CHAT_TERMS),
+        frozenset(name for some in named.values() for name in some),
+        days,
+        is_personal=bool(_FIRST_PERSON.search(text)),
+        is_about_a_reply=bool(_OF_A_REPLY.search(text)),
+        is_vague=not (days or named) and (not asked or (len(asked) <= 2 and bool(_POINTS_BACK.search(text)))),
+    )
 
 
 def subject_tag(subject: str) -> str:
@@ -36,16 +104,16 @@ def is_tag(term: str) -> bool:
     return term[0] == "#"
 
 
-def subject_boosts(query: str) -> dict[str, float]:
+def _subject_boosts(query: str) -> dict[str, float]:
     """A subject's own facts come before those that only mention it, and "my plan" is the owner's."""
-    words = _WORD.findall(fold(query[:_SEARCHED_FOR_SUBJECTS]))
+    said = re.findall(r"[^\W_]+", fold(query[:_SEARCHED_FOR_SUBJECTS]))  # split as a subject's name is
     boosts = {}
-    for start in (start for start, word in enumerate(words) if word not in STOP_WORDS):
+    for start in (start for start, word in enumerate(said) if word not in STOP_WORDS):
         tag = _SUBJECT
-        for word in words[start : start + _MOST_WORDS_A_SUBJECT]:
+        for word in said[start : start + _MOST_WORDS_A_SUBJECT]:
             boosts[tag + word] = _SUBJECT_BOOST
             tag += word + "_"
-    if _FIRST_PERSON.search(query, 0, _LONGEST_QUERY):
+    if _FIRST_PERSON.search(query):
         boosts[subject_tag(OWNER)] = _OWNER_BOOST
     return boosts
 
@@ -59,10 +127,13 @@ class Glossary:
             tag = [slot_tag(slot.predicate)]
             self._imply(slot.description, tag, _DESCRIPTION_BOOST)
             self._imply(" ".join([*slot.aliases, *slot.cues]), tag, 1.0)
-            for value, names in slot.values.items() if isinstance(slot.values, Mapping) else ():
-                for name in names:
+            for value, others in slot.values.items() if isinstance(slot.values, Mapping) else ():
+                for name in others:
                     if len(tokens(name)) == 1:
                         self._imply(name, key_terms(value), 1.0)
+
+    def implied(self, term: str) -> Iterable[str]:
+        return self._implied.get(term, ())
 
     def boosts(self, query: str) -> dict[str, float]:
         """Each term to search for, with how much it counts."""

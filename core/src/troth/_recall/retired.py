@@ -1,40 +1,71 @@
-"""Which texts name a value that no longer holds. A check costs the same however many values there are."""
+"""Whether a sentence states a value that no longer holds. A check costs the same however many there are."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from troth._model.names import value_text
 from troth._text.languages import STOP_WORDS
-from troth._text.stemming import singular
-from troth._text.terms import terms
-from troth._text.words import tokens
+from troth._text.matching import forms, is_vague, mentions
+from troth._text.terms import key_terms, terms
 
 Said = tuple[int, int]
 """When something was said, and then its place in the ledger."""
 
 LONG_AGO: Said = (-(1 << 62), 0)
+
 _LONGEST_NAME = 1000
+_SHORT_WORD = 6
+"""A longer word is seldom shared by chance."""
+_WORD = re.compile(r"[^\W\d_]+")
+_AMOUNT = re.compile(r"\s\d.*|^\d\S*\s", re.DOTALL)
 
 
-class _Tie(NamedTuple):
-    """Terms that tie a mention of a value to the place where it was retired."""
+class Stance(IntEnum):
+    UNCLEAR = 1
+    STATES = 2
 
-    terms: Sequence[str]
+
+class Ending(NamedTuple):
+    """Where and when a value ended."""
+
     place: Hashable
+    label: str
+    """The slot, in words."""
     when: Said
+    is_list: bool
+    subject: Sequence[str]
+    """The terms of its subject, unless that is the owner."""
+    cues: Set[str]
+    """Terms that tie a sentence to the slot: its names, and the words that its value was said in."""
+    turns: Set[int]
+    """The turns that stated or ended it."""
+
+
+class Mention(NamedTuple):
+    stance: Stance
+    label: str
+    value: str
+    is_tied: bool
 
 
 @dataclass(slots=True)
 class _Name:
+    """One way to write a value."""
+
     key: str
     text: str
-    terms: Sequence[str]
+    forms: frozenset[str]
     is_vague: bool
-    """ "3" or "yes" may be about anything, so it counts only with a tie."""
-    when: Said = LONG_AGO
-    ties: dict[str, _Tie] = field(default_factory=dict)
+    is_part: bool
+    """It's the value without its amount: "warfarin" of "warfarin 5 mg"."""
+    endings: dict[Hashable, Ending] = field(default_factory=dict)
+    by_term: dict[str, dict[Hashable, None]] = field(default_factory=dict)
+    """The places that each term of a subject, or each turn, points at."""
+    last: Ending | None = None
 
 
 class Retired:
@@ -42,7 +73,7 @@ class Retired:
         self._holding: dict[Hashable, Sequence[str]] = {}
         self._holders: Counter[str] = Counter()
         self._names: dict[tuple[str, str], _Name] = {}
-        self._by_term: dict[str, list[_Name]] = {}  # each name once, under its least crowded term
+        self._by_term: dict[str, dict[int, _Name]] = {}
 
     def __len__(self) -> int:
         return len(self._names)
@@ -57,55 +88,86 @@ class Retired:
         if keys:
             self._holding[place] = keys
 
-    def retire(
-        self,
-        place: Hashable,
-        key: str,
-        text: str,
-        when: Said,
-        ties: Iterable[Sequence[str]],
-        loose_ties: Iterable[Sequence[str]],
-    ) -> None:
-        """Records one way to write a value that ended.
+    def retire(self, key: str, text: str, ending: Ending, is_part: bool = False) -> None:
+        text = text[:_LONGEST_NAME]
+        name = self._names.get((key, text))
+        if name is None:
+            name = self._names[key, text] = _Name(key, text, frozenset(forms(text)), is_vague(text), is_part)
+            own = [] if name.is_vague else [term for term in terms(text) if term not in STOP_WORDS]
+            if own:  # under its least crowded term alone
+                self._file(min(own, key=lambda term: (len(self._by_term.get(term, ())), -len(term))), name)
+        name.is_part &= is_part
+        if earlier := name.endings.get(ending.place):
+            ending = ending._replace(when=max(ending.when, earlier.when), cues=ending.cues | earlier.cues)
+        name.endings[ending.place] = ending
+        if name.last is None or ending.when >= name.last.when:
+            name.last = ending
+        pointers = [*ending.subject[-1:], *map(turn_tag, ending.turns)]
+        if not ending.subject:
+            pointers.append(_OWNERS)
+        for pointer in pointers:
+            name.by_term.setdefault(pointer, {})[ending.place] = None
+        for term in (*ending.cues, *pointers) if name.is_vague else ():
+            self._file(term, name)
 
-        A text with one of the `ties` means this place, even if the value holds in another. `loose_ties` are
-        enough for a vague value.
-        """
-        name = self._name(key, text[:_LONGEST_NAME])
-        name.when = max(name.when, when)
-        for tie in (*ties, *(loose_ties if name.is_vague else ())):
-            if tie and (tie[-1] not in name.ties or name.ties[tie[-1]].when < when):
-                name.ties[tie[-1]] = _Tie(tie, place, when)
+    def may_be_named(self, its_terms: Iterable[str]) -> bool:
+        return not self._by_term.keys().isdisjoint(its_terms)
 
-    def named_in(self, text: str, its_terms: Set[str], said: Said = LONG_AGO) -> bool:
-        """Whether a text has all the words of a value that was retired since it was said."""
-        for term in self._by_term.keys() & its_terms:
-            for name in self._by_term[term]:
-                # Stems are too coarse for the last word: "Reading" is a town.
-                if self._is_meant(name, its_terms, said) and _words(name.text) <= _words(text):
-                    return True
-        return False
+    def mention_in(self, sentence: str, said: Said = LONG_AGO, context: Iterable[str] = ()) -> Mention | None:
+        """The plainest mention of a value that was retired since then. `context` has more terms to tie by."""
+        its_terms = {*terms(sentence), *context}
+        names = {
+            id(name): name
+            for term in self._by_term.keys() & its_terms
+            for name in self._by_term[term].values()
+        }
+        its_forms = set(forms(sentence)) if names else set()
+        found = [
+            mention
+            for name in names.values()
+            if name.forms
+            and name.forms <= its_forms
+            and ("".join(name.forms).isascii() or mentions(sentence, name.text))
+            and (mention := self._mention(name, sentence, its_terms, said))
+        ]
+        return max(found, default=None)
 
-    def _is_meant(self, name: _Name, its_terms: Set[str], said: Said) -> bool:
-        if said > name.when or not all(term in its_terms for term in name.terms):
-            return False
-        if not (name.is_vague or self._holders[name.key]):
-            return True
-        return any(
-            said <= tie.when
-            and name.key not in self._holding.get(tie.place, ())
-            and all(term in its_terms for term in tie.terms)
-            for tie in map(name.ties.get, its_terms)
-            if tie
-        )
+    def _mention(self, name: _Name, sentence: str, its_terms: Set[str], said: Said) -> Mention | None:
+        pointed = {
+            place for term in name.by_term.keys() & {*its_terms, _OWNERS} for place in name.by_term[term]
+        }
+        is_held = self._holders[name.key] > 0
+        assert name.last is not None
+        for ending in (*map(name.endings.__getitem__, pointed), name.last):
+            if said > ending.when or name.key in self._holding.get(ending.place, ()):
+                continue
+            is_its_turn = any(turn_tag(turn) in its_terms for turn in ending.turns)
+            is_its_subject = bool(ending.subject) and its_terms >= set(ending.subject)
+            is_cued = not ending.cues.isdisjoint(its_terms)
+            if is_held:  # in another place, so the sentence must show that it means this one
+                is_meant = (
+                    is_its_turn or is_its_subject or (is_cued and not ending.subject and _is_own(sentence))
+                )
+            else:
+                is_meant = is_its_turn or is_its_subject or is_cued
+            if is_meant and (
+                is_its_turn or not _is_another_word(name, sentence) or _is_beside(name, sentence, ending)
+            ):
+                return Mention(Stance.STATES, ending.label, name.text, is_tied=True)
+        if is_held or name.is_vague or said > name.last.when:
+            return None
+        stance = _stance_alone(name, sentence, name.last)
+        return None if stance is None else Mention(stance, name.last.label, name.text, is_tied=False)
 
-    def _name(self, key: str, text: str) -> _Name:
-        if (key, text) not in self._names:
-            name = self._names[key, text] = _Name(key, text, terms(text), all(map(_is_vague, tokens(text))))
-            if name.terms:
-                roomiest = min(name.terms, key=lambda term: (len(self._by_term.get(term, ())), -len(term)))
-                self._by_term.setdefault(roomiest, []).append(name)
-        return self._names[key, text]
+    def _file(self, term: str, name: _Name) -> None:
+        self._by_term.setdefault(term, {})[id(name)] = name
+
+
+_OWNERS = "#owner's"
+
+
+def turn_tag(position: int) -> str:
+    return f"#turn {position}"
 
 
 def wording(value: Any) -> str:
@@ -116,10 +178,65 @@ def wording(value: Any) -> str:
     return value_text(value)
 
 
-def _is_vague(token: str) -> bool:
-    is_short = len(token) <= (2 if token.isdigit() else 1)
-    return (is_short and token.isascii()) or token in STOP_WORDS or token in ("true", "false")
+def without_amount(value: Any) -> str | None:
+    """ "warfarin" for "warfarin 5 mg", and "Elm Road" for "12 Elm Road". A bare unit names nothing."""
+    if not isinstance(value, str) or len(value) > _LONGEST_NAME:
+        return None
+    rest = _AMOUNT.sub("", value).strip()
+    is_unit = value[:1].isdigit() and not rest[:1].isupper()
+    return rest if rest != value.strip() and key_terms(rest) and not is_unit and len(rest) > 3 else None
 
 
-def _words(text: str) -> set[str]:
-    return set(map(singular, tokens(text)))
+def _stance_alone(name: _Name, sentence: str, ending: Ending) -> Stance | None:
+    """With nothing to tie it to its slot, how the value is written must tell."""
+    if name.is_part:
+        return Stance.STATES if ending.is_list else Stance.UNCLEAR
+    if (
+        not name.text.isalpha() or name.text.lower() == name.text.upper()
+    ):  # several words, a code, no capitals
+        return (
+            Stance.STATES
+            if mentions(sentence, name.text)
+            or not name.text.replace(" ", "").isalpha()
+            or not name.text.islower()
+            else Stance.UNCLEAR
+        )
+    if name.text.islower():
+        return Stance.STATES if ending.is_list else Stance.UNCLEAR
+    if _is_another_word(name, sentence):
+        return None
+    written = _written(name, sentence)
+    if not written or written[0].islower():
+        return Stance.STATES if ending.is_list else Stance.UNCLEAR
+    if sentence[: written.start()].strip(" \t\"'(*-•") or written[0].isupper():
+        return Stance.STATES
+    # Any word has a capital at the start. A name goes on with a verb there, and "Free parking" doesn't.
+    following = _WORD.search(sentence, written.end())
+    is_subject = not following or following[0] in STOP_WORDS or following[0].endswith(("s", "ed"))
+    return Stance.STATES if is_subject or ending.is_list else Stance.UNCLEAR
+
+
+def _is_another_word(name: _Name, sentence: str) -> bool:
+    """A short name in lower case, from somebody who does write capitals: "gluten free" isn't "Free"."""
+    if not (name.text.isalpha() and name.text[0].isupper() and len(name.text) <= _SHORT_WORD):
+        return False
+    written = _written(name, sentence)
+    return bool(written and written[0].islower() and not sentence.islower())
+
+
+def _is_beside(name: _Name, sentence: str, ending: Ending) -> bool:
+    """Whether a cue is the nearest word on either side: "the free plan", "live in leeds"."""
+    written = _written(name, sentence)
+    assert written is not None
+    before, after = key_terms(sentence[: written.start()]), key_terms(sentence[written.end() :])
+    return not ending.cues.isdisjoint([*before[-1:], *after[:1]])
+
+
+def _is_own(sentence: str) -> bool:
+    return not {"i", "we"}.isdisjoint(forms(sentence)[:2])
+
+
+def _written(name: _Name, sentence: str) -> re.Match[str] | None:
+    """The value's word in the sentence, by preference where it has a capital."""
+    found = [match for match in _WORD.finditer(sentence) if name.forms == {*forms(match[0])}]
+    return min(found, key=lambda match: match[0].islower(), default=None)

@@ -1,137 +1,344 @@
 """Chooses what a recall shows: what must always be there, and then the most relevant while it fits."""
 
 import math
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from itertools import chain, groupby, islice
 
 from troth._model import requests
-from troth._model.results import Recall, assemble
+from troth._model.entries import MessageEntry
+from troth._model.results import Fact, Note
 from troth._model.slots import LESSON
-from troth._providers.vectors import Vector
-from troth._recall.budget import Allowance, room_for
-from troth._recall.cards import Card, Cards
+from troth._recall import rendering
+from troth._recall.budget import Allowance, width_for
 from troth._recall.catalogue import Catalogue, Key, Place
-from troth._recall.queries import FACT, NOTE, slot_tag, subject_tag
-from troth._recall.ranking import Ranking
-from troth._recall.rendering import CHARS_PER_TOKEN, HISTORY_HEADING, NOTES_HEADING, block
-from troth._state.space import NoteRef
+from troth._recall.conversations import conversation_of, day_of, said
+from troth._recall.fact_cards import FactCard, FactCards
+from troth._recall.overtaking import Overtaking
+from troth._recall.preferences import Preference
+from troth._recall.queries import FACT, slot_tag, subject_tag
+from troth._recall.ranking import Nearness, Ranking
+from troth._recall.turn_cards import TurnCard, TurnCards
+from troth._recall.visibility import Visibility
+from troth._state.filters import TurnFilter
+from troth._state.speakers import owner_names
 from troth._state.view import View
+from troth._text.escaping import size
+from troth._text.sentences import Range, overlaps
 
-_LEAST_FOR_LESSONS = 100  # tokens
-_SHORTEST_LINE = 40  # bytes
+_LEAST_ALWAYS = 100  # tokens, for lessons and for preferences each
+_SHORTEST_FACT = 40  # bytes
+_NEAR_THE_BEST, _SHARE_OF_THE_BEST = 0.7, 0.65
+"""A turn that scores near the best may take this share of the room. Any other may take a quarter."""
+_LEAST_PASSAGE = 300  # bytes
+_MOST_PREFERENCES = 200
+
+
+@dataclass
+class Shown:
+    """One space's part of a block."""
+
+    lines: list[str] = field(default_factory=list)
+    facts: list[Fact] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    history: list[Fact] = field(default_factory=list)
+    turns: list[int] = field(default_factory=list)
+    """The position of each turn whose words it holds."""
+    outgrown: bool = False
+    """The budget, and not a limit, kept some of the memory out."""
+
+    @property
+    def size(self) -> int:
+        return sum(size(line) + 1 for line in self.lines)
 
 
 class Selection:
     def __init__(
-        self, view: View, catalogue: Catalogue, request: requests.Recall, vector: "Vector | None" = None
+        self,
+        view: View,
+        catalogue: Catalogue,
+        request: requests.Recall,
+        kept_since: int,
+        is_shared: bool = False,
     ) -> None:
-        self._view, self._catalogue, self._request = view, catalogue, request
-        self._ranking = Ranking(view, catalogue, request, vector)
-        self._cards = Cards(view, catalogue, request, self._ranking)
-        self._chosen: dict[Key, Card] = {}
-        self.overflowed = False
-        """Whether the budget left something out."""
+        self._view, self._catalogue, self._request, self._is_shared = view, catalogue, request, is_shared
+        self._wanted = TurnFilter(request, kept_since)
+        self._visibility = Visibility(view, catalogue, request, self._wanted)
+        self.ranking = Ranking(view, catalogue, request, self._wanted, self._visibility)
+        self._turn_cards = TurnCards(view, catalogue, self._visibility, self.ranking.weights)
+        owner = (
+            next((name for name in owner_names(view) if name in view.state.speakers), None)
+            if view.state.speakers and not is_shared
+            else None
+        )
+        self._turns_heading = rendering.turns_heading(owner)
+        self._start_afresh()
 
-    def recall(self) -> Recall:
-        request = self._request
-        room = max(0, room_for(request.budget))
-        # What must be shown is charged no more than half, so that the query is still answered.
-        room -= min(self._choose_critical() + self._choose_lessons(), room // 2)
-        for_past = Allowance(room // 2, request.limit)
-        past = self._choose_past(for_past) if request.history else []
-        self._choose_ranked(Allowance(room - for_past.spent, request.limit))
-        return self._laid_out(past)
+    def select(self, room: int, nearness: Nearness | None = None) -> Shown:
+        ranking = self.ranking
+        ranking.rank(nearness)
+        best = sorted(ranking.matches, key=ranking.matches.__getitem__, reverse=True)
+        everything = self._everything(room)
+        rivals = chain(best, everything or (), self._newest() if ranking.wants_everything else ())
+        self._overtaking = Overtaking(
+            self._view,
+            self._catalogue,
+            self._visibility,
+            ranking.query,
+            self._request.query,
+            ranking.matches,
+            islice(rivals, 100),
+        )
+        if everything is not None:
+            ordered = list(dict.fromkeys([*ranking.scores, *best, *everything]))
+            if self._fill(room, ordered, limit=None, is_whole=True):
+                if self._request.limit is not None:
+                    self._start_afresh()
+                    self._fill(room, ordered, self._request.limit, is_whole=True)
+                return self._laid_out(ordered, outgrown=False)
+            self._start_afresh()
+        ordered = list(
+            islice(self._newest(), 4 * ranking.depth) if ranking.wants_everything else ranking.scores
+        )
+        self._fill(room, ordered, self._request.limit, is_whole=False)
+        return self._laid_out(ordered, outgrown=self._request.limit is None)
+
+    def _start_afresh(self) -> None:
+        self._fact_cards = FactCards(
+            self._view, self._catalogue, self._request, self._visibility, self._turn_cards, self._is_shared
+        )
+        self._places: dict[Place, FactCard] = {}
+        self._turns: dict[MessageEntry, TurnCard] = {}
+        self._standing: dict[Preference, TurnCard] = {}
+        self._past: list[FactCard] = []
+        self._wordings: set[tuple[MessageEntry | None, ...]] = set()
+        self._beside: dict[MessageEntry, list[Range]] = {}
+
+    def _everything(self, room: int) -> list[Key] | None:
+        """All that the request allows, newest first, or None if that plainly can't fit."""
+        index, ranking = self._catalogue.index, self.ranking
+        if index.count(ranking.of_facts[0]) * _SHORTEST_FACT > room:
+            return None
+        is_narrowed = self._wanted.is_set or self._request.subject or self._view.rules.policy.keep_messages
+        if not is_narrowed and self._catalogue.turns.bytes - sum(map(len, self._request.seen)) > 3 * room:
+            return None
+        turns: dict[object, MessageEntry] = {}
+        left = 3 * room  # some of it may be left out
+        for turn in filter(ranking.allows, ranking.filtered()):
+            if (wording := self._wording(turn)) not in turns:
+                turns[wording] = turn
+                if (left := left - len(turn.text)) < 0:
+                    return None
+        return [*index.newest(ranking.of_facts), *turns.values()]
+
+    def _newest(self) -> Iterator[Key]:
+        """The latest attempts and observations, the facts, and then the turns."""
+        ranking = self.ranking
+        turns = list(
+            islice(filter(ranking.allows, islice(ranking.filtered(), 20 * ranking.depth)), ranking.depth)
+        )
+        work = [turn for turn in turns if turn.kind != "message"][:8]
+        return chain(work, islice(self._catalogue.index.newest(ranking.of_facts), 2 * ranking.depth), turns)
+
+    def _fill(self, room: int, ordered: list[Key], limit: int | None, is_whole: bool) -> bool:
+        """Returns whether there was room for it all."""
+        if not self._is_shared:
+            # What must be shown is charged no more than half, so that the query is still answered.
+            room -= min(
+                self._choose_critical() + self._choose_lessons() + self._choose_preferences(), room // 2
+            )
+        if self._request.history:
+            room -= self._choose_past(Allowance(room // 2, limit))
+        allowance = Allowance(room, limit)
+        has_turns = any(isinstance(key, MessageEntry) for key in ordered)
+        for_facts = room / 2 if has_turns and limit is None and not is_whole else math.inf
+        put_off = []
+        for key in ordered:
+            if allowance.is_spent or (is_whole and allowance.overflowed):
+                break
+            if isinstance(key, Place) and for_facts > 0:
+                for_facts -= self._choose_place(key, allowance)
+            elif isinstance(key, Place) or self._is_only_a_fact(key, ordered):
+                put_off.append(key)
+            else:
+                self._choose_turn(key, allowance, room, is_whole)
+        for key in put_off:
+            if not allowance.is_spent:
+                self._choose_place(key, allowance) if isinstance(key, Place) else self._choose_turn(
+                    key, allowance, room, is_whole
+                )
+        return not allowance.overflowed
 
     def _choose_critical(self) -> int:
-        for slot in self._view.rules.slots:
-            for key in self._catalogue.index.newest([slot_tag(slot.predicate)]) if slot.critical else ():
-                self._choose(key, Allowance(math.inf))
-        return sum(card.size for card in self._chosen.values())
+        slots = (slot for slot in self._view.rules.slots if slot.critical)
+        keys = (key for slot in slots for key in self._catalogue.index.newest([slot_tag(slot.predicate)]))
+        return self._choose_places(keys, Allowance(math.inf))
 
     def _choose_lessons(self) -> int:
-        allowance = Allowance(max(self._request.budget // 3, _LEAST_FOR_LESSONS) * CHARS_PER_TOKEN)
-        for key in self._ranking.of_slot(LESSON):
+        return self._choose_places(self.ranking.of_slot(LESSON), self._share_of_the_budget(3))
+
+    def _choose_places(self, keys: Iterable[Key], allowance: Allowance) -> int:
+        for key in keys:
             if allowance.is_spent:
                 break
-            self._choose(key, allowance)
+            if isinstance(key, Place):
+                self._choose_place(key, allowance)
         return allowance.spent
 
-    def _choose_past(self, allowance: Allowance) -> list[Card]:
+    def _choose_preferences(self) -> int:
+        """The newest first, without those that a later one replaces or takes back."""
+        allowance, later = self._share_of_the_budget(4), list[Preference]()
+        for preference in reversed(self._catalogue.turns.preferences[-_MOST_PREFERENCES:]):
+            turn, span = preference.turn, preference.span
+            visible = self._visibility.of(turn)
+            if visible is None or any(overlaps(span, hidden) for hidden in visible.hidden):
+                continue
+            if any(one.ends(preference) and one.turn is not turn for one in later):
+                self._overtaking.mark(turn)
+            elif not preference.is_ending:
+                note = self._turn_cards.note(turn, [span], standing=True)
+                line = rendering.note_line(note).replace("- note", "- asked", 1)
+                if allowance.pay(size(line) + 1, 1, {"preferences": rendering.PREFERENCES_HEADING}):
+                    self._standing[preference] = TurnCard(line, size(line) + 1, note)
+                    self._beside.setdefault(turn, []).append(span)
+            later.append(preference)
+        return allowance.spent
+
+    def _share_of_the_budget(self, parts: int) -> Allowance:
+        return Allowance(max(self._request.budget // parts, _LEAST_ALWAYS) * rendering.CHARS_PER_TOKEN)
+
+    def _choose_past(self, allowance: Allowance) -> int:
         """Slots by relevance, and each one's latest values, oldest first."""
-        ranking, index, subject = self._ranking, self._catalogue.past(self._view), self._request.subject
+        ranking, index, subject = self.ranking, self._catalogue.past(self._view), self._request.subject
         having = [FACT if subject is None else subject_tag(subject)]
         hits = index.search(index.weights(ranking.boosts), ranking.depth, having)
-        chosen: list[Card] = []
         for record in chain(hits, (record for record in index.newest(having) if record not in hits)):
             if allowance.is_spent:
                 break
+            cards = self._fact_cards.of_past(record)
             paid = [
-                card for card in self._cards.of_past(record) if allowance.pay(card.size, 1, HISTORY_HEADING)
+                card for card in cards if allowance.pay(card.size, 1, {"past": rendering.HISTORY_HEADING})
             ]
-            chosen += reversed(paid)
-        return chosen
+            self._past += reversed(paid)
+        return allowance.spent
 
-    def _choose_ranked(self, allowance: Allowance) -> None:
-        """With no limit, notes get half of the room at first, and then what the facts have left."""
-        has_limit = self._request.limit is not None
-        for key in () if has_limit else self._places_if_all_fit(allowance):
-            self._choose(key, allowance)
-        for share in (math.inf if has_limit else allowance.room / 2, math.inf):
-            for key in self._ranking.in_order():
-                if allowance.is_spent:
-                    break
-                if isinstance(key, Place):
-                    self._choose(key, allowance)
-                elif share > 0:
-                    share -= sum(self._choose(one, allowance) for one in self._ranking.with_latest(key))
-            if share > 0:
-                break
-        self.overflowed = allowance.overflowed
-
-    def _places_if_all_fit(self, allowance: Allowance) -> list[Key]:
-        """Then no note may push one out, but for a note that is the best match of all."""
-        ranking = self._ranking
-        places = (
-            ranking.all_places(most=int(allowance.room) // _SHORTEST_LINE)
-            if self._catalogue.index.count(NOTE)
-            else []
-        )
-        cards = (self._cards.of_place(place, math.inf) for place in places if place not in self._chosen)
-        if not places or sum(card.size for card in cards if card) > allowance.room:
-            return []
-        best = ranking.hits[0] if ranking.hits else None
-        thread = ranking.with_latest(best) if isinstance(best, NoteRef) else []
-        return [*thread, *(key for key in ranking.hits if isinstance(key, Place)), *places]
-
-    def _choose(self, key: Key, allowance: Allowance) -> int:
-        """Takes a key's card if it can be paid for, and returns its size."""
-        if key in self._chosen:
+    def _choose_place(self, place: Place, allowance: Allowance) -> int:
+        """Takes its card if that can be paid for, and returns the size."""
+        card = None if place in self._places else self._fact_cards.of(place, allowance.left)
+        if card is None or not allowance.pay(card.size, card.entries):
             return 0
-        if isinstance(key, Place):
-            card, heading, is_held = self._cards.of_place(key, allowance.left), "", bool(key.record.held)
-        else:
-            card, heading, is_held = self._cards.of_note(key), NOTES_HEADING, False
-        if card is None or not allowance.pay(card.size, card.entries, heading):
-            return 0
-        self._chosen[key] = card
-        if card.notes or is_held:  # only notes and proposals can be on two cards
-            self._cards.take(card)
+        self._places[place] = card
+        for ref in card.doubts:
+            self._beside.setdefault(ref.message, []).append((ref.start, ref.end))
+            shown = self._turns.get(ref.message)
+            if shown and not card.doubts[ref].partial:  # it now stands under the fact
+                allowance.spent, allowance.left = allowance.spent - shown.size, allowance.left + 1
+                del self._turns[ref.message]
+        if place.record.held:  # only a proposal can be on two cards
+            self._fact_cards.take(card)
         return card.size
 
-    def _laid_out(self, past: Sequence[Card]) -> Recall:
-        """A note that stands beside a fact isn't written a second time."""
-        chosen = self._chosen
-        ordered = {key: chosen[key] for key in self._ranking.hits if key in chosen} | chosen
-        of_places = [card for key, card in ordered.items() if isinstance(key, Place)]
-        notes = {ref: note for card in chosen.values() if card.notes for ref, note in card.notes.items()}
-        refs = self._ranking.threaded(notes)
-        beside = {ref for card in of_places for ref in card.notes} if notes else ()
-        sections = of_places, [chosen[ref] for ref in refs if ref not in beside], past
-        fields = {
-            "facts": [fact for card in of_places for fact in card.facts],
-            "notes": [notes[ref] for ref in refs],
-            "text": block(*([card.text for card in cards] for cards in sections)),
-            "history": [fact for card in past for fact in card.facts],
-            "warnings": [],
+    def _choose_turn(self, turn: MessageEntry, allowance: Allowance, room: int, is_whole: bool) -> None:
+        """After the last word on its matter, and with the question that it answers."""
+        latest: Key = turn
+        while isinstance(latest, MessageEntry) and (later := self._overtaking.overtaker(latest)):
+            latest = later
+        if isinstance(latest, Place):
+            self._choose_place(latest, allowance)
+        elif latest is not turn:
+            self._choose_turn(latest, allowance, room, is_whole)
+        if turn in self._turns or (wording := self._wording(turn)) in self._wordings:
+            return
+        scores, width = self.ranking.scores, width_for(self._request.budget)
+        if is_whole or scores.get(turn, 0) >= _NEAR_THE_BEST * next(iter(scores.values()), math.inf):
+            width = max(width, room if is_whole else int(room * _SHARE_OF_THE_BEST))
+        if not is_whole:
+            width = min(width, max(int(allowance.room) - allowance.spent - 100, _LEAST_PASSAGE))
+        card = self._turn_cards.of(
+            turn, width, self._overtaking.is_overtaken(turn), self._beside.get(turn, ())
+        )
+        if card is None:
+            return
+        cards = {turn: card}
+        question = self._visibility.question_for(turn)
+        if question and question not in self._turns and allowance.left > 1 and self.ranking.allows(question):
+            asked = self._turn_cards.of(
+                question,
+                width if is_whole else _LEAST_PASSAGE,
+                self._overtaking.is_overtaken(question),
+                self._beside.get(question, ()),
+                from_the_end=True,
+            )
+            cards.update({question: asked} if asked else {})
+        if allowance.pay(sum(one.size for one in cards.values()), len(cards), self._headings(turn)):
+            self._turns.update(cards)
+            self._wordings.add(wording)
+
+    def _wording(self, turn: MessageEntry) -> tuple[MessageEntry | None, ...]:
+        """The same for turns that repeat each other. A short answer repeats only with its question."""
+        question = self._visibility.question_for(turn)
+        copies: Callable[[MessageEntry], Iterator[MessageEntry]] = self._catalogue.turns.copies
+        return next(copies(turn)), question and next(copies(question))
+
+    def _is_only_a_fact(self, turn: MessageEntry, ordered: list[Key]) -> bool:
+        """Whether a fact that is on its way says all that the turn does. Then other turns go first."""
+        claims = self._catalogue.quoting.get(turn.position, ())
+        quoted = sum(claim.quote[2] - claim.quote[1] for claim in claims if claim.quote)
+        if quoted < len(turn.text) - 4 * len(claims) or not claims:
+            return False
+        records = {key.record for key in (*ordered, *self._places) if isinstance(key, Place)}
+        return all(self._view.state.record_of(claim) in records for claim in claims)
+
+    def _headings(self, turn: MessageEntry) -> dict[Hashable, str]:
+        if turn.kind != "message":
+            return {"notes": rendering.NOTES_HEADING}
+        return {
+            "turns": self._turns_heading,
+            conversation_of(turn): rendering.day_heading(date.fromordinal(day_of(turn))),
         }
-        return assemble(Recall, fields)
+
+    def _laid_out(self, ordered: list[Key], outgrown: bool) -> Shown:
+        """Facts go by relevance, and turns by conversation in the order said."""
+        places = list(
+            (
+                {key: self._places[key] for key in ordered if isinstance(key, Place) and key in self._places}
+                | self._places
+            ).values()
+        )
+        turns = sorted((turn for turn in self._turns if turn.kind == "message"), key=said)
+        starts = {conversation_of(turn): said(turn) for turn in reversed(turns)}
+        conversations = []
+        for (_, day), some in groupby(
+            sorted(turns, key=lambda turn: starts[conversation_of(turn)]), conversation_of
+        ):
+            conversations += [
+                rendering.day_heading(date.fromordinal(day)),
+                *(self._turns[turn].text for turn in some),
+            ]
+        standing = sorted(self._standing, key=lambda one: (said(one.turn), one.span))
+        notes = {turn: card.note for turn, card in self._turns.items()}
+        for card in places:
+            notes.update({ref.message: note for ref, note in card.doubts.items() if ref.message not in notes})
+        listed = [
+            *notes.values(),
+            *(self._standing[one].note for one in standing if self._wanted.passes(one.turn)),
+        ]
+        lines = [
+            *(card.text for card in places),
+            *rendering.section(rendering.PREFERENCES_HEADING, [self._standing[one].text for one in standing]),
+            *rendering.section(self._turns_heading, conversations),
+            *rendering.section(
+                rendering.NOTES_HEADING,
+                [card.text for turn, card in self._turns.items() if turn.kind != "message"],
+            ),
+            *rendering.section(rendering.HISTORY_HEADING, [card.text for card in self._past]),
+        ]
+        return Shown(
+            lines,
+            [fact for card in places for fact in card.facts],
+            listed,
+            [fact for card in self._past for fact in card.facts],
+            [turn.position for turn in (*notes, *(one.turn for one in standing))],
+            outgrown,
+        )

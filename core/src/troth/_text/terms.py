@@ -34,7 +34,11 @@ def key_words(text: str) -> list[tuple[str, ...]]:
 
 
 def key_terms(text: str) -> list[str]:
-    return [term for word in key_words(text) for term in word]
+    found = tokens(text)
+    if language_of(found) != "english":
+        return [term for word in key_words(text) for term in word]
+    kept = STOP_WORDS.intersection(map(str.lower, _NAME.findall(text)))
+    return [stem(word) for word in found if word not in STOP_WORDS or word in kept]
 
 
 def names(text: str) -> set[str]:

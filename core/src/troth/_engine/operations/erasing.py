@@ -21,7 +21,8 @@ from troth._model.errors import LedgerDamaged, NotFound
 from troth._model.operations import Address
 from troth._model.proofs import Erasure, Tip, canonical
 from troth._model.times import DAY, FOREVER, SECOND, parse_time, to_datetime
-from troth._recall.catalogue import retired_ranges
+from troth._recall.catalogue import catalogue_of
+from troth._recall.visibility import retired_ranges
 from troth._state.filters import retention_start
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
@@ -97,7 +98,7 @@ def expire_all(call: Call, should_stop: Callable[[], bool] = lambda: False) -> N
 
 def _plan(view: View, request: requests.Erase) -> Plan:
     if request.thread is not None:
-        return ThreadPlan(view.state, request.thread, partial(retired_ranges, view))
+        return ThreadPlan(view.state, request.thread, partial(retired_ranges, view, catalogue_of(view)))
     if request.before is None:
         return Plan.of(view, request)
     before = parse_time(request.before).start

@@ -13,10 +13,11 @@ from troth._model.entries import ClaimEntry, DecisionEntry, MessageEntry, Ruling
 from troth._model.enums import Origin, Outcome, State
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound
 from troth._model.names import OWNER
-from troth._model.results import Decision, Fact, Recall, Receipt, Verdict
+from troth._model.results import Decision, Fact, Receipt, Verdict
 from troth._model.slots import LESSON
 from troth._model.times import to_datetime, utc_offset
-from troth._recall.rendering import CHARS_PER_TOKEN, fact_line, note_line
+from troth._recall.rendering import CHARS_PER_TOKEN, block, fact_line, note_line
+from troth._recall.selection import Shown
 from troth._rules.succession import Point
 from troth._state.space import NoteRef
 from troth._state.view import View
@@ -108,16 +109,16 @@ def record_decision(call: Call, request: requests.RecordDecision) -> Receipt:
     return call.write(request, decide)
 
 
-def record_recall(call: Call, recall: Recall) -> None:
+def record_recall(call: Call, recall: Shown) -> None:
     def decide(draft: Draft) -> None:
         view = draft.view
         shown = [_snapshot(view, fact) for fact in (*recall.facts, *recall.history)]
-        shown += [{"position": view.ids.parse(note.id)[0]} for note in recall.notes]
+        shown += [{"position": position} for position in recall.turns]
         # An erasure since the recall must not have its text written back.
         entries = [view.state.entries.get(one["position"]) for one in shown]
         if all(entry and not (entry.stands_for and entry.stored_at > call.read_up_to) for entry in entries):
             source = call.grant.name if call.grant else "user"
-            draft.add(DecisionEntry(kind="recall", summary=recall.text, source=source, facts=shown))
+            draft.add(DecisionEntry(kind="recall", summary=block(recall.lines), source=source, facts=shown))
 
     if not call.engine.read_only:
         call.write(None, decide)

@@ -1,0 +1,224 @@
+"""Which turns a later statement on the same matter has overtaken.
+
+A wrong mark tells the model to distrust something true, so likeness isn't enough: the later one must also
+give another value, or say that something changed.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from troth._model.entries import MessageEntry
+from troth._model.enums import Origin
+from troth._model.names import OWNER, name_key, value_text
+from troth._recall.catalogue import Catalogue, Key, Place, holding_at
+from troth._recall.conversations import said, voice_of
+from troth._recall.queries import CHAT_TERMS, Query
+from troth._recall.retired import Said
+from troth._recall.visibility import Visibility
+from troth._state.view import View
+from troth._text.sentences import sentences
+from troth._text.terms import key_terms, names
+
+_CHANGE = re.compile(
+    r"\b(?:now|nowadays|these days|any ?more|no longer|instead|actually|(?:moved|shifted|pushed|postponed) (?:\w+ )?to"
+    r"|moved|switched|changed|upgraded|downgraded|rescheduled|cancell?ed|replaced)\b",
+    re.IGNORECASE,
+)
+_NEWS = re.compile(r"\b(?:just|new|recent(?:ly)?|finally|already|so far|currently|latest)\b", re.IGNORECASE)
+_NUMBER = r"\d+(?:[.,:/-]\d+)*|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|thirty|dozen"
+_PERIOD = "minute|hour|day|week|fortnight|month|year"
+_VALUE = re.compile(
+    rf"""(?<![\w.])(?:
+        (?P<amount>{_NUMBER})(?:st|nd|rd|th)?(?![\d])(?:[\ -]?(?P<unit>[^\W\d_]+))?
+      | (?P<one>an?|one|every|each)\ (?P<period>{_PERIOD})\b
+      | (?P<often>once|twice|half|daily|weekly|monthly|second|third|fourth|fifth)\b
+      | (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s?\b )""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_ASKS_AN_AMOUNT = re.compile(
+    r"\b(?:how (?:many|much|long|often|old|far|big)|what (?:time|day)|when)\b", re.IGNORECASE
+)
+_SHORT_QUESTION = 120
+_AS_RELEVANT = 0.5
+_MOST_COMPARED = 24
+_MOST_SENTENCES = 4
+_LONGEST_TEXT = 3000
+_PADDING = 100
+"""Documents added to the count, or a small space would make light of the very words that two turns share."""
+
+
+class Statement(NamedTuple):
+    """One sentence, or a fact."""
+
+    topic: frozenset[str]
+    values: frozenset[tuple[str, str]]
+    """Its amounts and weekdays, each with its unit."""
+    names: frozenset[str]
+    weight: float
+    """Of its topic."""
+    tells_of_change: bool
+    tells_of_news: bool
+
+
+class _Said(NamedTuple):
+    when: Said
+    is_direct: bool
+    statements: list[Statement]
+    answers: frozenset[str]
+    """The words of the query that it has."""
+
+
+class Overtaking:
+    def __init__(
+        self,
+        view: View,
+        catalogue: Catalogue,
+        visibility: Visibility,
+        query: Query,
+        text: str,
+        matches: Mapping[Key, float],
+        rivals: Iterable[Key],
+    ) -> None:
+        """`rivals` are what may overtake, the most relevant first."""
+        self._view, self._index, self._visibility = view, catalogue.index, visibility
+        self._weights: dict[str, float] = {}
+        self._asked = {word[0]: self._weight(word[0]) for word in query.asked if self._index.count(word[0])}
+        self._known: dict[Key, _Said | None] = {}
+        self._later: dict[MessageEntry, Key | None] = {}
+        self._asks_an_amount = bool(_ASKS_AN_AMOUNT.search(text))
+        self._matches = matches
+        self._asked_values = frozenset(map(_value_of, _VALUE.finditer(text[:_LONGEST_TEXT])))
+        """In "my time in the 5K", the 5 is the subject and not the answer."""
+        self._marked: set[MessageEntry] = set()
+        self._rivals = list(dict.fromkeys(rivals))[:_MOST_COMPARED]
+
+    def overtaker(self, turn: MessageEntry) -> Key | None:
+        if turn not in self._later:
+            self._later[turn] = next(self._later_than(turn), None)
+        return self._later[turn]
+
+    def mark(self, turn: MessageEntry) -> None:
+        """For a turn that is known to be out of date."""
+        self._marked.add(turn)
+
+    def is_overtaken(self, turn: MessageEntry) -> bool:
+        return turn in self._marked or self.overtaker(turn) is not None
+
+    def _later_than(self, turn: MessageEntry) -> Iterator[Key]:
+        own = set(self._index.terms(turn)[:-1]) - CHAT_TERMS
+        own = own & self._asked.keys() or own
+        for key in self._rivals:
+            if isinstance(key, MessageEntry) and (
+                key.role == "assistant" or key.kind != turn.kind or said(key) <= said(turn)
+            ):
+                continue
+            if isinstance(key, MessageEntry) and turn.role == "user" and voice_of(key) != voice_of(turn):
+                continue
+            if self._matches.get(key, 0) < _AS_RELEVANT * self._matches.get(turn, 0):
+                continue
+            earlier, later = (
+                (None, None) if own.isdisjoint(self._index.terms(key)) else map(self._said, (turn, key))
+            )
+            # Pasted or inferred text never overtakes what a person said.
+            if earlier and later and later.when > earlier.when and (later.is_direct or not earlier.is_direct):
+                asked = self._weigh(earlier.answers)
+                kept = self._weigh(earlier.answers & later.answers) / (asked or 1)
+                # With an embedder, the scores also count what is said in other words.
+                kept = max(kept, 0.8 * min(1, self._matches.get(key, 0) / self._matches.get(turn, math.inf)))
+                fit = kept * asked / (math.fsum(self._asked.values()) or 1)
+                pairs = ((new, old) for new in later.statements for old in earlier.statements)
+                if any(self._overtakes(new, old, kept, fit) for new, old in pairs):
+                    yield key
+
+    def _overtakes(self, new: Statement, old: Statement, kept: float, fit: float) -> bool:
+        """Both have a `fit` share of the query's weight, which is a `kept` share of what the older one has."""
+        shared, gone, come = new.topic & old.topic, old.topic - new.topic, new.topic - old.topic
+        has_other_name = bool(old.names & gone and new.names & come)
+        if (
+            has_other_name
+            and not (old.names & gone).isdisjoint(self._asked)
+            and not new.tells_of_change
+            and not (new.names & old.names)
+        ):
+            return False  # "Ben's desk is upstairs" is no news of Ada's desk
+        likeness = self._weigh(shared) / math.sqrt(new.weight * old.weight) if shared else 0
+        old_values, new_values = old.values - new.values, new.values - old.values
+        if old_values and new_values:
+            is_same_unit = not {unit for _, unit in old_values}.isdisjoint(unit for _, unit in new_values)
+            if likeness >= 0.6 or (is_same_unit and likeness >= 0.4):
+                return True
+            signs = is_same_unit + self._asks_an_amount + (new.tells_of_change or new.tells_of_news)
+            return (
+                (not shared.isdisjoint(self._asked) or (is_same_unit and fit >= 0.5 and len(self._asked) > 2))
+                and kept >= 0.35
+                and fit >= (0.5, 0.3, 0.15, 0.15)[signs]
+            )
+        if not (shared and gone and come):
+            return False
+        if new.tells_of_change:
+            return likeness >= 0.4 or (
+                kept >= 0.75 and fit >= 0.5 and (has_other_name or (likeness >= 0.2 and len(shared) > 1))
+            )
+        if has_other_name and new.tells_of_news:
+            return kept >= 0.75 and fit >= 0.6 and len(shared.intersection(self._asked)) > 1
+        # The same words with another ending: "The capital is Ghent", "The capital is Bruges".
+        is_short = max(len(gone), len(come)) <= (4 if has_other_name else 2)
+        return is_short and kept >= 0.99 and fit >= 0.6 and len(shared) > (1 if has_other_name else 2)
+
+    def _said(self, key: Key) -> _Said | None:
+        if key not in self._known:
+            self._known[key] = self._of_place(key) if isinstance(key, Place) else self._of_turn(key)
+        return self._known[key]
+
+    def _of_turn(self, turn: MessageEntry) -> _Said:
+        text = self._visibility.text_of(turn)[:_LONGEST_TEXT]
+        texts = [text[start:end] for start, end in sentences(text)]
+        statements = [
+            self._statement(one) for one in texts if not (one.endswith("?") and len(one) < _SHORT_QUESTION)
+        ]
+        answers = frozenset(self._asked.keys() & key_terms(text))
+        if answers:
+            statements = [
+                one for one in statements if one.topic & answers or (one.values and self._asks_an_amount)
+            ]
+            statements.sort(key=lambda one: (not one.values, -self._weigh(one.topic & answers)))
+        return _Said(said(turn), turn.origin is Origin.DIRECT, statements[:_MOST_SENTENCES], answers)
+
+    def _of_place(self, place: Place) -> _Said | None:
+        claims = holding_at(self._view, place)
+        if not claims or place.record.is_list:
+            return None
+        claim, record = claims[-1], place.record
+        subject = "" if name_key(record.subject) == OWNER else record.subject
+        text = f"the {subject} {record.predicate} is {value_text(claim.value)[:_LONGEST_TEXT]}"
+        when = (claim.said_at, claim.quote[0] if claim.quote else claim.position)
+        statement = self._statement(text)
+        return _Said(
+            when, claim.origin is Origin.DIRECT, [statement], statement.topic.intersection(self._asked)
+        )
+
+    def _statement(self, text: str) -> Statement:
+        values = frozenset(map(_value_of, _VALUE.finditer(text))) - self._asked_values
+        counts = {term for amount, _ in values for term in key_terms(amount)}
+        topic = frozenset(key_terms(text)) - counts - CHAT_TERMS
+        return Statement(
+            topic, values, frozenset(names(text)) & topic, self._weigh(topic),
+            bool(_CHANGE.search(text)), bool(_NEWS.search(text)),
+        )  # fmt: skip
+
+    def _weigh(self, its_terms: Iterable[str]) -> float:
+        return math.fsum(map(self._weight, its_terms))
+
+    def _weight(self, term: str) -> float:
+        if term not in self._weights:
+            self._weights[term] = math.log(1 + (len(self._index) + _PADDING) / (self._index.count(term) or 1))
+        return self._weights[term]
+
+
+def _value_of(match: re.Match[str]) -> tuple[str, str]:
+    if match["day"]:
+        return match["day"].lower(), "weekday"
+    unit = key_terms(match["unit"] or match["period"] or ("times" if match["often"] else ""))
+    return (match["amount"] or match["often"] or "1").lower(), "".join(unit)

@@ -1,0 +1,207 @@
+"""What of a turn a model may see, and with what warning. Every way into a block passes through here."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from troth._model import requests
+from troth._model.entries import ClaimEntry, MessageEntry, SkipEntry, Why
+from troth._model.enums import State
+from troth._recall.catalogue import Catalogue, Place
+from troth._recall.conversations import said
+from troth._recall.queries import CHAT_TERMS
+from troth._recall.retired import LONG_AGO, Mention, Stance, turn_tag
+from troth._state.filters import TurnFilter
+from troth._state.view import View
+from troth._text.matching import mentions
+from troth._text.redaction import MASK
+from troth._text.sentences import Range, overlaps, sentences
+from troth._text.terms import key_terms
+
+_SECOND_PERSON = re.compile(r"\byou(?:rs?)?\b", re.IGNORECASE)
+_LINE_OF_A_BLOCK = re.compile(
+    r"^\W*\S.{0,160} / \S.{0,80}(?: = .* \(since |: (?:CONTESTED|PENDING|NOT YET))", re.MULTILINE
+)
+_LONGEST_ECHO = 40  # terms
+_LONGEST_SENTENCE = 4000
+_SHORT_ANSWER = 2  # terms
+
+
+class Visible(NamedTuple):
+    hidden: list[Range]
+    marks: list[tuple[Range, str]]
+    """Warnings that go with the turn if that range of it is shown."""
+
+
+class Visibility:
+    """For one recall."""
+
+    def __init__(
+        self, view: View, catalogue: Catalogue, request: requests.Recall, wanted: TurnFilter
+    ) -> None:
+        self._view, self._catalogue, self._wanted = view, catalogue, wanted
+        self._history = request.history
+        self._seen = {text.strip() for text in request.seen}
+        self._known: dict[MessageEntry, Visible | None] = {}
+
+    def allows(self, turn: MessageEntry) -> bool:
+        """Whether some of it may be shown in answer to this request."""
+        return self._wanted.passes(turn) and turn.text.strip() not in self._seen and bool(self.of(turn))
+
+    def of(self, turn: MessageEntry) -> Visible | None:
+        """None if nothing of it may be shown, whatever is asked."""
+        if turn not in self._known:
+            view = self._view
+            counts = turn.said_at <= view.instant and view.is_served(turn) and self._wanted.is_kept(turn)
+            self._known[turn] = self._visible(turn) if counts and turn in self._catalogue.index else None
+        return self._known[turn]
+
+    def text_of(self, turn: MessageEntry) -> str:
+        visible = self.of(turn)
+        ends = [0, *(end for span in visible.hidden for end in span), len(turn.text)] if visible else []
+        return "\n".join(turn.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
+
+    def question_for(self, turn: MessageEntry) -> MessageEntry | None:
+        """The turn that a short answer means nothing without."""
+        before = next((other for step, other in self._catalogue.turns.around(turn, 1) if step < 0), None)
+        if before is None or (before.role, before.speaker) == (turn.role, turn.speaker):
+            return None
+        length = self._catalogue.length(turn)
+        is_asked = "?" in before.text[-200:] or "？" in before.text[-200:]
+        return before if length <= (3 * _SHORT_ANSWER if is_asked else 0) else None
+
+    def _visible(self, turn: MessageEntry) -> Visible | None:
+        hidden, marks = [(start, end) for start, end in turn.withheld], []
+        for span, state in self._set_aside(turn):
+            if state is State.PENDING:
+                marks.append((span, "not applied: it waits for approval"))
+            else:
+                hidden.append(span)
+        if turn.role != "user":
+            hidden += (
+                [match.span() for match in _LINE_OF_A_BLOCK.finditer(turn.text)] if " / " in turn.text else []
+            )
+            if turn.role == "assistant" and self._is_an_echo(turn):
+                return None
+        for span, mention in retired_mentions(self._view, self._catalogue, turn):
+            if mention.stance is Stance.STATES and not self._history:
+                hidden.append(span)
+            else:
+                marks.append((span, f"said before {mention.label} changed"))
+        if hidden or MASK in turn.text:
+            spans = sentences(turn.text)
+            erased = [span for span in spans if not turn.text[slice(*span)].strip(MASK + " ")]
+            hidden = _covering(spans, [*hidden, *erased])
+            left = (turn.text[slice(*span)] for span in {*spans}.difference(hidden))
+            if not any(key_terms(text.replace(MASK, "")) for text in left):
+                return None
+        if self._catalogue.length(turn) <= _SHORT_ANSWER and (question := self.question_for(turn)):
+            asked = self._visible_question(question)
+            if asked is None and self._catalogue.length(turn) == 0:
+                return None
+        return Visible(hidden, marks)
+
+    def _visible_question(self, question: MessageEntry) -> Visible | None:
+        """None if its last sentence, which asks, is left out."""
+        if self._catalogue.length(question) == 0:
+            return Visible([], [])
+        visible = self.of(question)
+        end = len(question.text.rstrip())
+        return None if visible is None or any(span[1] >= end for span in visible.hidden) else visible
+
+    def _set_aside(self, turn: MessageEntry) -> Iterator[tuple[Range, State]]:
+        """The words that were archived, or that gave a claim which was refused or held."""
+        view, state = self._view, self._view.state
+        notes = state.notes.get(turn.position, ())
+        for note in notes if state.archivings else ():
+            if not view.is_served(turn, note.start):
+                yield (note.start, note.end), State.ARCHIVED
+        claims = self._catalogue.quoting.get(turn.position, ())
+        for claim in claims:
+            if claim.quote and (standing := _unless_applied(view, claim)):
+                yield (claim.quote[1], claim.quote[2]), standing
+        for skip in state.read_from.get(turn.position, ()):
+            if isinstance(skip, SkipEntry) and skip.why is Why.REFUSED:
+                if skip.quote:
+                    yield (skip.quote[0], skip.quote[1]), State.REJECTED
+                else:  # format 1 didn't record which words, so only those known to be others are shown
+                    others = [(note.start, note.end) for note in notes]
+                    others += [(claim.quote[1], claim.quote[2]) for claim in claims if claim.quote]
+                    spans = sentences(turn.text)
+                    yield from ((span, State.REJECTED) for span in {*spans} - {*_covering(spans, others)})
+
+    def _is_an_echo(self, reply: MessageEntry) -> bool:
+        """Whether it only tells the user what memory knew already."""
+        index = self._catalogue.index
+        if self._catalogue.length(reply) > _LONGEST_ECHO or not _SECOND_PERSON.search(reply.text):
+            return False
+        stated = (
+            text for span in sentences(reply.text) if not (text := reply.text[slice(*span)]).endswith("?")
+        )
+        own = set(key_terms(" ".join(stated))) - CHAT_TERMS
+        if not own or ("?" in reply.text and {*key_terms(reply.text)} - CHAT_TERMS - own):
+            return False
+        if any(index.count(term) < 2 for term in own):
+            return False
+        for key in index.search(index.weights(dict.fromkeys(own, 1.0)), 6):
+            if isinstance(key, Place) or (
+                key.role == "user" and key.position < reply.position and "?" not in key.text
+            ):
+                own.difference_update(index.terms(key))
+        return not own
+
+
+def retired_mentions(view: View, catalogue: Catalogue, turn: MessageEntry) -> Iterator[tuple[Range, Mention]]:
+    """The sentences that name a retired value. Only a person may speak of one after the change."""
+    retired, tag = catalogue.retired, turn_tag(turn.position)
+    if not (
+        retired and turn in catalogue.index and retired.may_be_named([*catalogue.index.terms(turn), tag])
+    ):
+        return
+    if turn.tags and (mention := retired.mention_in(" ".join(turn.tags), said(turn))):
+        yield (0, len(turn.text)), mention
+    asked = next((one for one in reversed(view.state.turns_before(turn, 4)) if one.role == "user"), None)
+    context = [tag, *(key_terms(turn.speaker or "") if turn.guest else ())]
+    for start, end in sentences(turn.text):
+        sentence = turn.text[start : min(end, start + _LONGEST_SENTENCE)]
+        mention = retired.mention_in(sentence, said(turn), context)
+        if mention is None and turn.role != "user" and (echo := retired.mention_in(sentence, LONG_AGO)):
+            # A reply may go on with a subject that the user brought up after the change.
+            is_the_subject = (
+                asked and mentions(asked.text, echo.value) and not retired.mention_in(asked.text, said(asked))
+            )
+            if echo.stance is Stance.STATES and (echo.is_tied or not is_the_subject):
+                mention = echo
+            elif not is_the_subject and _SECOND_PERSON.search(sentence):
+                mention = echo._replace(stance=Stance.STATES)
+        if mention:
+            yield (start, end), mention
+
+
+def retired_ranges(view: View, catalogue: Catalogue, turn: MessageEntry) -> list[Range]:
+    """The sentences that are left out because they state a retired value."""
+    return [
+        span for span, mention in retired_mentions(view, catalogue, turn) if mention.stance is Stance.STATES
+    ]
+
+
+def _unless_applied(view: View, claim: ClaimEntry) -> State | None:
+    state = view.state
+    if claim.position in state.undone:
+        return State.UNDONE
+    if claim.is_held and claim.position not in state.approvals:
+        return view.state_of_held(claim)
+    if claim.position in state.dismissals:
+        return State.REJECTED
+    return State.QUARANTINED if state.record_of(claim).is_distrusted(claim) else None
+
+
+def _covering(spans: list[Range], ranges: list[Range]) -> list[Range]:
+    """The sentences that overlap any of the ranges."""
+    ranges, covering, index = sorted(ranges), [], 0
+    for span in spans:
+        while index < len(ranges) and ranges[index][1] <= span[0]:
+            index += 1
+        if index < len(ranges) and overlaps(span, ranges[index]):
+            covering.append(span)
+    return covering
