@@ -66,7 +66,7 @@ def test_what_shared_a_message_with_it_stays(told):
     (fact,) = told.get("user", "allergy").facts
     assert (fact.id, fact.evidence, fact.verdict.level) == (latex, "I'm allergic to latex", "certify")
     assert told.get("user", "lesson").values == ["[erased] Book mornings."]
-    assert [note.text for note in told.recall("ferry").notes] == ["The ferry was late."]
+    assert [note.text for note in told.recall("ferry", limit=1).notes] == ["The ferry was late."]
     assert [fact.value for fact in told.decisions()[0].facts] == ["latex"]
 
 
@@ -158,7 +158,7 @@ def test_a_value_is_found_in_text_that_has_no_spaces(memory):
 
 def test_a_note_or_a_whole_message_is_erased_by_its_id(memory):
     message = memory.remember("The ferry was late. The sky looked odd.", read=False).messages[0]
-    memory.erase(id=next(note.id for note in memory.recall().notes if "ferry" in note.text))
+    memory.erase(id=f"{message}.0")  # a sentence's id, as a doubt gives it
     assert [note.text for note in memory.recall().notes] == ["The sky looked odd."]
     memory.erase(id=message)
     assert memory.recall().notes == []

@@ -40,7 +40,7 @@ def test_an_unread_message_is_a_note_until_it_is_reread(memory):
     receipt = memory.remember("I live in Berlin.", read=False)
     assert (receipt.outcome, [note.text for note in memory.recall().notes]) == (None, ["I live in Berlin."])
     assert memory.reread().outcome == "added"
-    assert (memory.recall().notes, memory.reread().changes) == ([], [])
+    assert (memory.get("user", "city").value, memory.reread().changes) == ("Berlin", [])
 
 
 def test_reading_late_keeps_the_time_that_it_was_said(memory):

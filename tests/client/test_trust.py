@@ -46,7 +46,8 @@ def test_a_signed_message_signs_its_claims(memory, open_memory, signer):
     )
     assert forged.outcome == "quarantined"
     recall = memory.recall()
-    assert ([(fact.value, fact.signed) for fact in recall.facts], recall.notes) == ([("Pro", True)], [])
+    assert [(fact.value, fact.signed) for fact in recall.facts] == [("Pro", True)]
+    assert [note.text for note in recall.notes] == ["Acme is on the Pro plan."]
 
 
 def test_a_signature_is_for_one_claim_in_one_space(memory, signer):

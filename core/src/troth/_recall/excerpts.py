@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 
 from troth._text.escaping import size
-from troth._text.redaction import readable
+from troth._text.redaction import MASK, readable
 from troth._text.secrets import hide
 from troth._text.sentences import Range, passages, sentences
 from troth._text.terms import key_terms
@@ -23,9 +23,9 @@ def best_ranges(
 
     With no weights, the end is best.
     """
-    if not hidden and _cost(text) <= width:
+    if not hidden and MASK not in text and _cost(text) <= width:
         return [(0, len(text))]
-    pieces = list(_pieces(text[:_LONGEST_SEARCHED], hidden, width))
+    pieces = list(_pieces(text[:_LONGEST_SEARCHED].replace(MASK, "\n"), hidden, width))
     costs = [_cost(text[start:end]) + 1 for start, end in pieces]
     chosen: Sequence[int] = range(len(pieces))
     if sum(costs) > width:

@@ -11,6 +11,7 @@ from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.results import Fact, Note
 from troth._model.slots import LESSON, PROCEDURE
 from troth._recall.budget import width_for
+from troth._recall.candidates import Candidates
 from troth._recall.catalogue import Catalogue, Key, Place, holding_at, lone_claim
 from troth._recall.rendering import doubt_line, fact_line, slot_lines
 from troth._recall.retired import Stance, turn_tag
@@ -59,9 +60,11 @@ class FactCards:
 
     def __init__(
         self, view: View, catalogue: Catalogue, request: requests.Recall, visibility: Visibility,
+        candidates: Candidates,
         turns: TurnCards, is_shared: bool,
     ) -> None:  # fmt: skip
         self._view, self._catalogue, self._visibility, self._turns = view, catalogue, visibility, turns
+        self._candidates = candidates
         kept = catalogue.watchers.setdefault("cards", KeptCards())
         assert isinstance(kept, KeptCards)
         self._kept = KeptCards() if is_shared else kept
@@ -202,7 +205,7 @@ class FactCards:
         )
 
     def _may_show(self, ref: NoteRef) -> bool:
-        visible = self._visibility.of(ref.message) if self._visibility.allows(ref.message) else None
+        visible = self._visibility.of(ref.message) if self._candidates.allows(ref.message) else None
         return visible is not None and not any(
             overlaps(span, (ref.start, ref.end)) for span in visible.hidden
         )

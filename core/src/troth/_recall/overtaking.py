@@ -31,7 +31,7 @@ _NUMBER = r"\d+(?:[.,:/-]\d+)*|two|three|four|five|six|seven|eight|nine|ten|elev
 _PERIOD = "minute|hour|day|week|fortnight|month|year"
 _VALUE = re.compile(
     rf"""(?<![\w.])(?:
-        (?P<amount>{_NUMBER})(?:st|nd|rd|th)?(?![\d])(?:[\ -]?(?P<unit>[^\W\d_]+))?
+        (?P<sign>[$€£¥]?)(?P<amount>{_NUMBER})(?:st|nd|rd|th)?(?![\d])(?:[\ -]?(?P<unit>[^\W\d_]+))?
       | (?P<one>an?|one|every|each)\ (?P<period>{_PERIOD})\b
       | (?P<often>once|twice|half|daily|weekly|monthly|second|third|fourth|fifth)\b
       | (?P<day>(?:mon|tues|wednes|thurs|fri|satur|sun)day)s?\b )""",
@@ -146,15 +146,16 @@ class Overtaking:
         likeness = self._weigh(shared) / math.sqrt(new.weight * old.weight) if shared else 0
         old_values, new_values = old.values - new.values, new.values - old.values
         if old_values and new_values:
-            is_same_unit = not {unit for _, unit in old_values}.isdisjoint(unit for _, unit in new_values)
+            is_same_unit = not {unit for _, unit in old_values if unit}.isdisjoint(
+                unit for _, unit in new_values
+            )
             if likeness >= 0.6 or (is_same_unit and likeness >= 0.4):
                 return True
-            signs = is_same_unit + self._asks_an_amount + (new.tells_of_change or new.tells_of_news)
-            return (
-                (not shared.isdisjoint(self._asked) or (is_same_unit and fit >= 0.5 and len(self._asked) > 2))
-                and kept >= 0.35
-                and fit >= (0.5, 0.3, 0.15, 0.15)[signs]
-            )
+            is_asked = not shared.isdisjoint(self._asked)
+            if not is_same_unit:
+                return is_asked and self._asks_an_amount and kept >= 0.75 and fit >= 0.5
+            signs = is_asked + self._asks_an_amount + (new.tells_of_change or new.tells_of_news)
+            return kept >= 0.35 and fit >= (1, 0.4, 0.25, 0.2)[signs]
         if not (shared and gone and come):
             return False
         if new.tells_of_change:
@@ -220,5 +221,7 @@ class Overtaking:
 def _value_of(match: re.Match[str]) -> tuple[str, str]:
     if match["day"]:
         return match["day"].lower(), "weekday"
+    if match["sign"] or re.search(r"\d[:/-]\d", match["amount"] or ""):  # money, or a time or a score
+        return match["amount"], match["sign"] or re.sub(r"\d", "", match["amount"])
     unit = key_terms(match["unit"] or match["period"] or ("times" if match["often"] else ""))
     return (match["amount"] or match["often"] or "1").lower(), "".join(unit)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 from sys import intern
@@ -16,21 +16,26 @@ from troth._text.words import fold, tokens, words
 
 FACT, TURN, REPEAT = "#fact", "#turn", "#repeat"
 
-CHAT_TERMS = frozenset(
+_COURTESIES = frozenset(
+    terms(
+        "alright anyway awesome bye cool excellent fine good great hello hey hi hmm nice ok okay perfect sorry sure thank yeah yep"
+    )
+)
+CHAT_TERMS = _COURTESIES | frozenset(
     terms("""
-        advice agree ahead alright another answer anything anyway ask awesome based best better bye chat continue
-        conversation cool course currently detail discuss earlier else everything excellent explain fine get give
-        go good great happen hello help hey hi hmm idea kind know last let lot make maybe mean memory mention need
-        next nice note ok okay one ones option perfect previous recall recommend record remember remind right
-        say see something sorry sort sound suggest suggestion sure talk tell thank thanks thing think time try
-        type understood want way well wonder yeah yep
+        advice agree ahead another answer anything ask based best better chat continue conversation course
+        currently detail discuss earlier else everything explain get give go happen help idea kind know last let
+        lot make maybe mean memory mention need next note one option previous recall recommend record remember
+        remind right say see something sort sound suggest talk tell thing think time try type understood want
+        way well wonder
     """)
 )
-"""The words of talking about anything. They count for little, and never show by themselves what is asked."""
+"""The words of talking about anything. They count for little beside a word that names a subject."""
 
 _SUBJECT = "#subject "
 _LONGEST_QUERY = 8000
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our)\b", re.IGNORECASE)
+_ABOUT_ME = re.compile(r"\b(?:about (?:me|myself|us)|who am i)\b", re.IGNORECASE)
 _OWN_THING = re.compile(
     r"\b(?:my|our) (\w+(?: \w+(?= ?(?:[^\w\s]|$|(?:is|are|was|were)\b)))?)", re.IGNORECASE
 )
@@ -63,6 +68,12 @@ class Query:
     is_about_a_reply: bool
     is_vague: bool
     """It can be understood only from the turns before it."""
+    wants_everything: bool
+    """It's empty, or asks "What do you know about me?"."""
+
+    def taken_literally(self) -> "Query":
+        """With nothing else to go by, even "ideas" or "notes" says what is sought."""
+        return replace(self, asked=[(term,) for term in self.boosts if term in CHAT_TERMS - _COURTESIES])
 
 
 def parse_query(text: str, glossary: "Glossary", speakers: Mapping[str, set[str]], today: date) -> Query:
@@ -85,9 +96,11 @@ def parse_query(text: str, glossary: "Glossary", speakers: Mapping[str, set[str]
         frozenset(anchors - of_speakers - CHAT_TERMS),
         frozenset(name for some in named.values() for name in some),
         days,
+        wants_everything=not text.strip() or (not asked and bool(_ABOUT_ME.search(text))),
         is_personal=bool(_FIRST_PERSON.search(text)),
         is_about_a_reply=bool(_OF_A_REPLY.search(text)),
-        is_vague=not (days or named) and (not asked or (len(asked) <= 2 and bool(_POINTS_BACK.search(text)))),
+        is_vague=not (days or named or _ABOUT_ME.search(text))
+        and (not asked or (len(asked) <= 2 and bool(_POINTS_BACK.search(text)))),
     )
 
 

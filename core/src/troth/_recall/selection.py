@@ -12,6 +12,7 @@ from troth._model.results import Fact, Note
 from troth._model.slots import LESSON
 from troth._recall import rendering
 from troth._recall.budget import Allowance, width_for
+from troth._recall.candidates import Candidates
 from troth._recall.catalogue import Catalogue, Key, Place
 from troth._recall.conversations import conversation_of, day_of, said
 from troth._recall.fact_cards import FactCard, FactCards
@@ -65,7 +66,8 @@ class Selection:
         self._view, self._catalogue, self._request, self._is_shared = view, catalogue, request, is_shared
         self._wanted = TurnFilter(request, kept_since)
         self._visibility = Visibility(view, catalogue, request, self._wanted)
-        self.ranking = Ranking(view, catalogue, request, self._wanted, self._visibility)
+        self._candidates = Candidates(view, catalogue, request, self._wanted, self._visibility)
+        self.ranking = Ranking(view, catalogue, request, self._candidates)
         self._turn_cards = TurnCards(view, catalogue, self._visibility, self.ranking.weights)
         owner = (
             next((name for name in owner_names(view) if name in view.state.speakers), None)
@@ -80,7 +82,7 @@ class Selection:
         ranking.rank(nearness)
         best = sorted(ranking.matches, key=ranking.matches.__getitem__, reverse=True)
         everything = self._everything(room)
-        rivals = chain(best, everything or (), self._newest() if ranking.wants_everything else ())
+        rivals = chain(best, everything or (), self._newest() if ranking.query.wants_everything else ())
         self._overtaking = Overtaking(
             self._view,
             self._catalogue,
@@ -99,14 +101,20 @@ class Selection:
                 return self._laid_out(ordered, outgrown=False)
             self._start_afresh()
         ordered = list(
-            islice(self._newest(), 4 * ranking.depth) if ranking.wants_everything else ranking.scores
+            islice(self._newest(), 4 * ranking.depth) if ranking.query.wants_everything else ranking.scores
         )
         self._fill(room, ordered, self._request.limit, is_whole=False)
         return self._laid_out(ordered, outgrown=self._request.limit is None)
 
     def _start_afresh(self) -> None:
         self._fact_cards = FactCards(
-            self._view, self._catalogue, self._request, self._visibility, self._turn_cards, self._is_shared
+            self._view,
+            self._catalogue,
+            self._request,
+            self._visibility,
+            self._candidates,
+            self._turn_cards,
+            self._is_shared,
         )
         self._places: dict[Place, FactCard] = {}
         self._turns: dict[MessageEntry, TurnCard] = {}
@@ -125,7 +133,7 @@ class Selection:
             return None
         turns: dict[object, MessageEntry] = {}
         left = 3 * room  # some of it may be left out
-        for turn in filter(ranking.allows, ranking.filtered()):
+        for turn in filter(self._candidates.allows, self._candidates.newest()):
             if (wording := self._wording(turn)) not in turns:
                 turns[wording] = turn
                 if (left := left - len(turn.text)) < 0:
@@ -136,7 +144,10 @@ class Selection:
         """The latest attempts and observations, the facts, and then the turns."""
         ranking = self.ranking
         turns = list(
-            islice(filter(ranking.allows, islice(ranking.filtered(), 20 * ranking.depth)), ranking.depth)
+            islice(
+                filter(self._candidates.allows, islice(self._candidates.newest(), 20 * ranking.depth)),
+                ranking.depth,
+            )
         )
         work = [turn for turn in turns if turn.kind != "message"][:8]
         return chain(work, islice(self._catalogue.index.newest(ranking.of_facts), 2 * ranking.depth), turns)
@@ -262,7 +273,12 @@ class Selection:
             return
         cards = {turn: card}
         question = self._visibility.question_for(turn)
-        if question and question not in self._turns and allowance.left > 1 and self.ranking.allows(question):
+        if (
+            question
+            and question not in self._turns
+            and allowance.left > 1
+            and self._candidates.allows(question)
+        ):
             asked = self._turn_cards.of(
                 question,
                 width if is_whole else _LEAST_PASSAGE,

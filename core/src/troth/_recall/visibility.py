@@ -41,12 +41,7 @@ class Visibility:
     ) -> None:
         self._view, self._catalogue, self._wanted = view, catalogue, wanted
         self._history = request.history
-        self._seen = {text.strip() for text in request.seen}
         self._known: dict[MessageEntry, Visible | None] = {}
-
-    def allows(self, turn: MessageEntry) -> bool:
-        """Whether some of it may be shown in answer to this request."""
-        return self._wanted.passes(turn) and turn.text.strip() not in self._seen and bool(self.of(turn))
 
     def of(self, turn: MessageEntry) -> Visible | None:
         """None if nothing of it may be shown, whatever is asked."""
@@ -89,11 +84,9 @@ class Visibility:
             else:
                 marks.append((span, f"said before {mention.label} changed"))
         if hidden or MASK in turn.text:
-            spans = sentences(turn.text)
-            erased = [span for span in spans if not turn.text[slice(*span)].strip(MASK + " ")]
-            hidden = _covering(spans, [*hidden, *erased])
-            left = (turn.text[slice(*span)] for span in {*spans}.difference(hidden))
-            if not any(key_terms(text.replace(MASK, "")) for text in left):
+            spans = sentences(turn.text.replace(MASK, "\n"))
+            hidden = _covering(spans, hidden)
+            if not any(key_terms(turn.text[slice(*span)]) for span in {*spans}.difference(hidden)):
                 return None
         if self._catalogue.length(turn) <= _SHORT_ANSWER and (question := self.question_for(turn)):
             asked = self._visible_question(question)
@@ -162,7 +155,7 @@ def retired_mentions(view: View, catalogue: Catalogue, turn: MessageEntry) -> It
         yield (0, len(turn.text)), mention
     asked = next((one for one in reversed(view.state.turns_before(turn, 4)) if one.role == "user"), None)
     context = [tag, *(key_terms(turn.speaker or "") if turn.guest else ())]
-    for start, end in sentences(turn.text):
+    for start, end in sentences(turn.text.replace(MASK, "\n")):
         sentence = turn.text[start : min(end, start + _LONGEST_SENTENCE)]
         mention = retired.mention_in(sentence, said(turn), context)
         if mention is None and turn.role != "user" and (echo := retired.mention_in(sentence, LONG_AGO)):

@@ -1,0 +1,108 @@
+"""The turns that one request may be shown, and those of them that share words with its query."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+
+from troth._model import requests
+from troth._model.entries import MessageEntry
+from troth._model.names import OWNER, name_key
+from troth._model.times import SECOND
+from troth._recall.catalogue import Catalogue, Key, Place
+from troth._recall.queries import TURN
+from troth._recall.visibility import Visibility
+from troth._state.filters import TurnFilter
+from troth._state.view import View
+from troth._text.terms import key_terms
+
+_MOST_SCORED = 20_000
+_MOST_COPIES = 50
+_CONTEXT_TURNS = 4
+_SAME_SITTING = 6 * 3600 * SECOND
+
+
+class Candidates:
+    def __init__(
+        self,
+        view: View,
+        catalogue: Catalogue,
+        request: requests.Recall,
+        wanted: TurnFilter,
+        visibility: Visibility,
+    ) -> None:
+        self._view, self._turns, self._index = view, catalogue.turns, catalogue.index
+        self._request, self._visibility, self.wanted = request, visibility, wanted
+        self._seen = {text.strip() for text in request.seen}
+        self._subject = name_key(request.subject or OWNER)
+        self._subject_terms = [] if self._subject == OWNER else key_terms(request.subject or "")
+
+    def allows(self, turn: MessageEntry) -> bool:
+        if not self.wanted.passes(turn) or turn.text.strip() in self._seen or not self._visibility.of(turn):
+            return False
+        is_theirs = self._subject in (OWNER, name_key(turn.speaker or ""))
+        return is_theirs or {*self._index.terms(turn)}.issuperset(self._subject_terms)
+
+    def newest(self) -> Iterator[MessageEntry]:
+        """Those that pass the request's filters."""
+        thread = self.wanted.thread
+        turns = self._turns.newest() if thread is None else reversed(self._view.state.threads.get(thread, ()))
+        return (turn for turn in turns if self.wanted.passes(turn) and turn in self._index)
+
+    def search(self, weights: Mapping[str, float], depth: int) -> dict[MessageEntry, float]:
+        index = self._index
+        if self.wanted.is_set or self._subject_terms:
+            turns = (turn for turn in self.newest() if not weights.keys().isdisjoint(index.terms(turn)))
+            return self._allowed(index.scores(islice(turns, _MOST_SCORED), weights), weights, depth)
+        for deeper in (depth, 5 * depth):  # the best may all be hidden
+            hits = index.search(weights, deeper, [TURN])
+            found = self._allowed(
+                {self.latest_copy(key) or key: score for key, score in hits.items()}, weights, depth
+            )
+            if len(hits) < deeper or 2 * len(found) >= depth:
+                break
+        return found
+
+    def latest_copy(self, key: Key) -> MessageEntry | None:
+        """A repeated turn is searched for once, and shown as it was last said."""
+        copies = self._turns.copies(key) if isinstance(key, MessageEntry) else ()
+        return next(filter(self.allows, islice(copies, _MOST_COPIES)), None)
+
+    def terms(self, key: Key) -> Iterable[str]:
+        """Of what may be shown of it."""
+        if isinstance(key, Place) or not self.is_cut(key):
+            return self._index.terms(key)
+        return key_terms(self._visibility.text_of(key))
+
+    def is_cut(self, turn: MessageEntry) -> bool:
+        visible = self._visibility.of(turn)
+        return bool(visible and visible.hidden)
+
+    def before_the_query(self) -> list[str]:
+        """What it follows, newest first: from the request, or else from the conversation under way."""
+        query, seen, latest = self._request.query.strip(), self._request.seen, self._turns.latest
+        texts = [text for text in seen if text.strip() != query]
+        if self.wanted.thread is not None:
+            latest = next(self.newest(), None)
+        elif latest and self._view.now - latest.said_at > _SAME_SITTING:
+            latest = None
+        # A caller that lists only the query may have stored it, and then its thread has the rest.
+        if latest and not texts and (latest.text.strip() == query or not seen):
+            turns = [*self._view.state.turns_before(latest, _CONTEXT_TURNS), latest]
+            texts = [self._visibility.text_of(turn) for turn in turns if turn.text.strip() != query]
+        return texts[::-1][:_CONTEXT_TURNS] if query else []
+
+    def _allowed(
+        self, hits: Mapping[Key, float], weights: Mapping[str, float], depth: int
+    ) -> dict[MessageEntry, float]:
+        """A match in a sentence that is left out doesn't count."""
+
+        def weigh(terms: Iterable[str]) -> float:
+            return math.fsum(map(weights.__getitem__, weights.keys() & terms))
+
+        found: dict[MessageEntry, float] = {}
+        for turn in sorted(hits, key=hits.__getitem__, reverse=True):
+            if len(found) < depth and isinstance(turn, MessageEntry) and self.allows(turn):
+                share = weigh(self.terms(turn)) / weigh(self._index.terms(turn)) if self.is_cut(turn) else 1
+                if share:
+                    found[turn] = hits[turn] * share
+        return found

@@ -1,0 +1,44 @@
+"""Whether a match bears on a query, or only happens to share a word with it."""
+
+import math
+from collections.abc import Set
+from heapq import nlargest
+
+from troth._model.entries import MessageEntry
+from troth._model.names import OWNER
+from troth._recall.catalogue import Key
+from troth._recall.index import Index
+from troth._recall.queries import Query, slot_tag, subject_tag
+from troth._text.terms import terms
+
+_ONE_WORD, _SEVERAL_WORDS = 0.45, 0.3
+"""The share of the query's weight that a match must have."""
+_WORDS_WEIGHED = 5
+"""A chatty message says much besides what it asks, so only its rarest words make up its weight."""
+
+
+class Relevance:
+    def __init__(self, query: Query, index: Index[Key]) -> None:
+        self._query = query
+        # A word that is stored nowhere counts as the rarest.
+        self._rarities = {word: index.rarity(max(word, key=index.count)) for word in query.asked}
+        self._weight = math.fsum(nlargest(_WORDS_WEIGHED, self._rarities.values()))
+        self._names_a_stranger = not all(map(index.count, query.anchors))
+
+    def holds_for(self, key: Key, its_terms: Set[str]) -> bool:
+        query = self._query
+        whose = key.speaker if isinstance(key, MessageEntry) else key.record.subject
+        matched = [word for word in query.asked if not its_terms.isdisjoint(word)]
+        if not matched:
+            return whose in query.speakers and not (query.asked or query.days)
+        if not query.anchors.isdisjoint(its_terms):
+            return True
+        if isinstance(key, MessageEntry):
+            if whose in query.speakers:
+                return True
+        elif whose in query.speakers or (query.is_personal and subject_tag(OWNER) in its_terms):
+            slot = {*terms(key.record.predicate), slot_tag(key.record.predicate)}
+            if any(not slot.isdisjoint(word) for word in matched):
+                return True
+        share = math.fsum(map(self._rarities.__getitem__, matched)) / self._weight
+        return share >= _SEVERAL_WORDS if matched[1:] else share >= _ONE_WORD and not self._names_a_stranger
