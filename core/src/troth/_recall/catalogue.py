@@ -84,6 +84,16 @@ class Catalogue:
         """How many key terms it has."""
         return len(self.index.terms(turn)) - 1 if turn in self.index else 0
 
+    def doubted_by(self, view: View, turn: MessageEntry) -> Iterator[Place]:
+        """The places whose values a turn may have changed."""
+        state = view.state
+        for note in state.notes.get(turn.position, ()):
+            for claim in filter(None, map(state.claim_at, note.about)):
+                place = Place(state.record_of(claim), item_of(claim))
+                runs = view.holding(place.record, [place.item])
+                if any(note in view.doubts(place.record, run.support) for run in runs):
+                    yield place
+
     def past(self, view: View) -> Index[SlotRecord]:
         """The slots that have retired values. Few recalls ask, so it's kept up only when one does."""
         for record in self._past_to_index:

@@ -35,6 +35,8 @@ class Secrets:
     def learn(self, view: View, entry: MessageEntry | ClaimEntry) -> None:
         if isinstance(entry, ClaimEntry):
             said = [value_text(entry.value)] if _is_secret_claim(entry) else []
+            if said and isinstance(turn := view.state.entries.get(entry.message or 0), MessageEntry):
+                self._found.setdefault(turn.position, []).extend(occurrences(said[0], turn.text))
         else:
             before = view.state.turns_before(entry, 1) if len(entry.text) < 200 else []
             ranges = find_secrets(entry.text, question_in(before[0].text) if before else "")

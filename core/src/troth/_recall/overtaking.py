@@ -22,8 +22,8 @@ from troth._text.sentences import sentences
 from troth._text.terms import key_terms, names
 
 _CHANGE = re.compile(
-    r"\b(?:now|nowadays|these days|any ?more|no longer|instead|actually|(?:moved|shifted|pushed|postponed) (?:\w+ )?to"
-    r"|moved|switched|changed|upgraded|downgraded|rescheduled|cancell?ed|replaced)\b",
+    r"\b(?:now|nowadays|these days|any ?more|no longer|instead|actually|moved|switched|changed|replaced"
+    r"|upgraded|downgraded|rescheduled|cancell?ed|(?:shifted|pushed|postponed) (?:\w+ )?to)\b",
     re.IGNORECASE,
 )
 _NEWS = re.compile(r"\b(?:just|new|recent(?:ly)?|finally|already|so far|currently|latest)\b", re.IGNORECASE)
@@ -133,7 +133,7 @@ class Overtaking:
                     yield key
 
     def _overtakes(self, new: Statement, old: Statement, kept: float, fit: float) -> bool:
-        """Both have a `fit` share of the query's weight, which is a `kept` share of what the older one has."""
+        """Both have a `fit` share of the query's weight: a `kept` share of what the older one has."""
         shared, gone, come = new.topic & old.topic, old.topic - new.topic, new.topic - old.topic
         has_other_name = bool(old.names & gone and new.names & come)
         if (

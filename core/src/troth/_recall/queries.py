@@ -17,17 +17,18 @@ from troth._text.words import fold, tokens, words
 FACT, TURN, REPEAT = "#fact", "#turn", "#repeat"
 
 _COURTESIES = frozenset(
-    terms(
-        "alright anyway awesome bye cool excellent fine good great hello hey hi hmm nice ok okay perfect sorry sure thank yeah yep"
-    )
+    terms("""
+        alright anyway awesome bye cool excellent fine good great hello hey hi hmm nice ok okay perfect
+        sorry sure thank yeah yep
+    """)
 )
 CHAT_TERMS = _COURTESIES | frozenset(
     terms("""
         advice agree ahead another answer anything ask based best better chat continue conversation course
-        currently detail discuss earlier else everything explain get give go happen help idea kind know last let
-        lot make maybe mean memory mention need next note one option previous recall recommend record remember
-        remind right say see something sort sound suggest talk tell thing think time try type understood want
-        way well wonder
+        currently detail discuss earlier else everything explain get give go happen help idea kind know
+        last let lot make maybe mean memory mention need next note one option previous recall recommend
+        record remember remind right say see something sort sound suggest talk tell thing think time try
+        type understood want way well wonder
     """)
 )
 """The words of talking about anything. They count for little beside a word that names a subject."""

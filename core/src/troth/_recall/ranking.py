@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from troth._model import requests
 from troth._model.entries import MessageEntry
@@ -13,8 +13,9 @@ from troth._recall.catalogue import Catalogue, Key, Place, holding_at
 from troth._recall.conversations import Conversation, conversation_of, day_of, said, voice_of
 from troth._recall.queries import FACT, Query, parse_query, slot_tag, subject_tag
 from troth._recall.relevance import Relevance
-from troth._rules.succession import item_of
 from troth._state.view import View
+
+K = TypeVar("K")
 
 _TOKENS_A_LINE = 14  # of a short one
 _LEAST_DEPTH = 40
@@ -25,7 +26,7 @@ _SIMILAR = 0.35
 _WEAK, _STRONG = 0.2, 0.35
 """The share of the best match that a turn needs if it bears on the query by itself, and if it doesn't."""
 _FLOOR = 0.3
-"""The share of the best score that anything shown must reach."""
+"""The share of the best score of its kind that a fact or a turn must reach."""
 
 # The shares of a match's score that go to the turns around it, by how much later they came.
 _NEIGHBOURS = {-2: 0.15, -1: 0.25, 1: 0.4, 2: 0.25}
@@ -82,9 +83,8 @@ class Ranking:
         relevant.update(self._add_days(matches))
 
         strictness = 1 if self._request.limit is None else 0.3  # a limit says itself how many are wanted
-        scores: dict[Key, float] = {
-            key: matches[key] for key in matches if isinstance(key, Place) and key in relevant
-        }
+        facts = {key: matches[key] for key in matches if isinstance(key, Place) and key in relevant}
+        scores: dict[Key, float] = dict(_scaled(facts, max(facts.values(), default=0), _FLOOR * strictness))
         if any(isinstance(key, MessageEntry) for key in relevant):
             turns = {key: score for key, score in matches.items() if isinstance(key, MessageEntry)}
             best = max(turns.values())
@@ -92,20 +92,8 @@ class Ranking:
             spread = self._with_neighbours(
                 {turn: score for turn, score in turns.items() if score >= least[turn in relevant]}
             )
-            scale = best / max(spread.values(), default=1)
-            scores.update({turn: score * scale for turn, score in spread.items()})
-        floor = _FLOOR * strictness * max(scores.values(), default=0)
-        # A fact is one short line, so one that bears on the query is worth it beside any turn.
-        least_fact = (
-            _FLOOR * strictness * max((scores[key] for key in scores if isinstance(key, Place)), default=0)
-        )
-        scores = {
-            key: score
-            for key, score in scores.items()
-            if score >= (least_fact if isinstance(key, Place) else floor)
-        }
+            scores.update(_scaled(spread, best, _FLOOR * strictness))
         if self._request.subject is None:
-            self._follow_doubts(scores)
             self._follow_links(scores)
         self.scores = dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
@@ -205,19 +193,6 @@ class Ranking:
             return _REPLY if self.query.is_about_a_reply else _UNASKED_REPLY
         return _SPEAKER if turn.speaker in self.query.speakers else 1
 
-    def _follow_doubts(self, scores: dict[Key, float]) -> None:
-        """A turn that may change a fact brings that fact along."""
-        state = self._view.state
-        for turn in (
-            [key for key in scores if isinstance(key, MessageEntry) and key in self.matches]
-            if state.doubts
-            else ()
-        ):
-            for note in state.notes.get(turn.position, ()):
-                for claim in filter(None, map(state.claim_at, note.about)):
-                    if (place := Place(state.record_of(claim), item_of(claim))) in self._index:
-                        scores[place] = max(scores.get(place, 0), scores[turn] * 0.9)
-
     def _follow_links(self, scores: dict[Key, float]) -> None:
         """A value that is itself a subject lifts that subject's facts halfway to the link's own score."""
         reached = list(scores)
@@ -239,3 +214,9 @@ class Ranking:
             if is_name and self._index.count(tag := subject_tag(claim.value)):
                 yield from self._index.search(self.weights, _FACTS_A_LINK, [tag])
                 yield from islice(self._index.newest([tag]), _FACTS_A_LINK)
+
+
+def _scaled(scores: Mapping[K, float], best: float, floor: float) -> Iterator[tuple[K, float]]:
+    """Those that reach a share of the highest, which becomes `best`."""
+    highest = max(scores.values(), default=0)
+    return ((key, score * best / highest) for key, score in scores.items() if score >= floor * highest)

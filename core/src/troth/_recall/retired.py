@@ -225,11 +225,11 @@ def _is_another_word(name: _Name, sentence: str) -> bool:
 
 
 def _is_beside(name: _Name, sentence: str, ending: Ending) -> bool:
-    """Whether a cue is the nearest word on either side: "the free plan", "live in leeds"."""
+    """Whether a cue stands next to it: "the free plan", "live in leeds"."""
     written = _written(name, sentence)
     assert written is not None
-    before, after = key_terms(sentence[: written.start()]), key_terms(sentence[written.end() :])
-    return not ending.cues.isdisjoint([*before[-1:], *after[:1]])
+    before, after = terms(sentence[: written.start()]), terms(sentence[written.end() :])
+    return not ending.cues.isdisjoint([*before[-2:], *after[:1]])
 
 
 def _is_own(sentence: str) -> bool:

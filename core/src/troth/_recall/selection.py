@@ -251,7 +251,9 @@ class Selection:
         return card.size
 
     def _choose_turn(self, turn: MessageEntry, allowance: Allowance, room: int, is_whole: bool) -> None:
-        """After the last word on its matter, and with the question that it answers."""
+        """It follows the facts that it may change and the last word on its matter. Its question comes too."""
+        for place in self._catalogue.doubted_by(self._view, turn) if self._request.subject is None else ():
+            self._choose_place(place, allowance)
         latest: Key = turn
         while isinstance(latest, MessageEntry) and (later := self._overtaking.overtaker(latest)):
             latest = later

@@ -37,7 +37,7 @@ _WORDS = (
 # With these it has to look like a code.
 _CODES = (
     r"pin|passcode|cvv2?|cvc|otp|ssn|iban|(?:tax|national) id"
-    r"|(?:security|verification|recovery|backup|2fa|access|unlock) code"
+    r"|(?:security|verification|recovery|backup|2fa|access|alarm|unlock) code"
     r"|(?:card|passport|identity|routing|bank account) (?:number|no\b\.?)"
 )
 # These are also said beside ordinary numbers, as in "max token 4096", so the code has to be a long one.

@@ -58,7 +58,7 @@ def test_a_failed_reading_keeps_the_message_and_the_same_key_reads_it_again(prov
         assert [note.text for note in memory.recall("Porto").notes] == [MOVE]
         receipt = memory.remember(MOVE, idempotency_key="turn-1")
         assert memory.get("user", "city").value == "Porto"
-        assert memory.recall("Porto").notes == []
+        assert memory.messages()[0].read
         assert memory.remember(MOVE, idempotency_key="turn-1") == receipt
     assert len(provider.requests) == 2
 

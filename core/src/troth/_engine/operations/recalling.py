@@ -34,8 +34,8 @@ R = TypeVar("R")
 _CARD_BYTES = 2_500
 _FELL_BACK = "the embedder failed, so recall fell back to ranking by words"
 _HINT = (
-    "A memory has outgrown its recall budget, so what is shown is now chosen by the words that it shares with "
-    'the query. To find paraphrases too, pip install "troth[semantic]" and set embedder="local".'
+    "A memory has outgrown its recall budget, so recall now goes by the words that things share with the "
+    'query. To find paraphrases too, pip install "troth[semantic]" and set embedder="local".'
 )
 
 _logger = logging.getLogger("troth")
@@ -94,7 +94,7 @@ def _shared(call: Call, request: requests.Recall, search: "_Search", room: int) 
 
 
 class _Search:
-    """One query, in any number of spaces. Writes never embed: a recall embeds what is new, with no lock held."""
+    """One query in several spaces. Writes never embed, so this embeds what is new, with no lock held."""
 
     def __init__(self, call: Call, request: requests.Recall) -> None:
         self._embedder = call.engine.embedder if request.query.strip() else None
