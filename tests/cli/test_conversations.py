@@ -127,3 +127,21 @@ def test_the_policy_sets_retention_and_secrets(troth):
     troth.ok("remember", "My password is hunter2-x9.")
     (kept,) = texts(troth)
     assert "password" in kept and "hunter2" not in kept
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--thread lake", ["heron"]),
+        ("--since 2026-04", ["otter"]),
+        ("--until 2026-04", ["heron"]),
+        ("--metadata floor=2", ["otter"]),
+        ("--shared warden", ["heron", "otter", "beaver"]),
+    ],
+)
+def test_recall_chooses_among_turns(troth, options, expected):
+    troth.ok("remember", "Was that a heron by the water?", "--thread", "lake", "--said-at", "2026-03")
+    troth.ok("remember", "Was that an otter in the water?", "--metadata", "floor=2", "--said-at", "2026-05")
+    troth.ok("remember", "Was that a beaver under the water?", "--user", "warden")
+    block = troth.ok("recall", "water", *options.split())
+    assert [animal for animal in ("heron", "otter", "beaver") if animal in block] == expected

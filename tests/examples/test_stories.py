@@ -18,7 +18,11 @@ def demo(file):
 def test_the_demo_shows_what_is_current_and_a_block_for_each_question(tmp_path):
     _, current, replaced, _, *blocks, ledger = run("demo.py", tmp_path).split("\n\n")
     assert "Lisbon" in current and "Berlin" in replaced and "verifies" in ledger
-    assert "Lisbon" in blocks[0] and all("penicillin" in block for block in blocks)
+    answers = ["Lisbon", "juice of a lemon", "ring the bank", "Puffins", "wifi", "metric units"]
+    for answer, block in zip(answers, blocks, strict=True):
+        assert answer in block and "penicillin" in block and "metric units" in block
+        assert "I live in Berlin" not in block and "Tram28" not in block
+    assert "lentil" not in blocks[-1]
 
 
 TURNS = [

@@ -67,3 +67,16 @@ test("the policy has retention and secrets", async () => {
   const policy: Policy = (await someone().rules()).policy;
   expect(policy).toMatchObject({ keep_messages: null, secrets: "mask" });
 });
+
+test("recall filters turns, and reads a shared memory only where the key may", async () => {
+  const [memory, handbook] = [await twoThreads(), someone()];
+  await handbook.remember("Is the market shut in August?");
+  const { notes } = await memory.recall("market", { thread: "home", until: "2026-04" });
+  expect(notes).toContainEqual(expect.objectContaining({ role: "assistant", thread: "home" }));
+  expect((await memory.recall("market", { thread: "job" })).text).not.toContain("market");
+  const shared = [handbook.userId];
+  expect((await memory.recall("market", { shared })).text).toContain("August");
+  const { secret } = await memory.createKey(crypto.randomUUID(), "reader", { users: [memory.userId] });
+  const limited = new Memory(SERVER, { apiKey: secret as string, userId: memory.userId });
+  await expect(limited.recall("market", { shared })).rejects.toThrow(Denied);
+});
