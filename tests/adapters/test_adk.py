@@ -121,7 +121,11 @@ def test_who_is_given_the_session(memory, agent, scripted_model):
     say(runner(agent(tools=tools(memory, who=who)), TrothPlugin(), service=service), BERLIN)
     assert values(memory.for_user("customer:alice", "app")) == ["Berlin"]
     assert "Berlin" in scripted_model.requests[-1].texts("tool")[0]
-    assert len(search(service)) == 1
+    assert sorted(each.content.role for each in search(service)) == [
+        "model",
+        "user",
+        "user",
+    ]  # reply, fact, turn
 
 
 @pytest.mark.parametrize("include_plugins", [True, False])
@@ -238,7 +242,7 @@ def test_search_needs_no_spaces_between_words(service):
 def test_a_deleted_entry_stays_deleted_when_its_session_is_added_again(alice, service, text, word):
     session = session_of(said(text), said("I take metformin."))
     asyncio.run(service.add_session_to_memory(session))
-    [entry] = [each for each in search(service, word) if word in each.content.parts[0].text]
+    entry, *_ = [each for each in search(service, word) if word in each.content.parts[0].text]
     for memory_id in (entry.id, entry.id, "unknown", None):
         asyncio.run(service.delete_memory(**ALICE, memory_id=memory_id))
     asyncio.run(service.add_session_to_memory(session))

@@ -196,7 +196,7 @@ def test_the_stock_tools_search_and_save_as_the_model(alice, agent, scripted_mod
     )
     crew(agent(), BERLIN, memory=TrothMemory(alice)).kickoff()
     found, saved, held = scripted_model.requests[-1].texts("tool")
-    assert found.count("Berlin") == 1
+    assert found.count('city = "Berlin"') == 1
     assert "Saved to memory" in saved
     assert "not applied" in held
     origins = {fact.value: fact.origin for fact in alice.facts()}
@@ -242,7 +242,7 @@ def test_a_crews_cache_serves_no_old_recall_or_verdict(alice, agent, scripted_mo
 def test_paths_keep_memories_apart_inside_a_bound_scope(memory):
     native = TrothMemory(memory.for_user("team", "support"))
     native.scope("/u").subscope("alice").remember(BERLIN)
-    assert len(native.recall(WHERE, scope="u/alice/")) == 1
+    assert len(native.recall(WHERE, scope="u/alice/")) == 2  # the fact and its turn
     assert native.scope("/u/bob").recall(WHERE) == native.recall(WHERE) == []
     assert values(memory.for_user("team", "support/u/alice")) == ["Berlin"]
 
@@ -258,8 +258,8 @@ def test_a_read_only_memory_or_slice_recalls_and_stores_nothing(alice, agent, sc
 def test_records_can_be_listed_and_forgotten(alice):
     native = TrothMemory(alice)
     native.remember_many([BERLIN, LISBON, "I take metformin."])
-    assert (native.tree(), native.list_scopes(), native.list_categories()) == ("/ (2 records)", [], {})
-    [city] = [record for record in native.list_records() if "Lisbon" in record.content]
+    assert (native.tree(), native.list_scopes(), native.list_categories()) == ("/ (4 records)", [], {})
+    [city] = [record for record in native.list_records() if 'city = "Lisbon"' in record.content]
     assert native.forget(record_ids=[city.id, "unknown"]) == 1
     assert [fact.value for fact in alice.facts()] == ["metformin"]
     native.close()

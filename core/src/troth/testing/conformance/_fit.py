@@ -3,11 +3,12 @@
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from troth.kit import Bridge, toolset
 from troth.testing._driver import Driver, Setup, Turn
+from troth.testing._scripted import ModelRequest, ToolCall
 from troth.testing.conformance._cell import ALICE, Cell, row
 from troth.testing.conformance._memory import BERLIN, LISBON, WHERE
 
@@ -31,7 +32,12 @@ class Fit:
     def test_the_tools_give_the_same_results(self, cell: Cell) -> None:
         agent, tools = cell.agent(tools=True), {tool.name: tool for tool in toolset()}
         plan = {"subject": "Acme", "predicate": "plan"}
-        alice = Bridge(cell.alice).user()
+        alice, expected = Bridge(cell.alice).user(), []
+
+        def run_it_too(name: str, arguments: dict[str, str], request: ModelRequest) -> str:
+            expected.append(tools[name].run(alice, arguments))
+            return "OK."
+
         assert '"Pro"' in agent.call("remember", text="Acme pays for Pro.", **plan, value="Pro")
         assert cell.alice.get("Acme", "plan").value == "Pro"
         for name, arguments in {
@@ -39,7 +45,10 @@ class Fit:
             "history": plan,
             "check_before_act": plan,
         }.items():
-            assert agent.call(name, **arguments) == tools[name].run(alice, arguments)
+            # Taken before the turn ends, since its reply is then stored too.
+            cell.model.script(ToolCall(name, arguments), partial(run_it_too, name, arguments))
+            given = agent.send(Turn(["Please go ahead."], ALICE))[-1].texts("tool")[-1]
+            assert agent.driver.unwrap(given) == expected.pop()
         assert "retracted" in agent.call("forget", **plan, value=None)
         assert cell.holds() == []
 
