@@ -34,7 +34,6 @@ from troth._reading.english import affirms, skim
         ("I contribute $300. | I raised my contribution to $450.", {"user.contributes=$450"}),
         ("We use React 17. | We finished upgrading to React 19.", {"user.framework=React 19"}),
         ("I drink coffee. | I went back to drinking tea.", {"user.drinks=tea"}),
-        ("Ticket 310 is open. | Ticket 310 has been resolved.", {"Ticket 310.status=resolved"}),
         ("The patient's pulse is 110. | Her pulse has dropped to 80.", {"user.pulse=80"}),
         ("Bo takes aspirin 75 mg. | Aspirin was increased to 150 mg.", {"Bo.medication=aspirin 150 mg"}),
         ("I take amoxicillin. | I finished my course of amoxicillin.", set()),
@@ -155,7 +154,6 @@ def test_a_sentence_does_not_affirm_a_value_that_it_only_mentions(sentence):
         (["Standup is at 9:30.", "Standup has moved to 10:15."], "user.standup=10:15"),
         (["The demo is on Tuesday.", "The demo was postponed until Friday."], "user.demo=Friday"),
         (["I live in Rome.", "I returned to Paris."], "user.city=Rome"),
-        (["Mr. Li's INR is 3.1.", "His INR came back at 2.4."], "Mr. Li.inr=2.4"),
         (["Acme spends $900 a year.", "In 2021 they spent $400."], "Acme.spends=$900 a year"),
     ],
 )

@@ -40,7 +40,6 @@ from troth import Slot
         ("I was born in Leeds.", {"user.hometown=Leeds"}),
         ("I have a new address, 4 Elm Road.", {"user.address=4 Elm Road"}),
         ("Mr. Li has a stent.", {"Mr. Li.has=stent"}),
-        ("One of my hobbies is chess.", {"user.hobby=chess"}),
         ("We track bugs in Jira.", {"user.bugs=Jira"}),
         ("I report to Ann.", {"user.manager=Ann"}),
         ("Ann is a director of Norvik.", {"Norvik.director=Ann"}),

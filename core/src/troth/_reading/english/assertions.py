@@ -24,17 +24,13 @@ def of_holding(statement: Statement, value: Value, cues: Set[Cue], context: Cont
     is_change = Cue.ALSO not in cues and (statement.is_new or Cue.NOW in cues or bool(cues & _SUBSTITUTING))
     found = place(statement, value, context)
     held = context.holding(found.subject, found.relation) if found else []
-    if (
-        not held
-        and (is_change or (Cue.APOLOGY in cues and value.is_solid))
-        and (meant := _meant(statement, value, found, cues, context))
-    ):
+    is_repair = Cue.APOLOGY in cues and value.is_solid
+    if not held and (is_change or is_repair) and (meant := _meant(statement, value, found, context)):
         return substitute(meant, found.value if found else value, context)
     if found is None:
         return None
     if found.relation.predicate == IS_A and is_change:
-        jobs = context.holding(found.subject, context.lexicon.relation("occupation"))
-        return Effect([put(*found[:3])], list(jobs))
+        return Effect([put(*found[:3])], list(context.stored(found.subject, "occupation")))
     if found.relation.many or any(fact.known.many for fact in held):
         return _join(statement, found, is_change, cues, context)
     return _set(statement, found, is_change, cues, context)
@@ -46,9 +42,7 @@ def of_quantity(statement: Statement, value: Value, context: Context) -> Effect 
     says_so = bool(content(statement.topic) & QUANTITIES)
     if value.item or not (says_so or value.shape == "dose"):
         return None
-    facts = (
-        by_value(name, statement, context) if name else pointed_at(statement, value, context, is_repair=False)
-    )
+    facts = by_value(name, statement, context) if name else pointed_at(statement, value, context)
     if len(facts) == 1:
         return substitute(facts[0], value, context)
     drug = value_of([*name, *value.tokens], context.lexicon) if name and value.shape == "dose" else None
@@ -58,16 +52,12 @@ def of_quantity(statement: Statement, value: Value, context: Context) -> Effect 
     return Effect([put(found.subject, found.relation, drug)]) if found else None
 
 
-def _meant(
-    statement: Statement, value: Value, found: Place | None, cues: Set[Cue], context: Context
-) -> Fact | None:
+def _meant(statement: Statement, value: Value, found: Place | None, context: Context) -> Fact | None:
     """The fact that a change replaces, though it was stored under other words."""
     if named := statement.topic or statement.purpose:
         facts = by_topic(named, statement, context)
-    elif found and found.relation.personal and not cues & {Cue.CORRECTION, Cue.BACK}:
-        return None
     else:
-        facts = by_likeness(statement, value, context)
+        facts = [] if found and found.relation.personal else by_likeness(statement, value, context)
     facts = [fact for fact in facts if alike(value.shape, fact.shape)]
     return facts[0] if len(facts) == 1 and not value.is_description else None
 
@@ -115,7 +105,7 @@ def _join(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], c
             effect.edits += [end(fact) for fact in opposites if is_same(item.tokens, fact, context)]
         if same or Cue.ALSO in cues or statement.is_one_of:
             continue
-        rivals = _rivals(statement, found._replace(value=item), is_change, cues, context)
+        rivals = _rivals(statement, item, held, is_change, cues)
         if len(rivals) == len(items) == 1 and (
             cues & _SUBSTITUTING or (is_change and _is_swap(statement, found))
         ):
@@ -126,22 +116,17 @@ def _join(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], c
 
 
 def _rivals(
-    statement: Statement, found: Place, is_change: bool, cues: Set[Cue], context: Context
+    statement: Statement, value: Value, held: list[Fact], is_change: bool, cues: Set[Cue]
 ) -> list[Fact]:
     """The entries that a new one may be meant to take the place of."""
-    held = context.holding(found.subject, found.relation)
-    if not (found.relation.invented or cues & _SUBSTITUTING):
-        return [fact for fact in context.last if fact in held] if is_change or Cue.APOLOGY in cues else []
-    earlier = [fact for fact in held if fact.known.id and alike(found.value.shape, fact.shape)]
-    if cues & _SUBSTITUTING:
-        return [fact for fact in (*context.said, *context.last) if fact in held] or earlier
-    return [fact for fact in earlier if is_change or _may_exclude(statement, found.value, fact)]
-
-
-def _may_exclude(statement: Statement, value: Value, fact: Fact) -> bool:
-    """One may eat many things, but seldom listens on two ports, or prefers dark mode and light mode."""
-    is_transitive = fact.name == {statement.verb} or statement.verb == "have"
-    return not is_transitive or not value.item or bool(content(value.item) & content(fact.item))
+    earlier = [fact for fact in held if fact.known.id and alike(value.shape, fact.shape)]
+    if cues & _SUBSTITUTING or (is_change and held and not held[0].relation.invented):
+        return [fact for fact in held if fact.is_fresh] or (earlier if cues & _SUBSTITUTING else [])
+    # One may eat many things, but seldom listens on two ports, or prefers dark mode and light mode.
+    is_exclusive = is_change or not value.item or " " in statement.verb
+    return [
+        f for f in earlier if f.relation.invented and (is_exclusive or content(value.item) & content(f.item))
+    ]
 
 
 def _is_swap(statement: Statement, found: Place) -> bool:
@@ -149,5 +134,4 @@ def _is_swap(statement: Statement, found: Place) -> bool:
     if found.relation.personal or content(statement.topic) & PEOPLE:
         return False
     is_tool = statement.act == "state" and statement.verb in ("use", "on")
-    is_the_one = statement.verb == "be" and statement.lead == "the"  # "Bo is the admin now"
-    return found.relation.invented or is_tool or is_the_one or statement.is_new
+    return found.relation.invented or is_tool or statement.is_new or statement.lead == "the"

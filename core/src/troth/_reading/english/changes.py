@@ -3,14 +3,12 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from troth._model.names import OWNER
-
 from .context import Context, Fact
 from .cues import REPAIRS, Cue
 from .effects import Edit, Effect, end, put, substitute, unsure_of
 from .lexicon import HOLDING
 from .matching import by_likeness, by_topic, by_value, by_words, is_anaphor, is_same, pointed_at
-from .slot_assignment import Place, place
+from .slot_assignment import Place, place, uses
 from .statements import Statement
 from .tokens import Phrase, content, text_of, words_of
 from .values import Value, alike, is_name, is_number, value_of
@@ -41,20 +39,18 @@ def of_change(statement: Statement, value: Value, cues: Set[Cue], context: Conte
         facts = []  # the entry that it names isn't stored, and the others stay
     if target := _one_of(facts, statement, value, context):
         return substitute(target, found.value if found else value, context)
-    if (
-        found
-        and (not facts or facts == context.holding(found.subject, found.relation))
-        and (value.item or not found.relation.many)
-    ):
+    is_its_slot = found is not None and (not facts or facts == context.holding(found.subject, found.relation))
+    if found and is_its_slot and (value.item or not found.relation.many):
         return Effect([put(*found[:3])], facts, says_more=bool(statement.old))
+    if statement.old and not statement.topic and statement.verb == "switch" and is_name(value.tokens):
+        return Effect([put(*uses(statement, value, context)[:3])], says_more=True)
     return unsure_of(facts) if facts else _moved_somewhere(statement, value, context)
 
 
 def _is_stored(name: Phrase, statement: Statement, context: Context) -> bool:
     """As a value, or in a predicate: "Postgres" in "Postgres version"."""
-    return bool(by_value(name, statement, context)) or any(
-        content(name) <= f.name for f in context.near(name)
-    )
+    is_a_predicate = any(content(name) <= fact.name for fact in context.near(name))
+    return is_a_predicate or bool(by_value(name, statement, context))
 
 
 def _corrects(statement: Statement, value: Value, cues: Set[Cue]) -> bool:
@@ -70,23 +66,12 @@ def _by_name(
 ) -> tuple[Place | None, list[Fact]]:
     held = context.holding(found.subject, found.relation) if found else []
     sets = statement.verb in SETTING
-    if not held and value.is_quantity and value.item:  # "the order grew to 220 seats"
-        counted = context.lexicon.named(value.item)
-        held = context.holding(statement.subject, counted) if counted and statement.subject else []
-    facts = [
-        fact
-        for fact in held
-        or by_topic(statement.topic, statement, context)
-        or by_value(statement.topic, statement, context)
-        if alike(value.shape, fact.shape) or fact.relation in value.kinds or (held and sets)
-    ]
+    topic = statement.topic
+    facts = held or by_topic(topic, statement, context) or by_value(topic, statement, context)
+    facts = [f for f in facts if alike(value.shape, f.shape) or f.relation in value.kinds or (held and sets)]
     # "I moved the desk to the window" gives no attribute a value.
-    is_motion = (
-        found
-        and not sets
-        and (found.relation.personal or (found.relation.invented and not value.is_quantity))
-    )
-    return None if not facts and (held or is_motion) else found, facts
+    is_motion = found and (found.relation.personal or (found.relation.invented and not value.is_quantity))
+    return None if not facts and (held or (is_motion and not sets)) else found, facts
 
 
 def _by_context(
@@ -102,25 +87,20 @@ def _by_context(
         return found, pointed_at(statement, value, context, is_repair=Cue.CORRECTION in cues)
     is_regraded = statement.verb in ("upgrade", "downgrade") and not value.is_quantity and not value.kinds
     is_rehoused = statement.verb == "move" and is_number(value.tokens[0]) and is_name(value.tokens)
-    if statement.subject and (is_regraded or is_rehoused):
-        relation = context.lexicon.relation("plan" if is_regraded else "address")
-        return found, context.holding(statement.subject, context.as_stored(statement.subject, relation))
+    if is_regraded or is_rehoused:
+        return found, context.stored(statement.subject, "plan" if is_regraded else "address")
     return found, [] if found and found.relation.named else by_likeness(statement, value, context)
 
 
 def _moved_somewhere(statement: Statement, value: Value, context: Context) -> Effect | None:
     """One may move to a town, a team or an app. A name that isn't known leaves the city in doubt."""
-    city = context.lexicon.relation("city")
-    is_person = statement.subject is not None and statement.lead != "it"
-    if not (statement.verb == "move" and is_person and not (statement.topic or statement.old or value.kinds)):
+    if statement.verb != "move" or statement.lead == "it" or statement.topic or statement.old or value.kinds:
         return None
     if value.is_quantity or value.article or len(value.tokens) > 3 or content(value.tokens) & _NOT_PLACES:
         return None
-    held = context.holding(statement.subject or OWNER, context.as_stored(statement.subject or OWNER, city))
-    tools = [
-        f for f in context.nearby if statement.lead == "we" and not f.relation.personal and f.shape == "name"
-    ]
-    return unsure_of(held + tools) if held else None
+    tools = [f for f in context.nearby if not f.relation.personal and f.shape == "name"]
+    held = context.stored(statement.subject, "city")
+    return unsure_of(held + (tools if statement.lead == "we" else [])) if held else None
 
 
 def _one_of(facts: list[Fact], statement: Statement, value: Value, context: Context) -> Fact | None:
@@ -137,26 +117,22 @@ def _one_of(facts: list[Fact], statement: Statement, value: Value, context: Cont
 def of_ending(statement: Statement, cues: Set[Cue], context: Context) -> Effect | None:
     old, rest = statement.old, [*statement.purpose, *statement.rest]
     if not old:
-        quits = statement.subject if statement.verb in ("quit", "resign", "retire") else None
-        return unsure_of(context.holding(quits, context.lexicon.relation("employer"))) if quits else None
+        quits = statement.verb in ("quit", "resign", "retire")
+        return unsure_of(context.stored(statement.subject, "employer")) if quits else None
     value = value_of(old, context.lexicon)
     found = place(statement, value, context) if value and (statement.act == "deny" or value.kinds) else None
     facts = by_words(old, statement, context)
     if statement.act == "deny":
         facts = [fact for fact in facts if _is_denied(fact, statement, found)]
     elif facts and value and value.kinds:  # to stop penicillin is not to lose the allergy to it
-        facts = [
-            f for f in facts if not f.relation.personal or f.relation in value.kinds or content(old) & f.name
-        ]
+        named = content(old)
+        facts = [f for f in facts if not f.relation.personal or f.relation in value.kinds or named & f.name]
     elif not facts and statement.actor:  # "Dana left Acme"
         facts = by_value(statement.actor, replace(statement, subject=None, rest=old), context)
         rest += old if facts else ()
     if not facts:
-        return (
-            _of_unknown(statement, found, cues, context)
-            if found and not rest and Cue.PAST not in cues
-            else None
-        )
+        is_plain = not rest and Cue.PAST not in cues
+        return _of_unknown(statement, found, cues, context) if found and is_plain else None
 
     is_qualified = bool(content(rest) - WHOLES - facts[0].context)  # "on Sundays"
     is_mishap = statement.verb in _MISHAPS and old[0].word == "my" and not facts[0].relation.named
@@ -170,15 +146,11 @@ def of_ending(statement: Statement, cues: Set[Cue], context: Context) -> Effect 
 def _is_denied(fact: Fact, statement: Statement, found: Place | None) -> bool:
     """ "I don't like Berlin" names the city, and says nothing of living there."""
     verb = statement.verb.partition(" ")[0]
-    if fact.relation.predicate in (
-        relation.predicate for relation in (statement.relation, found and found.relation) if relation
-    ):
+    meant = {relation.predicate for relation in (statement.relation, found and found.relation) if relation}
+    if fact.relation.predicate in meant or (content(statement.topic) or {verb}) <= fact.context:
         return True
-    if (content(statement.topic) or {verb}) <= fact.context:
-        return True
-    is_general = not (statement.relation or statement.topic) and (
-        statement.verb in HOLDING or verb in ("be", "take")
-    )
+    is_having = statement.verb in HOLDING or verb in ("be", "take")
+    is_general = is_having and not (statement.relation or statement.topic)
     return is_general and (not fact.relation.personal or statement.verb in fact.relation.verbs)
 
 
@@ -190,9 +162,6 @@ def _of_unknown(statement: Statement, found: Place, cues: Set[Cue], context: Con
     if statement.act == "deny" and Cue.ENDED not in cues:
         return None
     # The message that began it may yet arrive, so the ending is kept.
-    ending = Edit(
-        subject, relation, text_of(value.item if relation.many and value.item else value.tokens), ends=True
-    )
-    return Effect(
-        [ending], context.holding(subject, relation) if statement.topic and not relation.many else [], True
-    )
+    named = text_of(value.item if relation.many and value.item else value.tokens)
+    unsettled = context.holding(subject, relation) if statement.topic and not relation.many else []
+    return Effect([Edit(subject, relation, named, ends=True)], unsettled, says_more=True)

@@ -37,7 +37,7 @@ _IGNORED_MARKS = frozenset("\"“”'‘’`*_«»")
 CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
 _IMPLIED = {"back": Cue.BACK, "wish": Cue.UNREAL}
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_DEGREES = frozenset(["very", "quite", "super", "pretty", "extremely", "slightly", "terribly", "badly"])
+_DEGREES = words("grammar.degrees")
 _LIST_LINKS = (",", "and", "or", "plus")
 
 
@@ -128,10 +128,8 @@ def _cue_at(sentence: Phrase, text: list[str], index: int, piece: Clause) -> tup
     if is_before_a_year and any(map(is_date_word, text[max(0, index - 2) : index])):
         return index + 1, "word"  # "March 1, 2025"
     if not token.is_word:
-        return (
-            index + 1,
-            "ignored" if token.word in _IGNORED_MARKS else "word" if token.word in "$€£%=" else "mark",
-        )
+        kind = "ignored" if token.word in _IGNORED_MARKS else "word" if token.word in "$€£%=" else "mark"
+        return index + 1, kind
     found = None if token.named else _CUES.at(text, index)
     opener = None if piece.words else _OPENERS.at(text, index)
     if opener and not (found and found[0] >= opener[0]) and _is_opener(sentence, index, opener[0]):
@@ -162,11 +160,8 @@ def _is_opener(sentence: Phrase, start: int, end: int) -> bool:
 
 def _is_cue(sentence: Phrase, start: int, end: int, kind: str, piece: Clause) -> bool:
     """Tells a cue from the same words in another use: "back pain", "in may", "as my editor"."""
-    word, before, after = (
-        sentence[start].word,
-        piece.words[-1].word if piece.words else "",
-        sentence[end : end + 7],
-    )
+    word, after = sentence[start].word, sentence[end : end + 7]
+    before = piece.words[-1].word if piece.words else ""
     following = after[0].word if after and after[0].is_word else ""
     if before in DETERMINERS - {"her"} and kind not in ("correction", "unsure", "unreal", "filler"):
         return False
@@ -216,12 +211,9 @@ def _lift_time(piece: Clause) -> None:
     before = piece.words[when.start - 1].word if when.start else ""
     is_whole = when.end - when.start == len(piece.words)
     has_target = "to" in words_of(piece.words[when.end : when.end + 1]) and when.match["lead"] == "from"
-    if (
-        before in _BEFORE_A_DATE
-        or has_target
-        or (when.is_end and piece.words[when.start - 1].stem in _PUT_OFF)
-        or (is_whole and (piece.link == ":" or Cue.CORRECTION in piece.cues))
-    ):
+    is_put_off = when.is_end and piece.words[when.start - 1].stem in _PUT_OFF
+    is_the_value = is_whole and (piece.link == ":" or Cue.CORRECTION in piece.cues)
+    if before in _BEFORE_A_DATE or has_target or is_put_off or is_the_value:
         return
     piece.when = when
     del piece.words[when.start : when.end]
@@ -234,26 +226,17 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
     first = piece.words[0]
     if first.word == "not" and len(piece.words) <= 5 and piece.link in (",", "and", "-", "(", "—"):
         return piece.verb is None
-    if piece.link == "and" and first.word in ("to", "into", "onto") and piece.verb is None:
-        piece.joiner = []
-        return True
     if piece.verb and (len(piece.words) > 1 or piece.verb.tense == "past"):
         return False
     if piece.link == ":":
+        group = last.verb
         is_open = (
-            last.verb is None
-            or last.verb.verb in ("have", "be")
-            or last.verb.end == len(last.words)
-            or len(last.words) <= 2
+            not group or group.verb in ("have", "be") or group.end == len(last.words) or not last.words[2:]
         )
         return is_open and len(last.words) <= 7 and ":" not in words_of(last.words)
     if piece.link not in _LIST_LINKS or piece.cues - {Cue.ALSO, Cue.FILLER, Cue.QUOTED}:
         return False
-    if (
-        first.word in FUNCTION_WORDS - DETERMINERS
-        or content(piece.words) <= SMALL_TALK
-        or len(piece.words) > 7
-    ):
+    if first.word in FUNCTION_WORDS - DETERMINERS or content(piece.words) <= SMALL_TALK or piece.words[7:]:
         return False
     if last.verb is None and len(last.words) == 1 and piece.link == ",":
         return False

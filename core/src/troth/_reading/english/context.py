@@ -128,14 +128,15 @@ class Context:
                     return self.lexicon.relation(held[0].predicate, many=held[0].many)
         return relation
 
+    def stored(self, subject: str | None, predicate: str) -> list[Fact]:
+        """What a common slot holds, under whichever name the space has for it."""
+        relation = self.lexicon.relation(predicate)
+        return self.holding(subject, self.as_stored(subject, relation)) if subject else []
+
     def near(self, phrase: Phrase) -> list[Fact]:
         """The facts that these words may be about."""
         found = self._current(self._knowledge.search(text_of(phrase[:40]), _NEARBY)) if phrase else []
-        return list(dict.fromkeys([*self.said, *self.recent, *found]))
-
-    @property
-    def recent(self) -> list[Fact]:
-        return self._current(self._recent)
+        return list(dict.fromkeys([*self.said, *self._current(self._recent), *found]))
 
     @property
     def nearby(self) -> list[Fact]:
@@ -187,14 +188,9 @@ class Context:
         said, title = _name_parts(name)
         for fact in self.near(name):
             known, known_title = _name_parts(name_tokens(fact.subject))
-            is_short_for = (
-                len(said) == 1 < len(known) <= 2
-                and said[0] in known
-                and fact in (*self.said, *self.recent[:3])
-            )
-            if (said == known or (is_short_for and "'s" not in known)) and (
-                title == known_title or not (title and known_title)
-            ):
+            is_short_for = len(said) == 1 < len(known) <= 2 and said[0] in known and fact.is_fresh
+            is_same_title = title == known_title or not (title and known_title)
+            if (said == known or (is_short_for and "'s" not in known)) and is_same_title:
                 return fact.subject
         return text_of(name[1:] if len(name) > 1 and name[0].word in ROLES else name)
 
@@ -275,6 +271,5 @@ def relative(owner: str, who: Phrase) -> str:
 def _name_parts(name: Phrase) -> tuple[list[str], str]:
     text = words_of(token for token in name if token.is_word)
     title = text[0] if len(text) > 1 and text[0] in TITLES else ""
-    return [word for word in text[bool(title) :] if word not in _COMPANY_ENDINGS], title if title[
-        :1
-    ] == "m" else ""
+    parts = [word for word in text[bool(title) :] if word not in _COMPANY_ENDINGS]
+    return parts, title if title.startswith("m") else ""  # Mr Lee isn't Mrs Lee, but either may be Dr Lee

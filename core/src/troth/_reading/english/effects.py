@@ -64,16 +64,7 @@ def substitute(fact: Fact, value: Value, context: Context) -> Effect | None:
     if not value.item and (fact.known.item is not None or not any(map(is_number, fact.tokens))):
         item = text_of(fact.item)
         is_count = is_number(fact.tokens[0]) and value.shape == "number"
-        return Effect(
-            [
-                Edit(
-                    subject,
-                    relation,
-                    f"{value.text} {item}" if is_count else f"{item} {value.text}",
-                    item,
-                    target=fact,
-                )
-            ]
-        )
+        text = f"{value.text} {item}" if is_count else f"{item} {value.text}"
+        return Effect([Edit(subject, relation, text, item, target=fact)])
     items = (value_of(piece, context.lexicon) for piece in conjuncts(value.tokens))
     return Effect([end(fact), *(put(subject, relation, item) for item in items if item)])

@@ -5,11 +5,10 @@ from dataclasses import replace
 from .clauses import Clause
 from .context import Context
 from .cues import Cue
-from .matching import is_same
 from .noun_phrases import Mention, mention
 from .statements import Statement
-from .states import copula, cue_in, inverted, state
-from .tokens import Phrase, Token, content, name_tokens, words_of
+from .states import copula, cue_in, state
+from .tokens import Phrase, words_of
 from .values import conjuncts, is_number, name_at, parts, value_of
 from .verb_groups import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
 from .wordlists import OTHERS, verb_pairs, verbs, words
@@ -33,38 +32,21 @@ def event(clause: Clause, group: VerbGroup, actor: Mention, context: Context) ->
     roles = _roles(tail, context)
     if group.passive:
         roles.setdefault("", subject)
-    if verb in ("win", "lose") and (closed := _closed_deal(clause.words[group.end - 1], tail, context)):
-        return closed
     if (preposition := _INSTEAD_OF_TO.get(verb)) and preposition in roles:
         roles.setdefault("to", roles.pop(preposition))
-    if verb == "come" and Cue.BACK in clause.cues and "at" in roles:  # "her INR came back at 2.4"
-        roles.setdefault("to", roles.pop("at"))
     if verb in REPLACE and "to" not in roles:
         return [_replacement(actor, subject, roles, context)]
-    if "to" in roles and (_is_change(verb, actor, roles, clause) or _is_a_return(verb, roles, context)):
+    if "to" in roles and _is_change(verb, actor, roles, clause, context):
         return _change(actor, verb.split()[0], roles, context)
     if verb in STOP or (verb in ("take", "switch", "move") and "from" in roles and "" in roles):
         return _stop(actor, verb, subject, roles, context)
     if verb == "become":
         return [replace(one, is_new=True) for one in copula(actor, tail, context)]
     if verb not in START:
-        is_its_name = any(f.name == {verb} and not f.known.many for f in context.last)  # "we released 2.5"
-        is_plain = len(tail) == 1 and is_number(tail[0])
-        return (
-            [Statement("change", None, name_tokens(verb), tail, verb="set")]
-            if is_its_name and is_plain
-            else []
-        )
+        return []
     if group.passive and (not tail or (tail[0].word in ("to", "as") and not cue_in(verb, tail, context))):
         actor, tail = Mention(None), [*subject, *tail]
     return _start(actor, verb, tail, context)
-
-
-def _closed_deal(outcome: Token, tail: Phrase, context: Context) -> list[Statement]:
-    deal = mention(tail, context) if words_of(tail[-1:]) in (["deal"], ["opportunity"]) else None
-    if deal is None or not deal.name:
-        return []
-    return [Statement("change", deal.owner, name_tokens("stage"), [outcome], verb="set")]
 
 
 def _roles(tail: Phrase, context: Context) -> _Roles:
@@ -75,20 +57,16 @@ def _roles(tail: Phrase, context: Context) -> _Roles:
     return dict(reversed(parts(tail)))
 
 
-def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause) -> bool:
+def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause, context: Context) -> bool:
+    """One may go to a shop, and return to a city for a visit, but one returns to a plan for good."""
     if verb not in _MOTION:
         return verb in CHANGE or verb.split()[0] in ("move", "switch", "migrate")
-    has_direction = (
-        Cue.BACK in clause.cues or "from" in roles or {"up", "down", "over"} & set(words_of(clause.words))
-    )
+    has_direction = Cue.BACK in clause.cues or "from" in roles or {"up", "down"} & set(words_of(clause.words))
     is_of_a_thing = (actor.topic and not actor.is_person) or ("" in roles and verb not in ("go", "take"))
-    return bool(has_direction or is_of_a_thing)
-
-
-def _is_a_return(verb: str, roles: _Roles, context: Context) -> bool:
-    """One returns to a plan or a tool for good, but to a city for a visit."""
-    value = value_of(roles["to"], context.lexicon) if verb == "return" and "" not in roles else None
-    return value is not None and any(not kind.personal for kind in value.kinds)
+    kinds = [kind for _, _, kind in context.lexicon.kinds(roles["to"])]
+    if any(kind.named for kind in kinds):
+        return False
+    return bool(has_direction or is_of_a_thing or (verb == "return" and kinds))
 
 
 def _is_carer(actor: Mention) -> bool:
@@ -113,31 +91,21 @@ def _change(actor: Mention, verb: str, roles: _Roles, context: Context) -> list[
         return []
     is_owner = changed.is_whole and len(changed.topic) == 1 and not context.lexicon.named(changed.topic)
     if changed.is_person and not context.lexicon.named(changed.topic):
-        frame = replace(frame, subject=changed.as_subject(context), lead=changed.lead)
-    elif changed.topic and not is_owner:
+        return []
+    if changed.topic and not is_owner:
         frame = replace(frame, topic=changed.topic)
         if changed.owner or changed == actor:
             frame = replace(frame, subject=changed.owner, lead=changed.lead)
     elif changed.name and changed != actor:  # "upgraded Acme" and "upgraded Node" look alike
         frame = replace(frame, topic=changed.name)
-    elif (
-        changed.name and any(map(is_number, value)) and _is_stored(changed.name, context)
-    ):  # "Warfarin was raised to 7 mg"
-        frame = replace(frame, subject=None, topic=changed.name)
+    elif changed.name and any(map(is_number, value)) and not context.is_subject(changed.name):
+        frame = replace(frame, subject=None, topic=changed.name)  # "Warfarin was raised to 7 mg"
     elif changed.owner:
         frame = replace(frame, subject=changed.owner, lead=changed.lead)
     elif changed.lead:
         frame = replace(frame, lead="it")
     length, relation = context.lexicon.cued([verb, "to"]) or (0, None)
     return [_with_role(replace(frame, relation=relation if length == 2 else None), roles, context)]
-
-
-def _is_stored(name: Phrase, context: Context) -> bool:
-    """As a list's item or as a predicate, and so not as somebody."""
-    found = (
-        f.name == content(name) or (f.known.many and is_same(name, f, context)) for f in context.near(name)
-    )
-    return any(found) and not context.is_subject(name)
 
 
 def _with_role(frame: Statement, roles: _Roles, context: Context) -> Statement:
@@ -154,14 +122,11 @@ def _with_role(frame: Statement, roles: _Roles, context: Context) -> Statement:
 
 def _replacement(actor: Mention, subject: Phrase, roles: _Roles, context: Context) -> Statement:
     """ "We replaced A with B", "A was replaced by B", "B took over from A"."""
-    new = (
-        roles.pop("with", None) or roles.pop("by", None) or (roles.pop("for", None) if "" in roles else None)
-    )
-    old = roles.pop("", None) or roles.pop("from", None) or roles.pop("for", ())
+    new = roles.pop("with", ()) or roles.pop("by", ()) or (roles.pop("for", ()) if "" in roles else ())
+    old = roles.pop("", ()) or roles.pop("from", ()) or roles.pop("for", ())
     frame = _done_by(actor, context) if new and old != subject else Statement("change", None)
-    return _with_role(
-        replace(frame, verb="replace", value=new or actor.name or subject, old=old), roles, context
-    )
+    frame = replace(frame, verb="replace", value=new or actor.name or subject, old=old)
+    return _with_role(frame, roles, context)
 
 
 def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, context: Context) -> list[Statement]:
@@ -173,13 +138,9 @@ def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, context: Co
         if whom is None:
             return []
         frame, ended = replace(frame, subject=whom.as_subject(context), lead=whom.lead), ()
-    ended = ended or next(
-        (roles.pop(word) for word in ("from", "with", "on") if _ends(verb, word, roles)), ()
-    )
+    ended = ended or roles.pop("from", ()) or roles.pop("with", ()) or roles.pop("on", ())
     if actor.lead not in ("i", "we") and (not ended or ended == subject):  # "the trial ended"
         frame, ended = replace(frame, subject=actor.owner if actor.topic else None, actor=()), subject
-    if "for" in roles and words_of(ended) == ["support"]:
-        ended = roles.pop("for")
     new = value_of(roles["for"], context.lexicon) if verb in _FORSAKING and "for" in roles else None
     if new and new.is_solid and not new.is_quantity:
         frame = replace(frame, act="change", verb="replace", old=ended, value=roles.pop("for"))
@@ -195,10 +156,6 @@ def _without_container(phrase: Phrase) -> Phrase:
     return phrase if cut is None or (cut and text[cut - 1] not in _CONTAINERS) else phrase[cut + 1 :]
 
 
-def _ends(verb: str, preposition: str, roles: _Roles) -> bool:
-    return preposition in roles and (preposition != "on" or verb == "give up")
-
-
 def _start(actor: Mention, verb: str, tail: Phrase, context: Context) -> list[Statement]:
     if cut := _recipient(verb, tail):
         whom = mention(tail[:cut], context)
@@ -208,8 +165,6 @@ def _start(actor: Mention, verb: str, tail: Phrase, context: Context) -> list[St
     elif _is_carer(actor) and verb in _PRESCRIBING:
         actor = Mention(None)
     first = tail[0].word if tail else ""
-    if first == "as" and (found := inverted(actor, tail[1:], context)):  # "Dana joined as our CTO"
-        return [replace(one, is_new=True) for one in found]
     found = state(actor, "on", tail[1:], context) if first == "on" else state(actor, verb, tail, context)
     return [replace(one, act="start") for one in found if one.act == "state"]
 

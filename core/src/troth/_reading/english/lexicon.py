@@ -75,16 +75,10 @@ class _Index:
 def _common() -> _Index:
     rows = []
     for predicate, table in load("relations").items():
-        cues, values, aliases, admits = (
-            entries(table.pop(key, "")) for key in ("cues", "values", "aliases", "verbs")
-        )
-        rows.append(
-            (
-                Relation(predicate, aliases=tuple(aliases), verbs=frozenset(admits) or HOLDING, **table),
-                cues,
-                values,
-            )
-        )
+        lists = {key: entries(table.pop(key, "")) for key in ("cues", "values", "aliases", "verbs")}
+        admits = frozenset(lists["verbs"]) or HOLDING
+        relation = Relation(predicate, aliases=tuple(lists["aliases"]), verbs=admits, **table)
+        rows.append((relation, lists["cues"], lists["values"]))
     return _Index(rows)
 
 

@@ -1,10 +1,10 @@
 """Finds the stored facts that a statement's words point at."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from difflib import SequenceMatcher
 
 from troth._model.names import OWNER
+from troth._text.stemming import stem
 
 from .context import Context, Fact
 from .lexicon import MODIFIERS
@@ -12,10 +12,9 @@ from .noun_phrases import mention
 from .statements import Statement
 from .tokens import Phrase, content, text_of, words_of
 from .values import MEASURES, OLD, TITLES, Value, bare, is_number, item_of
-from .wordlists import ANAPHORS, PEOPLE, THEIRS, VERBS, WHOLES, words
+from .wordlists import ANAPHORS, PEOPLE, THEIRS, WHOLES, words
 
 _ALIKE = 0.5
-_NOUN_ENDINGS = ("ion", "ation", "ment", "al", "ance")
 _SPARE = MODIFIERS | OLD | WHOLES | TITLES | PEOPLE | MEASURES | words("nouns.arrangements")
 """Words that may stand beside a value without making it another."""
 
@@ -50,35 +49,23 @@ def by_words(phrase: Phrase, statement: Statement, context: Context) -> list[Fac
     if facts or not whose.topic or statement.topic:
         return facts
     relation = context.lexicon.named(whose.topic)
-    if (
-        relation
-        and statement.subject
-        and (held := context.holding(statement.subject, context.as_stored(statement.subject, relation)))
-    ):
+    if relation and (held := context.stored(statement.subject, relation.predicate)):
         return held
-    return [
-        fact
-        for fact in by_topic(whose.topic, statement, context)
-        if content(whose.topic) & (fact.name | fact.relation.hints)
-    ]
+    facts = by_topic(whose.topic, statement, context)
+    return [fact for fact in facts if content(whose.topic) & (fact.name | fact.relation.hints)]
 
 
 def by_value(phrase: Phrase, statement: Statement, context: Context) -> list[Fact]:
     """The facts whose value the phrase names, in full or in part."""
     phrase = bare(phrase)
     facts = context.near(phrase)
-    for relation in filter(
-        None, {statement.relation, *(kind for _, _, kind in context.lexicon.kinds(phrase))}
-    ):
+    kinds = {statement.relation, *(kind for _, _, kind in context.lexicon.kinds(phrase))}
+    for relation in filter(None, kinds):
         facts += context.holding(statement.subject or OWNER, relation)
     facts = [fact for fact in dict.fromkeys(facts) if _within_reach(statement, fact)]
-    item, said = item_of(phrase), content(phrase)
-    exact = [
-        f
-        for f in facts
-        if is_same(phrase, f, context) or (f.known.many and item and is_same(item, f, context))
-    ]
-    return _closest(exact or [fact for fact in facts if _names_part_of(said, fact)], statement, context)
+    item, said = item_of(phrase) or phrase, content(phrase)
+    exact = [f for f in facts if is_same(phrase, f, context) or (f.known.many and is_same(item, f, context))]
+    return _closest(exact or [fact for fact in facts if _names_part_of(said, fact)], statement)
 
 
 def by_topic(topic: Phrase, statement: Statement, context: Context) -> list[Fact]:
@@ -88,31 +75,21 @@ def by_topic(topic: Phrase, statement: Statement, context: Context) -> list[Fact
     facts = [fact for fact in context.near(topic) if said and _within_reach(statement, fact)]
     named = [f for f in facts if said <= f.name | f.owner and (said & f.name or not f.relation.personal)]
     is_known = context.lexicon.named(topic) is not None
-    loose = (
-        fact
-        for fact in facts
-        if _is_among(said, fact.context - content(fact.item if fact.known.many else ()))
-        and (fact.relation.is_catch_all or not is_known)
-    )
-    return _closest(named or list(loose), statement, context)
+    roots = set(map(stem, said))  # "my contribution" is what "I contribute"
+    loose = [
+        f for f in facts if roots <= set(map(stem, f.context - (content(f.item) if f.known.many else set())))
+    ]
+    return _closest(named or [f for f in loose if f.relation.is_catch_all or not is_known], statement)
 
 
-def _is_among(said: set[str], known: set[str]) -> bool:
-    """A noun stands for its verb: "my contribution" is what "I contribute"."""
-    return all(word in known or not known.isdisjoint(_verbs_behind(word)) for word in said)
-
-
-def _verbs_behind(noun: str) -> list[str]:
-    roots = [noun.removesuffix(ending) for ending in _NOUN_ENDINGS if noun.endswith(ending)]
-    return [verb for root in roots for verb in (root, root + "e") if verb in VERBS]
-
-
-def pointed_at(statement: Statement, value: Value | None, context: Context, *, is_repair: bool) -> list[Fact]:
+def pointed_at(
+    statement: Statement, value: Value | None, context: Context, is_repair: bool = False
+) -> list[Fact]:
     """What "it" or a bare correction stands for. Several facts mean that it can't be told which."""
 
     def fitting(facts: list[Fact]) -> list[Fact]:
         facts = [f for f in facts if statement.subject is None or _within_reach(statement, f)]
-        facts = [f for f in facts if value is None or _could_replace(value, f, context)]
+        facts = [f for f in facts if (_could_replace(value, f, context) if value else _could_end(f))]
         return [f for f in facts if value and _is_plainly_for(value, f)] or facts
 
     if context.antecedents is not None:
@@ -122,16 +99,14 @@ def pointed_at(statement: Statement, value: Value | None, context: Context, *, i
     if value and (misspelt := [fact for fact in context.last if is_repair and _is_misspelt(value, fact)]):
         return misspelt
     last, nearby = fitting(context.last), fitting(context.nearby)
-    if value is None or not last:
-        return last
-    return [fact for fact in last if _is_misspelt(value, fact)] or (nearby if last[0] in nearby else [])
+    if misspelt := [fact for fact in last if value and _is_misspelt(value, fact)]:
+        return misspelt
+    return nearby if last and last[0] in nearby else []
 
 
 def by_likeness(statement: Statement, value: Value, context: Context) -> list[Fact]:
     """The facts that a new value shows itself to be for: by its kind, its unit or its noun."""
-    facts = [
-        fact for fact in context.near([*statement.actor, *value.tokens]) if _within_reach(statement, fact)
-    ]
+    facts = [f for f in context.near([*statement.actor, *value.tokens]) if _within_reach(statement, f)]
     is_named, redone = statement.subject not in (None, OWNER), statement.verb.removeprefix("re")
 
     def is_like(fact: Fact) -> bool:
@@ -153,13 +128,9 @@ def _is_misspelt(value: Value, fact: Fact) -> bool:
 
 
 def _by_anaphor(text: list[str], statement: Statement, context: Context) -> list[Fact]:
-    if (
-        statement.relation
-        and statement.subject
-        and (held := context.holding(statement.subject, statement.relation))
-    ):
+    if statement.relation and (held := context.stored(statement.subject, statement.relation.predicate)):
         return held if len(held) == 1 else [fact for fact in held if fact in context.last]
-    facts = pointed_at(statement, None, context, is_repair=False)
+    facts = pointed_at(statement, None, context)
     return facts[-1:] if "former" in text else facts[:1] if "latter" in text else facts
 
 
@@ -184,6 +155,12 @@ def _is_plainly_for(value: Value, fact: Fact) -> bool:
     return value.shape == fact.shape not in ("word", "name", "number") or fact.relation in value.kinds
 
 
+def _could_end(fact: Fact) -> bool:
+    """In "I dropped it", "it" is no home, no person and no figure."""
+    is_figure = fact.shape not in ("name", "word") and not fact.known.many
+    return not (fact.relation.named or fact.name & PEOPLE or (is_figure and fact.relation.personal))
+
+
 def _could_replace(value: Value, fact: Fact, context: Context) -> bool:
     if fact.relation in value.kinds or _shares_a_noun(value, fact):
         return True
@@ -191,23 +168,14 @@ def _could_replace(value: Value, fact: Fact, context: Context) -> bool:
         return False  # a name that isn't known takes no known city's place
     if not value.item and any(map(is_number, fact.tokens)):
         return value.shape in (fact.shape, "number") or (value.shape != "date" and fact.shape == "name")
-    if any(kind.named for kind in value.kinds) or (
-        fact.relation.personal and fact.known.many and value.item[2:]
-    ):
+    if any(kind.named for kind in value.kinds):
         return any(kind.named for _, _, kind in context.lexicon.kinds(fact.tokens))
     return value.shape == fact.shape or (value.is_solid and {value.shape, fact.shape} == {"name", "word"})
 
 
-def _closest(facts: list[Fact], statement: Statement, context: Context) -> list[Fact]:
-    """Among several: the subject's own, then those that the rest of the clause speaks of, then the latest."""
+def _closest(facts: list[Fact], statement: Statement) -> list[Fact]:
+    """Among several: the subject's own, then those that the rest of the clause speaks of."""
     said = content([*statement.topic, *statement.purpose, *statement.rest])
-    tests: tuple[Callable[[Fact], object], ...] = (
-        lambda fact: statement.subject and fact.is_of(statement.subject),
-        lambda fact: said & fact.context,
-        lambda fact: fact.relation == statement.relation,
-        lambda fact: statement.subject is None and (fact in context.said or fact in context.last),
-    )
-    for is_closer in tests:
-        if len(facts) > 1:
-            facts = list(filter(is_closer, facts)) or facts
-    return facts
+    facts = [fact for fact in facts if fact.is_of(statement.subject or "")] or facts
+    facts = [fact for fact in facts if said & fact.context] or facts
+    return [fact for fact in facts if fact.relation == statement.relation] or facts

@@ -16,19 +16,7 @@ _BEFORE = phrases(
 _AFTER = phrases("findings.denied")
 _STOPS = verbs("stop") & {"stop", "quit", "discontinue", "cancel", "remove"}
 _RELATIVES = PEOPLE - words("nouns.carers") - {"baby", "child"}
-_LINKS = AUXILIARIES | {
-    ":",
-    "-",
-    "also",
-    "now",
-    "since",
-    "then",
-    "completely",
-    "all",
-    "both",
-    "test",
-    "tests",
-}
+_LINKS = AUXILIARIES | words("findings.links")
 _REACH = 60
 _QUOTED_WORDS = 12
 
@@ -57,10 +45,8 @@ def _stance(sentence: Phrase, start: int, end: int) -> Stance:
         return "open"
     after = words_of(sentence[end : end + 8])
     skipped = next((index for index, word in enumerate(after) if word not in _LINKS), len(after))
-    if _AFTER.at(after, skipped) and after[skipped : skipped + 2] not in (
-        ["negative", "for"],
-        ["free", "of"],
-    ):
+    is_of_another = after[skipped : skipped + 2] in (["negative", "for"], ["free", "of"])
+    if _AFTER.at(after, skipped) and not is_of_another:
         return "denied"
     return _scope(words_of(sentence[max(0, start - _REACH) : start + 1]))
 
@@ -72,16 +58,21 @@ def _scope(text: list[str]) -> Stance:
     while index < len(text) - 1:
         word = text[index]
         end, kind = _BEFORE.at(text[:-1], index) or (index + 1, "")
-        starts_clause = word in (",", "and") and (
-            text[index + 1] in SUBJECT_PRONOUNS or text[index + 1] in ("there", "has", "with")
+        starts_clause = word in (",", "and") and text[index + 1] in SUBJECT_PRONOUNS | {
+            "there",
+            "has",
+            "with",
+        }
+        starts_clause |= word == ":" and text[index - 1] not in (
+            "for",
+            "of",
+            "denies",
+            "history",
+            "following",
         )
         if kind in ("denying", "ended") or word.removesuffix("ped").removesuffix("d") in _STOPS:
             found = "denied"
-        elif (
-            kind == "ending"
-            or starts_clause
-            or (word == ":" and text[index - 1] not in ("for", "of", "denies", "history", "following"))
-        ):
+        elif kind == "ending" or starts_clause:
             found = "affirmed"
         elif kind not in ("", "harmless") or word in _RELATIVES:
             found = "open" if found == "affirmed" else found

@@ -5,9 +5,18 @@ from dataclasses import dataclass, replace
 from troth._model.names import OWNER
 
 from .context import ROLES, Context, relative
-from .tokens import Phrase, text_of, words_of
+from .tokens import Phrase, content, text_of, words_of
 from .values import OLD, TITLES, UNREAL, bare, is_code, is_common_noun, is_name, is_number, name_at
-from .wordlists import ARTICLES, FUNCTION_WORDS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, words
+from .wordlists import (
+    DETERMINERS,
+    OTHERS,
+    PEOPLE,
+    SPEAKER,
+    SPEAKERS,
+    THEIRS,
+    WHOLES,
+    words,
+)
 
 _NEW = words("nouns.new")
 _PRONOUNS = SPEAKER | OTHERS | {"it", "that", "this", "everything"}
@@ -25,8 +34,6 @@ class Mention:
     """The owner's name, if the words give it."""
     lead: str = ""
     """The pronoun or the determiner that it opens with."""
-    is_one_of: bool = False
-    """ "One of my hobbies"."""
 
     @property
     def is_person(self) -> bool:
@@ -50,9 +57,8 @@ class Mention:
             return self.owner or (OWNER if self.topic else None)
         if not self.is_person and (self.owner is None or self.lead == "our"):
             return context.subject_named(self.topic)
-        return relative(
-            self.owner or OWNER, [token for token in self.topic if token.word not in _NEW] or self.topic
-        )
+        who = [token for token in self.topic if token.word not in _NEW]
+        return relative(self.owner or OWNER, who or self.topic)
 
 
 def mention(phrase: Phrase, context: Context) -> Mention | None:
@@ -62,17 +68,10 @@ def mention(phrase: Phrase, context: Context) -> Mention | None:
     text = words_of(phrase)
     if len(phrase) == 1 and not phrase[0].named and text[0] in _PRONOUNS:
         return _pronoun(text[0], context)
-    if text[:2] == ["one", "of"] and len(text) > 3 and text[2] in SPEAKERS:
-        group = _simple(text[2], phrase[3:], context)
-        is_listed = (
-            group and not group.is_person and (known := context.lexicon.named(group.topic)) and known.many
-        )
-        return replace(group, is_one_of=True) if group and is_listed else None
     name = bare(phrase)
     is_role = len(name) > 2 and name[1].word == "of" and name[0].word in PEOPLE  # "CEO of Acme"
-    is_possession = text[0] in SPEAKERS | THEIRS or (
-        len(text) > 2 and text[-2] == "'s" and (name[-1].text.isupper() or is_code(name[-1]))
-    )
+    is_possession = text[0] in SPEAKERS | THEIRS or (text[-2:-1] == ["'s"] and not name[-1].word.isalpha())
+    is_possession |= text[-2:-1] == ["'s"] and name[-1].text.isupper()  # "Bo's INR", but not "St John's Wood"
     is_label = len(name) > 1 and name[-1].text.isupper() and context.lexicon.named(name[-1:])  # "Acme ARR"
     if is_common_noun(name) and not context.is_subject(name):
         return Mention(None, name)
@@ -87,9 +86,7 @@ def mention(phrase: Phrase, context: Context) -> Mention | None:
         for cut, word in enumerate(text[1:-1], 1):
             if word in _OWNING:
                 return _qualified(phrase[:cut], phrase[cut:], context)
-    lead = (
-        text[0] if len(text) > 1 and text[0] in ARTICLES | SPEAKERS | THEIRS | {"your", "this", "its"} else ""
-    )
+    lead = text[0] if len(text) > 1 and text[0] in DETERMINERS | {"this"} else ""
     return _simple(lead, phrase[bool(lead) :], context)
 
 
@@ -108,9 +105,8 @@ def _belonging(topic: Phrase, owner: Phrase, lead: str, context: Context) -> Men
     subject = whose and whose.as_subject(context)
     if not subject or not _is_topic(topic):
         return None
-    return Mention(
-        subject, () if len(topic) == 1 and topic[0].stem in WHOLES - {"company", "team"} else topic, lead=lead
-    )
+    is_the_owner = len(topic) == 1 and topic[0].stem in WHOLES - {"company", "team"}
+    return Mention(subject, () if is_the_owner else topic, lead=lead)
 
 
 def _qualified(head: Phrase, rest: Phrase, context: Context) -> Mention | None:
@@ -121,9 +117,7 @@ def _qualified(head: Phrase, rest: Phrase, context: Context) -> Mention | None:
     if second.topic and not (second.is_whole or second.is_person or context.lexicon.named(first.topic)):
         return replace(first, topic=[*second.topic, *first.topic], owner=first.owner or second.owner)
     if second.owner is None and second.is_whole:
-        return replace(
-            first, owner=first.owner or (OWNER if len(second.topic) == 1 else text_of(second.topic[:-1]))
-        )
+        return replace(first, owner=first.owner or text_of(second.topic[:-1]) or OWNER)
     return replace(first, owner=second.as_subject(context))
 
 
@@ -158,12 +152,7 @@ def _described_name(lead: str, phrase: Phrase) -> Phrase:
         name = name_at(phrase, index + 1) if token.word in PEOPLE or token.word in TITLES else ()
         if name and name[-1] is phrase[-1] and not name[0].text.isupper():
             return phrase if index == 0 and token.word in TITLES and not lead else name
-    if (
-        len(phrase) != 2
-        or lead not in ("", "the")
-        or phrase[0].word in FUNCTION_WORDS
-        or is_number(phrase[0])
-    ):
+    if len(phrase) != 2 or lead not in ("", "the") or not content(phrase[:1]) or is_number(phrase[0]):
         return ()
     is_titled = phrase[0].word in TITLES - ROLES and not lead
     return phrase if is_titled or is_number(phrase[1]) or is_code(phrase[1]) else ()
@@ -178,29 +167,15 @@ def _owning_name(lead: str, phrase: Phrase, context: Context) -> Phrase:
         return ()
     if topic[0].stem in WHOLES and (name[0].named or topic[0].word in ("deal", "opportunity")):
         return name
-    return (
-        name
-        if lead != "our" and ((name[0].named and context.lexicon.named(topic)) or context.is_subject(name))
-        else ()
-    )
+    is_owner = (name[0].named and context.lexicon.named(topic)) or context.is_subject(name)
+    return name if is_owner and lead != "our" else ()
 
 
 def _is_topic(phrase: Phrase) -> bool:
-    """A few content words, about the present."""
-    if not 0 < len(phrase) <= _LONGEST_TOPIC or (len(phrase) > 1 and _is_elsewhen(phrase)):
+    """A few content words about the present: "last name", but not "old address" or "dream job"."""
+    if not 0 < len(phrase) <= _LONGEST_TOPIC:
         return False
-    return all(
-        token.named
-        or is_code(token)
-        or (token.is_word and (token.word not in FUNCTION_WORDS or token.word in ("of", "only")))
-        for token in phrase
-    )
-
-
-def _is_elsewhen(phrase: Phrase) -> bool:
-    """ "My old address" and "my dream job", but not "my last name" or "the next step"."""
-    return (
-        phrase[0].word in OLD | UNREAL
-        and not phrase[0].named
-        and phrase[1].word not in ("name", "step", "steps", "language")
-    )
+    is_elsewhen = len(phrase) > 1 and phrase[0].word in OLD | UNREAL and not phrase[0].named
+    if is_elsewhen and phrase[1].stem not in ("name", "step", "language"):
+        return False
+    return all(token.named or token.word in ("of", "only") or content([token]) for token in phrase)

@@ -6,13 +6,12 @@ from .clauses import Clause
 from .context import Context
 from .cues import REPAIRS, Cue
 from .events import event
-from .matching import is_same
 from .noun_phrases import Mention, mention
 from .statements import Statement
 from .states import copula, state
 from .tokens import Phrase, words_of
-from .values import is_number, is_status, shape, value_of
-from .verb_groups import CHANGE, LASTING, START, STOP, VerbGroup
+from .values import is_number, value_of
+from .verb_groups import EVENTS, LASTING, VerbGroup
 from .wordlists import VERBS, verbs
 
 _HABIT = verbs("habit") | {"be", "have"}
@@ -27,28 +26,19 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context
     if group.verb == "be" and words_of(tail[:1]) == ["born"]:  # what was so at birth is so for good
         return [] if group.negated else state(actor, "be", tail, context)
     if group.verb == "be" and group.tense == "past" and actor.lead == "it" and not group.negated:
-        return copula(actor, tail, context) if _is_put_right(clause, context) else []
-    if group.verb == "be" and group.tense == "present" and not group.negated and _has_moved(clause, tail):
-        return event(clause, replace(group, verb="change"), actor, context)
-    if group.verb == "be" and group.tense == "present" and not group.negated and _is_over(tail, context):
-        return event(
-            clause,
-            replace(group, end=group.end + 1, verb="stop", passive=tail[0].word != "off"),
-            actor,
-            context,
-        )
-    is_done = group.passive or (group.verb == "be" and group.tense == "perfect")
-    if is_done and not group.negated and is_status(actor.name, clause.words[-1:]):
-        return [replace(one, is_new=True) for one in copula(actor, clause.words[-1:], context)]
+        return copula(actor, tail, context) if clause.cues & REPAIRS and words_of(tail[:1]) != ["a"] else []
+    if group.verb == "be" and group.tense == "present" and not group.negated:
+        if _has_moved(clause, tail):
+            return event(clause, replace(group, verb="change"), actor, context)
+        if words_of(tail[:1]) == ["off"] and any(context.lexicon.kinds(tail)):  # "is off insulin"
+            return event(clause, replace(group, end=group.end + 1, verb="stop"), actor, context)
     is_known = group.verb == "be" and group.tense == "perfect" and any(context.lexicon.kinds(tail[:1]))
     if is_known or (not group.phase and _is_state(group, clause)):  # "has been suspended"
         used_to = Cue.PAST in clause.cues and group.tense == "base"
         is_denied = group.negated or used_to or Cue.ENDED in clause.cues
         return _stated(actor, group.verb, tail, context, is_denied=is_denied)
-    has_happened = group.tense in ("past", "perfect") or group.passive
-    if group.negated or not (
-        has_happened or clause.when or clause.cues & {Cue.DONE, Cue.FUTURE, Cue.UNSURE, Cue.UNREAL}
-    ):
+    is_dated = clause.when or clause.cues & {Cue.DONE, Cue.FUTURE, Cue.UNSURE, Cue.UNREAL}
+    if group.negated or not (group.tense in ("past", "perfect") or group.passive or is_dated):
         return []
     if group.phase is None:
         return event(clause, group, actor, context)
@@ -62,13 +52,10 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context
 def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Statement]:
     """Notes and labels leave out "is": "allergic to nuts", "plan: Pro", "Okafor on warfarin"."""
     phrase, group = clause.words, clause.verb
-    if (
-        group
-        and group.verb in ("have", "be")
-        and ":" in words_of(phrase[group.end + 1 :])
-        and not group.negated
-    ):
-        is_announced = phrase[0].word in ("i", "we", "here", "this") and group.tense == "present"
+    if group and group.verb in ("have", "be") and group.tense == "present" and not group.negated:
+        is_announced = phrase[0].word in ("i", "we", "here", "this") and ":" in words_of(
+            phrase[group.end + 1 :]
+        )
         phrase = phrase[group.end :] if is_announced else phrase  # "I have a new address: …"
     for index, word in enumerate(words_of(phrase[:_LONGEST_LABEL])):
         is_label = word in (":", "=")
@@ -78,19 +65,17 @@ def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Sta
         actor = mention(phrase[:index], context) if index else carried
         if actor is None:
             continue
-        if is_cue and not is_label:
-            is_remark = words_of(phrase[index + 1 : index + 2]) == ["the"] and not context.lexicon.named(
+        if is_label or not is_cue:
+            fits = is_label or bool(actor.topic and context.lexicon.named(actor.topic))
+        else:  # "Congratulations on the house" is about nobody's house
+            is_remark = "the" in words_of(phrase[index : index + 2]) and not context.lexicon.named(
                 phrase[-1:]
             )
             fits = (not actor.topic or context.is_subject(actor.topic)) and not is_remark
-        else:
-            fits = is_label or bool(actor.topic and context.lexicon.named(actor.topic))
-        if fits:
-            actor = replace(actor, owner=actor.owner or (carried.owner if carried.name else None))
-            if found := _stated(
-                actor, "be", phrase[index + is_label :], context, is_denied=Cue.ENDED in clause.cues
-            ):
-                return found
+        actor = replace(actor, owner=actor.owner or (carried.owner if carried.name else None))
+        tail, is_denied = phrase[index + is_label :], Cue.ENDED in clause.cues
+        if fits and (found := _stated(actor, "be", tail, context, is_denied=is_denied)):
+            return found
     return copula(Mention(None, lead="it"), phrase, context) if _is_bare_correction(clause, context) else []
 
 
@@ -102,27 +87,11 @@ def _is_bare_correction(clause: Clause, context: Context) -> bool:
     return value is not None and (value.is_quantity or bool(value.kinds))
 
 
-def _is_over(tail: Phrase, context: Context) -> bool:
-    """ "Is off oxygen", "is gone from the code"."""
-    if words_of(tail[:1]) == ["off"]:
-        return len(tail) > 1 and any(is_same(tail[1:], fact, context) for fact in context.near(tail[1:]))
-    return words_of(tail[:2]) == ["gone", "from"]
-
-
 def _has_moved(clause: Clause, tail: Phrase) -> bool:
     """ "Is down to 78 kg", "is back to normal"."""
     if words_of(tail[:2]) in (["down", "to"], ["up", "to"]):
         return len(tail) > 2 and is_number(tail[2])
     return Cue.BACK in clause.cues and words_of(tail[:1]) == ["to"]
-
-
-def _is_put_right(clause: Clause, context: Context) -> bool:
-    """ "Sorry, it was the green jacket" corrects, and "sorry, it was a long day" doesn't."""
-    is_alike = bool(context.last) and (
-        clause.words[-1].stem in context.last[0].words
-        or shape(clause.words) == context.last[0].shape != "word"
-    )
-    return bool(clause.cues & REPAIRS) and is_alike
 
 
 def _is_state(group: VerbGroup, clause: Clause) -> bool:
@@ -138,11 +107,8 @@ def _is_state(group: VerbGroup, clause: Clause) -> bool:
             or "for" in words_of(clause.words)
         )
         return lasts and (verb in LASTING or verb in ("be", "have", "own"))
-    if (
-        verb not in LASTING
-        and verb in START | CHANGE | STOP
-        and (clause.when or clause.cues & {Cue.FUTURE, Cue.UNREAL, Cue.DONE})
-    ):
+    is_dated = clause.when or clause.cues & {Cue.FUTURE, Cue.UNREAL, Cue.DONE}
+    if is_dated and verb in EVENTS - LASTING:
         return False
     return verb in _HABIT or verb.split()[0] not in VERBS  # the latter comes from a slot's cue
 

@@ -8,6 +8,7 @@ from .cues import Cue
 from .events import event
 from .noun_phrases import Mention
 from .statements import Statement
+from .states import state
 from .tokens import words_of
 from .verb_groups import ALTERING, SETTING, VerbGroup
 
@@ -26,6 +27,14 @@ def requested_verb(clause: Clause) -> int | None:
 
 
 def own_details(clause: Clause, context: Context) -> list[Statement]:
+    is_standing = Cue.NOW in clause.cues or "always" in words_of(clause.tokens)
+    if (
+        is_standing
+        and Cue.ORDERED in clause.cues
+        and clause.words[0].word == "use"
+        and not clause.is_conditional
+    ):
+        return state(Mention(OWNER, lead="we"), "use", clause.words[1:], context)  # a standing preference
     index = requested_verb(clause)
     if index is None or clause.words[index].word not in SETTING or clause.when or Cue.QUOTED in clause.cues:
         return []

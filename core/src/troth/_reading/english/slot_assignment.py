@@ -12,9 +12,9 @@ from .matching import by_topic
 from .statements import Statement
 from .states import LIGHT
 from .tokens import Phrase, content, text_of, words_of
-from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, is_status, may_be_a_brand, value_of
+from .values import EMPTY, MEASURES, Value, bare, is_name, is_number, may_be_a_brand, value_of
 from .verb_groups import START
-from .wordlists import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verb_pairs, verbs, words
+from .wordlists import PEOPLE, PREPOSITIONS, VERBS, WHOLES, third_person, verbs, words
 
 _RESERVED = {slot.predicate for slot in built_in_slots()}
 _SEVERAL = words("nouns.people", "nouns.pets")
@@ -22,20 +22,15 @@ _NEW = words("nouns.new")
 _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
 _USING = verbs("using")
-_ACQUIRING = ("open", "acquire", "obtain")
-_MEMBERSHIP = verbs("membership")
-_WISHING = ("have", "want", "need", "take", "get", "see", "make")
+_PASSING = ("want", "need", "see", "get")
 _TOOLS = words("nouns.arrangements") | {"client", "version", "edition", "plugin", "extension"}
 _MEANS = ("with", "on", "via", "through", "by", "in")
 _POSSESSIONS = words("nouns.possessions")
 _SORTED_POSSESSIONS = words("nouns.sorted_possessions")
-_HAVING = ("have", "hold", "own", *_ACQUIRING)
-_AGENTS = verb_pairs("agents")
+_HAVING = ("have", "hold", "own", "open")
 _TELLING = verbs("telling")
 _COLORS = words("nouns.colors")
-_HAVING_ANYTHING = frozenset(
-    ["have", "get", "buy", "need", "require", "keep", "own", "hold", "in", "at", "with", "pick"]
-)
+_HAVING_ANYTHING = verbs("of_anything")
 _AGENT_ENDINGS = ("er", "or", "ist", "ian", "ant", "man", "smith", "eur")
 _OLDEST = 120
 IS_A = "is_a"
@@ -73,10 +68,8 @@ def uses(statement: Statement, value: Value, context: Context) -> Place:
     """The list for a tool of no known kind: "uses", or "uses_for_billing"."""
     purpose = bare(statement.purpose)
     is_job = 0 < len(purpose) == len(content(purpose) - EMPTY) <= 3 and not any(map(is_number, purpose))
-    relation = (
-        invent(f"{USES} for {text_of(purpose)}", many=True) if is_job else context.lexicon.relation(USES)
-    )
-    return Place(statement.subject or OWNER, relation, value)
+    relation = invent(f"{USES} for {text_of(purpose)}", many=True) if is_job else None
+    return Place(statement.subject or OWNER, relation or context.lexicon.relation(USES), value)
 
 
 def without_head(value: Value, relation: Relation, context: Context) -> Value:
@@ -92,18 +85,16 @@ def without_head(value: Value, relation: Relation, context: Context) -> Value:
 
 def _head(tokens: Phrase, context: Context) -> tuple[int, Relation | None]:
     """Where the phrase's last words name a relation, and which."""
-    found = (
-        (cut, context.lexicon.named(tokens[cut:])) for cut in range(max(1, len(tokens) - 3), len(tokens))
-    )
+    cuts = range(max(1, len(tokens) - 3), len(tokens))
+    found = ((cut, context.lexicon.named(tokens[cut:])) for cut in cuts)
     return next(((cut, relation) for cut, relation in found if relation), (0, None))
 
 
 def _fits(value: Value, relation: Relation, statement: Statement) -> bool:
     if relation.personal and value.is_everyday_word and relation not in value.kinds:
         return False
-    if relation.shape and not (
-        value.shape == "email" if relation.shape == "email" else any(map(is_number, value.tokens))
-    ):
+    has_its_shape = value.shape == "email" if relation.shape == "email" else any(map(is_number, value.tokens))
+    if relation.shape and not has_its_shape:
         return False
     if not relation.named:
         return relation.slot is not None or relation.predicate not in _RESERVED
@@ -126,9 +117,8 @@ def _unsaid_subject(relation: Relation, context: Context) -> str:
 
 def _in(relation: Relation, statement: Statement, value: Value, context: Context) -> Place:
     is_for_a_patient = statement.lead == "we" and relation.personal and relation.many and relation.slot
-    return Place(
-        "" if is_for_a_patient else statement.subject or "", relation, without_head(value, relation, context)
-    )
+    subject = "" if is_for_a_patient else statement.subject or ""
+    return Place(subject, relation, without_head(value, relation, context))
 
 
 def _by_topic(statement: Statement, value: Value, context: Context) -> Place | None:
@@ -153,17 +143,13 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
         return None
     if (is_number(topic[0]) and len(topic) == 1) or (statement.lead == "this" and head.stem not in WHOLES):
         return None  # "this function" will mean another tomorrow
-    is_remark = topic[0].word.endswith("ing") and len(topic) == 1 and value.shape != "name"
-    if statement.subject is None and (
-        is_remark or (value.article and not value.is_quantity and not is_name(value.tokens))
-    ):
+    is_remark = (len(topic) == 1 and head.word.endswith("ing")) or (value.article and not value.is_quantity)
+    if statement.subject is None and is_remark and not is_name(value.tokens):
         return None  # "swimming is a good choice"
     is_kept = statement.verb not in ("be", "have") and value.shape == "name"  # "we track issues in Linear"
     if head.stem in EMPTY and not (is_favorite or is_kept or (len(topic) > 1 and value.shape != "word")):
         return None
-    is_brief_and_owned = (statement.subject is not None or statement.verb == "named") and len(
-        value.tokens
-    ) <= 3
+    is_brief_and_owned = (statement.subject or statement.verb == "named") and len(value.tokens) <= 3
     if not (value.is_solid or is_brief_and_owned or by_topic(topic, statement, context)):
         return None
 
@@ -173,9 +159,7 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
     else:
         relation = invent(text_of(topic), many=False)
     for fact in context.near(topic):
-        is_theirs = fact.is_of(statement.subject or OWNER) or (
-            statement.subject is None and fact in context.last
-        )
+        is_theirs = fact.is_of(statement.subject or OWNER) or (not statement.subject and fact in context.last)
         if is_theirs and fact.name - MODIFIERS == content(topic) - MODIFIERS:
             return Place(fact.subject, replace(fact.relation, invented=relation.invented), value)
     return Place(statement.subject or OWNER, relation, value)
@@ -183,20 +167,16 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
 
 def _by_cue(statement: Statement, value: Value, context: Context) -> Place | None:
     relation = statement.relation
-    if (
-        relation is None
-        or value.is_vague
-        or value.is_definite_description
-        or (value.shape == "date" and relation.personal and relation.many)
-    ):
+    if relation is None or value.is_vague or value.is_definite_description:
+        return None
+    if value.shape == "date" and relation.personal and relation.many:
         return None
     if statement.verb in _WEAK_CUES and relation not in value.kinds:
         # "I own X" is a holding if X is a name. "I take X" is a drug with a dose, or a declared slot.
-        is_drug = may_be_a_brand(value.item) and not value.article and bool(relation.slot or value.tokens[1:])
+        is_drug = may_be_a_brand(value.item) and not value.article and value.shape != "number"
+        is_drug = is_drug and bool(relation.slot or value.tokens[1:])
         is_theirs = statement.subject not in (None, OWNER) and statement.verb not in ("on", "buy")
-        is_likely = (
-            is_drug and value.shape != "number" if relation.personal else value.shape == "name" or is_theirs
-        )
+        is_likely = is_drug if relation.personal else value.shape == "name" or is_theirs
         if not is_likely or _by_head(statement, value, context) or _by_kind(statement, value, context):
             return None
     is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (
@@ -245,115 +225,78 @@ def _by_kind(statement: Statement, value: Value, context: Context) -> Place | No
     relation = next(iter(held + kinds), None)
     if relation is None or (relation.many and not value.item):
         return None
-    return _in(relation, statement, value, context)._replace(
-        is_guess=not relation.personal and verb in _ONE_OF_MANY
-    )
+    is_guess = not relation.personal and verb in _ONE_OF_MANY
+    return _in(relation, statement, value, context)._replace(is_guess=is_guess)
 
 
 def _by_words(statement: Statement, value: Value, context: Context) -> Place | None:
     """With nothing else to go by, the predicate is the value's noun or the verb."""
-    verb = statement.verb
-    if verb == "be" and is_status(statement.actor, value.tokens):
-        return Place(statement.subject or "", invent("status", many=False), value)
+    verb, subject, last = statement.verb, statement.subject, value.tokens[-1]
     if value.is_vague or value.is_definite_description or statement.act == "change":
         return None
     if verb in ("be", "turn"):
         return _identity(statement, value, context)
     if found := _by_noun(statement, value, context):
         return found
-    if verb in _HAVING and statement.subject and _is_a_possession(value):
-        return Place(statement.subject, invent("has", many=True), value)
+    if verb in _HAVING and subject and len(content(value.tokens)) == len(value.tokens) <= 3:
+        is_sorted = len(value.tokens) > 1 and last.stem in _SORTED_POSSESSIONS
+        if last.stem in _POSSESSIONS or is_sorted:
+            return Place(subject, invent("has", many=True), value)
     is_plain = len(value.tokens) <= 3 and content(statement.rest) <= MEASURES and not value.is_description
     if verb in _USING:
-        is_tool = value.shape == "name" or (
-            verb == "use"
-            and is_plain
-            and (value.article not in ("my", "the", "our") or value.tokens[-1].stem in _TOOLS)
+        is_a_tool = (
+            verb == "use" and is_plain and (value.article not in ("my", "the", "our") or last.stem in _TOOLS)
         )
-        return uses(statement, value, context) if is_tool else None
+        return uses(statement, value, context) if value.shape == "name" or is_a_tool else None
 
     first, space, preposition = verb.partition(" ")
-    subject = statement.subject
-    if statement.act == "start" and first in _ACQUIRING and subject and value.shape == "name":
-        return Place(subject, invent("has", many=True), value) if value.article in ("a", "an") else None
     if subject is None or first in PREPOSITIONS or (statement.act == "start" and {first, verb} & START):
         return None
     is_aim = preposition == "to" and value.tokens[0].word in VERBS and not value.tokens[0].named
     if (
         is_aim
-        or (first == "have" and not value.item)
-        or (first in _WISHING and not (statement.actor or statement.lead))  # "roadmap has a rewrite"
-        or (subject == OWNER and first in ("want", "need", "see", "get"))
+        or (first in _PASSING and subject == OWNER)
+        or (first in ("have", "take", "make") and not (value.item and (statement.actor or statement.lead)))
     ):
         return None
-    is_plain = is_plain and (
-        not value.article or (subject != OWNER and (len(value.tokens) > 1 or first in _AGENTS))
-    )
-    is_member = preposition in ("in", "at", "for") and value.article in ("a", "an") and first in _MEMBERSHIP
-    if first in LIGHT and statement.rest and value.shape == "name":
-        return None
-    if value.shape == "word" and (
-        not (is_plain or is_member)
-        or not (first in _TELLING or first.endswith("ed"))
-        or value.tokens[-1].stem in PEOPLE
-    ):
+    if value.shape == "word":
+        is_indefinite = value.article in ("a", "an") and preposition in ("in", "at", "for")
+        is_lasting = (first in _TELLING or first.endswith("ed")) and last.stem not in PEOPLE
+        if not (is_lasting and is_plain and (not value.article or is_indefinite or subject != OWNER)):
+            return None
+    elif first in LIGHT and statement.rest and value.shape == "name":
         return None
     return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
 
 
-def _is_a_possession(value: Value) -> bool:
-    *sort, noun = value.tokens
-    is_plain = len(sort) < 3 and len(content(value.tokens)) == len(value.tokens)
-    return is_plain and (noun.stem in _POSSESSIONS or (bool(sort) and noun.stem in _SORTED_POSSESSIONS))
-
-
 def _identity(statement: Statement, value: Value, context: Context) -> Place | None:
     """ "I'm 34", "I'm Sam", and "she is a glazier", which may be a job or a pastime."""
-    text = value.text
-    is_described = value.article in ("a", "an") and len(value.tokens) == 1 and not value.tokens[0].named
-    if is_described and text.endswith(_AGENT_ENDINGS) and statement.subject and not statement.purpose:
-        return (
-            None
-            if statement.rest or text in PEOPLE
-            else Place(statement.subject, invent(IS_A, many=True), value)
-        )
+    text, subject = value.text, statement.subject
+    if value.article in ("a", "an") and subject and not (statement.purpose or statement.rest):
+        is_agent = text.isalpha() and text.islower() and text.endswith(_AGENT_ENDINGS) and text not in PEOPLE
+        return Place(subject, invent(IS_A, many=True), value) if is_agent else None
     if (
         len(text) <= 3
         and text.isdecimal()
         and int(text) < _OLDEST
         and statement.lead in ("i", "he", "she", "my")
     ):
-        return Place(statement.subject or "", context.lexicon.relation("age"), value)
-    is_name_given = (
-        statement.lead == "i" and is_name(value.tokens) and not value.article and not text.isupper()
-    )
+        return Place(subject or "", context.lexicon.relation("age"), value)
+    is_name_given = statement.lead == "i" and is_name(value.tokens) and not (value.article or text.isupper())
     return Place(OWNER, context.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
 
 
 def _by_noun(statement: Statement, value: Value, context: Context) -> Place | None:
-    """ "In room 12", "has Gold support", "on a monthly contract"."""
+    """ "In room 12", "has a 20% discount", "has Gold support"."""
     verb, subject, (first, *others) = statement.verb, statement.subject or "", value.tokens
-    if not others:
-        return None
     if len(others) == 1 and is_number(others[0]) and not (first.named or is_number(first)):
         is_at = verb in ("in", "on", "at", "run", "run on", "use") and not value.article
         return Place(subject, invent(first.word, many=False), value) if is_at else None
-    amount = value_of([first], context.lexicon)
-    if (
-        verb == "have"
-        and amount
-        and amount.shape in ("money", "percent")
-        and len(content(others)) == len(others)
-    ):
-        relation = context.lexicon.named(others) or context.lexicon.named(
-            others[-1:]
-        )  # "a 20% loyalty discount"
-        return Place(subject, relation or invent(text_of(others), many=False), amount)
-    noun = others[-1]
-    grade = value_of(value.tokens[:-1], context.lexicon)
-    if grade is None or noun.named or not noun.word.isalpha() or noun.stem in EMPTY or is_number(noun):
+    if not (others and verb in ("have", "on", "at", "use", "own") and content(others[-1:]) - EMPTY):
         return None
-    if verb == "on" and value.article and len(others) == 1 and grade.is_solid:
+    noun, grade = others[-1], value_of(value.tokens[:-1], context.lexicon)
+    if grade is None or noun.named or not noun.word.isalpha() or is_number(noun):
+        return None
+    if grade.shape in ("money", "percent") and not grade.item:
         return Place(subject, invent(noun.word, many=False), grade)
-    is_had = verb in ("have", "on", "at", "use", "own") and is_name(grade.tokens)
-    return Place(subject, invent(noun.word, many=True), grade) if is_had else None
+    return Place(subject, invent(noun.word, many=True), grade) if is_name(grade.tokens) else None

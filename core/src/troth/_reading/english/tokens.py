@@ -64,21 +64,12 @@ def _spell_out(typed: str, word: str, start: int, opens_sentence: bool) -> Itera
         first, *others = SHORTHAND[word]
         yield Token(typed, first, stem(first), start, end, True)
         yield from (Token("", other, stem(other), end, end, True) for other in others)
-    elif word.endswith("'d") and word[:-2] not in FUNCTION_WORDS and not typed[:-2].istitle():  # "cc'd"
-        yield Token(typed, word[:-2] + "ed", word[:-2], start, end, True)
     elif (ending := _CONTRACTION.search(word)) and ending.start():
         cut = len(typed) - len(ending[0])
         root, meaning = word[: ending.start()], ENDINGS[ending[0]][0]
         root = SHORTHAND.get(root, [root])[0]
-        yield Token(
-            typed[:cut],
-            root,
-            stem(root),
-            start,
-            start + cut,
-            True,
-            _is_name(typed[:cut], root, opens_sentence),
-        )
+        named = _is_name(typed[:cut], root, opens_sentence)
+        yield Token(typed[:cut], root, stem(root), start, start + cut, True, named)
         if meaning == "'s" and root in FUNCTION_WORDS:
             meaning = "is"
         yield Token(typed[cut:], meaning, meaning, start + cut, end, True)

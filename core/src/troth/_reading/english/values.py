@@ -9,7 +9,7 @@ from typing import Literal
 from .dates import is_date_word
 from .lexicon import Lexicon, Relation
 from .tokens import Phrase, Token, content, text_of, words_of
-from .wordlists import ARTICLES, DETERMINERS, PEOPLE, PREPOSITIONS, SPEAKERS, Phrases, words
+from .wordlists import DETERMINERS, PEOPLE, PREPOSITIONS, SPEAKERS, Phrases, words
 
 TITLES = words("grammar.titles")
 OLD = words("nouns.old")
@@ -21,7 +21,6 @@ _MOODS = words("nouns.moods")
 _UNNAMEABLE = words("grammar.unnameable")
 _NOT_OF_NOW = OLD | UNREAL | PREPOSITIONS
 _NO_THINGS = EMPTY | OLD | {"stuff", "whole", "lot"}
-_STATUSES = words("nouns.statuses")
 _SORTED = words("nouns.sorted")
 _HOLDERS = words("nouns.wholes", "nouns.roles")
 _NUMBERS = words("grammar.numbers")
@@ -89,8 +88,6 @@ class Value:
     @property
     def is_vague(self) -> bool:
         """Such as "great", "a question" or "two ideas"."""
-        if self.shape == "number" and len(self.tokens) > 2 and self.tokens[0].word in _MOODS:
-            return True  # "happy with 80"
         if self.shape == "number":
             return bool(self.item) and self.item[-1].stem in EMPTY
         return self.is_everyday_word and not self.kinds
@@ -113,17 +110,13 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     is_title = words_of(phrase[:1]) == ["the"] and phrase[0].text.istitle() and is_name(phrase)
     tokens = list(phrase if is_title else bare(phrase))
     article = phrase[0].word if len(tokens) < len(phrase) else ""
-    if len(tokens) > 1 and tokens[0].word == "some" and (tokens[1].named or any(lexicon.kinds(tokens))):
-        del tokens[0]
-    while article and len(tokens) > 1 and tokens[0].word in ("new", "brand") and not tokens[0].named:
-        del tokens[0]
-    if (
-        article
-        and article not in ARTICLES
-        and len(tokens) > 1
-        and tokens[0].word in PEOPLE
-        and tokens[1].named
+    while (
+        len(tokens) > 1
+        and tokens[0].word in (("new", "brand") if article else ("some",))
+        and not tokens[0].named
     ):
+        del tokens[0]
+    if article in SPEAKERS and len(tokens) > 1 and tokens[0].word in PEOPLE and tokens[1].named:
         article, tokens = "", tokens[1:]  # "my nephew Ivo"
     while tokens and not tokens[-1].is_word:
         del tokens[-1]
@@ -241,13 +234,6 @@ def is_name(phrase: Phrase) -> bool:
     ends = phrase[-1].named or is_number(phrase[-1]) or phrase[-1].word == "'s"
     return (
         opens and ends and all(token.named or token.word in _JOINERS or is_number(token) for token in others)
-    )
-
-
-def is_status(thing: Phrase, phrase: Phrase) -> bool:
-    """Whether the phrase says where a numbered thing stands: "ticket 310" and "open"."""
-    return (
-        len(thing) > 1 and len(phrase) == 1 and phrase[0].word in _STATUSES and not thing[-1].word.isalpha()
     )
 
 

@@ -60,17 +60,10 @@ def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
     helpers = ["is" if t.word == "'s" else t.word for t in phrase[start:end] if t.word not in _NEGATIONS]
     negated = len(helpers) < end - start
     main = _verb_at(phrase, end, forms)
-    if (
-        main
-        and main.base == "get"
-        and (after := _verb_at(phrase, end + 1, forms))
-        and "participle" in after.forms
-    ):
-        helpers, main, end = (
-            [*helpers, "is" if phrase[end].word in ("get", "gets") else "been"],
-            after,
-            end + 1,
-        )
+    after = _verb_at(phrase, end + 1, forms)
+    if main and main.base == "get" and after and "participle" in after.forms:  # "got promoted"
+        helpers.append("is" if phrase[end].word in ("get", "gets") else "been")
+        main, end = after, end + 1
     last = helpers[-1] if helpers else ""
     tense = _tense(helpers, main)
     group = VerbGroup(start, end, "be", tense, negated)
@@ -115,11 +108,10 @@ def _with_phase(group: VerbGroup, phrase: Phrase, forms: Mapping[str, Verb]) -> 
     if inner and "ing" in inner.forms and group.end + is_return + 1 < len(phrase):
         if is_return:  # "switched to cycling to work"
             return replace(group, end=group.end + 2, verb=inner.base, phase="again")
+        is_begun = group.verb in ("start", "begin", "resume")
+        phase = "stop" if group.verb in STOP else "start" if is_begun else None
         if group.verb in ("finish", "complete") and inner.base in CHANGE | REPLACE:
             return replace(group, end=group.end + 1, verb=inner.base)
-        phase = (
-            "stop" if group.verb in STOP else "start" if group.verb in ("start", "begin", "resume") else None
-        )
         if phase:
             return replace(group, end=group.end + 1, verb=inner.base, phase=phase)
     return group

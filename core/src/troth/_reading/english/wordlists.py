@@ -143,21 +143,9 @@ PREPOSITIONS = words("grammar.prepositions") | {"of"}
 PEOPLE = words("nouns.partners", "nouns.people", "nouns.pets")
 WHOLES = words("nouns.wholes")
 
-FUNCTION_WORDS = (
-    AUXILIARIES
-    | DETERMINERS
-    | PREPOSITIONS
-    | ANAPHORS
-    | words("grammar.speaker", "grammar.unnameable", "grammar.conjunctions", "cues.filler", "cues.also")
-    | words("cues.now", "cues.still", "cues.apology", "cues.instead", "cues.ended")
-    | {"'s", "never"}
-)
-COMMON_WORDS = (
-    FUNCTION_WORDS
-    | VERBS.keys()
-    | PEOPLE
-    | WHOLES
-    | words(*lists_in("cues", "nouns", "openers", "reporting"))
-    | words("grammar.numbers", "change.words", "change.faint", "findings.denying")
-)
+FUNCTION_WORDS = AUXILIARIES | DETERMINERS | PREPOSITIONS | ANAPHORS | {"'s", "never"}
+FUNCTION_WORDS |= words("grammar.speaker", "grammar.unnameable", "grammar.conjunctions", "cues.filler")
+FUNCTION_WORDS |= words("cues.also", "cues.now", "cues.still", "cues.apology", "cues.instead", "cues.ended")
+COMMON_WORDS = FUNCTION_WORDS | VERBS.keys() | words("grammar.numbers", "findings.denying")
+COMMON_WORDS |= words(*lists_in("cues", "nouns", "openers", "reporting", "change", "speech"))
 """Words whose capital letter, at the start of a sentence, doesn't make them a name."""
