@@ -1,12 +1,15 @@
-"""Ways to run the reader: alone over a list of facts, or inside a real memory."""
+"""Ways to run the reader: alone over a list of facts, or inside a real memory.
 
-from dataclasses import dataclass
+In a list of turns, one that starts with "A: " is the assistant's.
+"""
+
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
 from troth import Memory
 from troth._model.knowledge import Known, Message
-from troth._reading.english import read
+from troth._reading.doubt import read_by_rules
 
 NOW = datetime(2026, 6, 15, 10, tzinfo=UTC)  # a Monday
 
@@ -21,10 +24,11 @@ class Facts:
     def after(self, reading):
         stated = (claim for claim in reading.claims if claim.op != "retract")
         new = [
-            Known(f"f{number}", c.subject, c.predicate, c.value, c.item, c.op == "add", c.quote)
-            for number, c in enumerate(stated, len(self.known))
+            Known(f"f{n}", c.subject, c.predicate, c.value, c.item, c.op == "add", c.quote, turns_ago=1)
+            for n, c in enumerate(stated, len(self.known))
         ]
-        return Facts(self.slots, (*reversed(new), *self.known))
+        older = [replace(known, turns_ago=known.turns_ago + 1) for known in self.known]
+        return Facts(self.slots, (*reversed(new), *older))
 
     def holding(self, subject, predicate):
         return [known for known in self.about(subject) if known.predicate == predicate]
@@ -39,13 +43,20 @@ class Facts:
         return self.known[:limit]
 
 
+def last_turn(*texts, slots=()):
+    """The last text as a message, and the facts of those before it."""
+    facts, previous, asked = Facts(tuple(slots)), None, None
+    for text in texts[:-1]:
+        if text.startswith("A: "):
+            asked = text[3:]
+            continue
+        facts = facts.after(read_by_rules(Message(text, "user", NOW, previous, asked), facts))
+        previous, asked = text, None
+    return Message(texts[-1], "user", NOW, previous, asked), facts
+
+
 def reading_of(*texts, slots=()):
-    """The reading of the last text, with the facts of those before it."""
-    facts, previous = Facts(tuple(slots)), None
-    for text in texts:
-        reading = read(Message(text, "user", NOW, previous), facts)
-        facts, previous = facts.after(reading), text
-    return reading
+    return read_by_rules(*last_turn(*texts, slots=slots))
 
 
 def memory_after(*texts, slots=None):
@@ -54,7 +65,8 @@ def memory_after(*texts, slots=None):
         ":memory:", user_id="ana", slots=slots, clock=lambda: NOW + timedelta(seconds=next(ticks))
     )
     for text in texts:
-        memory.remember(text)
+        is_assistants = isinstance(text, str) and text.startswith("A: ")
+        memory.remember([{"role": "assistant", "content": text[3:]}] if is_assistants else text)
     return memory
 
 
@@ -66,6 +78,5 @@ def current(*texts, slots=None):
         }
 
 
-def notes(*texts, slots=None):
-    with memory_after(*texts, slots=slots) as memory:
-        return {note.text for note in memory.recall(" ".join(texts)).notes}
+def leftovers(*texts):
+    return {leftover.quote for leftover in reading_of(*texts).leftovers}

@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.unit.reading.english.spaces import NOW, Facts, current, memory_after, reading_of
-from troth._model.knowledge import Message
-from troth._reading.english import affirms, skim
+from tests.unit.reading.english.spaces import current, memory_after, reading_of
+from troth._reading.english import affirms
 
 
 @pytest.mark.parametrize(
@@ -103,15 +102,6 @@ def test_a_switch_in_a_list_is_one_group(switch):
     assert stop.group == start.group is not None
 
 
-def test_skimming_keeps_each_statement_with_the_facts_that_it_may_change():
-    facts = Facts().after(reading_of("I live in Berlin."))
-    message = Message("Hi! I live in Oslo. I love jazz. Any tips?", "user", NOW)
-    assert [(note.quote, list(note.about)) for note in skim(message, facts)] == [
-        ("I live in Oslo.", ["f0"]),
-        ("I love jazz.", []),
-    ]
-
-
 @pytest.mark.parametrize(
     "sentence",
     [
@@ -159,3 +149,55 @@ def test_a_sentence_does_not_affirm_a_value_that_it_only_mentions(sentence):
 )
 def test_a_verb_of_motion_changes_only_what_it_is_about(story, fact):
     assert current(*story) == {fact}
+
+
+@pytest.mark.parametrize("place", ["Slack", "Finance last week", "the night shift", "Postgres"])
+def test_moving_to_what_is_no_place_leaves_the_city(place):
+    assert "user.city=Berlin" in current("I live in Berlin.", f"I moved to {place}.")
+
+
+def test_a_pronoun_means_the_nearest_thing_though_that_gave_no_fact():
+    text = "I take Synthroid for my thyroid and I used to take Aspirin, but I stopped that a week ago."
+    assert current(text) == {"user.medication=Synthroid"}
+
+
+def test_two_people_of_one_name_are_kept_apart():
+    turns = "My friend Sam lives in Turin.", "My colleague Sam lives in Malmo."
+    assert current(*turns) >= {"Sam.city=Turin", "Sam (colleague).city=Malmo"}
+    assert current(*turns, "Sam moved to Rome.") >= {"Sam.city=Turin?", "Sam (colleague).city=Malmo?"}
+
+
+def test_a_new_person_takes_no_earlier_ones_place():
+    assert current("My neighbour keeps bees.", "been seeing someone, his name's Callum") == set()
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Please change my {} to {}.", "Could you update my {} to {}?", "I'd like to change my {} to {}"],
+)
+@pytest.mark.parametrize(
+    ("name", "old", "new", "is_own"),
+    [
+        ("email", "ana@old.example", "ana@new.example", True),
+        ("address", "4 Oak Road", "14 Elm St", True),
+        ("name", "Ana Holt", "Ana Calder", True),
+        ("plan", "Free", "Pro", False),
+    ],
+)
+def test_a_request_states_ones_own_detail_and_is_otherwise_a_wish(request_, name, old, new, is_own):
+    expected = f"user.{name}={new}" if is_own else f"user.{name}={old}?"
+    assert current(f"My {name} is {old}.", request_.format(name, new)) == {expected}
+
+
+@pytest.mark.parametrize(
+    ("later", "is_slip"),
+    [
+        ("Sorry, I meant Bergen.", True),
+        ("Oops, I live in Bergen, not Oslo.", True),
+        ("I moved to Bergen.", False),
+        ("Sorry, I live in Bergen now.", False),
+    ],
+)
+def test_a_correction_is_told_from_a_change(later, is_slip):
+    [claim] = reading_of("I live in Oslo.", later).claims
+    assert (claim.value, claim.replaces, claim.corrects) == ("Bergen", "Oslo", is_slip)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.unit.reading.english.spaces import current, memory_after, notes, reading_of
+from tests.unit.reading.english.spaces import current, leftovers, memory_after, reading_of
 from troth import Slot
 
 
@@ -37,6 +37,11 @@ from troth import Slot
         ("I live in Oslo, what's the weather like?", {"user.city=Oslo"}),
         ("What should I cook for my daughter Ida?", {"user.daughter=Ida"}),
         ("Remember that I'm vegan.", {"user.diet=vegan"}),
+        ("i live in new york", {"user.city=new york"}),
+        ("I work at a hospital.", {"user.employer=hospital"}),
+        ("My husband is a pastor.", {"user's husband.is_a=pastor"}),
+        ("I am very allergic to Bactrim.", {"user.allergy=Bactrim"}),
+        ("From now on use double quotes.", {"user.uses=double quotes"}),
         ("I was born in Leeds.", {"user.hometown=Leeds"}),
         ("I have a new address, 4 Elm Road.", {"user.address=4 Elm Road"}),
         ("Mr. Li has a stent.", {"Mr. Li.has=stent"}),
@@ -72,24 +77,29 @@ def test_a_plain_statement_gives_its_facts(text, facts):
         "I have a new phone number.",
         "I was born in a barn.",
         "Ich wohne in Köln.",
+        "Congratulations on the Ferrari",
+        "Thoughts on Postgres",
+        "Artists like Claude Monet",
+        "Swimming is a good choice, Evan.",
+        "I need space for two people",
+        "I got a fish",
+        "I'm taking Microeconomics",
+        "Love the red and blue.",
         "Can you suggest a lens for my Sony A7?",
     ],
 )
 def test_what_is_not_plainly_so_is_a_note_and_no_fact(text):
     assert current(text) == set()
-    assert any(text.startswith(note) for note in notes(text))
+    assert any(text.startswith(note) for note in leftovers(text))
 
 
 @pytest.mark.parametrize("text", ["Should I move to Lisbon?", "we moved to Lisbon??", "where do i live"])
 def test_a_question_is_neither(text):
-    assert (current(text), notes(text)) == (set(), set())
+    assert (current(text), leftovers(text)) == (set(), set())
 
 
 def test_a_list_ends_where_another_phrase_begins():
-    assert current("I take Zumba on Tuesdays and Thursdays.", "I use Miro with my tutor, Alex.") <= {
-        "user.medication=Zumba",
-        "user.uses=Miro",
-    }
+    assert current("I use Miro with my tutor, Alex.") == {"user.uses=Miro"}
 
 
 def test_a_sentence_that_says_more_than_its_claim_is_kept_too():
@@ -119,6 +129,7 @@ def test_a_dose_is_a_value_of_its_item(text, value):
         ("I'm moving to Oslo on Saturday", "2026-06-20"),
         ("I'm moving to Oslo on 3 March", "2027-03-03"),
         ("I'll move to Oslo in 7 months", "2027-01"),
+        ("I moved to Oslo on March 1, 2025", "2025-03-01"),
         ("I moved to Oslo on February 30", None),
     ],
 )

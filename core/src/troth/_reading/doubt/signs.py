@@ -32,6 +32,7 @@ _FEEDBACK = words("change.feedback")
 _IMPERSONAL = words("change.impersonal")
 _NOT_OF_NOW = frozenset([Cue.UNREAL, Cue.FUTURE, Cue.STILL, Cue.TASK, Cue.ASKED])
 _THINGS = frozenset(["it", "them", "those", "that", "former", "latter", "one"])
+_SERIAL = re.compile(r"[A-Z]-?\d|\d[A-Z]|[a-z]\d")
 _DIGITS = re.compile(r"\d")
 
 
@@ -82,6 +83,8 @@ def reports_change(clause: Clause) -> bool:
     if group and (
         group.phase in ("stop", "again") or (group.tense in ("past", "perfect") and group.verb in STOP)
     ):
+        return True
+    if group and group.verb == "let" and not ALTERING.isdisjoint(words_of(said_in(clause))):  # "let it lapse"
         return True
     if is_request(clause) or (group and group.verb in ALTERING and group.tense == "past"):
         return True
@@ -135,7 +138,8 @@ def _topics() -> Phrases[frozenset[str]]:
 def topics_changed(clause: Clause) -> set[str]:
     """The words for whatever the clause reports a change of: "loan", if it says "paid off"."""
     stems = stems_of(clause.tokens[:LONGEST_CLAUSE])
-    return {word for _, _, about in _topics().within(stems) for word in about}
+    joined = [stem for stem in stems if stem not in ("me", "us", "it", "him", "her")]  # "paid it off"
+    return {word for text in (stems, joined) for _, _, about in _topics().within(text) for word in about}
 
 
 def loose_pronouns(clauses: Sequence[Clause]) -> Iterator[tuple[Clause, bool]]:
@@ -171,7 +175,7 @@ def offers_its_kind(fact: Fact, clause: Clause, context: Context) -> bool:
         is_meant = not kind.grades or tokens[start].named or words_of(tokens[start - 1 : start]) == ["to"]
         if kind.predicate == fact.relation.predicate and is_meant and not content(tokens[start:end]) <= known:
             return True
-    is_medication = fact.relation == context.lexicon.relation("medication")
+    is_medication = fact.relation == context.lexicon.relation("medication") or any(map(is_drug, fact.tokens))
     return is_medication and any(is_drug(token) and token.stem not in known for token in tokens)
 
 
@@ -188,7 +192,10 @@ def offers_its_format(fact: Fact, clause: Clause) -> bool:
             form, after = shape(tokens[index : index + 2]), tokens[index + 1 : index + 2]
             has_unit = bool(content(after) - known) or words_of(after) in (["more"], ["of"])
             is_bare = form in ("number", "money") and not has_unit
-            if form == fact.shape != "number" or is_bare:
+            is_its_size = any(
+                abs(len(own.word) - len(token.word)) <= 1 for own in fact.tokens if is_number(own)
+            )
+            if form == fact.shape != "number" or (is_bare and is_its_size):
                 return True
         if (is_date_word(token.word) and fact.shape == "date") or any(
             _is_like(token, t) for t in fact.tokens
@@ -201,13 +208,10 @@ def _is_like(token: Token, own: Token) -> bool:
     """Codes and long numbers that are built alike: "KX-2290" and "KX-2917"."""
     if token.word.isalpha() or own.word.isalpha() or len(own.word) < 3:
         return False
+    if all(_SERIAL.search(one.text) for one in (token, own)):
+        return True
     if is_code(own) and is_code(token):
-        is_serial = all(_DIGITS.search(one.word) for one in (token, own))
-        return (
-            is_serial
-            or token.word[:3] == own.word[:3]
-            or not {*"@_./"}.isdisjoint({*token.word} & {*own.word})
-        )
+        return token.word[:3] == own.word[:3] or not {*"@_./"}.isdisjoint({*token.word} & {*own.word})
     return _DIGITS.sub("0", token.word) == _DIGITS.sub("0", own.word)
 
 

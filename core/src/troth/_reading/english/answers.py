@@ -138,6 +138,6 @@ def _is_verb(token: Token) -> bool:
 def _said(phrase: Phrase) -> str:
     """As the user would say it."""
     text = " ".join(
-        _SWAPPED.get(token.word) or (token.text if token.named else token.word) for token in phrase
+        _SWAPPED.get(token.word) or (token.text if token.text.isalnum() else token.word) for token in phrase
     )
     return text.replace(" 's", "'s")

@@ -13,7 +13,7 @@ from .statements import Statement
 from .tokens import Phrase, content, text_of, words_of
 from .values import Value, alike, is_name, is_number, value_of
 from .verb_groups import SETTING
-from .wordlists import WHOLES, verbs, words
+from .wordlists import PEOPLE, WHOLES, verbs, words
 
 _MISHAPS = verbs("mishap")
 _NOT_PLACES = words("nouns.departments") | WHOLES
@@ -26,6 +26,7 @@ def of_change(statement: Statement, value: Value, cues: Set[Cue], context: Conte
         statement = replace(statement, subject=context.subject_named(topic), topic=(), lead="")
     if statement.old and (facts := by_words(statement.old, statement, context)):
         fits = alike(value.shape, facts[0].shape) or value.kinds or not value.item or facts[0].known.many
+        fits = fits and not (statement.act == "change" and is_same(value.tokens, facts[0], context))
         return substitute(facts[0], value, context) if fits and len(facts) == 1 else unsure_of(facts)
     if statement.act != "change" or (statement.verb == "be" and not _corrects(statement, value, cues)):
         return None
@@ -98,7 +99,7 @@ def _moved_somewhere(statement: Statement, value: Value, context: Context) -> Ef
         return None
     if value.is_quantity or value.article or len(value.tokens) > 3 or content(value.tokens) & _NOT_PLACES:
         return None
-    tools = [f for f in context.nearby if not f.relation.personal and f.shape == "name"]
+    tools = [f for f in context.nearby if not (f.relation.personal or f.name & PEOPLE) and f.shape == "name"]
     held = context.stored(statement.subject, "city")
     return unsure_of(held + (tools if statement.lead == "we" else [])) if held else None
 

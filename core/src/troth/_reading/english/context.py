@@ -74,17 +74,6 @@ class Fact:
         said = content(tokenize((self.known.evidence or "")[:_LONGEST_TEXT]))
         return said | self.name | self.owner | self.relation.hints
 
-    @cached_property
-    def topic(self) -> set[str]:
-        """The words that say what sort of fact it is."""
-        return self.context - self.owner - self.relation.hints | self.name
-
-    @property
-    def may_be_somebody(self) -> bool:
-        """Whether "she" or "they" could be its subject or its value."""
-        is_named = self.shape == "name" and not any(self._lexicon.kinds(self.tokens))
-        return bool(self.owner or self.context & PEOPLE) or is_named or self.relation.predicate == "pet"
-
     @property
     def is_fresh(self) -> bool:
         """Stated by this message, or by one of this conversation's last few."""

@@ -30,12 +30,6 @@ class Effect:
     is_stay: bool = False
     """It holds for a while, beside what is stored."""
 
-    @property
-    def is_understood(self) -> bool:
-        """A new fact under a predicate made of the sentence's words may be a stored one in other words."""
-        is_loose = all(edit.target is None and edit.relation.is_catch_all for edit in self.edits)
-        return self.is_stay or bool(self.unsettled) or not is_loose
-
 
 def put(subject: str, relation: Relation, value: Value, target: Fact | None = None) -> Edit:
     has_quantity = relation.many and 0 < len(value.item) < len(value.tokens)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 from troth._model.claims import Claim
 from troth._model.knowledge import Knowledge, Message
@@ -59,20 +59,17 @@ class Parse:
         lexicon = self.context.lexicon
         lines = list(sentences(message.text, framed(message.text, message.previous)))
         self.sentences = [Sentence(one[0].start, one[-1].end, marked_clauses(one, lexicon)) for one in lines]
-        if lines and self.context.questions and (answer := self._restated(lines[0])):
-            self.sentences.insert(0, answer)
-            lines.insert(0, [])
         for before, sentence in pairwise(self.sentences):
             carry_cues(before.clauses, sentence.clauses)
+        if lines and self.context.questions and (answer := self._restated(lines[0])):
+            self.sentences, lines = [answer, *self.sentences], [[], *lines]
         for number, (sentence, tokens) in enumerate(zip(self.sentences, lines, strict=True)):
-            if len(self.claims) < MAX_BATCH:
+            is_consumed = number == 1 and self.sentences[0].is_restated and self.sentences[0].claims
+            if len(self.claims) < MAX_BATCH and not (is_consumed and not self.claims[0].hedged):
                 self._read(sentence, tokens)
-            if len(self.claims) + len(sentence.claims) <= MAX_BATCH and sentence.claims:
-                self.claims += _grouped(sentence.claims, f"sentence-{number}")
-            else:
+            if len(self.claims) + max(len(sentence.claims), 1) > MAX_BATCH:
                 sentence.claims, sentence.unread = [], sentence.clauses
-        if self.sentences[1:] and self.sentences[0].is_restated and self.sentences[0].claims:
-            self.sentences[1].unread = []  # the answer's own words
+            self.claims += _grouped(sentence.claims, f"sentence-{number}")
 
     def _restated(self, answer: Phrase) -> Sentence | None:
         found = restate(self.context.questions, answer, self.context.lexicon)
@@ -91,7 +88,7 @@ class Parse:
                     if edit.value not in values:  # one name, one fact
                         self._claim(edit, quote, sentence, is_aside=True)
             sentence.says_more |= any(effect.says_more for effect in effects)
-            if not effects or not all(effect.is_understood for effect in effects):
+            if not effects or any(map(_is_puzzling, statements, effects, repeat(clause))):
                 sentence.unread.append(clause)
             if not (values or sentence.is_restated):
                 self.context.digress(clause)
@@ -202,6 +199,15 @@ def _effect(statement: Statement, cues: set[Cue], context: Context) -> Effect | 
     if effect and (statement.rest or statement.purpose):
         effect.says_more = True
     return effect
+
+
+def _is_puzzling(statement: Statement, effect: Effect, clause: Clause) -> bool:
+    """It came to nothing, or its new predicate may be a stored one in other words."""
+    if not effect.edits:
+        return not (effect.is_stay or effect.unsettled)
+    is_marked = statement.act == "change" or clause.cues & {Cue.NOW, Cue.INSTEAD, Cue.CORRECTION, Cue.APOLOGY}
+    is_new = all(edit.target is None and edit.relation.is_catch_all for edit in effect.edits)
+    return is_new and bool(is_marked or not (statement.topic or statement.lead == "i"))
 
 
 def _cues_of(clause: Clause) -> set[Cue]:

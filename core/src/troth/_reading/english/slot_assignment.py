@@ -91,6 +91,8 @@ def _head(tokens: Phrase, context: Context) -> tuple[int, Relation | None]:
 
 
 def _fits(value: Value, relation: Relation, statement: Statement) -> bool:
+    if relation in value.kinds and relation.named:
+        return True
     if relation.personal and value.is_everyday_word and relation not in value.kinds:
         return False
     has_its_shape = value.shape == "email" if relation.shape == "email" else any(map(is_number, value.tokens))
@@ -98,7 +100,7 @@ def _fits(value: Value, relation: Relation, statement: Statement) -> bool:
         return False
     if not relation.named:
         return relation.slot is not None or relation.predicate not in _RESERVED
-    if value.is_everyday_word or (value.kinds and relation not in value.kinds and value.shape == "word"):
+    if value.is_everyday_word or (value.kinds and value.shape == "word"):
         return False
     is_described = value.article in ("a", "an")
     is_plain = not (value.is_description or value.is_quantity) and len(value.tokens) <= 3
@@ -253,11 +255,8 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
     if subject is None or first in PREPOSITIONS or (statement.act == "start" and {first, verb} & START):
         return None
     is_aim = preposition == "to" and value.tokens[0].word in VERBS and not value.tokens[0].named
-    if (
-        is_aim
-        or (first in _PASSING and subject == OWNER)
-        or (first in ("have", "take", "make") and not (value.item and (statement.actor or statement.lead)))
-    ):
+    is_idle = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
+    if is_aim or is_idle or first == "take" or (first in _PASSING and subject == OWNER):
         return None
     if value.shape == "word":
         is_indefinite = value.article in ("a", "an") and preposition in ("in", "at", "for")

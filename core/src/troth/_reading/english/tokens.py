@@ -64,6 +64,8 @@ def _spell_out(typed: str, word: str, start: int, opens_sentence: bool) -> Itera
         first, *others = SHORTHAND[word]
         yield Token(typed, first, stem(first), start, end, True)
         yield from (Token("", other, stem(other), end, end, True) for other in others)
+    elif word.endswith("'d") and word[:-2] not in FUNCTION_WORDS and not typed[:-2].istitle():  # "cc'd"
+        yield Token(typed, word[:-2] + "ed", word[:-2], start, end, True)
     elif (ending := _CONTRACTION.search(word)) and ending.start():
         cut = len(typed) - len(ending[0])
         root, meaning = word[: ending.start()], ENDINGS[ending[0]][0]

@@ -1,0 +1,17 @@
+"""How many of the facts read from chats between people are right. Every second chat is held out."""
+
+from evals._facts import rates
+from evals._systems import Baseline
+from evals._turns import rows
+
+FOLDER = "personachat"
+CREDIT = "PersonaChat, by Zhang et al., 2018, from XPersona (MIT); the facts are model-labelled"
+
+SEED = 4127
+
+
+def score(folder, system):
+    if isinstance(system, Baseline):  # it reads no facts
+        return {}
+    chats = [row["messages"] for row in rows(folder / "dialogues.jsonl")]
+    return rates("held out", chats[1::2], system, SEED)
