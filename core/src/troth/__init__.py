@@ -4,7 +4,7 @@ from troth._client.custody import rotate_master_key, verify_dump
 from troth._client.dumps import Dump
 from troth._client.identity import Who, context
 from troth._client.memory import AsyncMemory, Memory
-from troth._model.claims import Claim
+from troth._model.claims import Claim, Reading
 from troth._model.enums import Level, Origin, Outcome, Role, State, Status
 from troth._model.errors import (
     Conflict,
@@ -21,7 +21,10 @@ from troth._model.errors import (
     Unavailable,
     WrongKey,
 )
-from troth._model.knowledge import Model
+from troth._model.knowledge import Briefing, Model
+from troth._reading.llm import ModelReader
+from troth._reading.protocol import Reader
+from troth._reading.rules import EnglishReader
 from troth._model.proofs import Checkpoint, Erasure, Problem, Restored, Verification
 from troth._model.results import (
     Answer,
@@ -50,7 +53,12 @@ __all__ = [
     "ApiKey",
     "AsyncMemory",
     "Belief",
+    "Briefing",
     "Change",
+    "EnglishReader",
+    "ModelReader",
+    "Reader",
+    "Reading",
     "Checkpoint",
     "Claim",
     "Conflict",

@@ -13,6 +13,7 @@ from troth._client.transport import Transport
 from troth._model.errors import InvalidInput
 from troth._model.knowledge import Embedder, Model
 from troth._model.signing import Signer
+from troth._reading.protocol import Reader, choose_reader
 
 Target = str | os.PathLike[str]
 Clock = Callable[[], datetime]
@@ -29,10 +30,11 @@ class Connection:
     target: str
     transport: Transport
     model: Model | None = None
+    reader: Reader | None = None
     signer: Signer | None = None
     clock: Clock = _now
     options: Mapping[str, object] = field(default_factory=dict)
-    """The model, checker, embedder, signer and clock, as far as the caller gave them."""
+    """The model, reader, checker, embedder, signer and clock, as far as the caller gave them."""
 
 
 def default_target() -> str:
@@ -53,6 +55,7 @@ def connect(
     target: Target | None,
     *,
     model: str | Model | None,
+    reader: Reader | None,
     checker: str | Model | None,
     embedder: str | Embedder | None,
     api_key: str | None,
@@ -62,13 +65,13 @@ def connect(
     if not isinstance(target, str | os.PathLike | None) or target == "":
         raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
     place = check_place(default_target() if target is None else os.fspath(target))
-    given = {"model": model, "checker": checker, "embedder": embedder, "signer": signer, "clock": clock}
+    given = {"model": model, "reader": reader, "checker": checker, "embedder": embedder, "signer": signer, "clock": clock}
     options = {name: value for name, value in given.items() if value is not None}
-    reader = None
     if model is not None:
         from troth._reading.llm import resolve_model
 
-        reader = resolve_model(model)
+        model = resolve_model(model)
+    reader = choose_reader(reader, model)
     if signer is not None and not isinstance(signer, Signer):
         signer = Signer(signer)
 
@@ -87,4 +90,4 @@ def connect(
         if target is None and not os.environ.get("TROTH_URL"):
             Path(place).parent.mkdir(parents=True, exist_ok=True)
         transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
-    return Connection(place, transport, reader, signer, clock or _now, options)
+    return Connection(place, transport, model, reader, signer, clock or _now, options)

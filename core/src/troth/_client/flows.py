@@ -12,6 +12,8 @@ from troth._model.errors import InvalidInput
 from troth._model.knowledge import Briefing, Model
 from troth._model.operations import Operation
 from troth._model.results import Answer, Feed, Receipt, Rehearsal, with_readings
+from troth._model.results import Verdict
+from troth._reading import flow as reading
 from troth._model.signing import statement
 
 if TYPE_CHECKING:
@@ -53,53 +55,37 @@ def remember(
         request = replace(request, said_at=request.said_at or connection.clock())
         signature = connection.signer.sign(statement(request, client._address(operation, request)))
         request = replace(request, signature=signature)
-    model = connection.model if request.read and request.claims is None else None
-    if model and request.dry_run:
-        return (yield from _dry_run(model, request))
-    stored: Receipt = yield Call(operation, replace(request, read=False) if model else request)
-    if model is None:
-        return stored
-    readings = []
-    for message in stored.messages:
-        # One at a time, so that each reading sees what the one before it changed.
-        for briefing in (yield Call(operations.BRIEF, requests.Brief([message]))):
-            readings.append((yield from _read(model, briefing)))
-    return with_readings(stored, readings)
+    reader = connection.reader if request.read and request.claims is None else None
+    if reader is None:
+        receipt: Receipt = yield Call(operation, request)
+    elif request.dry_run:
+        receipt = yield partial(reading.dry_run, _runner(client, request), reader, request)
+    else:
+        stored = yield Call(operation, replace(request, read=False))
+        receipt = yield partial(reading.read_stored, _runner(client, request), reader, stored)
+    return receipt
 
 
 def reread(client: "Client", operation: Operation[..., Receipt], request: requests.Reread) -> Flow[Receipt]:
-    model = client._connection.model
-    if model is None:
-        receipt: Receipt = yield Call(operation, request)
-        return receipt
-    readings, messages, again = [], [], request.again and request.ids is not None
-    while briefings := (yield Call(operations.BRIEF, requests.Brief(request.ids, limit=1, again=again))):
-        readings.append((yield from _read(model, briefings[0], again)))
-        messages.append(briefings[0].id)
-        if request.ids is not None:
-            request = requests.Reread([other for other in request.ids if other != briefings[0].id])
-    return with_readings(Receipt(changes=[], messages=messages), readings)
-
-
-def _dry_run(model: Model, request: requests.Remember) -> Flow[Receipt]:
-    from troth._reading.llm import read_with_model
-
-    readings: list[Reading] = []
-    while True:
-        rehearsal: Rehearsal = yield Call(
-            operations.REHEARSE, requests.Rehearse(**vars(request), readings=readings)
-        )
-        if rehearsal.next is None:
-            return rehearsal.receipt
-        readings.append((yield partial(read_with_model, model, rehearsal.next)))
-
-
-def _read(model: Model, briefing: Briefing, again: bool = False) -> Flow[Receipt]:
-    from troth._reading.llm import read_with_model
-
-    reading = yield partial(read_with_model, model, briefing)
-    receipt: Receipt = yield Call(operations.SUBMIT, requests.Submit(briefing.id, reading, again=again))
+    reader, address = client._connection.reader, client._address(operation, request)
+    receipt: Receipt = yield (
+        partial(reading.reread, _runner(client, request), reader, request, address) if reader else Call(operation, request)
+    )
     return receipt
+
+
+def check(client: "Client", operation: Operation[..., Verdict], request: requests.Check) -> Flow[Verdict]:
+    if reader := client._connection.reader:
+        run, address = _runner(client, request), client._address(operation, request)
+        verdict: Verdict = yield partial(reading.check_once_read, run, reader, request, address, partial(run, operation, request))
+    else:
+        verdict = yield Call(operation, request)
+    return verdict
+
+
+def _runner(client: "Client", request: object) -> reading.Run:
+    """For a step that blocks on a reader, and so runs in a thread if the memory is async."""
+    return partial(client._connection.transport.call, address=client._address(operations.BRIEF, request))
 
 
 def ask(client: "Client", operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:

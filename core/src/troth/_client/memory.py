@@ -13,6 +13,7 @@ from troth._model.fields import check_id, naming
 from troth._model.knowledge import Embedder, Model
 from troth._model.operations import DEFAULT_TENANT, Address, Operation
 from troth._model.signing import Signer
+from troth._reading.protocol import Reader
 
 C = TypeVar("C", bound="Client")
 
@@ -27,6 +28,7 @@ class Client:
         tenant: str | None = None,
         slots: SlotSource | None = None,
         model: str | Model | None = None,
+        reader: Reader | None = None,
         checker: str | Model | None = None,
         embedder: str | Embedder | None = None,
         api_key: str | None = None,
@@ -43,6 +45,7 @@ class Client:
             tenant: Owns the slots, trust and policy. Over HTTP the key fixes it.
             slots: A preset's name, a TOML file, a `Slot`, or a list of these. It only adds.
             model: "provider:name" or a callable, to read messages and to answer `ask`.
+            reader: Reads the user's turns in the model's place: a `ModelReader`, or one of your own.
             checker: A second model, which may approve a change that gate "unclear" held.
             embedder: "local", "provider:name" or a callable, to rank recall by meaning.
             api_key: For a server. By default `TROTH_API_KEY`.
@@ -58,6 +61,7 @@ class Client:
         self._connection = connect(
             target,
             model=model,
+            reader=reader,
             checker=checker,
             embedder=embedder,
             api_key=api_key,
@@ -83,7 +87,7 @@ class Client:
     repair = Method(flows.repair)
 
     get = method(op.GET)
-    check = method(op.CHECK)
+    check = method(op.CHECK, via=flows.check)
     recall = method(op.RECALL)
     messages = method(op.MESSAGES)
     ask = method(op.ASK, via=flows.ask)

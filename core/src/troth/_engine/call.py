@@ -14,7 +14,7 @@ from troth._engine.tenant import Tenant
 from troth._ledger.log import Log
 from troth._ledger.store import LostRace
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, StoreError, Unavailable
-from troth._model.operations import Address
+from troth._model.operations import Address, Operation
 from troth._model.requests import Mutation
 from troth._model.results import Receipt
 from troth._model.times import parse_time
@@ -47,6 +47,10 @@ class Call:
     def later(self) -> "Call":
         """The same call after a wait, or after a model has had its turn."""
         return Call(self.engine, self.tenant, self.address, self.engine.now(), self.grant)
+
+    def run(self, operation: Operation[..., R], request: Any, /) -> R:
+        """Another operation in the same space, for the same caller."""
+        return self.engine.run(operation, request, self.address, self.grant)
 
     def space(self) -> Space:
         """The space, not yet caught up. Enter it, to hold its lock."""

@@ -24,6 +24,7 @@ from troth._model.errors import InvalidInput, MissingUser, StoreError
 from troth._model.knowledge import Embedder, Model
 from troth._model.operations import RESTORE, Address, Operation
 from troth._model.requests import Restore
+from troth._reading.protocol import choose_reader
 from troth._model.times import to_instant
 from troth._providers.embedding import CheckedEmbedder, resolve_embedder
 
@@ -43,6 +44,7 @@ class Engine:
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
+        self.reader = choose_reader(None, model)
         self.read_only = False
         self._clock = clock
         self._start_afresh()

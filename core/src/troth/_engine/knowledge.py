@@ -1,22 +1,27 @@
 """What a reader is shown of a space."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice, takewhile
 
 from troth._model.entries import ClaimEntry, MessageEntry
-from troth._model.knowledge import Briefing, Known, Message
-from troth._model.names import OWNER, name_key
+from troth._model.knowledge import Briefing, EarlierTurn, Known, Message
+from troth._model.claims import Leftover
+from troth._reading.grounding import Exchange
+from dataclasses import replace
+from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_local
 from troth._recall.catalogue import catalogue_of
 from troth._rules.record import SlotRecord
-from troth._rules.succession import item_of
+from troth._rules.succession import Point, item_of
 from troth._state.speakers import Perspective
 from troth._state.view import View
 from troth._text.redaction import readable
 
 _MOST = 200
-_NEARBY_TURNS = 10
+_NEARBY_TURNS, _TURNS_BRIEFED = 10, 6
+_LONGEST_EARLIER = 2000
 _LONGEST_PAUSE = 24 * 3600 * 10**6
 
 
@@ -59,6 +64,21 @@ class SpaceKnowledge:
         known = (known for record, item in places for known in self._known(record, [item]))
         return self._kept(("recent", limit), islice(known, limit))
 
+    def beside(self, claim: ClaimEntry) -> list[Known]:
+        """What holds in the slot that a claim is for, each with its previous value."""
+        record = self._view.state.record(claim.subject, claim.predicate)
+        held = islice(self._known(record), _MOST) if record else ()
+        return [self.with_previous(known) if not known.many or known.item == claim.item is not None else known for known in held]
+
+    def with_previous(self, known: Known) -> Known:
+        claim = self._view.claim(known.id)
+        record, key = self._view.state.record_of(claim), value_key(claim.value)
+        if len(record.claims) == 1:
+            return known
+        spans = record.timeline.spans(record.timeline.items_touched_by(Point(claim)), Point(claim).start - 1)
+        ended = (span.point for span in spans if span.ended_by and span.ended_by.claim is claim)
+        return replace(known, previous=next((point.claim.value for point in ended if not point.hidden and point.key != key), None))
+
     def _kept(self, key: tuple[object, ...], known: Iterable[Known]) -> list[Known]:
         if key not in self._answers:
             self._answers[key] = list(islice(known, _MOST))
@@ -83,6 +103,29 @@ class SpaceKnowledge:
                     to_local(run.support.claim.said_at, 0),
                     self._turns_ago.get(run.support.claim.message or 0),
                 )
+
+
+class UnlockedKnowledge:
+    """The same for a reader that runs with no lock held: each new look-up takes it for a moment."""
+
+    def __init__(self, view: View, message: MessageEntry, read: Callable[[Callable[[View], Sequence[Known]]], Sequence[Known]]) -> None:
+        self.slots, self._message, self._read = view.rules.slots, message, read
+        self._ask = cache(self._look_up)
+
+    def holding(self, subject: str, predicate: str) -> Sequence[Known]:
+        return self._ask(SpaceKnowledge.holding, subject, predicate)
+
+    def about(self, subject: str) -> Sequence[Known]:
+        return self._ask(SpaceKnowledge.about, subject)
+
+    def search(self, text: str, limit: int) -> Sequence[Known]:
+        return self._ask(SpaceKnowledge.search, text, limit)
+
+    def recent(self, limit: int) -> Sequence[Known]:
+        return self._ask(SpaceKnowledge.recent, limit)
+
+    def _look_up(self, method: Callable[..., Sequence[Known]], *arguments: object) -> Sequence[Known]:
+        return self._read(lambda view: method(SpaceKnowledge(view, self._message), *arguments))
 
 
 def previous_text(view: View, message: MessageEntry) -> str | None:
@@ -111,12 +154,29 @@ def message_for(view: View, entry: MessageEntry) -> Message:
     return Message(entry.text, entry.source, said_at, previous_text(view, entry), assistant)
 
 
-def briefing_for(view: View, entry: MessageEntry) -> Briefing:
-    from troth._reading.english import skim
+def exchange_for(view: View, entry: MessageEntry) -> Exchange:
+    return Exchange(message_for(view, entry), [turn.text for turn in _earlier(view, entry, _NEARBY_TURNS)])
 
+
+def briefing_for(view: View, entry: MessageEntry) -> Briefing:
     message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
-    related = [*knowledge.search(entry.text, 12), *knowledge.recent(6), *knowledge.about(OWNER)[:12]]
-    distinct = list({known.id: known for known in related}.values())
-    return Briefing(
-        view.ids.of(entry.position), message, list(view.rules.slots), distinct, skim(message, knowledge)
-    )
+    earlier = _earlier(view, entry, _TURNS_BRIEFED)
+    # What the turn names comes first, then what the exchange is about, then the speaker's own latest facts.
+    related = [
+        *knowledge.search(entry.text, 12),
+        *(known for turn in reversed(earlier[-2:]) for known in knowledge.search(turn.text, 4)),
+        *knowledge.recent(6),
+        *knowledge.about(OWNER)[:12],
+    ]
+    distinct = [knowledge.with_previous(known) for known in {known.id: known for known in related}.values()]
+    notes = view.state.notes.get(entry.position, ())
+    statements = [Leftover(note.text, [*map(view.ids.of, note.about)]) for note in notes]
+    return Briefing(view.ids.of(entry.position), message, list(view.rules.slots), distinct, statements, earlier)
+
+
+def _earlier(view: View, entry: MessageEntry, count: int) -> list[EarlierTurn]:
+    return [
+        EarlierTurn(turn.role, readable(turn.text[-_LONGEST_EARLIER:]), turn.speaker)
+        for turn in view.state.turns_before(entry, count)
+        if turn.role != "tool" and entry.said_at - turn.said_at <= _LONGEST_PAUSE and view.is_served(turn)
+    ]

@@ -1,11 +1,11 @@
 """What a reader may see of a space while it reads a message."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Protocol
 
-from troth._model.claims import Leftover
+from troth._model.claims import Leftover, TurnRole
 from troth._model.slots import Slot
 
 Model = Callable[[list[dict[str, str]]], str]
@@ -30,6 +30,8 @@ class Known:
     """When it was last stated."""
     turns_ago: int | None = None
     """1 if the speaker's previous turn stated it. None unless one of this conversation's last few did."""
+    previous: Any = None
+    """The value that it replaced, if any."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +45,15 @@ class Message:
     """What the same speaker said before it in this conversation, for pronouns and corrections."""
     assistant: str | None = None
     """The assistant's turn just before it, which it may answer."""
+
+
+@dataclass(frozen=True, slots=True)
+class EarlierTurn:
+    """A turn that came before the one to read, in the same conversation."""
+
+    role: TurnRole
+    text: str
+    speaker: str | None = None
 
 
 class Knowledge(Protocol):
@@ -67,11 +78,13 @@ class Knowledge(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Briefing:
-    """A stored message, with what a reader outside the engine needs to read it."""
+    """A stored message, with what a reader needs to read it."""
 
     id: str
     message: Message
     slots: list[Slot]
     related: list[Known]
     statements: list[Leftover]
-    """The message's sentences, less questions and small talk. Those that give no claim stay notes."""
+    """The sentences that the English rules take for statements, each with the facts that it may change."""
+    earlier: list[EarlierTurn] = field(default_factory=list)
+    """The conversation's last few turns, oldest first. A long one is cut to its end."""

@@ -72,6 +72,8 @@ class Visibility:
                 marks.append((span, "not applied: it waits for approval"))
             else:
                 hidden.append(span)
+                if state is State.REJECTED:
+                    marks.append(((0, len(turn.text)), "a change that it proposed was rejected"))
         if turn.role != "user":
             hidden += (
                 [match.span() for match in _LINE_OF_A_BLOCK.finditer(turn.text)] if " / " in turn.text else []
@@ -116,12 +118,12 @@ class Visibility:
         for skip in state.read_from.get(turn.position, ()):
             if isinstance(skip, SkipEntry) and skip.why is Why.REFUSED:
                 if skip.quote:
-                    yield (skip.quote[0], skip.quote[1]), State.REJECTED
+                    yield (skip.quote[0], skip.quote[1]), State.QUARANTINED
                 else:  # format 1 didn't record which words, so only those known to be others are shown
                     others = [(note.start, note.end) for note in notes]
                     others += [(claim.quote[1], claim.quote[2]) for claim in claims if claim.quote]
                     spans = sentences(turn.text)
-                    yield from ((span, State.REJECTED) for span in {*spans} - {*_covering(spans, others)})
+                    yield from ((span, State.QUARANTINED) for span in {*spans} - {*_covering(spans, others)})
 
     def _is_an_echo(self, reply: MessageEntry) -> bool:
         """Whether it only tells the user what memory knew already."""

@@ -19,6 +19,8 @@ UNKNOWN = Signal(Level.BLOCK, "no value is known")
 CONTESTED = Signal(Level.BLOCK, "it is contested")
 UNEXPECTED = Signal(Level.BLOCK, "it is not the expected value")
 PRESENT = Signal(Level.BLOCK, "it holds a value that must be absent")
+MAY_BE_PRESENT = Signal(Level.BLOCK, "a message that gave no fact names the value that must be absent")
+UNREAD = Signal(Level.WARN, "a message is still waiting to be read")
 PENDING_AT_GATE = Signal(Level.BLOCK, "a change is pending on a gated slot")
 PENDING = Signal(Level.WARN, "a change is pending")
 UNSUPPORTED = Signal(Level.WARN, "it was not said directly, and cites nothing")
@@ -40,7 +42,7 @@ def signals_of(support: Point, since: int, now: int, freshness: Freshness) -> It
     """`support` is the best claim for a value, and `since` is when that value took hold."""
     if not support.direct:
         yield INDIRECT if support.claim.cites else UNSUPPORTED
-    if support.claim.confidence < LOW_CONFIDENCE:
+    if support.claim.confidence < LOW_CONFIDENCE and not support.approved:
         yield UNSURE
     if freshness.max_age is not None and now - support.said[0] > freshness.max_age:
         yield Signal(Level.WARN, f"{STALE}: last stated over {duration_text(freshness.max_age)} ago")

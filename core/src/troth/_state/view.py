@@ -252,10 +252,20 @@ class View:
             message = note.message
             if (message.said_at, message.position) > support.said:
                 is_latest = note in self.state.notes[message.position]  # a later reading may have replaced it
-                if message.origin is Origin.DIRECT and is_latest and self.is_served(message, note.start):
+                if message.origin is Origin.DIRECT and is_latest and self.is_served(message, note.start) and not self._is_ruled_on(note, record):
                     yield note
             elif message.position < support.claim.position:
                 return
+
+    def _is_ruled_on(self, note: NoteRef, record: SlotRecord) -> bool:
+        """Whether somebody has approved or rejected the change to this slot that the same turn proposed."""
+        state = self.state
+        for claim in state.read_from.get(note.message.position, ()):
+            if isinstance(claim, ClaimEntry) and state.record_of(claim) is record:
+                ruling = state.approvals.get(claim.position) or state.dismissals.get(claim.position)
+                if ruling and ruling.verb != "lapse":
+                    return True
+        return False
 
     def note(self, note: NoteRef, earlier: bool = False) -> Note:
         message = note.message

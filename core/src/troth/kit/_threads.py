@@ -13,6 +13,9 @@ from troth._model.knowledge import Model
 from troth.kit._failures import logger
 
 
+_LONGEST_WAIT = 60.0  # seconds
+
+
 def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -> Model:
     """Makes Troth's `model` from an async function of the chat messages.
 
@@ -41,10 +44,17 @@ def read_in_background(lane: Hashable, read: Callable[[], object]) -> None:
         try:
             read()
         except Exception:
-            logger.exception("A message is stored but unread, so it is only a note; reread() reads it.")
+            logger.exception("A message is stored but unread, so it gives no fact yet; the next turn tries again.")
 
     lanes = _lanes()
     lanes[hash(lane) % len(lanes)].submit(copy_context().run, attempt)
+
+
+def wait_for_lane(lane: Hashable) -> None:
+    """Gives the readings that are under way for one user the time to finish."""
+    if _lanes.cache_info().currsize:
+        lanes = _lanes()
+        wait([lanes[hash(lane) % len(lanes)].submit(lambda: None)], timeout=_LONGEST_WAIT)
 
 
 def wait_for_reading() -> None:

@@ -82,6 +82,7 @@ class Remember(Arguments):
     subject: Annotated[str | None, _SUBJECT] = None
     predicate: Annotated[str | None, _PREDICATE] = None
     value: Annotated[Scalar | None, Field(description="The value, as the text gives it.")] = None
+    also: Annotated[bool | None, Field(description="True if the value joins a list, and replaces nothing.")] = None
 
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         if not (text := strip_blocks(self.text)):
@@ -89,7 +90,8 @@ class Remember(Arguments):
         claims = None
         if self.predicate and _given(self.value) is not None:
             subject = self.subject or OWNER
-            claims = [Claim(subject, self.predicate, _as_stored(memory, subject, self.predicate, self.value))]
+            value = _as_stored(memory, subject, self.predicate, self.value)
+            claims = [Claim(subject, self.predicate, value, op="add" if self.also else None)]
         elif self.predicate or _given(self.value) is not None:
             raise InvalidInput("give both predicate and value, or neither")
         receipt = masked_receipt(memory, memory.remember(text, claims=claims, **voice))

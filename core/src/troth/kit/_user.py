@@ -154,8 +154,9 @@ class User:
                 raise
             return  # this very message is stored already, with another source, time or thread
         if self.read_later and receipt.messages:
+            # All that is unread, so that what a restart interrupted is read too.
             read_in_background(
-                self.memory.user_id, partial(self.memory.reread, receipt.messages, again=False)
+                self.memory.user_id, self.memory.reread
             )
 
 

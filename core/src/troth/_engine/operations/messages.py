@@ -1,4 +1,4 @@
-"""`remember`, and reading a stored message: `brief`, `submit` and `reread`."""
+"""`remember`, and reading a stored turn: `brief`, `submit`, `reread` and `rehearse`."""
 
 from collections.abc import Sequence
 from itertools import islice
@@ -7,36 +7,48 @@ from troth._engine import receipts
 from troth._engine.call import Call
 from troth._engine.checking import check_held
 from troth._engine.draft import Draft
-from troth._engine.knowledge import SpaceKnowledge, briefing_for, message_for
+from troth._engine.knowledge import SpaceKnowledge, UnlockedKnowledge, briefing_for, message_for
 from troth._engine.operations.erasing import expire_messages
-from troth._engine.readings import note_spans, reconcile_reading
+from troth._engine.readings import TurnReading, note_spans
 from troth._engine.turns import turn_entries
 from troth._model import requests
 from troth._model.claims import Leftover, Reading
 from troth._model.entries import MessageEntry, ReadingEntry
 from troth._model.errors import NotFound, ReaderError
-from troth._model.knowledge import Briefing
+from troth._model.knowledge import Briefing, Knowledge, Message
 from troth._model.results import Receipt, Rehearsal, TurnReceipt, with_readings
+from troth._reading import flow
+from troth._reading.rules import read_by_rules, unaccounted
 from troth._state.view import View
+
+_LONGEST_READ_AT_ONCE = 8000
+"""The rules read a shorter turn inside its own commit, which saves a second one. It takes a few milliseconds."""
 
 
 def remember(call: Call, request: requests.Remember) -> Receipt:
-    read_here = request.claims is not None or (request.read and call.engine.model is None)
-    if request.dry_run and request.read and not read_here:
-        return _dry_run_with_model(call, request)
+    reader = call.engine.reader if request.read and request.claims is None else None
+    if request.dry_run and reader:
+        return flow.dry_run(call.run, reader, request)
     if not request.dry_run:
         expire_messages(call)
     failures: list[Exception] = []
+    put_off: list[str] = []
 
     def decide(draft: Draft) -> None:
-        failures.clear()
+        del failures[:], put_off[:]
         for entry in turn_entries(draft, request):
-            try:
-                reading = _first_reading(draft.view, entry, request, read_here)
-            except Exception as error:  # a fault in the reader must not lose the message
-                failures.append(error)
-                reading, entry.unread = Reading((), [Leftover(entry.text)]), True
-            _store(call, draft, entry, reading, strict=request.claims is not None)
+            reading = Reading(request.claims or ())
+            if entry.role == "user" and request.claims is None:
+                # Once one is put off, so are the rest: each must see what the one before it changed.
+                is_long = len(entry.text) > _LONGEST_READ_AT_ONCE and not request.dry_run
+                entry.unread = bool(reader or put_off) or is_long or not request.read
+                try:
+                    reading = Reading() if is_long else _first_reading(draft.view, entry)
+                except Exception as error:  # a fault in the rules must not lose the message
+                    failures.append(error)
+                    reading, entry.unread = Reading((), [Leftover(entry.text)]), True
+                put_off.extend([draft.view.ids.of(draft.next_position)] if is_long or put_off else [])
+            _store(call, draft, entry, reading, is_own=request.claims is not None)
 
     receipt = call.write(request, decide, request.dry_run)
     if failures:
@@ -46,59 +58,26 @@ def remember(call: Call, request: requests.Remember) -> Receipt:
         return _unstored(receipt)
     if call.engine.checker:
         receipt = receipt.model_copy(update={"changes": check_held(call, receipt.changes)})
-    if request.read and not read_here:
-        receipt = with_readings(receipt, _read_stored(call, receipt.messages, again=False))
-    return receipt
+    if reader:
+        return flow.read_stored(call.run, reader, receipt)
+    return with_readings(receipt, _read_by_rules(call, put_off, again=False)) if put_off and request.read else receipt
 
 
 def rehearse(call: Call, request: requests.Rehearse) -> Rehearsal:
     unread: list[Briefing] = []
 
     def decide(draft: Draft) -> None:
-        readings = iter(request.readings)
+        readings, view = iter(request.readings), draft.view
         for entry in turn_entries(draft, request):
             reading = next(readings, None) if entry.role == "user" else Reading()
             if reading is None:
-                return unread.append(briefing_for(draft.view, draft.add(entry)))
-            _store(call, draft, entry, reading, strict=False)
+                return unread.append(briefing_for(view, draft.add(entry)))
+            missed = unaccounted(message_for(view, entry), reading.claims, SpaceKnowledge(view, entry)) if entry.role == "user" else ()
+            _store(call, draft, entry, Reading(reading.claims, [*reading.leftovers, *missed]), is_own=False)
         return None
 
     receipt = call.write(None, decide, dry_run=True)
     return Rehearsal(receipt=_unstored(receipt), next=unread[0] if unread else None)
-
-
-def _dry_run_with_model(call: Call, request: requests.Remember) -> Receipt:
-    from troth._reading.llm import read_with_model
-
-    readings: list[Reading] = []
-    while True:
-        rehearsal = rehearse(call, requests.Rehearse(**vars(request), readings=readings))
-        if not (rehearsal.next and call.engine.model):
-            return rehearsal.receipt
-        readings.append(read_with_model(call.engine.model, rehearsal.next))
-
-
-def _first_reading(view: View, entry: MessageEntry, request: requests.Remember, read_here: bool) -> Reading:
-    from troth._reading import english  # it loads its vocabulary, which most calls never need
-
-    if entry.role != "user" or request.claims is not None:
-        return Reading(request.claims or ())
-    message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
-    entry.unread = not read_here
-    return english.read(message, knowledge) if read_here else Reading((), english.skim(message, knowledge))
-
-
-def _store(call: Call, draft: Draft, entry: MessageEntry, reading: Reading, strict: bool) -> None:
-    entry.notes = note_spans(draft.view, entry.text, reading.leftovers) or ()
-    draft.add(entry)
-    if reading.claims:
-        reconcile_reading(call, draft, entry, reading.claims, strict)
-
-
-def _unstored(receipt: Receipt) -> Receipt:
-    """The ids of a dry run's turns would come to name other entries."""
-    turns = [turn.model_copy(update={"id": None}) for turn in receipt.turns]
-    return receipt.model_copy(update={"messages": [], "turns": turns})
 
 
 def brief(call: Call, request: requests.Brief) -> list[Briefing]:
@@ -110,15 +89,69 @@ def brief(call: Call, request: requests.Brief) -> list[Briefing]:
 
 
 def submit(call: Call, request: requests.Submit) -> Receipt:
+    """Where the reader missed a change that the rules can see, the old value is left in doubt."""
+    turn = _turn_to_read(call, request.id, request.again, is_named=True)
+    missed = unaccounted(turn[0], request.reading.claims, turn[1]) if turn else []
+    return _apply(call, request, missed)
+
+
+def reread(call: Call, request: requests.Reread) -> Receipt:
+    if call.engine.reader:
+        return flow.reread(call.run, call.engine.reader, request, call.address)
+    again = request.again and request.ids is not None
+    ids = call.read(lambda view: [view.ids.of(entry.position) for entry in _messages(call, view, request.ids, again)])
+    return with_readings(Receipt(changes=[], messages=ids), _read_by_rules(call, ids, again))
+
+
+def _first_reading(view: View, entry: MessageEntry) -> Reading:
+    """A turn that waits for a reader puts in doubt, meanwhile, all that it may change."""
+    message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
+    return Reading((), unaccounted(message, (), knowledge)) if entry.unread else read_by_rules(message, knowledge)
+
+
+def _store(call: Call, draft: Draft, entry: MessageEntry, reading: Reading, is_own: bool) -> None:
+    entry.notes = note_spans(draft.view, entry.text, reading.leftovers) or ()
+    draft.add(entry)
+    if reading.claims:
+        TurnReading(draft, entry, call.grant, is_own=is_own).apply(reading.claims)
+
+
+def _unstored(receipt: Receipt) -> Receipt:
+    """The ids of a dry run's turns would come to name other entries."""
+    turns = [turn.model_copy(update={"id": None}) for turn in receipt.turns]
+    return receipt.model_copy(update={"messages": [], "turns": turns})
+
+
+def _read_by_rules(call: Call, ids: Sequence[str], again: bool) -> list[Receipt]:
+    return [
+        _apply(call.later(), requests.Submit(short_id, read_by_rules(*turn), again=again), missed=())
+        for short_id in ids
+        if (turn := _turn_to_read(call.later(), short_id, again))
+    ]
+
+
+def _turn_to_read(call: Call, short_id: str, again: bool, is_named: bool = False) -> tuple[Message, Knowledge] | None:
+    """What the rules need to read it with no lock held."""
+
+    def answer(view: View) -> tuple[Message, Knowledge] | None:
+        entry = None if not is_named and _was_erased(view, short_id) else _message(call, view, short_id)
+        if entry is None or not _wants_reading(view, entry, again):
+            return None
+        return message_for(view, entry), UnlockedKnowledge(view, entry, call.read)
+
+    return call.read(answer)
+
+
+def _apply(call: Call, request: requests.Submit, missed: Sequence[Leftover]) -> Receipt:
     earlier: list[Receipt] = []
     turns: list[TurnReceipt] = []
 
     def decide(draft: Draft) -> None:
         message = _message(call, draft.view, request.id)
         if _wants_reading(draft.view, message, request.again):
-            notes = note_spans(draft.view, message.text, request.reading.leftovers)
+            notes = note_spans(draft.view, message.text, request.reading.leftovers, missed)
             draft.add(ReadingEntry(message=message.position, notes=notes))
-            reconcile_reading(call, draft, message, request.reading.claims, strict=False)
+            TurnReading(draft, message, call.grant, is_own=False).apply(request.reading.claims)
         else:
             earlier[:] = [receipts.receipt_of(draft.view, draft.state.read_from.get(message.position, ()))]
         turns[:] = [receipts.turn_receipt(draft.view, message)]
@@ -127,42 +160,6 @@ def submit(call: Call, request: requests.Submit) -> Receipt:
     if earlier:
         return earlier[0].model_copy(update={"turns": turns})
     return receipt.model_copy(update={"changes": check_held(call, receipt.changes), "turns": turns})
-
-
-def reread(call: Call, request: requests.Reread) -> Receipt:
-    ids = call.read(
-        lambda view: [
-            view.ids.of(entry.position) for entry in _messages(call, view, request.ids, request.again)
-        ]
-    )
-    read = _read_stored(call, ids, again=request.again and request.ids is not None)
-    return with_readings(Receipt(changes=[], messages=ids), read)
-
-
-def _read_stored(call: Call, ids: Sequence[str], again: bool) -> list[Receipt]:
-    return [
-        submit(call.later(), requests.Submit(short_id, reading, again=again))
-        for short_id in ids
-        if (reading := _reading_of(call, short_id, again))
-    ]
-
-
-def _reading_of(call: Call, short_id: str, again: bool) -> Reading | None:
-    from troth._reading import english
-
-    if model := call.engine.model:
-        from troth._reading.llm import read_with_model
-
-        briefings = brief(call, requests.Brief([short_id], again=again))
-        return read_with_model(model, briefings[0]) if briefings else None  # with no lock held
-
-    def read(view: View) -> Reading | None:
-        entries = _messages(call, view, [short_id], again)
-        return (
-            english.read(message_for(view, entries[0]), SpaceKnowledge(view, entries[0])) if entries else None
-        )
-
-    return call.read(read)
 
 
 def _messages(call: Call, view: View, ids: Sequence[str] | None, again: bool) -> list[MessageEntry]:

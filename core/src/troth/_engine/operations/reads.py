@@ -5,14 +5,18 @@ from collections.abc import Iterator
 from troth._engine.call import Call
 from troth._engine.plain import plain_belief
 from troth._model import requests
-from troth._model.enums import Level, State
+from troth._model.enums import Level, Origin, State
 from troth._model.errors import LedgerDamaged, NotFound
 from troth._model.names import value_key
 from troth._model.results import Belief, Fact, Verdict
 from troth._model.times import parse_duration
 from troth._recall.masking import masked_facts
 from troth._rules.record import SlotRecord
-from troth._rules.verdict import PRESENT, UNEXPECTED, Freshness, Signal
+from troth._rules.verdict import MAY_BE_PRESENT, PRESENT, UNEXPECTED, UNREAD, Freshness, Signal, verdict_of
+from troth._engine.absence import may_hold
+from troth._engine.knowledge import message_for
+from troth._reading import flow
+from troth._reading.replies import is_small_talk
 from troth._rules.vocabulary import names_the_same
 from troth._state.runs import Run, runs_of
 from troth._state.speakers import records_of, stored_subject
@@ -21,35 +25,56 @@ from troth._state.view import View, unknown
 _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
 
 
-def get(call: Call, request: requests.Get, freshness: Freshness | None = None) -> Belief:
+def get(call: Call, request: requests.Get) -> Belief:
     subject, predicate = request.subject, request.predicate
     try:
         with call.space() as space:
             space.catch_up()
-            is_simple = not (freshness or request.as_of or request.valid_at)
+            is_simple = not (request.as_of or request.valid_at)
             if is_simple and (plain := plain_belief(space, subject, predicate, max(call.now, space.time))):
                 return plain
             view = call.view(space, request.as_of, request.valid_at)
-            return view.belief(stored_subject(view, subject, predicate), predicate, freshness)
+            return view.belief(stored_subject(view, subject, predicate), predicate)
     except LedgerDamaged as damage:
         return unknown(subject, predicate, Signal(Level.BLOCK, str(damage)))
 
 
 def check(call: Call, request: requests.Check) -> Verdict:
+    """A turn that waits for the engine's reader is read first. Any that still waits lowers the verdict."""
+    reader = None if call.engine.read_only else call.engine.reader
+    if reader is None:
+        return _check(call, request)
+    return flow.check_once_read(call.run, reader, request, call.address, lambda: _check(call.later(), request))
+
+
+def _check(call: Call, request: requests.Check) -> Verdict:
     limits = [None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle)]
-    belief = get(call, request, None if limits == [None, None] else Freshness(*limits))
-    vocabulary = call.tenant.rules.vocabulary(request.predicate)
-    expect, absent = (
-        vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
-    )
-    held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
-    reasons = []
-    if expect is not None and value_key(expect) not in map(value_key, held):
-        reasons.append(UNEXPECTED.reason)
-    if absent is not None and any(names_the_same(absent, name) for name in held):
-        reasons.append(PRESENT.reason)
-    return (
-        Verdict(level=Level.BLOCK, reasons=(*reasons, *belief.verdict.reasons)) if reasons else belief.verdict
+
+    def answer(view: View) -> Verdict:
+        subject, predicate = stored_subject(view, request.subject, request.predicate), request.predicate
+        belief, vocabulary = view.belief(subject, predicate, Freshness(*limits)), view.rules.vocabulary(predicate)
+        expect, absent = (vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent))
+        held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
+        signals = []
+        if expect is not None and value_key(expect) not in map(value_key, held):
+            signals.append(UNEXPECTED)
+        if absent is not None and any(names_the_same(absent, name) for name in held):
+            signals.append(PRESENT)
+        elif absent is not None and may_hold(view, subject, predicate, absent):
+            signals.append(MAY_BE_PRESENT)
+        signals += [Signal(belief.verdict.level, reason) for reason in belief.verdict.reasons]
+        return verdict_of([*signals, *([UNREAD] if _awaits_reading(view) else [])])
+
+    try:
+        return call.read(answer, request.as_of, request.valid_at)
+    except LedgerDamaged as damage:
+        return verdict_of([Signal(Level.BLOCK, str(damage))])
+
+
+def _awaits_reading(view: View) -> bool:
+    return any(
+        turn.origin is Origin.DIRECT and view.is_served(turn) and not is_small_talk(message_for(view, turn))
+        for turn in reversed(view.state.unread.values())
     )
 
 

@@ -34,7 +34,7 @@ def take_back(draft: Draft, mistakes: Iterable[Entry], by: str, reason: str | No
     state = draft.state
     mistakes = [entry for entry in dict.fromkeys(mistakes) if entry.position not in state.undone]
     lapses = [ruling for entry in mistakes for ruling in _lapses_after(state, entry)]
-    for entry in dict.fromkeys([*mistakes, *lapses]):
+    for entry in dict.fromkeys([*mistakes, *lapses, *_corrections(state, mistakes)]):
         draft.add(
             RulingEntry(verb="undo", target=entry.position, by=by, reason=reason, outcome=Outcome.UNDONE)
         )
@@ -56,6 +56,15 @@ def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry
     return [
         ruling for ruling in rulings if (ruling.recorded_at, ruling.verb) == (latest.recorded_at, latest.verb)
     ]
+
+
+def _corrections(state: SpaceState, mistakes: list[Entry]) -> Iterator[RulingEntry]:
+    """A claim that corrected a slip has undone it. If that claim was the mistake, the slip was none."""
+    for claim in mistakes:
+        for other in state.record_of(claim).claims if isinstance(claim, ClaimEntry) and claim.message else ():
+            ruling = state.undone.get(other.position)
+            if ruling and isinstance(claim, ClaimEntry) and ruling.message == claim.message and other not in mistakes:
+                yield ruling
 
 
 def _claims_from(state: SpaceState, message: MessageEntry) -> Iterator[ClaimEntry]:

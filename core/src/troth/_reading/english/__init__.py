@@ -10,22 +10,10 @@ It reads what is plain, and guesses nothing. The stages, in order:
     assertions, changes, negation           work out the `effects` on what is stored
 """
 
-from troth._model.claims import Leftover, Reading
-from troth._model.knowledge import Knowledge, Message
-
 from .affirming import affirms
 from .reader import Parse
+from .wordlists import PEOPLE, words
 
-__all__ = ["Parse", "affirms", "read", "skim"]
+__all__ = ["RELATIVES", "Parse", "affirms"]
 
-
-def read(message: Message, knowledge: Knowledge) -> Reading:
-    from troth._reading import doubt
-
-    return doubt.read_by_rules(message, knowledge)
-
-
-def skim(message: Message, knowledge: Knowledge) -> list[Leftover]:
-    from troth._reading import doubt
-
-    return doubt.leftovers(message, (), knowledge)
+RELATIVES = PEOPLE - words("nouns.carers", "nouns.staff")

@@ -10,7 +10,8 @@ from troth._model.errors import InvalidInput
 from troth._model.knowledge import Briefing, Known, Message, Model
 from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import STORE_ITEM
-from troth._providers.chat import Json
+from troth._providers.chat import Json, resolve_model
+from troth._reading.replies import is_small_talk
 from troth._reading.llm.prompt import SCHEMA, reading_prompt
 from troth._reading.llm.replies import consult, find_entries
 from troth._reading.llm.vocabulary import Vocabulary
@@ -27,6 +28,16 @@ class Span(NamedTuple):
 
     def overlap(self, other: "Span") -> int:
         return max(0, min(self.end, other.end) - max(self.start, other.start))
+
+
+class ModelReader:
+    """Reads the user's turns with a chat model."""
+
+    def __init__(self, model: str | Model) -> None:
+        self._model = resolve_model(model)
+
+    def read(self, briefing: Briefing, /) -> Reading:
+        return Reading() if is_small_talk(briefing.message) else read_with_model(self._model, briefing)
 
 
 def read_with_model(model: Model, briefing: Briefing) -> Reading:

@@ -1,0 +1,108 @@
+"""Whether a user may have said that a slot holds a value, though no reader made a fact of it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from troth._engine.knowledge import message_for
+from troth._model.entries import ClaimEntry, MessageEntry
+from troth._model.enums import Origin
+from troth._model.names import OWNER, name_key, value_text
+from troth._reading.replies import question_of, yes_or_no
+from troth._recall.catalogue import Catalogue, catalogue_of
+from troth._recall.retired import without_amount
+from troth._rules.vocabulary import names_the_same
+from troth._state.view import View
+from troth._text.matching import mentions
+from troth._text.sentences import Range, overlaps, sentences
+from troth._text.terms import key_terms
+
+_NEARBY_TURNS = 6
+
+
+def may_hold(view: View, subject: str, predicate: str, value: Any) -> bool:
+    """True if a turn names the value in words that gave no claim, and nothing has settled that since."""
+    search, record = _Search(view, subject, predicate, value), view.state.record(subject, predicate)
+    settled = max((when for claim in (record.claims if record else ()) if (when := search.settles(claim))), default=None)
+    return any(settled is None or (turn.said_at, turn.position) > settled for turn in search.turns(catalogue_of(view)))
+
+
+class _Search:
+    def __init__(self, view: View, subject: str, predicate: str, value: Any) -> None:
+        self._view, self._subject = view, subject
+        slot, vocabulary = view.rules.slot(predicate), view.rules.vocabulary(predicate)
+        bare = without_amount(value) or value_text(value)
+        self._names = {bare, *(vocabulary.names_of(vocabulary.canonical(bare)) if vocabulary else ())}
+        self._cues = [set(key_terms(name)) for name in (predicate, *((*slot.aliases, *slot.cues) if slot else ()))]
+
+    def settles(self, claim: ClaimEntry) -> tuple[int, int] | None:
+        """When a claim of this very value took effect or was ruled on: an ending, or one that was rejected."""
+        state = self._view.state
+        if claim.erased or claim.position in state.undone or not self._is_about_it(claim):
+            return None
+        if ruling := state.approvals.get(claim.position) or state.dismissals.get(claim.position):
+            return None if ruling.verb == "lapse" else (ruling.recorded_at, ruling.position)
+        counts = claim.origin is Origin.DIRECT and not (claim.is_held or state.record_of(claim).is_distrusted(claim))
+        return (claim.said_at, claim.position) if counts else None
+
+    def turns(self, catalogue: Catalogue) -> Iterator[MessageEntry]:
+        for name in self._names:
+            for turn in catalogue.index.newest(terms) if (terms := key_terms(name)) else ():
+                if not isinstance(turn, MessageEntry) or turn.kind != "message":
+                    continue
+                if turn.role == "user":
+                    if self._counts(turn) and self._states(turn, name):
+                        yield turn
+                else:
+                    replies = (other for step, other in catalogue.turns.around(turn, 3) if step > 0 and other.role == "user")
+                    if (reply := next(replies, None)) and self._counts(reply) and self._agrees(reply, name):
+                        yield reply
+
+    def _counts(self, turn: MessageEntry) -> bool:
+        """Whether it's a person's word, and may be about the subject."""
+        view = self._view
+        if turn.origin is not Origin.DIRECT or turn.said_at > view.instant or not view.is_served(turn):
+            return False
+        if name_key(self._subject) == OWNER:
+            return not turn.guest or any(mentions(turn.text, name) for name in view.state.speakers)
+        own = set(key_terms(self._subject)) - {OWNER}
+        nearby = (*view.state.turns_before(turn, _NEARBY_TURNS), turn)
+        return any(not own.isdisjoint(key_terms(f"{one.speaker or ''} {one.text}")) for one in nearby)
+
+    def _states(self, turn: MessageEntry, name: str) -> bool:
+        """A request for the thing itself is no sign, unless it names the slot too."""
+        state = self._view.state
+        unread = [(note.start, note.end) for note in state.notes.get(turn.position, ())]
+        read = [claim for claim in state.read_from.get(turn.position, ()) if isinstance(claim, ClaimEntry)]
+        is_asked = self._names_the_slot(question_of(message_for(self._view, turn)))
+        for span in sentences(turn.text):
+            sentence = turn.text[slice(*span)]
+            if mentions(sentence, name):
+                is_read = any(self._is_about_it(claim) and _quotes(claim, span) for claim in read)
+                is_tied = self._names_the_slot(sentence) or is_asked
+                is_left = any(overlaps(span, one) for one in unread) or turn.position in state.unread
+                if is_left or (is_tied and not (is_read and self._is_anothers(read, span))):
+                    return True
+        return False
+
+    def _agrees(self, reply: MessageEntry, name: str) -> bool:
+        """The assistant named the value and the slot, and the user didn't say no."""
+        said = message_for(self._view, reply).assistant or ""
+        nearby = " ".join(turn.text for turn in self._view.state.turns_before(reply, 3))
+        answer = yes_or_no(reply.text)
+        is_accepted = answer is True or (answer is None and "?" in said)
+        return mentions(said, name) and is_accepted and (self._names_the_slot(said) or (answer is True and self._names_the_slot(nearby)))
+
+    def _is_anothers(self, read: list[ClaimEntry], span: Range) -> bool:
+        return all(name_key(claim.subject) != name_key(self._subject) for claim in read if _quotes(claim, span))
+
+    def _is_about_it(self, claim: ClaimEntry) -> bool:
+        named = (one for one in (claim.value, claim.item, claim.replaces) if one is not None)
+        return any(names_the_same(one, name) for one in named for name in self._names)
+
+    def _names_the_slot(self, text: str) -> bool:
+        said = set(key_terms(text))
+        return any(cue and cue <= said for cue in self._cues)
+
+
+def _quotes(claim: ClaimEntry, span: Range) -> bool:
+    return claim.quote is not None and overlaps((claim.quote[1], claim.quote[2]), span)
