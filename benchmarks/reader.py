@@ -8,7 +8,7 @@ from evals.conversations import load
 from tests.unit.reading.english.spaces import Facts
 from troth._config import load_slots
 from troth._model.knowledge import Message
-from troth._reading.english import read
+from troth._reading.rules import read_by_rules as read
 
 NOW = datetime(2026, 6, 15, tzinfo=UTC)
 SHORT, LONG = 1 << 15, 1 << 18

@@ -73,7 +73,7 @@ def test_another_name_bears_a_known_value(memory):
 def test_an_agent_that_passes_on_the_users_words_is_direct(memory):
     memory.set("user", "motto", "slowly")
     memory.remember("Onwards and upwards sums me up.", claims=[])
-    memory.remember("Carpe diem sums me up.", read=False)
+    memory.remember("My motto is carpe diem.", read=False)
     assert (
         as_agent(memory, "Their motto is carpe diem", "user", "motto", "carpe diem").outcome == "superseded"
     )

@@ -25,7 +25,6 @@ def test_the_demo_shows_what_is_current_and_a_block_for_each_question(tmp_path):
     assert "lentil" not in blocks[-1]
 
 
-@pytest.mark.xfail(strict=True, reason="recall leaves this turn out")
 @pytest.mark.parametrize(("question", "answer"), [("volcanoes", "metric units"), ("birthday", "Puffins")])
 def test_the_demo_shows_a_standing_preference_and_the_end_of_an_exchange(tmp_path, question, answer):
     (block,) = (part for part in run("demo.py", tmp_path).split("\n\n") if question in part)

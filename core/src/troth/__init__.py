@@ -1,5 +1,7 @@
 """Memory for AI agents in which a changed fact replaces the old one."""
 
+from typing import TYPE_CHECKING
+
 from troth._client.custody import rotate_master_key, verify_dump
 from troth._client.dumps import Dump
 from troth._client.identity import Who, context
@@ -22,9 +24,6 @@ from troth._model.errors import (
     WrongKey,
 )
 from troth._model.knowledge import Briefing, Model
-from troth._reading.llm import ModelReader
-from troth._reading.protocol import Reader
-from troth._reading.rules import EnglishReader
 from troth._model.proofs import Checkpoint, Erasure, Problem, Restored, Verification
 from troth._model.results import (
     Answer,
@@ -46,7 +45,12 @@ from troth._model.results import (
 )
 from troth._model.signing import Signer
 from troth._model.slots import Policy, Slot
+from troth._reading.protocol import Reader
+from troth._reading.rules import EnglishReader
 from troth.kit import Need, instructions
+
+if TYPE_CHECKING:
+    from troth._reading.llm import ModelReader
 
 __all__ = [
     "Answer",
@@ -55,16 +59,13 @@ __all__ = [
     "Belief",
     "Briefing",
     "Change",
-    "EnglishReader",
-    "ModelReader",
-    "Reader",
-    "Reading",
     "Checkpoint",
     "Claim",
     "Conflict",
     "Decision",
     "Denied",
     "Dump",
+    "EnglishReader",
     "Erasure",
     "Event",
     "Fact",
@@ -77,6 +78,7 @@ __all__ = [
     "Memory",
     "MissingUser",
     "Model",
+    "ModelReader",
     "Need",
     "NotFound",
     "Note",
@@ -84,7 +86,9 @@ __all__ = [
     "Outcome",
     "Policy",
     "Problem",
+    "Reader",
     "ReaderError",
+    "Reading",
     "Recall",
     "Receipt",
     "Restored",
@@ -109,3 +113,12 @@ __all__ = [
     "rotate_master_key",
     "verify_dump",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The model clients are slow to import, and most programs never name them."""
+    if name == "ModelReader":
+        from troth._reading.llm import ModelReader
+
+        return ModelReader
+    raise AttributeError(f"module 'troth' has no attribute {name!r}")

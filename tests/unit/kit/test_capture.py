@@ -125,7 +125,7 @@ def test_no_tool_result_has_a_secret(user, memory):
 
 def test_schemas_have_plain_types():
     fields = [field for tool in toolset(include=MEMORY_TOOLS) for field in tool.schema["properties"].values()]
-    assert {field["type"] for field in fields} == {"string", "array"}
+    assert {field["type"] for field in fields} == {"string", "array", "boolean"}
 
 
 @pytest.mark.parametrize(

@@ -51,10 +51,16 @@ def test_blank_fields_count_as_left_out(call, memory):
 
 
 def test_a_claim_is_direct_only_if_the_user_said_it(call, user, memory):
-    user.capture([Said("I hang my hat in Graz.")])
-    call("remember", text="I hang my hat in Graz.", predicate="home", value="Graz")
+    user.capture([Said("These days I call Graz home.")])
+    call("remember", text="Their home is Graz.", predicate="home", value="Graz")
     call("remember", text="They must like cake.", predicate="treat", value="cake")
     assert {fact.value: fact.origin for fact in memory.facts()} == {"Graz": "direct", "cake": "inferred"}
+
+
+def test_the_tool_can_add_to_a_list(call, memory):
+    call("remember", text="We use ruff.", predicate="tools", value="ruff")
+    call("remember", text="We also use mypy.", predicate="tools", value="mypy", also=True)
+    assert memory.get("user", "tools").values == ["ruff", "mypy"]
 
 
 def test_a_held_retraction_says_so(call, memory):

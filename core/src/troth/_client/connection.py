@@ -65,7 +65,14 @@ def connect(
     if not isinstance(target, str | os.PathLike | None) or target == "":
         raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
     place = check_place(default_target() if target is None else os.fspath(target))
-    given = {"model": model, "reader": reader, "checker": checker, "embedder": embedder, "signer": signer, "clock": clock}
+    given = {
+        "model": model,
+        "reader": reader,
+        "checker": checker,
+        "embedder": embedder,
+        "signer": signer,
+        "clock": clock,
+    }
     options = {name: value for name, value in given.items() if value is not None}
     if model is not None:
         from troth._reading.llm import resolve_model

@@ -7,14 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from troth._client.methods import Call, Flow
 from troth._model import operations, requests
-from troth._model.claims import Reading
 from troth._model.errors import InvalidInput
-from troth._model.knowledge import Briefing, Model
 from troth._model.operations import Operation
-from troth._model.results import Answer, Feed, Receipt, Rehearsal, with_readings
-from troth._model.results import Verdict
-from troth._reading import flow as reading
+from troth._model.results import Answer, Feed, Receipt, Verdict
 from troth._model.signing import statement
+from troth._reading import flow as reading
 
 if TYPE_CHECKING:
     from troth._client.memory import Client
@@ -69,7 +66,9 @@ def remember(
 def reread(client: "Client", operation: Operation[..., Receipt], request: requests.Reread) -> Flow[Receipt]:
     reader, address = client._connection.reader, client._address(operation, request)
     receipt: Receipt = yield (
-        partial(reading.reread, _runner(client, request), reader, request, address) if reader else Call(operation, request)
+        partial(reading.reread, _runner(client, request), reader, request, address)
+        if reader
+        else Call(operation, request)
     )
     return receipt
 
@@ -77,7 +76,9 @@ def reread(client: "Client", operation: Operation[..., Receipt], request: reques
 def check(client: "Client", operation: Operation[..., Verdict], request: requests.Check) -> Flow[Verdict]:
     if reader := client._connection.reader:
         run, address = _runner(client, request), client._address(operation, request)
-        verdict: Verdict = yield partial(reading.check_once_read, run, reader, request, address, partial(run, operation, request))
+        verdict: Verdict = yield partial(
+            reading.check_once_read, run, reader, request, address, partial(run, operation, request)
+        )
     else:
         verdict = yield Call(operation, request)
     return verdict

@@ -22,8 +22,13 @@ _NEARBY_TURNS = 6
 def may_hold(view: View, subject: str, predicate: str, value: Any) -> bool:
     """True if a turn names the value in words that gave no claim, and nothing has settled that since."""
     search, record = _Search(view, subject, predicate, value), view.state.record(subject, predicate)
-    settled = max((when for claim in (record.claims if record else ()) if (when := search.settles(claim))), default=None)
-    return any(settled is None or (turn.said_at, turn.position) > settled for turn in search.turns(catalogue_of(view)))
+    settled = max(
+        (when for claim in (record.claims if record else ()) if (when := search.settles(claim))), default=None
+    )
+    return any(
+        settled is None or (turn.said_at, turn.position) > settled
+        for turn in search.turns(catalogue_of(view))
+    )
 
 
 class _Search:
@@ -32,16 +37,20 @@ class _Search:
         slot, vocabulary = view.rules.slot(predicate), view.rules.vocabulary(predicate)
         bare = without_amount(value) or value_text(value)
         self._names = {bare, *(vocabulary.names_of(vocabulary.canonical(bare)) if vocabulary else ())}
-        self._cues = [set(key_terms(name)) for name in (predicate, *((*slot.aliases, *slot.cues) if slot else ()))]
+        self._cues = [
+            set(key_terms(name)) for name in (predicate, *((*slot.aliases, *slot.cues) if slot else ()))
+        ]
 
     def settles(self, claim: ClaimEntry) -> tuple[int, int] | None:
-        """When a claim of this very value took effect or was ruled on: an ending, or one that was rejected."""
+        """When a claim of this very value took effect, such as its ending, or was ruled on."""
         state = self._view.state
         if claim.erased or claim.position in state.undone or not self._is_about_it(claim):
             return None
         if ruling := state.approvals.get(claim.position) or state.dismissals.get(claim.position):
             return None if ruling.verb == "lapse" else (ruling.recorded_at, ruling.position)
-        counts = claim.origin is Origin.DIRECT and not (claim.is_held or state.record_of(claim).is_distrusted(claim))
+        counts = claim.origin is Origin.DIRECT and not (
+            claim.is_held or state.record_of(claim).is_distrusted(claim)
+        )
         return (claim.said_at, claim.position) if counts else None
 
     def turns(self, catalogue: Catalogue) -> Iterator[MessageEntry]:
@@ -53,7 +62,11 @@ class _Search:
                     if self._counts(turn) and self._states(turn, name):
                         yield turn
                 else:
-                    replies = (other for step, other in catalogue.turns.around(turn, 3) if step > 0 and other.role == "user")
+                    replies = (
+                        other
+                        for step, other in catalogue.turns.around(turn, 3)
+                        if step > 0 and other.role == "user"
+                    )
                     if (reply := next(replies, None)) and self._counts(reply) and self._agrees(reply, name):
                         yield reply
 
@@ -90,10 +103,16 @@ class _Search:
         nearby = " ".join(turn.text for turn in self._view.state.turns_before(reply, 3))
         answer = yes_or_no(reply.text)
         is_accepted = answer is True or (answer is None and "?" in said)
-        return mentions(said, name) and is_accepted and (self._names_the_slot(said) or (answer is True and self._names_the_slot(nearby)))
+        return (
+            mentions(said, name)
+            and is_accepted
+            and (self._names_the_slot(said) or (answer is True and self._names_the_slot(nearby)))
+        )
 
     def _is_anothers(self, read: list[ClaimEntry], span: Range) -> bool:
-        return all(name_key(claim.subject) != name_key(self._subject) for claim in read if _quotes(claim, span))
+        return all(
+            name_key(claim.subject) != name_key(self._subject) for claim in read if _quotes(claim, span)
+        )
 
     def _is_about_it(self, claim: ClaimEntry) -> bool:
         named = (one for one in (claim.value, claim.item, claim.replaces) if one is not None)

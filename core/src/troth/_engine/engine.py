@@ -24,9 +24,9 @@ from troth._model.errors import InvalidInput, MissingUser, StoreError
 from troth._model.knowledge import Embedder, Model
 from troth._model.operations import RESTORE, Address, Operation
 from troth._model.requests import Restore
-from troth._reading.protocol import choose_reader
 from troth._model.times import to_instant
 from troth._providers.embedding import CheckedEmbedder, resolve_embedder
+from troth._reading.protocol import choose_reader
 
 R = TypeVar("R")
 

@@ -1,17 +1,17 @@
 """What a reader is shown of a space."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice, takewhile
 
+from troth._model.claims import Leftover
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Briefing, EarlierTurn, Known, Message
-from troth._model.claims import Leftover
-from troth._reading.grounding import Exchange
-from dataclasses import replace
 from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_local
+from troth._reading.grounding import Exchange
 from troth._recall.catalogue import catalogue_of
 from troth._rules.record import SlotRecord
 from troth._rules.succession import Point, item_of
@@ -68,7 +68,10 @@ class SpaceKnowledge:
         """What holds in the slot that a claim is for, each with its previous value."""
         record = self._view.state.record(claim.subject, claim.predicate)
         held = islice(self._known(record), _MOST) if record else ()
-        return [self.with_previous(known) if not known.many or known.item == claim.item is not None else known for known in held]
+        return [
+            self.with_previous(known) if not known.many or known.item == claim.item is not None else known
+            for known in held
+        ]
 
     def with_previous(self, known: Known) -> Known:
         claim = self._view.claim(known.id)
@@ -77,7 +80,12 @@ class SpaceKnowledge:
             return known
         spans = record.timeline.spans(record.timeline.items_touched_by(Point(claim)), Point(claim).start - 1)
         ended = (span.point for span in spans if span.ended_by and span.ended_by.claim is claim)
-        return replace(known, previous=next((point.claim.value for point in ended if not point.hidden and point.key != key), None))
+        return replace(
+            known,
+            previous=next(
+                (point.claim.value for point in ended if not point.hidden and point.key != key), None
+            ),
+        )
 
     def _kept(self, key: tuple[object, ...], known: Iterable[Known]) -> list[Known]:
         if key not in self._answers:
@@ -108,7 +116,12 @@ class SpaceKnowledge:
 class UnlockedKnowledge:
     """The same for a reader that runs with no lock held: each new look-up takes it for a moment."""
 
-    def __init__(self, view: View, message: MessageEntry, read: Callable[[Callable[[View], Sequence[Known]]], Sequence[Known]]) -> None:
+    def __init__(
+        self,
+        view: View,
+        message: MessageEntry,
+        read: Callable[[Callable[[View], Sequence[Known]]], Sequence[Known]],
+    ) -> None:
         self.slots, self._message, self._read = view.rules.slots, message, read
         self._ask = cache(self._look_up)
 
@@ -171,7 +184,9 @@ def briefing_for(view: View, entry: MessageEntry) -> Briefing:
     distinct = [knowledge.with_previous(known) for known in {known.id: known for known in related}.values()]
     notes = view.state.notes.get(entry.position, ())
     statements = [Leftover(note.text, [*map(view.ids.of, note.about)]) for note in notes]
-    return Briefing(view.ids.of(entry.position), message, list(view.rules.slots), distinct, statements, earlier)
+    return Briefing(
+        view.ids.of(entry.position), message, list(view.rules.slots), distinct, statements, earlier
+    )
 
 
 def _earlier(view: View, entry: MessageEntry, count: int) -> list[EarlierTurn]:

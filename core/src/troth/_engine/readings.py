@@ -18,7 +18,7 @@ from troth._reading.grounding import Target, is_stated, origin_of
 from troth._state.space import is_turn
 from troth._state.speakers import Perspective
 from troth._state.view import View
-from troth._text.matching import mentions
+from troth._text.matching import forms, mentions
 from troth._text.secrets import SECRET, find_secrets, is_secret_name
 from troth._text.sentences import Range, sentences
 
@@ -50,7 +50,11 @@ def note_spans(view: View, text: str, *leftovers: Sequence[Leftover]) -> list[li
             if span := locator.find(leftover.quote):
                 _, end, *known = spans.get(span[0], span)
                 about = (view.ids.parse(short_id)[0] for short_id in leftover.about)
-                spans[span[0]] = [span[0], max(end, span[1]), *dict.fromkeys([*known, *filter(view.state.claim_at, about)])]
+                spans[span[0]] = [
+                    span[0],
+                    max(end, span[1]),
+                    *dict.fromkeys([*known, *filter(view.state.claim_at, about)]),
+                ]
     return sorted(spans.values())
 
 
@@ -73,7 +77,11 @@ class TurnReading:
             mark = draft.mark()
             try:
                 entries = list(map(self._entry, group))
-                slips = [(entry, self._slip(entry)) for claim, entry in zip(group, entries, strict=True) if claim.corrects]
+                slips = [
+                    (entry, self._slip(entry))
+                    for claim, entry in zip(group, entries, strict=True)
+                    if claim.corrects
+                ]
                 reconcile(draft, entries)
             except (InvalidInput, NotFound, Denied):
                 if self._is_own:
@@ -93,19 +101,30 @@ class TurnReading:
         entry = entry_for(draft, stored, message.source, message.origin, message.said_at)
         entry.message, entry.signed = message.position, message.signed
         if not self._is_own and entry.op != "retract":  # a reader may misjudge whether a slot is a list
-            record, slot = draft.state.record(subject, entry.predicate), draft.state.rules.slot(entry.predicate)
+            record, slot = (
+                draft.state.record(subject, entry.predicate),
+                draft.state.rules.slot(entry.predicate),
+            )
             if (record and record.is_list) or (slot and slot.many):
                 entry.op = "add"
             elif slot:
                 entry.op, entry.item = "set", None
-        span = (0, len(message.text)) if self._is_own and claim.quote is None else self._locator.find(claim.quote)
-        grounded = origin_of(entry, span, _target(draft.view, message, entry), self._exchange, is_own=self._is_own)
+        span = (
+            (0, len(message.text))
+            if self._is_own and claim.quote is None
+            else self._locator.find(claim.quote)
+        )
+        grounded = origin_of(
+            entry, span, _target(draft.view, message, entry), self._exchange, is_own=self._is_own
+        )
         if span:
             entry.quote = (message.position, *span)
         if claim.origin in (Origin.RETRIEVED, Origin.RECALLED):
             entry.origin = Origin(claim.origin)
         elif entry.origin is Origin.DIRECT or grounded is Origin.RETRIEVED:
-            entry.origin = Origin.INFERRED if claim.origin == Origin.INFERRED and grounded is Origin.DIRECT else grounded
+            entry.origin = (
+                Origin.INFERRED if claim.origin == Origin.INFERRED and grounded is Origin.DIRECT else grounded
+            )
         if entry.origin is not Origin.DIRECT and (grounded is not Origin.INFERRED or self._is_own):
             entry.cites = (*entry.cites, message.position)
         if message.origin is Origin.INFERRED and entry.origin is Origin.INFERRED:
@@ -118,7 +137,9 @@ class TurnReading:
         if claim.op == "retract" or claim.hedged:
             return
         for turn in islice(reversed(state.messages), _RECENT_MESSAGES):
-            is_the_users = is_turn(turn) and turn.origin is Origin.DIRECT and not turn.guest and view.is_served(turn)
+            is_the_users = (
+                is_turn(turn) and turn.origin is Origin.DIRECT and not turn.guest and view.is_served(turn)
+            )
             if not is_the_users or (self._grant and not self._grant.may_read(turn)):
                 continue
             text = turn.text[:_LONGEST_RELAYED]
@@ -134,8 +155,18 @@ class TurnReading:
         record = self._draft.state.record(entry.subject, entry.predicate)
         for run in self._draft.view.holding(record) if record else ():
             old = run.opener.claim
-            is_meant = entry.op == "set" if entry.replaces is None else value_key(entry.replaces) in (run.opener.key, run.opener.item)
-            if is_meant and len(run.spans) == 1 and old.message and old.source == entry.source and not run.opener.approved:
+            is_meant = (
+                entry.op == "set"
+                if entry.replaces is None
+                else value_key(entry.replaces) in (run.opener.key, run.opener.item)
+            )
+            if (
+                is_meant
+                and len(run.spans) == 1
+                and old.message
+                and old.source == entry.source
+                and not run.opener.approved
+            ):
                 return old
         return None
 
@@ -155,12 +186,16 @@ class TurnReading:
     def _is_secret(self, claim: Claim) -> bool:
         """It holds a secret, or its value isn't in a turn that had one taken out."""
         value, text = value_text(claim.value), self._message.text
-        if claim.op == "retract" or not (SECRET in text or is_secret_name(claim.predicate) or find_secrets(value)):
+        if claim.op == "retract" or not (
+            SECRET in text or is_secret_name(claim.predicate) or find_secrets(value)
+        ):
             return False
         return is_secret_name(claim.predicate) or SECRET.strip("[]") in value or not mentions(text, value)
 
     def _refuse(self, quote: Range | None) -> None:
-        self._draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.REFUSED, message=self._message.position, quote=quote))
+        self._draft.skip(
+            SkipEntry(outcome=Outcome.IGNORED, why=Why.REFUSED, message=self._message.position, quote=quote)
+        )
 
 
 def _target(view: View, message: MessageEntry, claim: ClaimEntry) -> Target:

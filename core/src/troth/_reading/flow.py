@@ -12,8 +12,8 @@ from troth._model.errors import Denied, ReaderError
 from troth._model.knowledge import Briefing
 from troth._model.operations import Address, Operation
 from troth._model.results import Receipt, Verdict, with_readings
-from troth._rules.verdict import UNREAD
 from troth._reading.protocol import Reader, read_with
+from troth._rules.verdict import UNREAD
 
 R = TypeVar("R")
 
@@ -44,7 +44,9 @@ def reread(run: Run, reader: Reader, request: requests.Reread, address: Address)
     return with_readings(Receipt(changes=[], messages=read), readings)
 
 
-def check_once_read(run: Run, reader: Reader, request: requests.Check, address: Address, check: Callable[[], Verdict]) -> Verdict:
+def check_once_read(
+    run: Run, reader: Reader, request: requests.Check, address: Address, check: Callable[[], Verdict]
+) -> Verdict:
     """Reads the turns that a check would have to refuse for. If that can't be done, the refusal stands."""
     verdict = check()
     if UNREAD.reason not in verdict.reasons or request.as_of is not None:

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from os.path import commonprefix
 from typing import Any
 
 from troth._model.entries import ClaimEntry
@@ -25,9 +24,22 @@ from troth._text.sentences import Range, overlaps
 from troth._text.terms import key_terms
 from troth._text.words import words
 
-_NUMBERS = dict(zip("zero one two three four five six seven eight nine ten eleven twelve".split(), map(str, range(13)), strict=True))  # noqa: SIM905
-_FIRST_PERSON = frozenset(words("i me my mine we us our ich mein meine mir je mon ma mes yo mi io mio mia eu meu minha ik mijn я мой моя"))
-_SAID_OF = re.compile(r"(?i)\b(?:(?P<whose>my|our)|the|(?P<other>his|her|their|\w+['’]s)) (?P<thing>\w+(?: \w+){0,3}?) (?:is|are|was) (?:now |still |currently )?\W?\Z")
+_NUMBERS = {
+    word: str(number)
+    for number, word in enumerate(
+        words("zero one two three four five six seven eight nine ten eleven twelve")
+    )
+}
+_FIRST_PERSON = frozenset(
+    words("""
+        i me my mine we us our ich mein meine mir je mon ma mes yo mi io mio mia eu meu minha ik mijn
+        я мой моя
+    """)
+)
+_SAID_OF = re.compile(
+    r"(?i)\b(?:(?P<whose>my|our)|the|(?P<other>his|her|their|\w+['’]s)) (?P<thing>\w+(?: \w+){0,3}?)"
+    r" (?:is|are|was) (?:now |still |currently )?\W?\Z"
+)
 _QUALIFIERS = frozenset(key_terms("new current correct actual real main"))
 _LONGEST_QUOTE = 2000
 
@@ -55,7 +67,9 @@ class Exchange:
     @cached_property
     def is_english(self) -> bool:
         said = words(self.message.text[:_LONGEST_QUOTE])
-        return language_of(said) == "english" and (self.message.text.isascii() or len(STOP_WORDS.intersection(said)) > 1)
+        return language_of(said) == "english" and (
+            self.message.text.isascii() or len(STOP_WORDS.intersection(said)) > 1
+        )
 
 
 @dataclass(frozen=True)
@@ -69,7 +83,9 @@ class Target:
     holding: Sequence[Known]
 
 
-def origin_of(claim: ClaimEntry, span: Range | None, target: Target, exchange: Exchange, *, is_own: bool) -> Origin:
+def origin_of(
+    claim: ClaimEntry, span: Range | None, target: Target, exchange: Exchange, *, is_own: bool
+) -> Origin:
     """How a claim counts that was read from that range of a turn. A caller's own may name any subject."""
     if span is None:
         return Origin.INFERRED
@@ -83,10 +99,16 @@ def origin_of(claim: ClaimEntry, span: Range | None, target: Target, exchange: E
 def is_stated(claim: ClaimEntry, span: Range, target: Target, exchange: Exchange) -> bool:
     """Whether a sentence names all three parts of a claim that an agent makes in the user's name."""
     check = _Check(claim, span, target, exchange)
-    if not (check.says(claim.value) and check.names_the_slot()) or check.is_framed() or check.is_about_another(exactly=True):
+    if (
+        not (check.says(claim.value) and check.names_the_slot())
+        or check.is_framed()
+        or check.is_about_another(exactly=True)
+    ):
         return False
     if name_key(target.subject) == OWNER:
-        is_theirs = not _FIRST_PERSON.isdisjoint(words(check.quote)) or (bool(exchange.question) and not check.names_the_slot(alone=True))
+        is_theirs = not _FIRST_PERSON.isdisjoint(words(check.quote)) or (
+            bool(exchange.question) and not check.names_the_slot(alone=True)
+        )
     else:
         is_theirs = {*_own_words(target.subject)} <= {*forms(check.quote), *forms(exchange.question)}
     from troth._reading.english import affirms
@@ -119,10 +141,14 @@ class _Check:
         if exchange.question and self._agrees(missing < wanted):
             asked = self._meanings(exchange.question)
             is_held = any(value_key(claim.value) == value_key(fact.value) for fact in held)
-            if not self._missing(missing, asked) or (claim.op == "retract" and is_held and not asked.isdisjoint(forms(value_text(claim.value))[:1])):
+            if not self._missing(missing, asked) or (
+                claim.op == "retract" and is_held and not asked.isdisjoint(forms(value_text(claim.value))[:1])
+            ):
                 return True
         referent = claim.value if claim.op == "retract" else claim.item
-        if referent is not None and missing <= {*forms(value_text(referent))}:  # "I stopped it", "it's 10 mg now"
+        if referent is not None and missing <= {
+            *forms(value_text(referent))
+        }:  # "I stopped it", "it's 10 mg now"
             before = self._meanings(f"{exchange.message.previous or ''}\n{exchange.message.text}")
             if not self._missing(missing, before):
                 return True
@@ -134,7 +160,9 @@ class _Check:
         if not own or len(self._missing(own, self._exchange.context)) < len({*own}):
             return True
         # The words may point at a known subject by its slot or its value: "the renewal is now in May".
-        return bool(target.holding) and (self.names_the_slot() or any(fact.turns_ago for fact in target.holding))
+        return bool(target.holding) and (
+            self.names_the_slot() or any(fact.turns_ago for fact in target.holding)
+        )
 
     def names_the_slot(self, alone: bool = False) -> bool:
         """By one of its names or cues, or by the value that it holds; here, or in the question answered."""
@@ -142,34 +170,52 @@ class _Check:
         said = set(key_terms(text))
         if any(terms and said >= terms for terms in map(set, map(key_terms, self._slot_names()))):
             return True
-        others = (fact for fact in self._target.holding if value_key(fact.value) != value_key(self._claim.value))
+        others = (
+            fact for fact in self._target.holding if value_key(fact.value) != value_key(self._claim.value)
+        )
         return any(key_terms(value_text(fact.value)) and self.says(fact.value) for fact in others)
 
     def is_about_another(self, exactly: bool = False) -> bool:
         """ "My gym membership is active" gives no account status, nor "my sister takes it" a drug of mine."""
         claim, target = self._claim, self._target
         known = {term for name in (*self._slot_names(), target.subject) for term in key_terms(name)}
-        if name_key(target.subject) == OWNER and (relative := _relative_in(self.quote)) and relative not in known:
+        if (
+            name_key(target.subject) == OWNER
+            and (relative := _relative_in(self.quote))
+            and relative not in known
+        ):
             return not self.says(claim.value) or relative not in key_terms(value_text(claim.value))
-        replaces = any(not fact.many and value_key(fact.value) != value_key(claim.value) for fact in target.holding)
+        replaces = any(
+            not fact.many and value_key(fact.value) != value_key(claim.value) for fact in target.holding
+        )
         if not (exactly or replaces) or claim.op == "retract":
             return False
-        places = [_SAID_OF.search(self.quote[max(0, start - 100) : start]) for start, _ in occurrences(value_text(claim.value), self.quote[:_LONGEST_QUOTE])]
+        places = [
+            _SAID_OF.search(self.quote[max(0, start - 100) : start])
+            for start, _ in occurrences(value_text(claim.value), self.quote[:_LONGEST_QUOTE])
+        ]
         if not (places and (said_of := places[0]) and all(places)):
             return False
         thing = set(key_terms(said_of["thing"])) - _QUALIFIERS
         if exactly:
             return not thing <= known or (bool(said_of["other"]) and name_key(target.subject) == OWNER)
-        known.update(key_terms(target.slot.description if target.slot else ""), key_terms(self._exchange.question))
+        known.update(
+            key_terms(target.slot.description if target.slot else ""), key_terms(self._exchange.question)
+        )
         known.update(term for fact in target.holding for term in key_terms(fact.evidence or ""))
-        return bool(thing) and thing.isdisjoint(known) and bool(said_of["whose"]) and not self.names_the_slot()
+        return (
+            bool(thing) and thing.isdisjoint(known) and bool(said_of["whose"]) and not self.names_the_slot()
+        )
 
     def is_framed(self) -> bool:
         """Whether the value stands only in pasted, quoted or fictional text."""
         ranges, (start, _) = self._exchange.framed, self._span
         if not any(overlaps(self._span, one) for one in ranges):
             return False
-        places = [(start + first, start + last) for first, last in occurrences(value_text(self._claim.value), self.quote)]
+        places = [
+            (start + first, start + last)
+            for first, last in occurrences(value_text(self._claim.value), self.quote)
+        ]
         return all(any(overlaps(place, one) for one in ranges) for place in places)
 
     def _agrees(self, adds_to_it: bool) -> bool:
@@ -193,7 +239,11 @@ class _Check:
         found, claim, vocabulary = set(forms(text)), self._claim, self._target.vocabulary
         found.update([_NUMBERS[word] for word in _NUMBERS.keys() & found])
         for known in (claim.value, claim.item, vocabulary.item_of(claim.value)) if vocabulary else ():
-            if vocabulary and isinstance(known, str) and any(found >= {*forms(name)} for name in vocabulary.names_of(known)):
+            if (
+                vocabulary
+                and isinstance(known, str)
+                and any(found >= {*forms(name)} for name in vocabulary.names_of(known))
+            ):
                 found.update(forms(known))
         return found
 
@@ -209,8 +259,8 @@ def _own_words(subject: str) -> Sequence[str]:
 
 
 def _is_inflected(word: str, other: str) -> bool:
-    stem = len(commonprefix([word, other]))
-    return word.isalpha() and stem >= max(4, len(word) - 2) and len(other) - stem <= 3
+    stem = word[: max(4, len(word) - 2)]
+    return word.isalpha() and len(word) > 4 and other.startswith(stem) and len(other) <= len(word) + 3
 
 
 def _relative_in(quote: str) -> str | None:

@@ -36,11 +36,17 @@ def yes_or_no(text: str) -> bool | None:
         return None
     if not _NO.isdisjoint(opening):
         return False
-    is_short_answer = opening[:2] in (["i", "do"], ["i", "am"], ["i", "have"], ["it", "is"]) and len(words(text)) <= 3
+    is_short_answer = (
+        opening[:2] in (["i", "do"], ["i", "am"], ["i", "have"], ["it", "is"]) and len(words(text)) <= 3
+    )
     return True if is_short_answer or not _YES.isdisjoint(opening) else None
 
 
 def is_small_talk(message: Message) -> bool:
     """ "Ok" or "thanks", unless it answers a question."""
     is_short = len(message.text) <= _LONGEST_REPLY
-    return is_short and all(word in _THANKS or not word.isalnum() for word in words(message.text)) and not question_of(message)
+    return (
+        is_short
+        and all(word in _THANKS or not word.isalnum() for word in words(message.text))
+        and not question_of(message)
+    )

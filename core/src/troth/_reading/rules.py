@@ -35,7 +35,9 @@ class _Briefed:
     def __init__(self, briefing: Briefing) -> None:
         self.slots: tuple[Slot, ...] = tuple(briefing.slots)
         self._facts = briefing.related
-        self._names = {name_key(name): name_key(slot.predicate) for slot in self.slots for name in slot.aliases}
+        self._names = {
+            name_key(name): name_key(slot.predicate) for slot in self.slots for name in slot.aliases
+        }
 
     def holding(self, subject: str, predicate: str) -> Sequence[Known]:
         key = self._names.get(name_key(predicate), name_key(predicate))
@@ -46,7 +48,10 @@ class _Briefed:
 
     def search(self, text: str, limit: int) -> Sequence[Known]:
         asked = set(key_terms(text))
-        named = ((fact, f"{fact.subject} {fact.predicate} {value_text(fact.value)} {fact.evidence or ''}") for fact in self._facts)
+        named = (
+            (fact, f"{fact.subject} {fact.predicate} {value_text(fact.value)} {fact.evidence or ''}")
+            for fact in self._facts
+        )
         return [fact for fact, words in named if asked.intersection(key_terms(words))][:limit]
 
     def recent(self, limit: int) -> Sequence[Known]:

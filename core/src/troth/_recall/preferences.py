@@ -41,6 +41,7 @@ _ABROAD = _either(r"""
     (?:antworte\w*|réponds|répondez|responde|rispondi) (?:\w+ )?(?:immer|toujours|siempre|sempre)
 """)
 _OPENING = (
+    r"(?:[\w' ]{1,30}[:,—-] )?"  # a few words of lead-in
     rf"\W*(?:(?:{_FILLERS}|{_LASTING})\b\W*){{0,4}}(?:(?:whenever|when|every time|if) [^,]{{1,80}}, ?)?"
     rf"(?:(?:{_ASKING}) )?(?:please )?"
 )
@@ -59,6 +60,9 @@ _MAY_HOLD_ONE = re.compile(
     rf"\b(?:always|n?ever|any ?more|answers|replies|responses|explanations|{_ENDINGS}|{_LASTING}|{_ABROAD})\b"
 )
 _SOMEBODY_ELSES = re.compile(r""":[ \t]*(?:\r?\n|["“])|(?:^|\n)\s*>|```|(?:^|\s)["“][^"“”]*\Z""")
+_REPORTED = re.compile(
+    r".{0,40}\b(?:said|says|wrote|writes|told me|tells me|reads|motto|tip|advice)\b.{0,12}[:,]"
+)
 _A_LANGUAGE = r"\w+(?:ish|ese|an|ch|bic|eek|ndi|hai)\b"
 _LANGUAGE = re.compile(rf"(?:(?:answer|reply|respond|speak|write|talk)\b.*?\bin|speak) {_A_LANGUAGE}")
 _BACK_TO_A_LANGUAGE = re.compile(f"back to {_A_LANGUAGE}")
@@ -92,6 +96,8 @@ def preferences_in(turn: MessageEntry) -> Iterator[Preference]:
         if _SOMEBODY_ELSES.search(text, 0, start + 1):
             return
         sentence = _plain(text[start:end]) if end - start <= _LONGEST_SENTENCE else ""
+        if _REPORTED.match(sentence):
+            continue
         order = _ORDER.match(sentence)
         if order and (order["always"] or order["never"] or _IS_LASTING.search(sentence)):
             matter = None if order["not"] or order["never"] else _matter(order["what"])

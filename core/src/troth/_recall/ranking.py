@@ -30,6 +30,8 @@ _FLOOR = 0.3
 
 # The shares of a match's score that go to the turns around it, by how much later they came.
 _NEIGHBOURS = {-2: 0.15, -1: 0.25, 1: 0.4, 2: 0.25}
+_SEQUEL = {**_NEIGHBOURS, 3: 0.12, 4: 0.1}
+"""The best match is followed further, since a matter is often settled a few turns after it's raised."""
 _CONVERSATION = 0.5
 _SPEAKER, _REPLY, _UNASKED_REPLY = 1.5, 1.3, 0.8
 _MEANING = 1.0
@@ -163,10 +165,14 @@ class Ranking:
     def _with_neighbours(self, turns: Mapping[MessageEntry, float]) -> dict[MessageEntry, float]:
         """An answer often has none of the question's words, while the turns around it do."""
         spread, best = dict(turns), dict[Conversation, float]()
+        highest = max(turns.values(), default=0)
         for turn, score in turns.items():
             if turn.thread is not None:
                 best[conversation_of(turn)] = max(score, best.get(conversation_of(turn), 0))
-            around = dict(self._catalogue.turns.around(turn, 2))
+            shares = _SEQUEL if score == highest else _NEIGHBOURS
+            around = {
+                step: one for step, one in self._catalogue.turns.around(turn, max(shares)) if step in shares
+            }
             # With no thread, only a change of speaker shows that turns belong together.
             if turn.thread is None:
                 around = {
@@ -175,12 +181,8 @@ class Ranking:
                     if abs(step) == 1 and voice_of(one) != voice_of(turn)
                 }
             for step, other in around.items():
-                is_its_reply = step == 1 and other.role == "assistant" and turn.role == "user"
-                spread[other] = spread.get(other, 0) + score * (
-                    2 * _NEIGHBOURS[step]
-                    if is_its_reply and self.query.is_about_a_reply
-                    else _NEIGHBOURS[step]
-                )
+                is_its_reply = step == 1 and other.role == "assistant" and self.query.is_about_a_reply
+                spread[other] = spread.get(other, 0) + score * shares[step] * (2 if is_its_reply else 1)
         scores = {
             turn: (score + _CONVERSATION * best.get(conversation_of(turn), 0)) * self._voice(turn)
             for turn, score in spread.items()

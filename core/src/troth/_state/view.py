@@ -252,7 +252,12 @@ class View:
             message = note.message
             if (message.said_at, message.position) > support.said:
                 is_latest = note in self.state.notes[message.position]  # a later reading may have replaced it
-                if message.origin is Origin.DIRECT and is_latest and self.is_served(message, note.start) and not self._is_ruled_on(note, record):
+                if (
+                    message.origin is Origin.DIRECT
+                    and is_latest
+                    and self.is_served(message, note.start)
+                    and not self._is_ruled_on(note, record)
+                ):
                     yield note
             elif message.position < support.claim.position:
                 return

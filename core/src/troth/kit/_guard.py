@@ -14,6 +14,7 @@ from troth._text.secrets import hide_in
 from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Approval
 from troth.kit._block import inline
 from troth.kit._failures import BLOCKED, explain, logger
+from troth.kit._threads import wait_for_lane
 from troth.kit._user import User
 from troth.kit._wording import holds_line, masked_verdict, slot, verdict_line
 
@@ -132,7 +133,12 @@ class Guard:
                 raise _Unworkable(
                     f"Its arguments don't give what it takes to check {inline(need.predicate)}."
                 ) from None
-            # The check comes second, so that it has the last word on a value that changes in between.
+            if (
+                not beliefs
+            ):  # what waits to be read is read first, so that the record has the facts that count
+                wait_for_lane(user.memory.user_id)
+                user.memory.check(subject, need.predicate)
+            # The check comes last, so that it has the last word on a value that changes in between.
             beliefs.append(user.memory.get(subject, need.predicate))
             verdict = user.memory.check(
                 subject,

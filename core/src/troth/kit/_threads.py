@@ -12,7 +12,6 @@ from troth._client.threads import caller_loop
 from troth._model.knowledge import Model
 from troth.kit._failures import logger
 
-
 _LONGEST_WAIT = 60.0  # seconds
 
 
@@ -44,7 +43,9 @@ def read_in_background(lane: Hashable, read: Callable[[], object]) -> None:
         try:
             read()
         except Exception:
-            logger.exception("A message is stored but unread, so it gives no fact yet; the next turn tries again.")
+            logger.exception(
+                "A message is stored but unread, so it gives no fact yet; the next turn tries again."
+            )
 
     lanes = _lanes()
     lanes[hash(lane) % len(lanes)].submit(copy_context().run, attempt)

@@ -82,7 +82,9 @@ class Remember(Arguments):
     subject: Annotated[str | None, _SUBJECT] = None
     predicate: Annotated[str | None, _PREDICATE] = None
     value: Annotated[Scalar | None, Field(description="The value, as the text gives it.")] = None
-    also: Annotated[bool | None, Field(description="True if the value joins a list, and replaces nothing.")] = None
+    also: Annotated[
+        bool | None, Field(description="True if the value joins a list, and replaces nothing.")
+    ] = None
 
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
         if not (text := strip_blocks(self.text)):

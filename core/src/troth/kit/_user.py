@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
 
 from troth._client.memory import Memory
 from troth._client.threads import off_loop
@@ -155,9 +154,7 @@ class User:
             return  # this very message is stored already, with another source, time or thread
         if self.read_later and receipt.messages:
             # All that is unread, so that what a restart interrupted is read too.
-            read_in_background(
-                self.memory.user_id, self.memory.reread
-            )
+            read_in_background(self.memory.user_id, self.memory.reread)
 
 
 def _as_query(text: str) -> str:

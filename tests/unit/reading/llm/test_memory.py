@@ -66,7 +66,7 @@ def test_a_failed_reading_keeps_the_message_and_the_same_key_reads_it_again(prov
 def test_an_empty_or_junk_reply_removes_nothing():
     with opened(model=Scripted('<think>maybe {x}</think>{"facts":[]}', "<facts></facts>")) as memory:
         memory.set("user", "city", "Ghent")
-        assert memory.remember("hi").changes == []
+        assert memory.remember("What a week.").changes == []
         with pytest.raises(ReaderError):
             memory.remember("The roof leaks.")
         assert [fact.value for fact in memory.facts()] == ["Ghent"]

@@ -22,7 +22,7 @@ from troth._reading.rules import read_by_rules, unaccounted
 from troth._state.view import View
 
 _LONGEST_READ_AT_ONCE = 8000
-"""The rules read a shorter turn inside its own commit, which saves a second one. It takes a few milliseconds."""
+"""The rules read a shorter turn inside its own commit: that takes milliseconds, and saves a second one."""
 
 
 def remember(call: Call, request: requests.Remember) -> Receipt:
@@ -60,7 +60,11 @@ def remember(call: Call, request: requests.Remember) -> Receipt:
         receipt = receipt.model_copy(update={"changes": check_held(call, receipt.changes)})
     if reader:
         return flow.read_stored(call.run, reader, receipt)
-    return with_readings(receipt, _read_by_rules(call, put_off, again=False)) if put_off and request.read else receipt
+    return (
+        with_readings(receipt, _read_by_rules(call, put_off, again=False))
+        if put_off and request.read
+        else receipt
+    )
 
 
 def rehearse(call: Call, request: requests.Rehearse) -> Rehearsal:
@@ -72,7 +76,11 @@ def rehearse(call: Call, request: requests.Rehearse) -> Rehearsal:
             reading = next(readings, None) if entry.role == "user" else Reading()
             if reading is None:
                 return unread.append(briefing_for(view, draft.add(entry)))
-            missed = unaccounted(message_for(view, entry), reading.claims, SpaceKnowledge(view, entry)) if entry.role == "user" else ()
+            missed = (
+                unaccounted(message_for(view, entry), reading.claims, SpaceKnowledge(view, entry))
+                if entry.role == "user"
+                else ()
+            )
             _store(call, draft, entry, Reading(reading.claims, [*reading.leftovers, *missed]), is_own=False)
         return None
 
@@ -99,14 +107,20 @@ def reread(call: Call, request: requests.Reread) -> Receipt:
     if call.engine.reader:
         return flow.reread(call.run, call.engine.reader, request, call.address)
     again = request.again and request.ids is not None
-    ids = call.read(lambda view: [view.ids.of(entry.position) for entry in _messages(call, view, request.ids, again)])
+    ids = call.read(
+        lambda view: [view.ids.of(entry.position) for entry in _messages(call, view, request.ids, again)]
+    )
     return with_readings(Receipt(changes=[], messages=ids), _read_by_rules(call, ids, again))
 
 
 def _first_reading(view: View, entry: MessageEntry) -> Reading:
     """A turn that waits for a reader puts in doubt, meanwhile, all that it may change."""
     message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
-    return Reading((), unaccounted(message, (), knowledge)) if entry.unread else read_by_rules(message, knowledge)
+    return (
+        Reading((), unaccounted(message, (), knowledge))
+        if entry.unread
+        else read_by_rules(message, knowledge)
+    )
 
 
 def _store(call: Call, draft: Draft, entry: MessageEntry, reading: Reading, is_own: bool) -> None:
@@ -130,7 +144,9 @@ def _read_by_rules(call: Call, ids: Sequence[str], again: bool) -> list[Receipt]
     ]
 
 
-def _turn_to_read(call: Call, short_id: str, again: bool, is_named: bool = False) -> tuple[Message, Knowledge] | None:
+def _turn_to_read(
+    call: Call, short_id: str, again: bool, is_named: bool = False
+) -> tuple[Message, Knowledge] | None:
     """What the rules need to read it with no lock held."""
 
     def answer(view: View) -> tuple[Message, Knowledge] | None:

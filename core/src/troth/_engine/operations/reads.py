@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from troth._engine.absence import may_hold
 from troth._engine.call import Call
+from troth._engine.knowledge import message_for
 from troth._engine.plain import plain_belief
 from troth._model import requests
 from troth._model.enums import Level, Origin, State
@@ -10,13 +12,11 @@ from troth._model.errors import LedgerDamaged, NotFound
 from troth._model.names import value_key
 from troth._model.results import Belief, Fact, Verdict
 from troth._model.times import parse_duration
+from troth._reading import flow
+from troth._reading.replies import is_small_talk
 from troth._recall.masking import masked_facts
 from troth._rules.record import SlotRecord
 from troth._rules.verdict import MAY_BE_PRESENT, PRESENT, UNEXPECTED, UNREAD, Freshness, Signal, verdict_of
-from troth._engine.absence import may_hold
-from troth._engine.knowledge import message_for
-from troth._reading import flow
-from troth._reading.replies import is_small_talk
 from troth._rules.vocabulary import names_the_same
 from troth._state.runs import Run, runs_of
 from troth._state.speakers import records_of, stored_subject
@@ -44,7 +44,9 @@ def check(call: Call, request: requests.Check) -> Verdict:
     reader = None if call.engine.read_only else call.engine.reader
     if reader is None:
         return _check(call, request)
-    return flow.check_once_read(call.run, reader, request, call.address, lambda: _check(call.later(), request))
+    return flow.check_once_read(
+        call.run, reader, request, call.address, lambda: _check(call.later(), request)
+    )
 
 
 def _check(call: Call, request: requests.Check) -> Verdict:
@@ -52,8 +54,13 @@ def _check(call: Call, request: requests.Check) -> Verdict:
 
     def answer(view: View) -> Verdict:
         subject, predicate = stored_subject(view, request.subject, request.predicate), request.predicate
-        belief, vocabulary = view.belief(subject, predicate, Freshness(*limits)), view.rules.vocabulary(predicate)
-        expect, absent = (vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent))
+        belief, vocabulary = (
+            view.belief(subject, predicate, Freshness(*limits)),
+            view.rules.vocabulary(predicate),
+        )
+        expect, absent = (
+            vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
+        )
         held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
         signals = []
         if expect is not None and value_key(expect) not in map(value_key, held):

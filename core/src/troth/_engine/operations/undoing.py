@@ -63,7 +63,12 @@ def _corrections(state: SpaceState, mistakes: list[Entry]) -> Iterator[RulingEnt
     for claim in mistakes:
         for other in state.record_of(claim).claims if isinstance(claim, ClaimEntry) and claim.message else ():
             ruling = state.undone.get(other.position)
-            if ruling and isinstance(claim, ClaimEntry) and ruling.message == claim.message and other not in mistakes:
+            if (
+                ruling
+                and isinstance(claim, ClaimEntry)
+                and ruling.message == claim.message
+                and other not in mistakes
+            ):
                 yield ruling
 
 

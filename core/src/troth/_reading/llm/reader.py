@@ -11,10 +11,10 @@ from troth._model.knowledge import Briefing, Known, Message, Model
 from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import STORE_ITEM
 from troth._providers.chat import Json, resolve_model
-from troth._reading.replies import is_small_talk
 from troth._reading.llm.prompt import SCHEMA, reading_prompt
 from troth._reading.llm.replies import consult, find_entries
 from troth._reading.llm.vocabulary import Vocabulary
+from troth._reading.replies import is_small_talk
 from troth._text.matching import mentions, occurrences
 from troth._text.sentences import sentences
 
