@@ -24,6 +24,10 @@ export const TOOLS = {
         "value": {
           "type": "string",
           "description": "The value, as the text gives it."
+        },
+        "also": {
+          "type": "boolean",
+          "description": "True if the value joins a list, and replaces nothing."
         }
       },
       "required": [

@@ -305,15 +305,17 @@ export interface components {
         };
         /**
          * Briefing
-         * @description A stored message, with what a reader outside the engine needs to read it.
+         * @description A stored message, with what a reader needs to read it.
          */
         Briefing: {
             id: string;
             message: components["schemas"]["Message"];
             slots: components["schemas"]["Slot-Output"][];
             related: components["schemas"]["Known"][];
-            /** @description The message's sentences, less questions and small talk. Those that give no claim stay notes. */
+            /** @description The sentences that the English rules take for statements, each with the facts that it may change. */
             statements: components["schemas"]["Leftover"][];
+            /** @description The conversation's last few turns, oldest first. A long one is cut to its end. */
+            earlier: components["schemas"]["EarlierTurn"][];
         };
         /**
          * Change
@@ -579,6 +581,17 @@ export interface components {
              * @default false
              */
             keep_existing?: boolean;
+        };
+        /**
+         * EarlierTurn
+         * @description A turn that came before the one to read, in the same conversation.
+         */
+        EarlierTurn: {
+            /** @enum {string} */
+            role: "user" | "assistant" | "tool";
+            text: string;
+            /** @default null */
+            speaker: string | null;
         };
         /**
          * EraseRequest
@@ -939,6 +952,11 @@ export interface components {
              * @default null
              */
             turns_ago: number | null;
+            /**
+             * @description The value that it replaced, if any.
+             * @default null
+             */
+            previous: unknown;
         };
         /**
          * Leftover

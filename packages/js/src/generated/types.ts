@@ -11,6 +11,7 @@ export type ChatMessage = Schemas["ChatMessage"];
 export type Checkpoint = Schemas["Checkpoint"];
 export type Claim = Schemas["Claim"];
 export type Decision = Schemas["Decision"];
+export type EarlierTurn = Schemas["EarlierTurn"];
 export type Erasure = Schemas["Erasure"];
 export type Event = Schemas["Event"];
 export type Fact = Schemas["Fact"];
