@@ -51,7 +51,7 @@ def test_blank_fields_count_as_left_out(call, memory):
 
 
 def test_a_claim_is_direct_only_if_the_user_said_it(call, user, memory):
-    user.capture([Said("These days I call Graz home.")])
+    user.capture([Said("For me, home means Graz.")])
     call("remember", text="Their home is Graz.", predicate="home", value="Graz")
     call("remember", text="They must like cake.", predicate="treat", value="cake")
     assert {fact.value: fact.origin for fact in memory.facts()} == {"Graz": "direct", "cake": "inferred"}

@@ -7,6 +7,7 @@ from troth._text.stemming import stem
 from troth._text.words import tokens
 
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|\b[A-Z]\w+(?= [A-Z]\w|['’]s)")
+_IN_A_SENTENCE = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 
 
 def terms(text: str) -> list[str]:
@@ -24,7 +25,7 @@ def terms(text: str) -> list[str]:
 
 def key_words(text: str) -> list[tuple[str, ...]]:
     """The terms of each word that is no stop word, or is written as a name: "in May", "the US"."""
-    found, kept = tokens(text), {name.lower() for name in _NAME.findall(text)}
+    found, kept = tokens(text), {name.lower() for name in _IN_A_SENTENCE.findall(text)}
     language = language_of(found)
     return [
         tuple(dict.fromkeys((stem(word), stem(word, language))))
@@ -37,7 +38,7 @@ def key_terms(text: str) -> list[str]:
     found = tokens(text)
     if language_of(found) != "english":
         return [term for word in key_words(text) for term in word]
-    kept = STOP_WORDS.intersection(map(str.lower, _NAME.findall(text)))
+    kept = STOP_WORDS.intersection(map(str.lower, _IN_A_SENTENCE.findall(text)))
     return [stem(word) for word in found if word not in STOP_WORDS or word in kept]
 
 
