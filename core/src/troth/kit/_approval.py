@@ -61,11 +61,13 @@ class Approval:
             return False
         return True
 
-    def was_asked(self, memory: Memory, call: object) -> bool:
+    def was_asked(self, memory: Memory, call: object = None) -> bool:
+        """Whether its question is on record. If not, a framework's "approved" answered something else."""
         return any(each.summary.startswith(self._heading(call)) for each in memory.decisions())
 
     def _heading(self, call: object) -> str:
-        return f"Asked a person ({digest(self.id, call)[:12]}):"
+        start = f"Asked a person ({digest(self.id)[:12]}"
+        return start if call is None else f"{start}-{digest(call)[:12]}):"
 
 
 def rule_on_held(memory: Memory, receipt: Receipt, approval: Approval, call: object) -> str | None:

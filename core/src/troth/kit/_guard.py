@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import KW_ONLY
 from typing import Any, Literal
 
 from troth._client.threads import off_loop
 from troth._model.enums import Level
-from troth._model.errors import InvalidInput
+from troth._model.errors import Conflict, InvalidInput
 from troth._model.fields import Duration, Name, Value, check_name, check_value, checked, naming
 from troth._model.results import Belief
 from troth._text.secrets import hide_in
-from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Approval
+from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Answer, Approval
 from troth.kit._block import inline
 from troth.kit._failures import BLOCKED, explain, logger
+from troth.kit._messages import digest
 from troth.kit._threads import wait_for_lane
 from troth.kit._user import User
 from troth.kit._wording import holds_line, masked_verdict, slot, verdict_line
@@ -78,7 +80,7 @@ class Guard:
         arguments = {**self._defaults, **arguments}
         try:
             user = user() if callable(user) else user
-            call = f"{self._tool_name} with {json.dumps(arguments, ensure_ascii=False, default=str)}"
+            call = self._call(arguments)
             unmet, beliefs = self._check(user, arguments)
             ids = [fact.id for belief in beliefs for fact in belief.facts]
             # A "no" stands, even if the needs have come to hold while the run was paused.
@@ -87,8 +89,7 @@ class Guard:
                     return self._blocked(*unmet)
                 self._record(user, f"Allowed {call}", ids)
                 return None
-            held = [holds_line(user.memory, belief) for belief in beliefs]
-            question = "\n".join([f"Run {hide_in(call)} anyway?", *unmet, *held])
+            question = _question(user, call, unmet, beliefs)
             if unmet and not approval.register(user.memory, call, question):
                 return self._blocked(*unmet, NOT_ASKED)
         except _Unworkable as error:
@@ -97,14 +98,13 @@ class Guard:
             return self._blocked(explain(error))
         if (answer := approval.ask(question)) is None:
             return self._blocked(*unmet, UNDECIDED)
-        why = f": {answer.reason}" if answer.reason else ""
         try:
-            self._record(
-                user, f"{'Allowed' if answer.approved else 'Refused'} by {answer.by}{why}. {call}", ids
-            )
+            self._record(user, _ruling(answer, call), ids)
         except Exception as error:
             return self._blocked(explain(error))
-        return None if answer.approved else self._blocked(*unmet, inline(f"A person refused it{why}"))
+        return (
+            None if answer.approved else self._blocked(*unmet, inline(f"A person refused it{_why(answer)}"))
+        )
 
     async def arefusal(
         self,
@@ -115,11 +115,39 @@ class Guard:
     ) -> str | None:
         return await off_loop(self.refusal, user, arguments, approval=approval)
 
+    def would_ask(self, user: User, arguments: Mapping[str, Any], approval: Approval) -> bool:
+        """Puts the question that `refusal` would, but allows nothing. For a framework that pauses first."""
+        arguments = {**self._defaults, **arguments}
+        call = self._call(arguments)
+        try:
+            unmet, beliefs = self._check(user, arguments)
+            if not (unmet or approval.was_asked(user.memory, call)):
+                return False
+            question = _question(user, call, unmet, beliefs)
+            if unmet and not approval.register(user.memory, call, question):
+                return False
+        except Exception:  # `refusal` meets the same failure, and tells the model
+            return False
+        approval.ask(question)
+        return True
+
+    def decline(self, user: User, arguments: Mapping[str, Any], approval: Approval) -> None:
+        """Records a person's "no", for a framework that doesn't run the call again after one."""
+        if approval.was_asked(user.memory) and (answer := approval.ask("")) and not answer.approved:
+            summary = _ruling(answer, self._call({**self._defaults, **arguments}))
+            with suppress(Conflict):
+                self._record(user, summary, [], key=f"declined:{digest(approval.id)}")
+
+    def _call(self, arguments: Mapping[str, Any]) -> str:
+        return f"{self._tool_name} with {json.dumps(arguments, ensure_ascii=False, default=str)}"
+
     def _blocked(self, *reasons: str) -> str:
         return "\n".join([f"{inline(self._tool_name)} {BLOCKED}", *reasons])
 
-    def _record(self, user: User, summary: str, ids: list[str]) -> None:
-        user.memory.record_decision(summary[:SUMMARY_CHARS], ids, source="agent", origin="inferred")
+    def _record(self, user: User, summary: str, ids: list[str], key: str | None = None) -> None:
+        user.memory.record_decision(
+            summary[:SUMMARY_CHARS], ids, source="agent", origin="inferred", idempotency_key=key
+        )
 
     def _check(self, user: User, arguments: Mapping[str, Any]) -> tuple[list[str], list[Belief]]:
         """Why each unmet need is unmet, and what each slot held."""
@@ -156,6 +184,19 @@ class Guard:
 
 class _Unworkable(Exception):
     pass
+
+
+def _question(user: User, call: str, unmet: list[str], beliefs: list[Belief]) -> str:
+    held = [holds_line(user.memory, belief) for belief in beliefs]
+    return "\n".join([f"Run {hide_in(call)} anyway?", *unmet, *held])
+
+
+def _ruling(answer: Answer, call: str) -> str:
+    return f"{'Allowed' if answer.approved else 'Refused'} by {answer.by}{_why(answer)}. {call}"
+
+
+def _why(answer: Answer) -> str:
+    return f": {answer.reason}" if answer.reason else ""
 
 
 def _found(given: object, arguments: Mapping[str, Any]) -> object:

@@ -248,6 +248,12 @@ class Tool:
             return reply._replace(text=rule_on_held(user.memory, reply.result, approval, named) or reply.text)
         return reply
 
+    def decline(self, user: User, arguments: Mapping[str, Any] | str, approval: Approval) -> None:
+        """Applies a person's "no", for a framework that doesn't run the call again after one."""
+        if approval.was_asked(user.memory):  # or else the call never ran, and mustn't now
+            with suppress(BadToolCall):
+                self.run(user, arguments, approval=approval)
+
     async def arun(
         self, user: User, arguments: Mapping[str, Any] | str, *, approval: Approval | None = None
     ) -> str:
