@@ -1,6 +1,5 @@
 from collections import defaultdict
 from functools import cache
-from types import MappingProxyType
 
 from agent_framework import Agent, Message
 from agent_framework.openai import OpenAIChatCompletionClient
@@ -24,21 +23,16 @@ class AgentFrameworkDriver(Driver):
     framework_modules = ("agent_framework",)
     install = "troth[agent-framework]"
     providers = ("anthropic", "gemini", "responses", "responses-chained")
-    provider_failures = MappingProxyType(
-        {
-            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
-            "gemini": "The block is in the system prompt, which changes with the memory.",
-            "responses": "The block is in the system prompt, which changes with the memory.",
-        }
-    )
+    opts_into = ("conversations", "placement", "delegation")
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
-        providers = [TrothProvider(memory, who=who, read_later=setup.read_later)] if setup.backend else []
+        options = {"read_later": setup.read_later, "capture": setup.capture, "shared": setup.shared}
+        providers = [TrothProvider(memory, who=who, **options)] if setup.backend else []
         self.agent = Agent(
             client(setup) or llm(setup.model_url),
             setup.prompt,
@@ -64,6 +58,13 @@ class AgentFrameworkDriver(Driver):
         model.script(ToolCall("helper", {"task": turn.text}))
         with troth.context(user_id=turn.user):
             await Agent(llm(self.setup.model_url), tools=[self.agent.as_tool()]).run("Ask your colleague.")
+
+    async def run_with_tool(self, turn, tool):
+        with troth.context(user_id=turn.user):
+            await Agent(llm(self.setup.model_url), tools=[tool]).run(messages(turn))
+
+    async def thread(self, turn):
+        return self.sessions[turn.conversation].session_id
 
     async def saved(self, turn):
         return str(self.sessions[turn.conversation].to_dict())

@@ -1,5 +1,4 @@
 from functools import cache
-from types import MappingProxyType
 
 from agents import Agent, OpenAIChatCompletionsModel, Runner, SQLiteSession, function_tool
 from openai import AsyncOpenAI
@@ -20,32 +19,26 @@ class OpenAIAgentsDriver(Driver):
     framework_modules = ("agents",)
     install = "troth[openai-agents]"
     providers = ("responses", "responses-chained")
-    provider_failures = MappingProxyType(
-        {
-            "responses": "The block is in the system prompt, which changes with the memory.",
-            "responses-chained": "The server keeps each block, so the model keeps the retired value.",
-        }
-    )
+    opts_into = ("conversations", "placement", "delegation")
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             action = function_tool(setup.action)
             toolbox.append(guard(memory, action, setup.needs, who=who) if setup.needs else action)
         model = client(setup) or llm(setup.model_url)
         self.agent = Agent("helper", instructions=setup.prompt, model=model, tools=toolbox)
-        self.config = run_config(memory, who=who) if setup.backend else None
+        self.options = {"who": who, "read_later": setup.read_later, "capture": setup.capture}
+        self.config = run_config(memory, shared=setup.shared, **self.options) if setup.backend else None
         self.sessions, self.last_ids = {}, {}
 
     def session(self, turn):
         if turn.conversation not in self.sessions:
             setup, session = self.setup, SQLiteSession(turn.conversation)
             if setup.backend:
-                session = TrothSession(
-                    setup.memory, who=setup.who, read_later=setup.read_later, session=session
-                )
+                session = TrothSession(setup.memory, session=session, **self.options)
             self.sessions[turn.conversation] = session
         return self.sessions[turn.conversation]
 
@@ -86,6 +79,10 @@ class OpenAIAgentsDriver(Driver):
         colleague = self.agent.as_tool("helper", "Asks a colleague.", session=self.session(turn))
         lead = Agent("lead", model=llm(self.setup.model_url), tools=[colleague])
         await Runner.run(lead, "Ask your colleague.", context={"user_id": turn.user}, run_config=self.config)
+
+    async def run_with_tool(self, turn, tool):
+        lead = Agent("lead", model=llm(self.setup.model_url), tools=[function_tool(tool)])
+        await Runner.run(lead, turn.text, context={"user_id": turn.user})
 
     async def saved(self, turn):
         return str(await self.session(turn).get_items())

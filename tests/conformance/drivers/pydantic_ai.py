@@ -1,5 +1,4 @@
 from functools import cache
-from types import MappingProxyType
 
 from openai import AsyncOpenAI
 from pydantic_ai import Agent
@@ -24,25 +23,21 @@ class PydanticAIDriver(Driver):
     framework_modules = ("pydantic_ai",)
     install = "troth[pydantic-ai]"
     providers = ("anthropic", "gemini", "responses", "responses-chained")
-    provider_failures = MappingProxyType(
-        {
-            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
-            "responses-chained": "Chaining stops, and nothing says so.",
-        }
-    )
+    opts_into = ("conversations", "placement", "delegation")
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
-        native = [TrothMemory(memory, who=who, read_later=setup.read_later)] if setup.backend else []
+        options = {"read_later": setup.read_later, "capture": setup.capture, "shared": setup.shared}
+        self.native = [TrothMemory(memory, who=who, **options)] if setup.backend else []
         self.agent = Agent(
             client(setup) or llm(setup.model_url),
             instructions=setup.prompt,
             tools=toolbox,
-            capabilities=native,
+            capabilities=self.native,
         )
         self.histories = {}
 
@@ -80,6 +75,12 @@ class PydanticAIDriver(Driver):
         await Agent(llm(self.setup.model_url), tools=[colleague]).run(
             "Ask your colleague.", user_id=turn.user
         )
+
+    async def run_with_tool(self, turn, tool):
+        await self.start(Agent(llm(self.setup.model_url), tools=[tool], capabilities=self.native).run, turn)
+
+    async def thread(self, turn):
+        return self.histories[turn.conversation][-1].conversation_id
 
     async def saved(self, turn):
         return str(self.histories[turn.conversation])

@@ -1,28 +1,46 @@
-"""Capture and recall at the start of each run."""
+"""Capture at the start and the end of each run, and recall for each model call."""
 
+from collections.abc import Iterable
 from typing import Any
 
-from agent_framework import AgentSession, ContextProvider, SessionContext, SupportsAgentRun
+from agent_framework import (
+    AgentSession,
+    ChatMiddlewareLayer,
+    ContextProvider,
+    SessionContext,
+    SupportsAgentRun,
+)
 
-from troth.kit import AnyMemory, Bridge, WhoFrom
-from troth_agent_framework._turn import new_turn, query_of, user_of
+from troth.kit import AnyMemory, Bridge, Capture, WhoFrom
+from troth_agent_framework._request import Recall
+from troth_agent_framework._speaker import watch_tools
+from troth_agent_framework._turn import new_turn, outcome, query_of, user_of
 
 
 class TrothProvider(ContextProvider):
-    """Stores what the user says, and shows the model what holds. Nothing enters the session.
+    """Stores each turn, and shows the model what holds. Nothing enters the session.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the run's `AgentSession`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores the user's turns and final replies, "user" only the user's, "all" tool
+            results too, and False nothing.
+        shared: Other users whose memories are recalled too.
     """
 
     def __init__(
-        self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False, capture: bool = True
+        self,
+        memory: AnyMemory,
+        *,
+        who: WhoFrom | None = None,
+        read_later: bool = False,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
     ) -> None:
         super().__init__("troth")
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        watch_tools()
 
     async def before_run(
         self,
@@ -33,6 +51,19 @@ class TrothProvider(ContextProvider):
         state: dict[str, Any],
     ) -> None:
         user = user_of(self._bridge, session)
-        if block := await user.arecall(query_of(context), after=new_turn(context, user)):
-            # Not a message: when a run resumes after an approval, that would part a call from its result.
+        turn, query = new_turn(context, user), query_of(context)
+        if isinstance(getattr(agent, "client", None), ChatMiddlewareLayer):
+            await user.acapture(turn)
+            context.extend_middleware(self.source_id, Recall(user, query))
+        elif block := await user.arecall(query, after=turn):  # this agent would ignore middleware
             context.extend_instructions(self.source_id, block)
+
+    async def after_run(
+        self,
+        *,
+        agent: SupportsAgentRun,
+        session: AgentSession,
+        context: SessionContext,
+        state: dict[str, Any],
+    ) -> None:
+        await user_of(self._bridge, session).acapture_reply(outcome(context))

@@ -1,37 +1,46 @@
-"""Capture at the start of a run, and recall for each model request."""
+"""Capture at the start and the end of a run, and recall for each model request."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Iterable
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
-from pydantic_ai import RunContext
+from pydantic_ai import AgentRunResult, RunContext
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import (
-    ModelMessage,
-    UserContent,
-    UserPromptPart,
-)
+from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.models import ModelRequestContext
+from pydantic_ai.tools import ToolDefinition
 
-from troth.kit import AnyMemory, Bridge, WhoFrom
-from troth_pydantic_ai._turn import new_turn, runs_as_a_tool, text_of, user_of
+from troth.kit import MEMORY_TOOLS, AnyMemory, Bridge, Capture, ToolRun, User, WhoFrom
+from troth_pydantic_ai._compat import runs_as_a_tool
+from troth_pydantic_ai._request import Prompt
+from troth_pydantic_ai._turn import final_reply, new_turn, user_of
 
 
 class TrothMemory(AbstractCapability[Any]):
-    """Stores what the user says, and shows the model what holds. Nothing enters the run's messages.
+    """Stores each turn, and shows the model what holds. Nothing enters the run's messages.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the `RunContext`, says whom the run is about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores the user's turns and final replies, "user" only the user's, "all" tool
+            results too, and False nothing.
+        shared: Other users whose memories are recalled too.
     """
 
+    _is_a_delegate = False
+
     def __init__(
-        self, memory: AnyMemory, *, who: WhoFrom | None = None, read_later: bool = False, capture: bool = True
+        self,
+        memory: AnyMemory,
+        *,
+        who: WhoFrom | None = None,
+        read_later: bool = False,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
     ) -> None:
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
 
     @classmethod
     def get_serialization_name(cls) -> None:
@@ -41,33 +50,37 @@ class TrothMemory(AbstractCapability[Any]):
         if not runs_as_a_tool():  # asked here, since by `before_run` the outer run is out of sight
             return self
         delegate = copy(self)
-        delegate._bridge = Bridge(self._bridge.memory, who=self._bridge.who, capture=False)
+        delegate._is_a_delegate = True
         return delegate
 
     async def before_run(self, ctx: RunContext[Any]) -> None:
         if said := new_turn(ctx):
-            await user_of(self._bridge, ctx).acapture(said)
+            await self._user(ctx).acapture(said)
 
-    async def before_model_request(
+    # Not `before_model_request`: the model may still change there, and its instructions are saved.
+    async def prepare_model_request(
         self, ctx: RunContext[Any], request_context: ModelRequestContext
     ) -> ModelRequestContext:
-        messages = list(request_context.messages)
-        at, place, latest = _latest_prompt(messages)
-        block = await user_of(self._bridge, ctx).arecall(text_of(ctx.prompt or latest))
-        if not block:
-            return request_context
-        # New objects throughout, because the old ones are the history that is saved.
-        request: Any = messages[at]
-        parts = list(request.parts)
-        parts.insert(place, UserPromptPart(block))
-        messages[at] = replace(request, parts=parts)
-        return replace(request_context, messages=messages)
+        user, prompt = self._user(ctx), Prompt(ctx, request_context)
+        placement = await user.aplace(prompt.said, after=prompt.tool_results(), chained=prompt.is_chained)
+        return prompt.showing(placement)
 
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: Callable[[dict[str, Any]], Awaitable[Any]],
+    ) -> Any:
+        with ToolRun(None if call.tool_name in MEMORY_TOOLS else call.args_as_dict(), ctx.user_id):
+            return await handler(args)
 
-def _latest_prompt(messages: list[ModelMessage]) -> tuple[int, int, str | Sequence[UserContent]]:
-    """Which message and part it is, and its content. If there's none, the end of the last message."""
-    for at, message in reversed(list(enumerate(messages))):
-        for place, part in reversed(list(enumerate(message.parts))):
-            if isinstance(part, UserPromptPart):
-                return at, place, part.content
-    return -1, len(messages[-1].parts), ""
+    async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
+        await self._user(ctx).acapture_reply(final_reply(result.output))
+        return result
+
+    def _user(self, ctx: RunContext[Any]) -> User:
+        user = user_of(self._bridge, ctx)
+        return replace(user, captures=False) if self._is_a_delegate else user

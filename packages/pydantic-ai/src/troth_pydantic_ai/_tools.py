@@ -14,6 +14,7 @@ from pydantic_ai.exceptions import ToolFailed
 from pydantic_core import SchemaValidator, core_schema, to_jsonable_python
 
 from troth.kit import AnyMemory, BadToolCall, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as
+from troth_pydantic_ai._approval import approval_of, watch_denials
 from troth_pydantic_ai._turn import user_of
 
 
@@ -23,8 +24,12 @@ def guard(
     needs: Iterable[Need],
     *,
     who: WhoFrom | None = None,
+    ask: bool = False,
 ) -> pydantic_ai.Tool[Any]:
-    """A copy of the tool that runs only while every need holds. Otherwise the model gets the reasons."""
+    """A copy of the tool that runs only while every need holds. Otherwise the model gets the reasons.
+
+    With `ask=True`, an unmet need defers the call for approval, and a person may let it run this once.
+    """
     guarded = copy(tool) if isinstance(tool, pydantic_ai.Tool) else pydantic_ai.Tool(tool)
     bridge, gate, inner = Bridge(memory, who=who), Guard(guarded.name, needs), guarded.function_schema
 
@@ -32,7 +37,10 @@ def guard(
         # A lone parameter that is a model is shown to the LLM as its fields, and so to the needs.
         lone = inner.single_arg_name
         shown = to_jsonable_python(arguments[lone], fallback=str) if lone else arguments
-        if refusal := await gate.arefusal(user_of(bridge, ctx), shown):
+        user = user_of(bridge, ctx)
+        if refusal := await gate.arefusal(
+            user, shown, approval=await approval_of(ctx, user) if ask else None
+        ):
             raise ToolFailed(refusal)
         return await inner.call(arguments, ctx)
 
@@ -41,21 +49,28 @@ def guard(
     guarded.function_schema = replace(
         inner, function=run, takes_ctx=True, is_async=True, positional_fields=[], var_positional_field=None
     )
+    if ask:
+        watch_denials(guarded, bridge, gate.decline)
     return guarded
 
 
 def _native(tool: Tool, bridge: Bridge) -> pydantic_ai.Tool[Any]:
     async def run(ctx: RunContext[Any], /, **arguments: Any) -> str:
         """Any other exception ends the run, which is how the caller learns of an outage."""
+        user = user_of(bridge, ctx)
         try:
-            return await tool.arun(user_of(bridge, ctx), arguments)
+            return await tool.arun(
+                user, arguments, approval=await approval_of(ctx, user) if tool.asks else None
+            )
         except BadToolCall as error:
             raise ToolFailed(explain(error)) from error
 
     native = pydantic_ai.Tool.from_schema(run, tool.name, tool.description, tool.schema, takes_ctx=True)
     # It validates nothing by default, so arguments that aren't an object would end the run.
     native.function_schema.validator = SchemaValidator(core_schema.dict_schema())
+    if tool.asks:
+        watch_denials(native, bridge, tool.decline)
     return native
 
 
-tools = tools_as(_native)
+tools = tools_as(_native, can_ask=True)

@@ -3,28 +3,28 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pydantic_ai import RunContext
-from pydantic_ai._output import in_output_pipeline
-from pydantic_ai._run_context import get_current_run_context
-from pydantic_ai.messages import ModelRequest, TextContent, ToolReturnPart, UserContent, UserPromptPart
+from pydantic_ai import DeferredToolRequests, RunContext
+from pydantic_ai.messages import (
+    BinaryContent,
+    ModelRequest,
+    TextContent,
+    ToolReturnPart,
+    UserContent,
+    UserPromptPart,
+)
+from pydantic_core import to_json
 
 from troth.kit import Bridge, Said, User, unanswered
 
 
 def user_of(bridge: Bridge, ctx: RunContext[Any]) -> User:
-    return bridge.user(ctx, user_id=ctx.user_id)
+    return bridge.user(ctx, user_id=ctx.user_id, thread=ctx.conversation_id)
 
 
 def text_of(content: str | Sequence[UserContent]) -> str:
     parts = [content] if isinstance(content, str) else content
     texts = (part.content if isinstance(part, TextContent) else part for part in parts)
     return "\n".join(text for text in texts if isinstance(text, str))
-
-
-def runs_as_a_tool() -> bool:
-    """Whether another agent's tool or output function started this run, with a prompt that a model wrote."""
-    outer = get_current_run_context()
-    return (outer is not None and outer.tool_name is not None) or in_output_pipeline()
 
 
 def new_turn(ctx: RunContext[Any]) -> list[Said]:
@@ -38,3 +38,16 @@ def new_turn(ctx: RunContext[Any]) -> list[Said]:
         for part in request.parts
         if isinstance(part, UserPromptPart)
     ]
+
+
+def tool_result(part: ToolReturnPart) -> Said:
+    id = f"{part.tool_call_id} {part.timestamp.isoformat()}"  # some servers repeat a call's id
+    return Said(part.model_response_str(), id, role="tool", name=part.tool_name)
+
+
+def final_reply(output: object) -> list[Said]:
+    """The run's output, as its validators left it. A structured one is stored as JSON."""
+    if output is None or isinstance(output, DeferredToolRequests | BinaryContent):
+        return []
+    text = output if isinstance(output, str) else to_json(output, bytes_mode="base64", fallback=str).decode()
+    return [Said(text, role="assistant")]
