@@ -349,3 +349,34 @@ def test_turns_keep_to_the_budget(small, budget):
     ]
     small.remember(turns, read=False)
     assert len(small.recall("the dusty bench", budget=budget).text.encode()) <= 4 * budget
+
+
+def test_a_common_fact_is_found_by_its_everyday_verb(small):
+    small.remember("We moved to Ghent.", said_at="2025-10-01")
+    outgrow(small)
+    assert [fact.value for fact in small.recall("Where do I live?").facts] == ["Ghent"]
+
+
+def test_one_match_does_not_bring_every_turn_with_the_commonest_word(small):
+    outgrow(small)
+    for number, thing in enumerate(["bus", "stairs", "photo", "nap", "hint", "detour", "train", "lead"] * 3):
+        small.remember(f"Take the {thing}, {number}.", thread=str(number), read=False)
+    small.remember("You take the ferry from the second pier, right behind the old fish market.", read=False)
+    shown = texts(small.recall("Which ferry should we take?"))
+    assert "ferry" in shown[0]
+    assert len(shown) <= 2
+
+
+def test_what_an_assistant_said_of_itself_is_not_overtaken_by_the_user(small):
+    small.remember([assistant("I own three dogs!")], said_at="2025-10-01", thread="a")
+    small.remember([assistant("So you own three dogs!")], said_at="2025-10-02", thread="b")
+    small.remember("These days I own four dogs.", said_at="2025-10-03", thread="c", read=False)
+    notes = small.recall("How many dogs do I own?").notes
+    assert [note.text for note in notes if note.earlier] == ["So you own three dogs!"]
+
+
+def test_a_day_is_named_once(small):
+    for thread in "ab":
+        small.remember(f"The {thread} kayak leaks.", thread=thread, said_at="2025-10-01", read=False)
+    lines = small.recall("kayak").text.splitlines()
+    assert [line for line in lines if line.endswith(":")][1:] == ["On Wed 2025-10-01:", "Also that day:"]

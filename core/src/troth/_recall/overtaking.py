@@ -40,6 +40,7 @@ _VALUE = re.compile(
 _ASKS_AN_AMOUNT = re.compile(
     r"\b(?:how (?:many|much|long|often|old|far|big)|what (?:time|day)|when)\b", re.IGNORECASE
 )
+_ITSELF, _YOU = re.compile(r"\b(?:i|my)\b", re.IGNORECASE), re.compile(r"\byour?\b", re.IGNORECASE)
 _SHORT_QUESTION = 120
 _AS_RELEVANT = 0.5
 _MOST_COMPARED = 24
@@ -176,6 +177,8 @@ class Overtaking:
     def _of_turn(self, turn: MessageEntry) -> _Said:
         text = self._visibility.text_of(turn)[:_LONGEST_TEXT]
         texts = [text[start:end] for start, end in sentences(text)]
+        if turn.role == "assistant":  # what it says of itself, the user's news can't change
+            texts = [one for one in texts if _YOU.search(one) or not _ITSELF.search(one)]
         statements = [
             self._statement(one) for one in texts if not (one.endswith("?") and len(one) < _SHORT_QUESTION)
         ]

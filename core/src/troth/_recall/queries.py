@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from sys import intern
 
 from troth._model.names import OWNER, name_key
@@ -133,11 +133,26 @@ def _subject_boosts(query: str) -> dict[str, float]:
     return boosts
 
 
+@cache
+def _common_cues() -> list[tuple[str, str]]:
+    """The single words that stand for each predicate which the English reader knows undeclared."""
+    from troth._reading.english.wordlists import entries, load  # slow, and only a recall needs it
+
+    return [
+        (predicate, found[0])
+        for predicate, table in load("relations").items()
+        for phrase in (*entries(table.get("aliases", "")), *entries(table.get("cues", "")))
+        if len(found := key_terms(phrase)) == 1
+    ]
+
+
 class Glossary:
-    """What the declared slots add to a query: "where do I live" means `city`, and "Coumadin" warfarin."""
+    """What the slots add to a query: "where do I live" means `city`, and "Coumadin" warfarin."""
 
     def __init__(self, slots: Iterable[Slot]) -> None:
         self._implied: dict[str, dict[str, float]] = {}
+        for predicate, term in _common_cues():
+            self._implied.setdefault(term, {})[slot_tag(predicate)] = _DESCRIPTION_BOOST
         for slot in slots:
             tag = [slot_tag(slot.predicate)]
             self._imply(slot.description, tag, _DESCRIPTION_BOOST)

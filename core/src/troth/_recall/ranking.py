@@ -1,6 +1,7 @@
 """Scores a space's facts and turns for one query, and leaves out those that don't bear on it."""
 
 from collections.abc import Iterator, Mapping
+from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -91,9 +92,12 @@ class Ranking:
             turns = {key: score for key, score in matches.items() if isinstance(key, MessageEntry)}
             best = max(turns.values())
             least = {True: best * _WEAK * strictness, False: best * _STRONG * strictness}
-            spread = self._with_neighbours(
-                {turn: score for turn, score in turns.items() if score >= least[turn in relevant]}
-            )
+            strong = [turn for turn, score in turns.items() if score >= least[turn in relevant]]
+            sure = [turn for turn in strong if turn in relevant]
+            others = [turn for turn in strong if turn not in relevant]
+            # One for each, or a chance match would let in every turn that has the query's commonest word.
+            unsure = nlargest(round(len(sure) / strictness), others, turns.__getitem__)
+            spread = self._with_neighbours({turn: turns[turn] for turn in (*sure, *unsure)})
             scores.update(_scaled(spread, best, _FLOOR * strictness))
         if self._request.subject is None:
             self._follow_links(scores)

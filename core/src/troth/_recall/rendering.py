@@ -45,8 +45,8 @@ def turns_heading(owner: str | None) -> str:
     )
 
 
-def day_heading(day: date) -> str:
-    return f"On {_WEEKDAYS[day.weekday()]} {day.isoformat()}:"
+def day_heading(day: date, previous: date | None = None) -> str:
+    return "Also that day:" if day == previous else f"On {_WEEKDAYS[day.weekday()]} {day.isoformat()}:"
 
 
 def slot_lines(facts: Sequence[Fact], width: int = WIDTH) -> list[str]:

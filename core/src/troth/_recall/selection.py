@@ -326,14 +326,15 @@ class Selection:
         )
         turns = sorted((turn for turn in self._turns if turn.kind == "message"), key=said)
         starts = {conversation_of(turn): said(turn) for turn in reversed(turns)}
-        conversations = []
+        conversations, previous = [], None
         for (_, day), some in groupby(
             sorted(turns, key=lambda turn: starts[conversation_of(turn)]), conversation_of
         ):
             conversations += [
-                rendering.day_heading(date.fromordinal(day)),
+                rendering.day_heading(date.fromordinal(day), previous),
                 *(self._turns[turn].text for turn in some),
             ]
+            previous = date.fromordinal(day)
         standing = sorted(self._standing, key=lambda one: (said(one.turn), one.span))
         notes = {turn: card.note for turn, card in self._turns.items()}
         for card in places:
