@@ -305,6 +305,8 @@ class Recall(TurnFilter):
     """Other users in the tenant whose memories are recalled too, within the same budget."""
     seen: Several[Text] = ()
     """The messages that the model's request holds already, oldest first. They aren't shown again."""
+    only_matches: bool = False
+    """Show only what bears on the query, as a search does, even if the whole memory would fit."""
 
     def __post_init__(self) -> None:
         if len(self.shared) > MAX_SHARED:

@@ -81,7 +81,7 @@ class Selection:
         ranking = self.ranking
         ranking.rank(nearness)
         best = sorted(ranking.matches, key=ranking.matches.__getitem__, reverse=True)
-        everything = self._everything(room)
+        everything = None if self._request.only_matches else self._everything(room)
         rivals = chain(best, everything or (), self._newest() if ranking.query.wants_everything else ())
         self._overtaking = Overtaking(
             self._view,
@@ -154,7 +154,7 @@ class Selection:
 
     def _fill(self, room: int, ordered: list[Key], limit: int | None, is_whole: bool) -> bool:
         """Returns whether there was room for it all."""
-        if not self._is_shared:
+        if not (self._is_shared or self._request.only_matches):
             # What must be shown is charged no more than half, so that the query is still answered.
             room -= min(
                 self._choose_critical() + self._choose_lessons() + self._choose_preferences(), room // 2

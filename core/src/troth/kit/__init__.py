@@ -9,7 +9,7 @@ from troth.kit._factory import tools_as
 from troth.kit._failures import BadToolCall, explain, outage_block, requires
 from troth.kit._guard import Guard, Need
 from troth.kit._messages import MEMORY_TOOLS, Capture, Entry, Said
-from troth.kit._placement import Placement
+from troth.kit._placement import Placement, as_news
 from troth.kit._speaker import ToolRun, inside_a_tool
 from troth.kit._threads import blocking_model, wait_for_reading
 from troth.kit._tools import Arguments, Reply, Tool, instructions, toolset
@@ -35,6 +35,7 @@ __all__ = [
     "ToolRun",
     "User",
     "WhoFrom",
+    "as_news",
     "blocking_model",
     "caller",
     "explain",

@@ -79,11 +79,12 @@ class OpenTurns:
         first = blocks[first_step]
         return Placement(
             {start: first} if first else {},
-            {start + at: _news(text) for at, text in blocks.items() if at != first_step},
+            {start + at: as_news(text) for at, text in blocks.items() if at != first_step},
             start + first_step + 1,
         )
 
 
-def _news(block: str) -> str:
+def as_news(block: str) -> str:
+    """A block that overrides the ones that were sent earlier in the turn."""
     empty = f"{OPEN}\n{PREAMBLE}\nNothing is known.\n{CLOSE}"
     return (block or empty).replace(f"\n{CLOSE}", f"\n{NEWS}\n{CLOSE}")

@@ -94,10 +94,16 @@ class User:
         limit: int | None = None,
         budget: int = Recall.budget,
         seen: Iterable[str] = (),
+        only_matches: bool = False,
     ) -> list[Entry]:
-        """The same recall, one fact or note at a time."""
+        """The same recall, one fact or note at a time. A search wants `only_matches`."""
         found = self.memory.recall(
-            _as_query(query), limit=limit, budget=budget, shared=self.shared, seen=latest(seen)
+            _as_query(query),
+            limit=limit,
+            budget=budget,
+            shared=self.shared,
+            seen=latest(seen),
+            only_matches=only_matches,
         )
         return [*map(entry_of, found.facts), *map(entry_of, found.notes)]
 
