@@ -103,8 +103,11 @@ class Selection:
         ordered = list(
             islice(self._newest(), 4 * ranking.depth) if ranking.query.wants_everything else ranking.scores
         )
-        self._fill(room, ordered, self._request.limit, is_whole=False)
-        return self._laid_out(ordered, outgrown=self._request.limit is None)
+        if self._request.only_matches:  # a search also lists weak matches, which a prompt is better without
+            ordered = list(dict.fromkeys([*ordered, *best]))
+        had_room = self._fill(room, ordered, self._request.limit, is_whole=False)
+        is_complete = had_room and self._request.only_matches
+        return self._laid_out(ordered, outgrown=self._request.limit is None and not is_complete)
 
     def _start_afresh(self) -> None:
         self._fact_cards = FactCards(

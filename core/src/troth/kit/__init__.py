@@ -2,7 +2,7 @@
 
 from troth._client.threads import off_loop
 from troth.kit._approval import Answer, Approval
-from troth.kit._block import strip_blocks
+from troth.kit._block import quoted, strip_blocks
 from troth.kit._bridge import AnyMemory, Bridge, WhoFrom
 from troth.kit._compat import private_name
 from troth.kit._factory import tools_as
@@ -44,6 +44,7 @@ __all__ = [
     "off_loop",
     "outage_block",
     "private_name",
+    "quoted",
     "requires",
     "strip_blocks",
     "tools_as",

@@ -56,7 +56,14 @@ class User:
         except Exception:
             logger.exception("The agent's reply was not stored.")
 
-    def recall(self, query: str = "", *, after: Iterable[Said] = (), seen: Iterable[str] = ()) -> str:
+    def recall(
+        self,
+        query: str = "",
+        *,
+        after: Iterable[Said] = (),
+        seen: Iterable[str] = (),
+        budget: int = Recall.budget,
+    ) -> str:
         """The memory block, or "" if nothing is known. It captures `after` first.
 
         `seen` is the texts of the request's messages, oldest first. None of these, `after` or the query
@@ -65,7 +72,7 @@ class User:
         after = list(after)
         self.capture(after)
         seen = latest([*seen, *(said.text for said in after if said.role == "user"), query])
-        return self.memory.recall(_as_query(query), shared=self.shared, seen=seen).text
+        return self.memory.recall(_as_query(query), budget=budget, shared=self.shared, seen=seen).text
 
     def place(
         self, request: Sequence[Said], *, after: Iterable[Said] = (), chained: bool = False
