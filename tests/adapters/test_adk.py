@@ -4,13 +4,16 @@ import asyncio
 import time
 from uuid import uuid4
 
+import httpx
 import pytest
 from fastapi.testclient import TestClient
 from google.adk.agents import Agent
 from google.adk.apps import App
 from google.adk.cli.fast_api import get_fast_api_app
 from google.adk.events import Event
+from google.adk.integrations.openai import OpenAIResponsesLlm
 from google.adk.memory.memory_entry import MemoryEntry
+from google.adk.models.anthropic_llm import AnthropicLlm
 from google.adk.runners import Runner
 from google.adk.sessions import InMemorySessionService, Session
 from google.adk.tools import FunctionTool, ToolContext, load_memory, preload_memory
@@ -18,9 +21,10 @@ from google.adk.tools.agent_tool import AgentTool
 from google.adk.workflow import Workflow
 from google.genai.types import Content, FunctionResponse, ModelContent, Part, UserContent
 
+from tests.conformance.clients.sdks import CLAUDE, GPT, anthropic_sdk, openai_sdk
 from tests.conformance.drivers.adk import llm
 from troth import InvalidInput, Memory, Need, StoreError, Who
-from troth.testing import ToolCall
+from troth.testing import ScriptedAnthropic, ScriptedResponses, Thinking, ToolCall
 from troth_adk import TrothMemoryService, TrothPlugin, guard, tools
 
 BERLIN, LISBON, WHERE = "I live in Berlin.", "I moved to Lisbon.", "Where do I live?"
@@ -300,7 +304,7 @@ def test_the_api_server_loads_the_service_and_the_plugin_by_name(tmp_path, scrip
     )
     app = get_fast_api_app(
         agents_dir=str(tmp_path),
-        memory_service_uri=f"troth://{tmp_path}/memory.db",
+        memory_service_uri=f"troth://{tmp_path}/memory.db?scope=trips&capture=user",
         extra_plugins=["troth_adk.TrothPlugin"],
         web=False,
     )
@@ -313,7 +317,8 @@ def test_the_api_server_loads_the_service_and_the_plugin_by_name(tmp_path, scrip
             client.patch("/apps/travel/users/alice/memory", json={"session_id": session}).raise_for_status()
     assert "Lisbon" in scripted_model.requests[-1].text
     assert "Berlin" not in scripted_model.requests[-1].text
-    with Memory(tmp_path / "memory.db", user_id="alice", scope="travel") as stored:
+    with Memory(tmp_path / "memory.db", user_id="alice", scope="trips") as stored:
+        assert {each.role for each in stored.messages()} == {"user"}
         assert values(stored) == ["Berlin", "Lisbon"]
 
 
@@ -341,3 +346,119 @@ def test_a_session_gives_final_replies_and_no_preamble(alice, service):
         (None, WHERE),
         ("helper", "In Bern."),
     ]
+
+
+@pytest.mark.parametrize("query", ["quantum chromodynamics", "What is the capital of Peru?", "zzz"])
+def test_a_search_that_matches_nothing_is_empty(alice, service, query):
+    alice.remember(f"{BERLIN} Pottery class is on Mondays.")
+    assert search(service, query) == []
+    assert "Mondays" in str(search(service, "pottery"))
+
+
+def test_the_uri_takes_options(tmp_path):
+    service = TrothMemoryService(uri=f"troth://{tmp_path}/a.db?slots=support&shared=faq,handbook")
+    with Memory(tmp_path / "a.db", user_id="handbook", scope="app") as handbook:
+        handbook.set("shop", "refund_window", "45 days")
+        assert handbook.rules().slots
+    assert "45 days" in str(search(service, "refund window"))
+    assert not list(tmp_path.glob("*slots*"))
+
+
+@pytest.mark.parametrize("options", ["slot=support", "capture=yes", "scope=", "scope=a&scope=b", "slots"])
+def test_a_bad_uri_is_refused_before_a_file_is_made(tmp_path, options):
+    with pytest.raises(InvalidInput, match="uri: "):
+        TrothMemoryService(uri=f"troth://{tmp_path}/a.db?{options}")
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_tool_can_add_its_own_session(alice, service, agent, scripted_model):
+    async def save(tool_context: ToolContext) -> None:
+        await tool_context.add_session_to_memory()
+
+    scripted_model.script(ToolCall("save"))
+    say(runner(agent(tools=[save]), TrothPlugin(alice, capture=False), service=service), BERLIN)
+    assert [(fact.value, fact.origin) for fact in alice.facts()] == [("Berlin", "direct")]
+
+
+def test_preload_memory_keeps_claudes_rule_on_thinking(alice, service):
+    async def talk(run):
+        for text in (LISBON, WHERE):
+            model.script(ToolCall("history", {"subject": "shop"}), Thinking("Hmm.", "Noted."))
+            [_ async for _ in run.run_async(user_id="alice", session_id="1", new_message=UserContent(text))]
+
+    alice.remember(BERLIN)
+    with ScriptedAnthropic() as model:
+        claude = AnthropicLlm(model=CLAUDE, client=anthropic_sdk(model.url))
+        helper = Agent(name="helper", model=claude, tools=[preload_memory, *tools(alice)])
+        asyncio.run(talk(runner(helper, TrothPlugin(), service=service)))
+    assert model.refusals == []
+    assert [each.text.count('city = "Lisbon"') for each in model.requests] == [1] * 4
+
+
+def test_a_server_side_conversation_gets_the_block_in_its_instructions(alice):
+    def chained(**extra):
+        options = {
+            "client": openai_sdk(model.url),
+            "extra_request_args": {"previous_response_id": first, **extra},
+        }
+        return runner(
+            Agent(name="helper", model=OpenAIResponsesLlm(model=GPT, **options)), TrothPlugin(alice)
+        )
+
+    with ScriptedResponses() as model:
+        first = httpx.post(f"{model.url}/responses", json={"input": "Hi."}).json()["id"]
+        say(chained(), BERLIN)
+        with pytest.raises(RuntimeError, match="would replace the memory block"):
+            say(chained(instructions="Be brief."), WHERE)
+    assert "<memory>" in model.requests[-1].sent["instructions"]
+    assert "<memory>" not in str(model.requests[-1].sent["input"])
+
+
+def question_in(events):
+    [call] = [each for event in events for each in event.get_function_calls() if each.name.startswith("adk_")]
+    return call
+
+
+def answer(run, call, confirmed, **payload):
+    response = FunctionResponse(
+        id=call.id, name=call.name, response={"confirmed": confirmed, "payload": payload}
+    )
+    return say(run, Part(function_response=response), "only")
+
+
+@pytest.mark.parametrize(("confirmed", "city"), [(True, "Lisbon"), (False, "Berlin")])
+def test_a_confirmation_rules_on_a_held_change(alice, agent, scripted_model, confirmed, city):
+    alice.remember(BERLIN)
+    run = runner(agent(tools=tools(alice, ask=True)), TrothPlugin(alice))
+    scripted_model.script(ToolCall("remember", {"text": LISBON}))
+    call = question_in(say(run, "Go on.", "only"))
+    assert "Lisbon" in call.args["toolConfirmation"]["hint"]
+    assert len(scripted_model.requests) == 1
+    answer(run, call, confirmed, by="dana")
+    assert (alice.get("user", "city").value, alice.pending()) == (city, [])
+    assert f'city = "{city}"' in scripted_model.requests[-1].text
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+@pytest.mark.parametrize("asks_itself", [True, False])
+def test_a_confirmation_overrules_a_guard_only_if_the_guard_asked(
+    alice, agent, scripted_model, confirmed, asks_itself
+):
+    refunded = []
+
+    def refund() -> None:
+        refunded.append(True)
+
+    tool = FunctionTool(refund, require_confirmation=asks_itself)
+    run = runner(agent(tools=[guard(alice, tool, [Need("user", "status", expect="active")], ask=True)]))
+    scripted_model.script(ToolCall("refund"))
+    call = question_in(say(run, "Go on.", "only"))
+    if asks_itself:
+        answer(run, call, confirmed)
+        assert refunded == []
+        assert ("did not run" in scripted_model.requests[-1].text) == confirmed
+        return
+    assert ("anyway?" in call.args["toolConfirmation"]["hint"], refunded) == (True, [])
+    answer(run, call, confirmed, by="dana")
+    assert refunded == [True] * confirmed
+    assert not confirmed or "Allowed by dana" in alice.decisions()[-1].summary

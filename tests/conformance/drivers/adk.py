@@ -1,6 +1,5 @@
 import json
 from functools import cache
-from types import MappingProxyType
 
 from google.adk.agents import Agent, RunConfig
 from google.adk.agents.run_config import StreamingMode
@@ -28,13 +27,8 @@ class AdkDriver(Driver):
     module = "troth_adk"
     framework_modules = ("google.adk",)
     install = "troth[adk]"
-    opts_into = ("conversations",)
+    opts_into = ("conversations", "placement", "delegation")
     providers = ("anthropic", "gemini", "responses")
-    provider_failures = MappingProxyType(
-        {
-            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
-        }
-    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -84,6 +78,10 @@ class AdkDriver(Driver):
         model.script(ToolCall("helper", {"request": turn.text}))
         lead = Agent(name="lead", model=llm(self.setup.model_url), tools=[AgentTool(self.agent)])
         await self.send(self.runner_for(lead), Turn(["Ask your colleague."], turn.user))
+
+    async def run_with_tool(self, turn, tool):
+        lead = Agent(name="lead", model=llm(self.setup.model_url), tools=[tool])
+        await self.send(self.runner_for(lead), turn)
 
     async def saved(self, turn):
         return (await self.sessions.get_session(app_name="app", **ids(turn))).model_dump_json()

@@ -10,12 +10,14 @@ from google.adk.plugins import BasePlugin
 from google.adk.tools.base_tool import BaseTool
 from google.adk.tools.load_memory_tool import LoadMemoryResponse
 from google.adk.tools.preload_memory_tool import PreloadMemoryTool
-from google.genai.types import UserContent
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Capture, User, WhoFrom
+from troth.kit import MEMORY_TOOLS, AnyMemory, Bridge, Capture, User, WhoFrom
+from troth_adk._compat import runs_as_a_tool
+from troth_adk._request import place_block
 from troth_adk._service import TrothMemoryService
-from troth_adk._turn import new_turn, runs_as_a_tool, said_in, text_of, user_of
+from troth_adk._speaker import end_tool, start_tool
+from troth_adk._turn import new_turn, said_in, user_of
 
 
 class TrothPlugin(BasePlugin):
@@ -64,20 +66,28 @@ class TrothPlugin(BasePlugin):
 
     async def before_model_callback(self, *, callback_context: Context, llm_request: LlmRequest) -> None:
         invocation = callback_context.get_invocation_context()
-        if _preloads_troth(invocation):
-            return
-        seen = [text_of(each) for each in llm_request.contents]
-        if block := await self._user(invocation).arecall(text_of(invocation.user_content), seen=seen):
-            # Where `preload_memory` puts its text: unsaved, and past the prefix that providers cache.
-            llm_request._insert_transient_user_content([UserContent(block)])
+        if not _preloads_troth(invocation):
+            await place_block(self._user(invocation), invocation, llm_request)
+
+    async def before_tool_callback(
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context
+    ) -> None:
+        if tool.name not in MEMORY_TOOLS:
+            start_tool(tool_context, tool_args)
 
     async def after_tool_callback(
         self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context, result: object
     ) -> dict[str, Any] | None:
         """`load_memory` returns an object that only Gemini's client can send."""
+        end_tool(tool_context)
         if isinstance(result, LoadMemoryResponse):
             return {"result": result.model_dump(mode="json", exclude_none=True)}
         return None
+
+    async def on_tool_error_callback(
+        self, *, tool: BaseTool, tool_args: dict[str, Any], tool_context: Context, error: BaseException
+    ) -> None:
+        end_tool(tool_context)
 
     def _user(self, invocation: InvocationContext) -> User:
         if self._bridge:

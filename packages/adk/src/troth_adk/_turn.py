@@ -5,7 +5,6 @@ import json
 from google.adk.agents import InvocationContext
 from google.adk.events import Event
 from google.adk.sessions import Session
-from google.adk.tools._forwarding_artifact_service import ForwardingArtifactService
 from google.genai.types import Content
 
 from troth.kit import Bridge, Said, User
@@ -55,8 +54,3 @@ def said_in(event: Event) -> list[Said]:
 def is_from_user(event: Event) -> bool:
     """What one workflow node or agent hands to the next is authored "user" too, with that node's path."""
     return event.author == "user" and not event.partial and not event.node_info.path
-
-
-def runs_as_a_tool(invocation: InvocationContext) -> bool:
-    """There a model wrote the "user" message. `AgentTool` leaves no other mark when plugins are off."""
-    return isinstance(invocation.artifact_service, ForwardingArtifactService)
