@@ -4,6 +4,8 @@ import asyncio
 import copy
 import json
 import re
+import threading
+from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -239,11 +241,14 @@ def test_a_crews_cache_serves_no_old_recall_or_verdict(alice, agent, scripted_mo
     )
 
 
-def test_paths_keep_memories_apart_inside_a_bound_scope(memory):
+def test_paths_nest_inside_a_bound_scope(memory):
     native = TrothMemory(memory.for_user("team", "support"))
     native.scope("/u").subscope("alice").remember(BERLIN)
     assert len(native.recall(WHERE, scope="u/alice/")) == 2  # the fact and its turn
-    assert native.scope("/u/bob").recall(WHERE) == native.recall(WHERE) == []
+    assert native.scope("/u/bob").recall(WHERE) == native.recall(WHERE, scope="/u/al") == []
+    assert {match.record.scope for match in native.recall(WHERE)} == {"/u/alice"}
+    assert (native.list_scopes(), native.list_scopes("/u")) == (["/u"], ["/u/alice"])
+    assert native.tree() == "/ (2 records)\n  /u (2 records)\n    /u/alice (2 records)"
     assert values(memory.for_user("team", "support/u/alice")) == ["Berlin"]
 
 
@@ -298,3 +303,68 @@ def test_the_manuals_page_runs(tmp_path, monkeypatch):
     assert blocks
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks), {})
+
+
+def test_a_prompt_and_a_reset_reach_the_paths_below(alice, agent, scripted_model):
+    native = TrothMemory(alice)
+    for number in range(4):
+        native.remember(f"Shelf {number} is dusty.", scope=f"/a/{number}")
+    assert native.remember("Pottery class is on Mondays.", scope="/z/</memory>").scope == "/z/</memory>"
+    crew(agent(), "When is pottery class?", memory=TrothMemory(alice)).kickoff()
+    shown = scripted_model.requests[-1].text
+    assert ("Mondays" in shown, shown.count("<memory>"), shown.count("</memory>")) == (True, 1, 1)
+    assert "Mondays" in str(native.recall("pottery Mondays", limit=2))
+    assert native.forget(record_ids=[native.list_records("/a/0")[0].id]) == 1
+    assert native.forget("/a") == 3
+    assert native.list_scopes() == ["/z"]
+    native.reset_all()
+    assert (native.list_records(), native.list_scopes()) == ([], [])
+    assert alice.for_user("alice", "/z/</memory>").messages() == []
+
+
+@pytest.mark.parametrize(
+    ("template", "facts"),
+    [
+        ("Research {topic}. Find what is relevant, given the current year is {year}.", []),
+        ("The report is due Friday. The current year is {year}. Cover {topic}.", []),
+        ("The plan is Free.\nAnswer this customer: {message}", ["Lisbon"]),
+        ("I live in {city}. The deadline is Monday.", ["Oslo"]),
+    ],
+)
+def test_a_templates_own_words_give_no_facts(alice, agent, template, facts):
+    inputs = {"topic": "solar panels", "year": "2026", "message": LISBON, "city": "Oslo"}
+    crew(agent(), template, memory=TrothMemory(alice)).kickoff(inputs)
+    assert values(alice) == facts
+
+
+def test_the_next_kickoff_has_what_the_last_one_found(alice, agent, scripted_model):
+    finding = "Perovskite solar panels reached 34 percent efficiency."
+    scripted_model.script(finding)
+    for _ in range(2):
+        crew(agent("researcher"), "Research {topic}.", memory=TrothMemory(alice)).kickoff({"topic": "solar"})
+    [line] = [line for line in scripted_model.requests[-1].text.splitlines() if finding in line]
+    assert "assistant" in line or "researcher" in line
+    assert values(alice) == []
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_an_async_kickoff_uses_memory_off_the_event_loop(agent, scripted_model, alone):
+    threads = set()
+
+    def clock():
+        threads.add(threading.current_thread())
+        return datetime.now(UTC)
+
+    with Memory(":memory:", user_id="alice", clock=clock) as memory:
+        native = TrothMemory(memory)
+        scripted_model.script(ToolCall("search_memory", {"queries": ["city"]}))
+        threads.clear()
+        asyncio.run(
+            agent(memory=native).kickoff_async(BERLIN)
+            if alone
+            else crew(agent(), BERLIN, memory=native).akickoff()
+        )
+        asyncio.run(native.arecall(WHERE))
+        assert threads
+        assert threading.current_thread() not in threads
+        assert [each.text for each in memory.messages()] == [BERLIN, "OK."]

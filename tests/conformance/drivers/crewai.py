@@ -1,5 +1,4 @@
 from functools import cache
-from types import MappingProxyType
 
 from crewai import LLM, Agent, Crew, Task
 from crewai.tools import tool
@@ -23,13 +22,8 @@ class CrewAIDriver(Driver):
     module = "troth_crewai"
     framework_modules = ("crewai",)
     install = "troth[crewai]"
-    opts_into = ("conversations",)
+    opts_into = ("conversations", "placement", "delegation")
     providers = ("anthropic", "gemini", "responses", "responses-chained")
-    provider_failures = MappingProxyType(
-        {
-            "responses-chained": "The server keeps each block, so they pile up.",
-        }
-    )
 
     def __init__(self, setup):
         super().__init__(setup)
@@ -84,6 +78,12 @@ class CrewAIDriver(Driver):
         task = Task(description="Ask your colleague.", expected_output="A reply.", agent=lead)
         with troth.context(user_id=turn.user):
             await Crew(agents=[lead, self.agent()], tasks=[task], memory=self.memory).kickoff_async()
+
+    async def run_with_tool(self, turn, function):
+        lead = Agent(role="lead", goal="Help.", backstory="Leads.", llm=llm(self.setup.model_url))
+        task = Task(description=turn.text, expected_output="A reply.", agent=lead, tools=[tool(function)])
+        with troth.context(user_id=turn.user):
+            await Crew(agents=[lead], tasks=[task], memory=self.memory).kickoff_async()
 
     async def thread(self, turn):
         return str(self.crews[turn.conversation].id)

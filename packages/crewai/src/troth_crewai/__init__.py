@@ -3,12 +3,9 @@
 from troth.kit import requires
 
 with requires("crewai"):
-    from troth_crewai import _patches
     from troth_crewai._memory import TrothMemory
     from troth_crewai._model import model_from
     from troth_crewai._tools import guard, tools
     from troth_crewai._turn import Run
-
-_patches.patch_framework()
 
 __all__ = ["Run", "TrothMemory", "guard", "model_from", "tools"]

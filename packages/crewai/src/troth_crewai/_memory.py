@@ -1,12 +1,12 @@
 """CrewAI's memory, with every method that would reach its storage, embedder or model replaced."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Any, Self
 
 from crewai.memory.types import MemoryMatch, MemoryRecord, ScopeInfo
-from crewai.memory.unified_memory import Memory
 from pydantic import PrivateAttr
 
 from troth import InvalidInput, NotFound, TrothError
@@ -15,22 +15,23 @@ from troth.kit import (
     Bridge,
     Capture,
     Entry,
-    User,
     WhoFrom,
     explain,
+    off_loop,
     outage_block,
     strip_blocks,
     toolset,
 )
-from troth_crewai._replies import expect_reply, take_reply
-from troth_crewai._turn import building_a_prompt, in_a_tool, new_turn, request_texts, user_of
+from troth_crewai._execution import TurnMemory, current_execution
+from troth_crewai._patches import NO_PROVIDERS, patch_framework
+from troth_crewai._paths import Paths, join
+from troth_crewai._request import Turn
+from troth_crewai._turn import Work, building_a_prompt, in_a_tool, user_of
 
-# A checkpoint is restored as a stock Memory with these fields, which must reach no default provider.
-NO_PROVIDERS: dict[str, Any] = {"storage": None, "embedder": {"provider": "troth"}, "llm": "none/none"}
 _NO_BUDGET = 10**9
 
 
-class TrothMemory(Memory):
+class TrothMemory(TurnMemory):
     """Stores a task's text as the user's word and its result as the agent's, and shows what holds.
 
     Args:
@@ -57,6 +58,7 @@ class TrothMemory(Memory):
     ) -> None:
         super().__init__(read_only=read_only, **NO_PROVIDERS)
         self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        patch_framework()
 
     def recall(
         self,
@@ -68,24 +70,32 @@ class TrothMemory(Memory):
         **__: Any,
     ) -> list[MemoryMatch]:
         """For a prompt, it captures the task and returns one match, the block. Otherwise, one per entry."""
-        if building_a_prompt():
-            expect_reply(None, [])
+        execution = current_execution.get()
+        if building_a_prompt() and execution and execution.memory is self:
+            return _as_match(execution.block())
         try:
-            user = self._user(scope)
+            paths, path = self._paths(), self._path(scope)
             if not building_a_prompt():
-                return _matches(map(_record, user.entries(query, limit=limit)))
-            said = [] if self.read_only else new_turn()
-            expect_reply(user, said)
-            block = user.recall(query, after=said, seen=request_texts())
+                found = paths.search(path, query, limit)
+                return [MemoryMatch(record=_record(*each), score=1.0) for each in found]
+            # A slice, which only reads
+            return _as_match(paths.block(path, query, (), execution.work.texts() if execution else ()))
         except Exception as error:
             if not (building_a_prompt() or in_a_tool()):
                 raise
-            block = outage_block(error)  # CrewAI would swallow it, and so too one that `who` raised
-        return _matches([MemoryRecord(content=block)] if block else [])
+            return _as_match(outage_block(error))  # CrewAI would swallow it
+
+    async def arecall(self, *args: Any, **options: Any) -> list[MemoryMatch]:
+        return await off_loop(self.recall, *args, **options)
+
+    async def aremember(self, *args: Any, **options: Any) -> MemoryRecord | None:
+        return await off_loop(self.remember, *args, **options)
+
+    async def aremember_many(self, *args: Any, **options: Any) -> list[MemoryRecord]:
+        return await off_loop(self.remember_many, *args, **options)
 
     def extract_memories(self, content: str) -> list[str]:
-        """Stores a finished task's result as the agent's turn. It returns nothing, so no fact comes of it."""
-        take_reply(content)
+        """Returns nothing, so that no fact comes of a result. That is stored as the agent's turn."""
         return []
 
     def remember(self, content: str, *args: Any, **options: Any) -> MemoryRecord | None:
@@ -100,20 +110,21 @@ class TrothMemory(Memory):
         importance: Any = None,
         source: str | None = None,
         private: bool = False,
-        *_: Any,
-        **__: Any,
+        agent_role: str | None = None,
+        root_scope: str | None = None,
     ) -> list[MemoryRecord]:
         """Stores your own code's texts as `source`'s word, and those from a tool as the model's."""
         if private:
             raise InvalidInput("private: Troth keeps memories apart by user and scope, so use one of those")
         if self.read_only:
             return []
+        path = join(self.root_scope if root_scope is None else root_scope, scope)
         if in_a_tool():
-            return self._save_for_model(contents, scope)
-        user = self._user(scope)
+            return self._save_for_model(contents, path)
+        user = self._paths().add(path)
         source = source or user.source
         return [
-            MemoryRecord(id=message, content=text, source=source)
+            MemoryRecord(id=message, content=text, scope=path, source=source)
             for text in map(strip_blocks, contents)
             for message in user.memory.remember(text, source=source).messages
         ]
@@ -129,16 +140,18 @@ class TrothMemory(Memory):
         metadata_filter: Any = None,
         record_ids: list[str] | None = None,
     ) -> int:
-        """Erases these records for good, or else all of the user's in the scope, and says how many."""
+        """Erases these records for good, or else the user's at and below the path, and says how many."""
         if categories or older_than or metadata_filter:
             raise InvalidInput("forget takes only scope and record_ids; list_records has the ids and dates")
-        memory, erased = self._user(scope).memory, 0
+        paths, path = self._paths(), self._path(scope)
         if record_ids is None:
             erased = len(self._records(scope))
-            memory.erase(everything=True, all_scopes=False)
-        for record_id in record_ids or ():
+            paths.erase(path)
+            return erased
+        erased = 0
+        for each, record_id in product((path, *paths.below(path)), record_ids):
             with suppress(NotFound):
-                memory.erase(id=record_id)
+                paths.user(each).memory.erase(id=record_id)
                 erased += 1
         return erased
 
@@ -146,12 +159,12 @@ class TrothMemory(Memory):
         self.forget(scope)
 
     def reset_all(self) -> None:
-        """Erases the current user's memory in this scope, and nobody else's."""
+        """Erases the current user's memory at and below this path, and nobody else's."""
         self.forget()
 
     def scope(self, path: str) -> Self:
         """A memory of its own for that path. CrewAI's own view wouldn't survive a copy of its agent."""
-        return self.model_copy(update={"root_scope": self._path(path) or None})
+        return self.model_copy(update={"root_scope": self._path(path).rstrip("/") or None})
 
     subscope = scope
 
@@ -161,18 +174,26 @@ class TrothMemory(Memory):
     def info(self, path: str | None = None) -> ScopeInfo:
         times = [record.created_at for record in self._records(path)]
         return ScopeInfo(
-            path=self._path(path) or "/",
+            path=self._path(path),
+            child_scopes=self.list_scopes(path),
             record_count=len(times),
             oldest_record=min(times, default=None),
             newest_record=max(times, default=None),
         )
 
     def tree(self, path: str | None = None, max_depth: int = 3) -> str:
-        info = self.info(path)
-        return f"{info.path} ({info.record_count} records)"
+        paths, records = self._paths(), self._records(path)
+
+        def lines(at: str, depth: int) -> Iterator[str]:
+            count = sum(each.scope in (at, *paths.below(at)) for each in records)
+            yield f"{'  ' * depth}{at} ({count} records)"
+            for child in paths.children(at) if depth < max_depth else ():
+                yield from lines(child, depth + 1)
+
+        return "\n".join(lines(self._path(path), 0))
 
     def list_scopes(self, path: str | None = None) -> list[str]:
-        return []
+        return self._paths().children(self._path(path))
 
     def list_categories(self, path: str | None = None) -> dict[str, int]:
         return {}
@@ -180,35 +201,45 @@ class TrothMemory(Memory):
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         return self.model_copy()
 
-    def _path(self, scope: str | None) -> str:
-        return "".join(f"/{step}" for step in f"{self.root_scope or ''}/{scope or ''}".split("/") if step)
+    def _begin(self, work: Work) -> Turn:
+        try:
+            paths, path, stores = self._paths(), self._path(None), not (self.read_only or in_a_tool())
+            said, query = work.new_turn(), work.query()
+            user = paths.add(path) if stores and self._bridge.captures else None
+            recall = partial(paths.block, path, query, seen=[*work.texts(), *(each.text for each in said)])
+            return Turn(work, recall(said if stores else ()), partial(recall, ()), user)
+        except Exception as error:  # CrewAI would swallow it, and so too one that `who` raised
+            block = outage_block(error)
+            return Turn(work, block, lambda: block)
 
-    def _user(self, scope: str | None) -> User:
-        """A path extends the memory's own scope, since it may be all that keeps two people apart."""
-        user, path = user_of(self._bridge), self._path(scope)
-        memory = user.memory
-        if not (path and memory.user_id):
-            return user
-        return replace(user, memory=memory.for_user(memory.user_id, f"{memory.scope or ''}{path}"))
+    def _path(self, scope: str | None) -> str:
+        return join(self.root_scope, scope)
+
+    def _paths(self) -> Paths:
+        return Paths(user_of(self._bridge))
 
     def _records(self, scope: str | None) -> list[MemoryRecord]:
-        return [_record(entry) for entry in self._user(scope).entries(limit=_NO_BUDGET, budget=_NO_BUDGET)]
+        found = self._paths().entries(self._path(scope), limit=_NO_BUDGET, budget=_NO_BUDGET)
+        return sorted((_record(*each) for each in found), key=lambda each: each.created_at, reverse=True)
 
-    def _save_for_model(self, contents: list[str], scope: str | None) -> list[MemoryRecord]:
+    def _save_for_model(self, contents: list[str], path: str) -> list[MemoryRecord]:
         """CrewAI's `save_to_memory` tool says "Saved" unless this raises."""
         [remember] = toolset(include=["remember"])
         try:
-            results = "\n".join(remember.run(self._user(scope), {"text": text}) for text in contents)
+            user = self._paths().add(path)
+            results = "\n".join(remember.run(user, {"text": text}) for text in contents)
         except TrothError as error:
             raise TrothError(explain(error)) from error
         if "not applied" in results:
             raise TrothError(results)
-        return [MemoryRecord(content=text, source=remember.source) for text in contents]
+        return [MemoryRecord(content=text, scope=path, source=remember.source) for text in contents]
 
 
-def _record(entry: Entry) -> MemoryRecord:
-    return MemoryRecord(id=entry.id, content=entry.text, source=entry.source, created_at=entry.said_at)
+def _record(path: str, entry: Entry) -> MemoryRecord:
+    return MemoryRecord(
+        id=entry.id, content=entry.text, scope=path, source=entry.source, created_at=entry.said_at
+    )
 
 
-def _matches(records: Iterable[MemoryRecord]) -> list[MemoryMatch]:
-    return [MemoryMatch(record=record, score=1.0) for record in records]
+def _as_match(block: str) -> list[MemoryMatch]:
+    return [MemoryMatch(record=MemoryRecord(content=block), score=1.0)] if block else []

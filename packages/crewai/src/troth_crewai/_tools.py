@@ -11,6 +11,8 @@ from crewai.tools.base_tool import Tool as FunctionTool
 
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
+from troth_crewai._compat import run_uncounted
+from troth_crewai._patches import patch_framework
 from troth_crewai._turn import user_of
 
 
@@ -22,11 +24,12 @@ def guard(
     who: WhoFrom | None = None,
 ) -> BaseTool:
     """A tool like this one that runs only while every need holds. Otherwise the model gets the reasons."""
+    patch_framework()
     inner = tool if isinstance(tool, BaseTool) else as_tool(tool)
     bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
 
     def run(**arguments: Any) -> Any:
-        result = gate.refusal(lambda: user_of(bridge), arguments) or inner._run(**arguments)
+        result = gate.refusal(lambda: user_of(bridge), arguments) or run_uncounted(inner, arguments)
         return asyncio.run(result) if iscoroutine(result) else result
 
     settings = {name: getattr(inner, name) for name in BaseTool.model_fields}
@@ -44,6 +47,8 @@ def _never(arguments: Any, result: Any) -> bool:
 
 
 def _native(tool: Tool, bridge: Bridge) -> BaseTool:
+    patch_framework()
+
     def run(**arguments: Any) -> str:
         try:
             return tool.run(user_of(bridge), arguments)

@@ -1,18 +1,23 @@
-"""Whose turn it is in CrewAI, and which words are theirs. It passes none of this on."""
+"""Whose turn it is in CrewAI, and which words are theirs."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import takewhile
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from typing import Any
+from uuid import uuid4
 
+from crewai import Task
 from crewai.agents.agent_builder.base_agent import BaseAgent
 from crewai.context import capture_execution_context
 from crewai.utilities.agent_utils import message_content_text
 
-from troth.kit import Bridge, Said, User, caller, unanswered
+from troth.kit import Bridge, Said, User, inside_a_tool, unanswered
+from troth_crewai._compat import RETRIEVAL, TASK, TOOL, descriptions_of, inputs_of, memory_of, open_events
 
-_AGENT = "crewai.agent.core"
-_TOOL_RUNNERS = ("crewai.agents.agent_executor", "crewai.tools.tool_usage", "crewai.utilities.agent_utils")
+_PLACEHOLDER = re.compile(r"\{([A-Za-z_][\w-]*)}")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
 
 
 @dataclass(frozen=True)
@@ -25,63 +30,83 @@ class Run:
     """Those that the crew was kicked off with."""
 
 
+@dataclass(frozen=True)
+class Work:
+    """What one agent was given to do: a task and the earlier results, or the messages of its `kickoff`."""
+
+    agent: BaseAgent
+    task: Task | None = None
+    context: str | None = None
+    messages: Any = ()
+    id: str = field(default_factory=lambda: uuid4().hex)
+
+    @property
+    def memory(self) -> object:
+        return self.agent.memory or (memory_of(self.agent.crew) if self.task else None)
+
+    @property
+    def turn_id(self) -> str:
+        """A guardrail's retry is new work, within the same start of the task."""
+        starts = (event_id for event_id, kind in open_events() if kind == TASK and self.task)
+        return next(starts, self.id)
+
+    def new_turn(self) -> list[Said]:
+        """The user's own words."""
+        if self.task:
+            return [Said(_users_part(*descriptions_of(self.task), inputs_of(self.agent.crew)), self.turn_id)]
+        if isinstance(self.messages, str):
+            return [Said(self.messages)]
+        latest = unanswered(self.messages, lambda each: each.get("role") == "assistant")
+        return [Said(message_content_text(each)) for each in latest if each.get("role") == "user"]
+
+    def query(self) -> str:
+        if self.task:
+            return descriptions_of(self.task)[1]
+        return "\n".join(said.text for said in self.new_turn()) or "\n".join(self.texts())
+
+    def texts(self) -> list[str]:
+        """What the prompt holds already: a transcript, or the results of earlier tasks."""
+        if self.task:
+            tasks = [*getattr(self.agent.crew, "tasks", ()), *_listed(self.task.context)]
+            results = (each.output.raw for each in tasks if each.output)
+            return [result for result in results if result in (self.context or "")]
+        return [message_content_text(each) for each in _listed(self.messages)]
+
+
+current_work: ContextVar[Work | None] = ContextVar("troth.crewai_work", default=None)
+
+
 def user_of(bridge: Bridge) -> User:
-    variables = caller(_AGENT, *_TOOL_RUNNERS) or {}
-    owner = variables.get("self")
-    agent = owner if isinstance(owner, BaseAgent) else getattr(owner, "agent", variables.get("agent"))
-    crew = getattr(agent, "crew", None)
+    work = current_work.get()
+    agent = work.agent if work else None
+    crew = agent.crew if agent else None
     # CrewAI has conversations only in a flow. Otherwise one crew's kickoffs, or one agent's, count as one.
     thread = capture_execution_context().flow_id or getattr(crew or agent, "id", None)
-    return bridge.user(Run(agent, getattr(crew, "_inputs", None) or {}), thread=thread)
+    return bridge.user(Run(agent, inputs_of(crew)), thread=thread)
 
 
 def building_a_prompt() -> bool:
-    return any(kind == "memory_retrieval_started" for _, kind in _open_events()[:1])
+    return any(kind == RETRIEVAL for _, kind in open_events()[:1])
 
 
 def in_a_tool() -> bool:
-    return any(kind == "tool_usage_started" for _, kind in _open_events())
+    return inside_a_tool() or any(kind == TOOL for _, kind in open_events())
 
 
-def new_turn() -> list[Said]:
-    """The user's words in the task, or the `Agent.kickoff`, whose prompt is being built.
-
-    The query won't do: it also holds a planner's text, or a whole transcript without its roles.
-    """
-    if in_a_tool() or caller("crewai.memory.memory_scope") is not None:
-        return []  # a model wrote a delegated task, and a slice only reads
-    variables = caller(_AGENT) or {}
-    if task := variables.get("task"):
-        # A retry recalls again, within the same start of the task.
-        start = next((event_id for event_id, kind in _open_events() if kind == "task_started"), None)
-        unplanned = task._input_description  # out of date if the caller has since rewritten the task
-        text = unplanned if unplanned and task.description.startswith(unplanned) else task.description
-        return [Said(text, start)]
-    messages = variables.get("messages", [])
-    if isinstance(messages, str):
-        return [Said(messages)]
-    latest = unanswered(messages, lambda each: each.get("role") == "assistant")
-    return [Said(message_content_text(each)) for each in latest if each.get("role") == "user"]
+def _users_part(template: str, description: str, inputs: Mapping[str, Any]) -> str:
+    """A template is its developer's instructions, unless it speaks for the user: "I live in {city}."."""
+    names = _PLACEHOLDER.findall(template)
+    if template == description or not names or not inputs.keys() >= set(names):
+        return description
+    parts = []
+    for sentence in _SENTENCE_END.split(template):
+        values = [inputs[name] for name in _PLACEHOLDER.findall(sentence)]
+        if values and _FIRST_PERSON.search(_PLACEHOLDER.sub("", sentence)):
+            parts.append(_PLACEHOLDER.sub(lambda found: str(inputs[found[1]]), sentence))
+        else:
+            parts += [value for value in values if isinstance(value, str)]
+    return "\n".join(dict.fromkeys(parts))
 
 
-def request_texts() -> list[str]:
-    """What the prompt that is being built holds already: a transcript, or the results of earlier tasks."""
-    variables = caller(_AGENT) or {}
-    if task := variables.get("task"):
-        tasks = getattr(getattr(variables.get("self"), "crew", None), "tasks", None) or []
-        earlier = list(takewhile(lambda each: each is not task, tasks))
-        context = task.context if isinstance(task.context, list) else earlier if task.context else []
-        return [each.output.raw for each in context if each.output]
-    messages = variables.get("messages", [])
-    return [] if isinstance(messages, str) else [message_content_text(each) for each in messages]
-
-
-def running() -> tuple[BaseAgent | None, Any]:
-    """The agent whose prompt is being built, and its task, if it has one."""
-    variables = caller(_AGENT) or {}
-    return variables.get("self"), variables.get("task")
-
-
-def _open_events() -> list[tuple[str, str]]:
-    """The id and kind of each event that has started and not ended, innermost first."""
-    return list(reversed(capture_execution_context().event_id_stack))
+def _listed(items: object) -> list[Any]:
+    return items if isinstance(items, list) else []
