@@ -1,12 +1,12 @@
 """Reads slot and policy files. A mistake is reported with its file and line."""
 
-import codecs
 import json
+import math
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ _OneSource = Slot | str | os.PathLike[str]
 SlotSource = _OneSource | Sequence[_OneSource]
 
 _PRESETS = Path(__file__).with_name("presets")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # in order of preference
+_ODD_SPACE = re.compile(r"[^\S\x00-\x7f]|[\u200b\ufeff]")
 
 
 def preset_names() -> list[str]:
@@ -65,14 +67,14 @@ def _slots_of(source: object) -> list[Slot]:
 
 class _File:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.text = path, ""
         try:
             self.text = decode(path.read_bytes())
             data: Any = (json.loads if path.suffix.lower() == ".json" else tomllib.loads)(self.text)
         except OSError as error:
             raise InvalidInput(f"can't read {path}: {error.strerror}") from error
         except (ValueError, RecursionError) as error:  # both parsers name the line
-            raise InvalidInput(f"{path}: {error}") from error
+            raise InvalidInput(f"{path}: {error}{self._odd_space(error)}") from error
         if (
             not self.text.strip()
         ):  # as a failed save leaves it; taken for a policy, it would lift every denial
@@ -88,6 +90,15 @@ class _File:
         line = self.text.count("\n", 0, self._find(rf"^[^#\n]*\b{re.escape(key)}\b", start)) + 1
         return type(error)(f"{self.path}, line {line}: {error}")
 
+    def _odd_space(self, error: Exception) -> str:
+        """Text copied from a page often has no-break spaces, which nobody can see in an editor."""
+        number = re.search(r"line (\d+)", str(error))
+        found = number and _ODD_SPACE.search(self.text.split("\n")[int(number[1]) - 1])
+        if not found:
+            return ""
+        name = unicodedata.name(found[0], "space").lower()
+        return f"; that line has a {name} (U+{ord(found[0]):04X}), so retype its spaces"
+
     def _find(self, pattern: str, start: int) -> int:
         match = re.compile(pattern, re.MULTILINE).search(self.text, start)
         return match.start() if match else start
@@ -95,12 +106,16 @@ class _File:
 
 def decode(data: bytes) -> str:
     """Text as editors save it: UTF-8, UTF-16 with its mark, or Windows-1252."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    else:
-        encodings = ["utf-8-sig"] if data.startswith(codecs.BOM_UTF8) else ["utf-8", "cp1252"]
-    for encoding in encodings:
-        with suppress(UnicodeDecodeError):
-            if "\0" not in (text := data.decode(encoding)):
-                return text
-    raise InvalidInput("holds NULs or other bytes that aren't text; save it as UTF-8")
+    return detect_encoding(data)[0]
+
+
+def detect_encoding(data: bytes) -> tuple[str, str]:
+    """The text, and the name of the encoding that it was read in."""
+    from charset_normalizer import from_bytes
+
+    # Unrestricted, it misreads short files. With a threshold, it takes code and colour codes for noise.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
+    match = min(matches, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
+    if match is None or "\0" in str(match):
+        raise InvalidInput("holds NULs or other bytes that aren't text; save it as UTF-8")
+    return str(match), match.encoding

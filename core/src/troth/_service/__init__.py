@@ -7,7 +7,7 @@ from troth._client import wire
 from troth._client.connection import check_place, default_target, is_url
 from troth._client.memory import view_through
 from troth._config import SlotSource
-from troth._config.loading import decode
+from troth._config.loading import decode, detect_encoding
 from troth._model import operations, requests
 from troth._model.claims import ChatMessage, ChatMessages
 from troth._model.fields import Id, adapter, check_id, checked, input_error, naming
@@ -25,6 +25,6 @@ __all__ = [
     "DEFAULT_TENANT", "MAX_BATCH", "OPERATIONS", "PERMISSIONS", "SECOND", "Address", "ChatMessage",
     "ChatMessages", "Embedder", "Id", "Mutation", "Operation", "Permission", "Remember", "SlotSource",
     "adapter", "canonical", "check_id", "check_place", "checked", "decode", "default_target",
-    "fold", "input_error", "is_url", "name_key", "naming", "operations", "parse_time", "requests",
-    "to_instant", "value_key", "value_text", "variables_for", "view_through", "wire",
+    "detect_encoding", "fold", "input_error", "is_url", "name_key", "naming", "operations", "parse_time",
+    "requests", "to_instant", "value_key", "value_text", "variables_for", "view_through", "wire",
 ]  # fmt: skip

@@ -6,6 +6,7 @@ from functools import cached_property
 from troth._model.entries import MessageEntry
 from troth._model.names import OWNER, name_key, value_key
 from troth._rules.record import SlotRecord
+from troth._state import repository
 from troth._state.view import View
 from troth._text.words import words
 
@@ -43,10 +44,17 @@ def stored_subject(view: View, subject: str, predicate: str | None = None) -> st
     key = name_key(subject)
     if key == OWNER or view.state.records(subject, predicate):
         return subject
+    if repository.is_named(view, subject):
+        return next(
+            (record.subject for record in repository.records(view, predicate, with_owners=bool(predicate))),
+            subject,
+        )
     return OWNER if key in map(name_key, owner_names(view)) else subject
 
 
 def records_of(view: View, subject: str | None, predicate: str | None) -> list[SlotRecord]:
+    if subject and repository.is_named(view, subject):
+        return repository.records(view, predicate)
     return view.state.records(subject and stored_subject(view, subject, predicate), predicate)
 
 
@@ -58,6 +66,8 @@ class Perspective:
         self._guest = message.speaker if message.guest else None
 
     def stored(self, subject: str, predicate: str | None = None) -> str:
+        if predicate and name_key(subject) == OWNER and self._is_about_the_repository:
+            return next((record.subject for record in repository.records(self._view, predicate)), subject)
         whose, mark, rest = subject.partition("'s ")
         if name_key(whose) == OWNER:
             return (self._guest or whose) + mark + rest
@@ -65,10 +75,16 @@ class Perspective:
         return OWNER + mark + rest if is_owners and not self._is_a_namesake(whose) else subject
 
     def spoken(self, subject: str) -> str:
+        if self._is_about_the_repository and repository.is_named(self._view, subject):
+            return OWNER
         whose, mark, rest = subject.partition("'s ")
         if self._guest and name_key(whose) == name_key(self._guest):
             return OWNER + mark + rest
         return self._owner + mark + rest if self._guest and name_key(whose) == OWNER else subject
+
+    @cached_property
+    def _is_about_the_repository(self) -> bool:
+        return not self._guest and repository.is_spoken_of(self._view, self._text)
 
     @cached_property
     def _owner(self) -> str:

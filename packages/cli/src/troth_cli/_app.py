@@ -15,6 +15,7 @@ from troth_cli._verbs import (
     auditing,
     demo,
     governing,
+    hook,
     importing,
     reading,
     reviewing,
@@ -69,7 +70,7 @@ _LEDGER: Verbs = {
     "erase": auditing.erase,
     "rotate-key": auditing.rotate_key,
 }
-_RUN: Verbs = {"demo": demo.demo, "serve": serving.serve}
+_RUN: Verbs = {"demo": demo.demo, "serve": serving.serve, "hook": hook.hook}
 _PANELS = {"Write": _WRITE, "Read": _READ, "Review": _REVIEW, "Rules": _RULES, "Ledger": _LEDGER, "Run": _RUN}
 _KEYS: Verbs = {"create": serving.create_key, "list": serving.list_keys, "revoke": serving.revoke_key}
 _SIGNERS: Verbs = {
@@ -82,6 +83,7 @@ _SIGNERS: Verbs = {
 _OF_A_USER = ("user", "scope", "signer")
 _OF_READING = ("slots", "model", "checker", "embedder")
 _OPTIONS_LEFT_OUT = {
+    "hook": ("json",),
     "serve": (*_OF_A_USER, "api_key", "json"),
     "rotate-key": (*_OF_A_USER, *_OF_READING, "tenant", "api_key", "json"),
 }
@@ -164,7 +166,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not isinstance(error, TrothError | ImportError):  # a missing extra names its install command
             raise
         complain(_in_flags(str(error)))
-    return 2
+    return 1 if arguments[0] == "hook" else 2  # an assistant takes 2 as an order to drop the prompt
 
 
 def _in_flags(message: str) -> str:

@@ -1,4 +1,4 @@
-"""How each MCP client is told to start a server, and where it looks for skills."""
+"""How each MCP client is told to start a server or run a hook, and where it looks for skills."""
 
 import json
 from collections.abc import Callable
@@ -12,12 +12,33 @@ Variables = dict[str, str | None]
 Writer = Callable[[str, list[str], Variables], str]
 
 
+class Hooks(NamedTuple):
+    """Where a client's hooks are set up, and what it calls the events and fields that Troth needs."""
+
+    file: str
+    start: str = "SessionStart"
+    prompt: str = "UserPromptSubmit"
+    reply: str = "Stop"
+    reply_field: str = "last_assistant_message"
+    second: int = 1
+    """A second, in the unit of its timeouts."""
+
+    def settings(self, command: str) -> str:
+        seconds = {self.start: 15, self.prompt: 15, self.reply: 60}  # a model reads after the reply
+        hooks = {
+            event: [{"hooks": [{"type": "command", "command": command, "timeout": limit * self.second}]}]
+            for event, limit in seconds.items()
+        }
+        return json.dumps({"hooks": hooks}, indent=2)
+
+
 class Client(NamedTuple):
     file: str
     write: Writer
     skills: str = ".agents/skills"
     workspace: str | None = None
     """How an entry names the open folder, in a client that may start a server elsewhere."""
+    hooks: Hooks | None = None
 
 
 def _json(section: str = "mcpServers", secret: str = "", **more: object) -> Writer:
@@ -57,9 +78,15 @@ def _yaml(command: str, args: list[str], variables: Variables) -> str:
 
 
 _DEVIN = ".devin/mcp_config.json or ~/.config/devin/mcp_config.json"
+_GEMINI = ".gemini/settings.json or ~/.gemini/settings.json"
 
 CLIENTS = {
-    "claude-code": Client(".mcp.json", _json(secret="${NAME}"), skills=".claude/skills"),
+    "claude-code": Client(
+        ".mcp.json",
+        _json(secret="${NAME}"),
+        skills=".claude/skills",
+        hooks=Hooks(".claude/settings.local.json or ~/.claude/settings.json"),
+    ),
     "claude-desktop": Client("claude_desktop_config.json (Settings, Developer, Edit Config)", _json()),
     "cursor": Client(
         ".cursor/mcp.json or ~/.cursor/mcp.json",
@@ -75,10 +102,17 @@ CLIENTS = {
     "zed": Client("Zed's settings.json", _json("context_servers")),
     "cline": Client("cline_mcp_settings.json (MCP Servers, Configure)", _json()),
     "continue": Client(".continue/mcpServers/troth.yaml", _yaml),
-    "codex": Client("~/.codex/config.toml", _toml),
-    "gemini": Client(".gemini/settings.json or ~/.gemini/settings.json", _json(secret="${NAME}")),
+    "codex": Client("~/.codex/config.toml", _toml, hooks=Hooks(".codex/hooks.json or ~/.codex/hooks.json")),
+    "gemini": Client(
+        _GEMINI,
+        _json(secret="${NAME}"),
+        hooks=Hooks(
+            _GEMINI, prompt="BeforeAgent", reply="AfterAgent", reply_field="prompt_response", second=1000
+        ),
+    ),
     "antigravity": Client(".agents/mcp_config.json or ~/.gemini/config/mcp_config.json", _json()),
 }
+WITH_HOOKS = ", ".join(name for name, client in CLIENTS.items() if client.hooks)
 
 
 def client_named(name: str) -> Client | None:

@@ -113,10 +113,10 @@ def workspace() -> Path:
     return (named if named.is_dir() else Path.cwd()).resolve()
 
 
-def repository_scope() -> str | None:
+def repository_scope(place: Path | None = None) -> str | None:
     """The root of the git repository around the working folder. Its worktrees count as one with it."""
     command = ["git", "rev-parse", "--git-common-dir"]
-    place = workspace()
+    place = place or workspace()
     found = subprocess.run(command, cwd=place, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if found.returncode:
         remark(styled(f"{place} is not in a git repository, so no scope is used.", "yellow"))

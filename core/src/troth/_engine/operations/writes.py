@@ -1,5 +1,7 @@
 """`set`, `add`, `retract` and `write`."""
 
+from dataclasses import replace
+
 from troth._engine.call import Call
 from troth._engine.draft import Draft
 from troth._engine.reconcile import entry_for, in_groups, reconcile, said_at
@@ -9,6 +11,8 @@ from troth._model.claims import Claim
 from troth._model.entries import ClaimEntry
 from troth._model.errors import Denied, InvalidInput, NotFound
 from troth._model.results import Receipt
+from troth._state import repository
+from troth._state.speakers import stored_subject
 
 Writing = requests.Set | requests.Add | requests.Retract | requests.Write
 
@@ -31,6 +35,8 @@ def write(call: Call, request: Writing) -> Receipt:
 
 
 def _entry(draft: Draft, claim: Claim, request: Writing) -> ClaimEntry:
+    if repository.is_named(draft.view, claim.subject) and not claim.signature:  # which covers the subject
+        claim = replace(claim, subject=stored_subject(draft.view, claim.subject, claim.predicate))
     said = said_at(claim.said_at or request.said_at, draft.now)
     entry = entry_for(draft, claim, claim.source or request.source, claim.origin or request.origin, said)
     if claim.idempotency_key is not None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Context, Option
 
-from troth_cli._clients import CLIENTS, SKILL_NAME, Variables, client_named, skill
+from troth_cli._clients import CLIENTS, SKILL_NAME, WITH_HOOKS, Variables, client_named, skill
 from troth_cli._session import Session, workspace
 from troth_cli._terminal import remark, say_lines
 
@@ -58,25 +59,38 @@ def config(
     write_skill: Annotated[
         bool, Option("--skill", help="Also write an agent skill, in this folder.")
     ] = False,
+    hooks: Annotated[bool, Option("--hooks", help=f"Print the hooks' set-up instead: {WITH_HOOKS}.")] = False,
 ) -> None:
     """Print a client's set-up, with the options given here."""
     if (client := client_named(name)) is None:
         raise BadParameter(f"there is no client {name!r}; choose from {', '.join(CLIENTS)}")
+    if hooks and not client.hooks:
+        raise BadParameter(f"Troth has hooks for {WITH_HOOKS}, but not for {name}", param_hint="--hooks")
     _check(powers)
     command, *arguments = _launcher()
     secrets = [name for name in ("TROTH_KEY", "TROTH_API_KEY") if name in os.environ]
     if _PASSWORD.search(session.db or ""):  # these files are often committed
         session.db = None
         secrets.append("TROTH_URL")
-    arguments += ["mcp", *_passed_on(session, powers)]
     variables = _model_variables(session)
     secrets += [name for name, value in variables.items() if value is None]
-    if session.scope == "auto" and client.workspace:
-        variables["TROTH_WORKSPACE"] = client.workspace
-    remark(f"Add this to {client.file}:")
-    say_lines(client.write(command, arguments, variables))
-    if secrets:
-        remark(f"Secrets aren't printed: set {' and '.join(secrets)} in the entry's env, or where it points.")
+    if hooks and client.hooks:
+        remark(f"Add this to {client.hooks.file}:")
+        words = [Path(command).as_posix(), *arguments, "hook", name, *_passed_on(session, Powers())]
+        say_lines(client.hooks.settings(shlex.join(words)))
+        if needed := dict.fromkeys([*secrets, *variables]):
+            remark(f"A hook has the client's environment: set {' and '.join(needed)} there.")
+    else:
+        if session.scope == "auto" and client.workspace:
+            variables["TROTH_WORKSPACE"] = client.workspace
+        remark(f"Add this to {client.file}:")
+        say_lines(client.write(command, [*arguments, "mcp", *_passed_on(session, powers)], variables))
+        if secrets:
+            remark(
+                f"Secrets aren't printed: set {' and '.join(secrets)} in the entry's env, or where it points."
+            )
+        if client.hooks:
+            remark("For memory that the model needn't ask for, run this again with --hooks.")
     if write_skill:
         from troth import instructions
 
