@@ -264,7 +264,7 @@ def test_a_row_that_never_held_is_not_made_a_fact(troth):
 
 
 @pytest.mark.parametrize(
-    ("data", "cause"), [(b"", "is empty"), (b"PK\x03\x04\0\0", "aren't text"), (b"a,b\n1,2", "no header")]
+    ("data", "cause"), [(b"", "is empty"), (b"\1\2\0\0", "aren't text"), (b"a,b\n1,2", "no header")]
 )
 def test_a_file_that_is_not_data(troth, data, cause):
     Path("file.csv").write_bytes(data)

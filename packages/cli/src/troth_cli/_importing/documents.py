@@ -2,16 +2,26 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from troth import InvalidInput
+from troth_cli._importing import exports, foreign, graphs
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import TURN_DETAILS, Row, column_named, columns_of
+from troth_cli._importing.rows import MEM0_DETAILS, TURN_DETAILS, Row, column_named, columns_of, threaded
 
-_STARTS_AS_JSON = re.compile(r'\s*(\{\s*["}]|\[\s*[{\[\]])')
+_STARTS_AS_JSON = re.compile(r"""\s*(\{\s*["'}]|\[\s*([{\[\]]|("[^"\n]*"|\d+)\s*,))""")
+_LINE = re.compile(r"\S(.*\S)?")
+_NOT_SPACE = re.compile(r"[^ \t\n]")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]')
 _LISTS = ("messages", "results", "memories", "facts")
+_MEANINGFUL = {"subject", "predicate", "role", "memory", "speaker", "passage"}
+_KNOWN = (
+    "It reads ChatGPT's, Claude's, Slack's and Telegram's exports, LangChain's messages, ShareGPT, mem0's "
+    "memories, the MCP memory server's graph, and rows with subject, predicate and value, or role and content"
+)
 
 
 class _Placed(dict[str, Any]):
@@ -22,33 +32,77 @@ def is_json(text: str) -> bool:
     return bool(_STARTS_AS_JSON.match(text))
 
 
-def rows(text: str, report: Report) -> Iterator[Row]:
-    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
-    try:
-        whole = _with_lines(text)
-    except (ValueError, RecursionError) as error:
-        if (
-            not any(line.startswith("{") and line.endswith("}") for _, line in lines[:5])
-            or lines[0][1] in "[{"
-        ):
-            raise InvalidInput(f"not valid JSON: {error}") from None
-    else:
-        yield from _rows_in(whole, 1, report)
-        return
-    for number, line in lines:
+def rows(text: str, report: Report) -> list[Row]:
+    found = threaded(
+        row for line, document in _documents(text, report) for row in _rows_in(document, line, report)
+    )
+    if found and not any(row.cells.keys() & _MEANINGFUL for row in found):
+        keys = textwrap.shorten(", ".join(sorted(report.unread_columns)), 80, placeholder=" …")
+        detail = f", with the keys {keys}" if keys else ""
+        raise InvalidInput(f"is JSON of a kind that Troth doesn't know{detail}. {_KNOWN}")
+    return found
+
+
+def _documents(text: str, report: Report) -> Iterator[tuple[int, Any]]:
+    """Each line of JSON Lines, or each member of a list, so that a large export is never parsed whole."""
+    ends = [text[line.start()] + text[line.end() - 1] for line in islice(_LINE.finditer(text), 5)]
+    is_by_line = len(ends) > 1 and ends[0] not in ("[[", "{{") and ("{}" in ends or ends[:2] == ["[]", "[]"])
+    if not is_by_line or _is_whole(text):
         try:
-            yield from _rows_in(json.loads(line), number, report)
+            yield from _members(text)
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"not valid JSON: {error}") from None
+        return
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            if line.strip():
+                yield number, json.loads(line)
         except (ValueError, RecursionError) as error:
             report.reject(number, f"not valid JSON: {getattr(error, 'msg', error)}")
 
 
+def _is_whole(text: str) -> bool:
+    try:
+        return all(_members(text))
+    except (ValueError, RecursionError):
+        return False
+
+
+def _members(text: str) -> Iterator[tuple[int, Any]]:
+    decoder, line, counted_to = json.JSONDecoder(), 1, 0
+    at = _skip_space(text, 0)
+    is_list = text.startswith("[", at)
+    at = _skip_space(text, at + is_list)
+    has_more = not (is_list and text.startswith("]", at))
+    while has_more:
+        line, counted_to = line + text.count("\n", counted_to, at), at
+        member, end = decoder.raw_decode(text, at)
+        is_export = isinstance(member, dict) and exports.reader_for(member)
+        yield line, member if is_export else _with_lines(text[at:end], line)
+        at = _skip_space(text, end)
+        if has_more := is_list and text.startswith(",", at):
+            at = _skip_space(text, at + 1)
+    if is_list and not text.startswith("]", at):
+        raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
+    if (at := _skip_space(text, at + is_list)) < len(text):
+        raise json.JSONDecodeError("Extra data", text, at)
+
+
+def _skip_space(text: str, at: int) -> int:
+    found = _NOT_SPACE.search(text, at)
+    return found.start() if found else len(text)
+
+
 def _rows_in(document: Any, line: int, report: Report) -> Iterator[Row]:
     line = getattr(document, "line", line)
+    if isinstance(document, dict):
+        foreign.check_object(document)
     if isinstance(document, list):
-        for part in document:
-            yield from _rows_in(part, line, report)
+        yield from threaded(row for part in document for row in _rows_in(part, line, report))
     elif not isinstance(document, dict):
-        report.reject(line, f"{json.dumps(document):.40} is not an object")
+        yield Row(line, {"stray": f"{json.dumps(document):.40} is not an object"})
+    elif known := exports.reader_for(document) or graphs.reader_for(document):
+        yield from _exported(document, *known, line, report)
     elif key := next((key for key in document if key.lower() in _LISTS and _is_list(document, key)), None):
         if document.get("relations"):
             report.notice("mem0's graph relations were left out; the memories behind them were read.")
@@ -61,11 +115,28 @@ def _rows_in(document: Any, line: int, report: Report) -> Iterator[Row]:
         for row in _rows_in(document[key], line, report):
             yield Row(row.line, shared | row.cells)
     elif document:
-        read = {column_named(key) for key in document} - {None, *TURN_DETAILS} | columns_of(
+        read = {column_named(key) for key in document} - {None, *TURN_DETAILS, *MEM0_DETAILS} | columns_of(
             list(document)
         ).keys()
         report.unread_columns.update(key for key in document if column_named(key) not in read)
         yield Row(line, _cells(document))
+
+
+def _exported(
+    document: dict[str, Any], what: str, read: exports.Reader, line: int, report: Report
+) -> list[Row]:
+    try:
+        return [
+            Row(
+                line,
+                {name: cell for name, cell in cells.items() if cell not in (None, "")} | {"exported": True},
+            )
+            for cells in read(document, report)
+        ]
+    except (InvalidInput, LookupError, TypeError, AttributeError, ValueError) as error:
+        problem = f"it has no {error}" if isinstance(error, KeyError) else error
+        report.reject(line, f"looks like {what}, but can't be read as one: {problem}")
+        return []
 
 
 def _conversation_details(document: dict[str, Any]) -> dict[str, Any]:
@@ -88,9 +159,9 @@ def _cells(document: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _with_lines(text: str) -> Any:
+def _with_lines(text: str, first_line: int) -> Any:
     """Parses one document. The parser keeps no positions, but it finishes objects as their braces close."""
-    openings = _opening_lines(text)
+    openings = _opening_lines(text, first_line)
 
     def place(members: dict[str, Any]) -> _Placed:
         placed = _Placed(members)
@@ -100,8 +171,8 @@ def _with_lines(text: str) -> Any:
     return json.loads(text, object_hook=place)
 
 
-def _opening_lines(text: str) -> Iterator[int]:
-    line, counted_to, unclosed = 1, 0, []
+def _opening_lines(text: str, line: int) -> Iterator[int]:
+    counted_to, unclosed = 0, []
     for token in _STRING_OR_BRACE.finditer(text):
         if token[0] == "{":
             line, counted_to = line + text.count("\n", counted_to, token.start()), token.start()

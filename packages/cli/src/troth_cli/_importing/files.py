@@ -1,65 +1,130 @@
 """Tells what kind of file it is, and splits it into rows."""
 
-import io
+import html
 import re
-from collections.abc import Collection, Iterator
-from itertools import pairwise
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import BinaryIO
 
 from troth import InvalidInput
-from troth._service import decode
-from troth_cli._importing import documents, tables
+from troth._service import detect_encoding, naming
+from troth_cli._importing import archives, documents, foreign, notes, tables, transcripts
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import Row
+from troth_cli._importing.rows import COLOUR_CODE, Row, threaded
 
-_SPEAKER = re.compile(r"\W{0,2}(user|human|assistant|ai|agent|bot|system|tool)\W{0,2}:\**\s*", re.IGNORECASE)
-_BULLET = re.compile(r"([-*•]|\d+[.)]|#+)\s+")
-_WRAPPED_AT = 60
-
-
-def rows_of(data: bytes, kind: str, report: Report, user_roles: Collection[str]) -> list[Row]:
-    """`kind` is a format or a file's suffix. Where it's neither, the content decides."""
-    text = io.StringIO(decode(data), newline=None).read()
-    if not text.strip():
-        raise InvalidInput("is empty")
-    if kind in ("json", "jsonl", "ndjson") or (
-        kind not in ("csv", "tsv", "text") and documents.is_json(text)
-    ):
-        return list(documents.rows(text, report))
-    if kind != "text" and (header := tables.find_header(text)):
-        return list(tables.rows(text, header, report))
-    if kind in ("csv", "tsv"):
-        raise InvalidInput(
-            "no header names the columns subject, predicate and value (for facts), "
-            "or role and content (for messages)"
-        )
-    return sorted(_lines(text, user_roles), key=lambda row: row.line)
+_MARKDOWN = ("md", "markdown", "mdc")
+_TAG = r"</?(?:p|br|div|span|b|i|u|em|strong|font|a|ul|ol|li)(?: [^<>]*)?/?>"
+_CODE_OR_MARKUP = re.compile(rf"(```.*?```|`[^`\n]*`)|{_TAG}|&#?\w+;", re.DOTALL | re.IGNORECASE)
+_HAS_MARKUP = re.compile(
+    r"</(p|div|span|b|i|u|em|strong|font|a|li)>|<br ?/?>|&(nbsp|amp|quot|#\d+);", re.IGNORECASE
+)
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")  # WhatsApp puts them around names and dates
+_LINE_BREAK = re.compile(r"<br|</(p|div|li)>", re.IGNORECASE)
 
 
-def _lines(text: str, user_roles: Collection[str]) -> Iterator[Row]:
-    """A label says who speaks. A reply runs whole to the next label, so that a list in it stays a list."""
-    lines = text.split("\n")
-    labels = {
-        number: label for number, line in enumerate(lines, 1) if (label := _SPEAKER.match(line.strip()))
-    }
-    yield from (row for row in _messages(text) if row.cells["role"].lower() in user_roles)
-    for start, end in pairwise([*labels, len(lines) + 1]):
-        if (label := labels[start])[1].lower() not in user_roles:
-            reply = "\n".join([label.string[label.end() :], *lines[start : end - 1]])
-            yield Row(start, {"role": label[1], "content": reply})
+@dataclass
+class FileReader:
+    """Its fields are what the command line says of the file."""
+
+    report: Report
+    format: str | None
+    encoding: str | None
+    user_roles: Collection[str]
+    has_names: bool
+
+    def rows(self, file: BinaryIO, name: str) -> list[Row]:
+        is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+        file.seek(0)
+        if not is_zip:
+            return self._rows_in(self._text(file.read(), name), name)
+        rows = []
+        for member, data in archives.members(file):
+            with naming(member):
+                text = self._text(data, member)
+                del data  # an export may be hundreds of megabytes
+                rows += self._rows_in(text, member)
+        return rows
+
+    def _text(self, data: bytes, name: str) -> str:
+        foreign.check_bytes(data, _suffix(name))
+        text = self._decoded(data).replace("\r\n", "\n").replace("\r", "\n")
+        if not text or text.isspace():
+            raise InvalidInput("is empty")
+        return text
+
+    def _decoded(self, data: bytes) -> str:
+        if self.encoding:
+            try:
+                return data.decode(self.encoding).removeprefix("\ufeff")
+            except LookupError:
+                raise InvalidInput(
+                    f"--encoding: {self.encoding!r} is not one such as cp1251 or shift_jis"
+                ) from None
+            except UnicodeError as error:
+                raise InvalidInput(f"is not in {self.encoding}: {error}") from None
+        try:
+            text, encoding = detect_encoding(data)
+        except InvalidInput as error:
+            raise InvalidInput(f"{error}, or name its encoding with --encoding") from None
+        if not encoding.startswith("utf") and (word := re.search(r"\w{0,20}[^\0-\x7f]\w{0,20}", text)):
+            self.report.notice(
+                f"The file isn't Unicode, and was read as Windows-1252, which gives {word[0]!r}. "
+                "If that is wrong, name its encoding, as in --encoding cp1251."
+            )
+        return text
+
+    def _rows_in(self, text: str, name: str) -> list[Row]:
+        """Where neither --format nor the suffix names a format, the content decides."""
+        kind = self.format or _suffix(name)
+        is_told = self.format in ("text", "markdown")
+        if kind in ("json", "jsonl", "ndjson") or (
+            kind not in ("csv", "tsv") and not is_told and documents.is_json(text)
+        ):
+            return documents.rows(text, self.report)
+        text = COLOUR_CODE.sub("", text)
+        is_notes = kind in _MARKDOWN and notes.has_headings(text)
+        if not (is_told or is_notes) and (header := tables.find_header(text)):
+            return list(tables.rows(text, header, self.report))
+        if kind in ("csv", "tsv"):
+            raise InvalidInput(foreign.NO_HEADER)
+        if self.format == "markdown":
+            return list(notes.rows(text))
+        if not is_told and kind not in _MARKDOWN:
+            foreign.check_text(text, kind)
+        return self._prose(text, kind)
+
+    def _prose(self, text: str, kind: str) -> list[Row]:
+        bare = _without_markup(text)
+        plain = _DIRECTION_MARKS.sub("", bare)
+        if not plain.strip():
+            raise InvalidInput("has no text")
+        is_notes = kind in _MARKDOWN or (kind != "text" and notes.has_headings(plain))
+        rows = transcripts.page_rows(plain, self.report)
+        if self.has_names or (rows is None and kind != "text"):
+            rows = transcripts.stamped_rows(plain, self.report) or rows
+        if rows is None and (self.has_names or not (is_notes or kind == "text")):
+            rows = transcripts.named_rows(plain, self.report, self.has_names)
+        if rows is None and is_notes and not transcripts.has_role_labels(plain):
+            return list(notes.rows(text))
+        if _HAS_MARKUP.search(text):
+            self.report.notice("HTML tags were taken out, except in backticks.")
+        if rows is not None:
+            return threaded(rows)
+        if kind != "text":
+            foreign.check_not_a_table(plain)
+        return sorted(transcripts.line_rows(bare, self.user_roles), key=lambda row: row.line)
 
 
-def _messages(text: str) -> Iterator[Row]:
-    """Each line is a message, unless it goes on with a wrapped sentence."""
-    role, start, parts = "user", 0, list[str]()
-    for number, line in enumerate([*map(str.strip, text.split("\n")), ""], 1):
-        speaker, bullet = _SPEAKER.match(line), _BULLET.match(line)
-        is_wrapped = parts and len(parts[-1]) >= _WRAPPED_AT and parts[-1][-1] not in ".!?。"
-        if line and is_wrapped and not speaker and not bullet:
-            parts.append(line)
-            continue
-        if parts:
-            yield Row(start, {"role": role, "content": " ".join(parts)})
-        if speaker:
-            role = speaker[1]
-        words = line[label.end() :] if (label := speaker or bullet) else line
-        start, parts = number, [words] if words else []
+def _suffix(name: str) -> str:
+    return PurePath(name).suffix.lower().lstrip(".")
+
+
+def _without_markup(text: str) -> str:
+    def plain(found: re.Match[str]) -> str:
+        if found[0].startswith("&"):
+            return html.unescape(found[0])
+        ends_a_line = _LINE_BREAK.match(found[0]) and not text.startswith("\n", found.end())
+        return found[1] or ("\n" if ends_a_line else "")
+
+    return _CODE_OR_MARKUP.sub(plain, text) if _HAS_MARKUP.search(text) else text

@@ -1,7 +1,6 @@
 """Makes a claim or a message of each row, with a key by which it is known if it comes again."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -29,17 +28,14 @@ from troth._service import (
 from troth.kit import strip_blocks
 from troth_cli._importing.dates import Dates, Written
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import CLAIM_DETAILS, FACT, TIMES, TURN_DETAILS, Row
+from troth_cli._importing.rows import CLAIM_DETAILS, COLOUR_CODE, FACT, MEM0_DETAILS, TIMES, TURN_DETAILS, Row
+from troth_cli._importing.sentences import SentenceReader, with_subject
 
 USER_ROLES = ("user", "human")
 
 _NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "archived", "undone")
 _ASSISTANTS = ("assistant", "ai", "agent", "bot", "model")
-_MACHINES = (*_ASSISTANTS, "system", "developer", "tool", "function")
-_NO_SUBJECT = re.compile(
-    r"(?P<verb>Is|Was|Has|Had|Does|Lives|Lived|Moved|Works|Worked|Likes|Loves|Enjoys|Prefers|Dislikes|Hates"
-    r"|Uses|Owns|Drives|Speaks|Takes|Switched|No longer) (?!is |are )|(Name is|Favou?rite) "
-)
+MACHINES = (*_ASSISTANTS, "system", "developer", "tool", "function")
 _CLOCK_SKEW = 300 * SECOND
 
 
@@ -50,6 +46,8 @@ class Item(NamedTuple):
     said: Claim | Remember
     former_key: str | None = None
     """The key under which Troth 0.1, which kept no names or threads, imported this turn."""
+    agent: str | None = None
+    """The agent whose memory it was in mem0."""
 
 
 class _Skip(Exception):
@@ -66,6 +64,7 @@ class Interpreter:
     origin: str | None
     said_at: str | None
     roles: Collection[str]
+    reader: SentenceReader
 
     def items(self, rows: Sequence[Row]) -> list[Item]:
         """Oldest first, and in the file's order where times are equal."""
@@ -107,8 +106,12 @@ class Interpreter:
                     break
 
     def _said(self, cells: dict[str, Any]) -> Claim | Remember:
+        if "stray" in cells:
+            raise InvalidInput(cells["stray"])
         times = {name: self._time(name, cells[name]) for name in TIMES if name in cells}
         said_at = times.get("said_at") or times.get("updated_at") or times.get("created_at")
+        if "passage" in cells:
+            return self._passage(cells)
         if "predicate" in cells or not cells.keys() & {"role", "content", "memory"}:
             return self._claim(cells, said_at, times.get("valid_from"), times.get("valid_to"))
         if "memory" in cells:
@@ -116,7 +119,8 @@ class Interpreter:
         if "role" not in cells:
             raise InvalidInput("role is missing")
         # A turn without a time comes straight after the one before it.
-        said_at = self._last_turn[_user(cells)] = said_at or self._last_turn.get(_user(cells))
+        chat = _user(cells), "exported" in cells and str(cells.get("thread"))
+        said_at = self._last_turn[chat] = said_at or self._last_turn.get(chat)
         return self._message(cells, said_at, "user", "direct")
 
     def _claim(
@@ -137,12 +141,13 @@ class Interpreter:
         key = self._key(cells, details, cells.get("source", self.source), *map(_fixed, (said_at, start, end)))
         if not said_at and start and parse_time(self.dates.placed(start)).start <= self._now:
             said_at = start  # said now, an old value would contest what has been said since
+        voice = cells.get("voice", {"source": "user", "origin": "direct"})
         return Claim(
             **details,
             valid_from=start and self.dates.placed(start),
             valid_to=end and self.dates.placed(end),
-            source=_name(cells.get("source")) or self.source or "user",
-            origin=_word(cells.get("origin")) or self.origin or "direct",
+            source=_name(cells.get("source")) or self.source or voice["source"],
+            origin=_word(cells.get("origin")) or self.origin or voice["origin"],
             said_at=said_at and self.dates.moment(said_at),
             idempotency_key=key,
         )
@@ -151,19 +156,33 @@ class Interpreter:
         """One of mem0's, which is a model's summary and not the user's own words."""
         if end and parse_time(self.dates.placed(end)).end <= self._now:
             raise _Skip("Memories that have expired were skipped.")
-        text = _with_subject(cells["memory"]) if isinstance(cells["memory"], str) else cells["memory"]
+        text = with_subject(cells["memory"]) if isinstance(cells["memory"], str) else cells["memory"]
         return self._message({"role": "user", **cells, "content": text}, said_at, "mem0", "inferred")
+
+    def _passage(self, cells: dict[str, Any]) -> Remember:
+        """A note. No reader sees it, since its "I" and its "Name:" may be anybody's."""
+        if not (text := strip_blocks(cells["passage"])):
+            raise _Skip("Messages without text were skipped.")
+        return Remember(
+            text,
+            claims=list(self.reader.claims(one for one in cells["statements"] if one[1] in text)),
+            source=self.source or cells["voice"]["source"],
+            origin=self.origin or cells["voice"]["origin"],
+            said_at=self._default_time and self.dates.moment(self._default_time),
+            idempotency_key=self._key(cells, ["passage", text], self.source, _fixed(self._default_time)),
+        )
 
     def _message(self, cells: dict[str, Any], said_at: Written | None, source: str, origin: str) -> Remember:
         is_reply = self._is_reply(cells)
         if (role := _word(str(cells["role"]))) not in self.roles and not is_reply:
-            hint = "" if role in _MACHINES else "; --role takes them as the user's"
+            hint = "" if role in MACHINES else "; --role takes them as the user's"
             raise _Skip(f"Messages with the role {role} were skipped{hint}.")
         if not (text := strip_blocks(_turn(content=cells.get("content")).content)):
             raise _Skip("Messages without text were skipped.")
         said_at = said_at or self._default_time
         # Replies are counted apart, so that the user's turns keep the keys that Troth 0.1 gave them.
         identity = ["assistant", text] if is_reply else _all_text(cells["content"], text)
+        text = COLOUR_CODE.sub("", text)
         return Remember(
             [{"role": "assistant", "content": text}] if is_reply else text,
             source=self.source or source,
@@ -178,30 +197,44 @@ class Interpreter:
 
     def _with_details(self, item: Item, cells: dict[str, Any]) -> Item:
         """Gives a turn its name, thread and metadata. The first two tell it from the same words elsewhere."""
-        if isinstance(item.said, Claim) or "memory" in cells:
+        if isinstance(item.said, Claim):
             return item
+        said, key, is_memory = item.said, item.said.idempotency_key, "memory" in cells
+        details = self._details(_as_a_turn(cells) if is_memory else cells)
+        thread, name = details.get("thread"), details.get("name")
+        said = replace(said, thread=thread or cells.get("conversation"), metadata=details.get("metadata"))
+        if is_memory and "agent_id" in cells:
+            with naming("agent_id"):
+                return item._replace(said=said, former_key=key, agent=check_id(_name(cells["agent_id"])))
+        if is_memory or not (said.thread or name):
+            return item._replace(said=said)
+        text = said.text if isinstance(said.text, str) else cast(ChatMessage, said.text[0]).content
+        role = "assistant" if self._is_reply(cells) else "user"
+        content = str(key).rpartition(":")[0]  # less its count of twins, which starts again in each thread
+        # A made-up thread changes if a later export starts elsewhere, so a dated turn's key does without it.
+        place = thread if "said_at" in cells else said.thread
+        said = replace(
+            said,
+            text=[{"role": role, "content": text, "name": name}],
+            idempotency_key=self._key(cells, content, place, name),
+        )
+        return item._replace(
+            said=said, former_key=key if role == "user" and "exported" not in cells else None
+        )
+
+    def _details(self, cells: dict[str, Any]) -> dict[str, Any]:
         details = {}
         for name in TURN_DETAILS:
             try:
                 if name in cells:
                     details[name] = getattr(_turn(**{name: _name(cells[name])}), name)
             except InvalidInput as error:
+                if name == "name" and "speaker" in cells:
+                    raise  # without it, the turn would be the user's
                 self.report.notice(
                     f"Some turns were imported without their {name}, which is not valid ({error})."
                 )
-        said, key = item.said, item.said.idempotency_key
-        said = replace(said, thread=details.get("thread"), metadata=details.get("metadata"))
-        if not (said.thread or details.get("name")):
-            return item._replace(said=said)
-        text = said.text if isinstance(said.text, str) else _turn(content=cells["content"]).content
-        role = "assistant" if self._is_reply(cells) else "user"
-        content = str(key).rpartition(":")[0]  # less its count of twins, which starts again in each thread
-        said = replace(
-            said,
-            text=[{"role": role, "content": strip_blocks(text), "name": details.get("name")}],
-            idempotency_key=self._key(cells, content, said.thread, details.get("name")),
-        )
-        return item._replace(said=said, former_key=key if role == "user" else None)
+        return details
 
     def _key(self, cells: dict[str, Any], *content: object) -> str:
         """The same wherever the row stands and however the file is saved. Twins are counted apart."""
@@ -234,6 +267,16 @@ def _turn(**fields: Any) -> ChatMessage:
     return cast(ChatMessage, turn)
 
 
+def _as_a_turn(memory: dict[str, Any]) -> dict[str, Any]:
+    """mem0's run is a thread, and its other details are metadata."""
+    own, more = memory.get("metadata", {}), {name: memory[name] for name in MEM0_DETAILS if name in memory}
+    details = {
+        "thread": memory.get("run_id", memory.get("thread")),
+        "metadata": more | own if isinstance(own, dict) else own,
+    }
+    return {name: value for name, value in details.items() if value}
+
+
 def _all_text(content: Any, text: str) -> str:
     """For a key. Troth 0.1 took the text of every part, whatever its type."""
     if not isinstance(content, list):
@@ -247,13 +290,6 @@ def _fixed(written: Written | None) -> int | None:
     if isinstance(written, datetime):
         return to_instant(written.replace(tzinfo=written.tzinfo or UTC))
     return None if written is None else parse_time(written).start
-
-
-def _with_subject(memory: str) -> str:
-    """mem0 leaves the user out, as in "Lives in Lisbon", and no reader could tell who does."""
-    if found := _NO_SUBJECT.match(memory):
-        return ("User " if found["verb"] else "User's ") + memory[0].lower() + memory[1:]
-    return memory
 
 
 def _user(cells: dict[str, Any]) -> str | None:

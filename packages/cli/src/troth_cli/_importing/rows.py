@@ -1,8 +1,13 @@
 """A row of any file, and the names that its columns go by."""
 
+import json
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
+
+from blake3 import blake3
 
 from troth._service import name_key
 
@@ -11,10 +16,12 @@ MESSAGE = frozenset({"role", "content"})
 TIMES = ("said_at", "updated_at", "created_at", "valid_from", "valid_to", "expiration_date")
 CLAIM_DETAILS = ("op", "item", "replaces", "confidence")
 TURN_DETAILS = ("name", "thread", "metadata")
+MEM0_DETAILS = ("agent_id", "run_id", "actor_id", "categories")
 KNOWN = {
-    *(*FACT, *MESSAGE, *TIMES, *CLAIM_DETAILS, *TURN_DETAILS),
+    *(*FACT, *MESSAGE, *TIMES, *CLAIM_DETAILS, *TURN_DETAILS, *MEM0_DETAILS),
     *("memory", "source", "origin", "state", "user_id", "id"),
 }
+COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
 _OTHER_NAMES = {
     "subject": "entity",
@@ -36,7 +43,14 @@ _COLUMNS = {
 class Row(NamedTuple):
     line: int
     cells: dict[str, Any]
-    """By column. An empty cell is absent."""
+    """By column. An empty cell is absent. The readers of particular formats add some of their own:
+
+    speaker, speaker_id: Who spoke, in a chat that has no roles.
+    exported: It's from a format that Troth 0.1 didn't read.
+    conversation: The thread of a turn whose file names none.
+    passage, statements: A note, and those of its lines whose subject is sure.
+    voice: The source and the origin, unless the command line gives them.
+    """
 
 
 @lru_cache(maxsize=1024)
@@ -52,9 +66,32 @@ def columns_of(headings: list[str]) -> dict[str, int]:
         column = column_named(heading)
         if column and (column not in places or name_key(heading) == column):
             places[column] = index
+    if "memory" in places and "predicate" not in places:
+        return {column: index for column, index in places.items() if column != "name"}
+    places = {column: index for column, index in places.items() if column not in MEM0_DETAILS}
     if not places.keys() & MESSAGE or "predicate" in places:
         return {column: index for column, index in places.items() if column not in TURN_DETAILS}
     for index, heading in enumerate(headings):  # beside a role, a "speaker" is a name
         if column_named(heading) == "role" and index != places["role"] and name_key(heading) != "role":
             places.setdefault("name", index)
     return places
+
+
+def threaded(rows: Iterable[Row]) -> list[Row]:
+    """Exported turns that name no conversation are one. Its start names it, since its file may grow."""
+    rows = list(rows)
+    loose = [
+        cells
+        for _, cells in rows
+        if cells.keys() >= {"exported", "content"} and not cells.keys() & {"thread", "conversation"}
+    ]
+    spoken = (cells for cells in loose if cells.get("role") != "system")
+    thread = thread_for([[cells["content"], cells.get("said_at")] for cells in islice(spoken, 2)])
+    for cells in loose:
+        cells["conversation"] = thread
+    return rows
+
+
+def thread_for(turns: object) -> str:
+    """An id for a conversation that has none, the same however its file is named or saved."""
+    return "import-" + blake3(json.dumps(turns).encode()).hexdigest(6)

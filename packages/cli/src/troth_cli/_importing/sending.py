@@ -1,7 +1,7 @@
 """Stores claims and messages, and counts what became of them."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -26,6 +26,8 @@ class Sender:
     advance: Callable[[int], None]
     skip_bad_rows: bool = False
     dry_run: bool = False
+    former: Memory | None = None
+    """Where Troth 0.1 put these items, if that was another scope."""
 
     def send(self, items: Sequence[Item]) -> None:
         # This fails at once for a key that may not write, and gives the time by the store's clock.
@@ -57,17 +59,12 @@ class Sender:
 
     def _remember(self, message: Remember, former_key: str | None, started: datetime | None) -> list[str]:
         trial = replace(message, idempotency_key=former_key, dry_run=True, read=False) if former_key else None
-        if (trial and not self._if_new(trial, started)) or not (receipt := self._if_new(message, started)):
+        if (trial and not _if_new(self.former or self.memory, trial, started)) or not (
+            receipt := _if_new(self.memory, message, started)
+        ):
             return [ALREADY_IMPORTED]
         is_reply = any(turn.role == "assistant" for turn in receipt.turns)
         return [change.outcome.value for change in receipt.changes] or [REPLY if is_reply else NO_FACT]
-
-    def _if_new(self, message: Remember, started: datetime | None) -> Receipt | None:
-        try:
-            receipt = self.memory.remember(**vars(message))
-        except Conflict:  # it came before, with another zone, origin or details
-            return None
-        return None if started and receipt.recorded_at and receipt.recorded_at < started else receipt
 
     def _write(self, batch: Sequence[Item], dry_run: bool) -> Receipt:
         return self.memory.write(
@@ -91,6 +88,14 @@ class Sender:
             )
 
 
+def _if_new(memory: Memory, message: Remember, started: datetime | None) -> Receipt | None:
+    try:
+        receipt = memory.remember(**vars(message))
+    except Conflict:  # it came before, with another zone, origin or details
+        return None
+    return None if started and receipt.recorded_at and receipt.recorded_at < started else receipt
+
+
 def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
     """Claims go together, and each message alone."""
     start = size = 0
@@ -102,11 +107,11 @@ def batches(items: Sequence[Item]) -> Iterator[Sequence[Item]]:
             start, size = end, 0
 
 
-def copy_for_rehearsal(memory: Memory, scratch: Memory, users: Sequence[str]) -> None:
+def copy_for_rehearsal(memory: Memory, scratch: Memory, spaces: Iterable[tuple[str, str | None]]) -> None:
     """Gives an empty store the rules of a real one, and the facts that hold there."""
     rules = memory.rules()
     scratch.declare([replace(slot, gate=None) for slot in rules.slots])  # what holds has passed its gate
-    for user in users:
+    for space in spaces:
         claims = [
             Claim(
                 *(fact.subject, fact.predicate, fact.value),
@@ -117,10 +122,10 @@ def copy_for_rehearsal(memory: Memory, scratch: Memory, users: Sequence[str]) ->
                 origin="direct" if fact.ruled_by else fact.origin,
                 said_at=fact.said_at,
             )
-            for fact in memory.for_user(user).facts(state=["current", "contested", "scheduled"])
+            for fact in memory.for_user(*space).facts(state=["current", "contested", "scheduled"])
         ]
         for start in range(0, len(claims), MAX_BATCH):
-            scratch.for_user(user).write(claims[start : start + MAX_BATCH])
+            scratch.for_user(*space).write(claims[start : start + MAX_BATCH])
     scratch.declare(rules.slots)
     scratch.set_policy(rules.policy)
     for source, scores in rules.trust.items():

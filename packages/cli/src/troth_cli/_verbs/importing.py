@@ -1,10 +1,11 @@
 """Bringing in a file."""
 
 import gc
+import io
 import sys
 import textwrap
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 from typer import Argument, Exit, Option
 
@@ -19,7 +20,9 @@ _BAD_ROWS_SHOWN = 20
 
 def import_file(
     session: Session,
-    file: Annotated[str, Argument(help="Messages, facts or mem0's memories; - is standard input.")],
+    file: Annotated[
+        str, Argument(help="A chat export or its zip, notes, facts or memories; - is standard input.")
+    ],
     dry_run: options.DryRun = False,
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="For times without one.", show_default="UTC")
@@ -33,17 +36,23 @@ def import_file(
     role: Annotated[
         list[str] | None, Option(metavar="NAME", help="Another name for the user's role.")
     ] = None,
+    me: Annotated[
+        str | None, Option(metavar="NAME", help="Which speaker of a group chat is the user.")
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="If not Unicode or Windows-1252, such as cp1251.")
+    ] = None,
     format: Annotated[
-        Literal["json", "csv", "text"] | None, Option(help="Where the name and content mislead.")
+        Literal["json", "csv", "text", "markdown"] | None, Option(help="Where the name and content mislead.")
     ] = None,
     skip_bad_rows: Annotated[
         bool, Option("--skip-bad-rows", help="Import the rest, and exit with 1.")
     ] = False,
 ) -> None:
-    """Bring in a transcript, text, facts or mem0's memories."""
-    from troth import Claim, InvalidInput
+    """Bring in chat history, notes, facts or another store's memories."""
+    from troth import Claim, InvalidInput, Memory
     from troth._service import naming
-    from troth_cli._importing import dates, files, job, meaning, sending
+    from troth_cli._importing import dates, files, job, meaning, sending, sentences, speakers
 
     # Most of what an import makes is kept, and frequent sweeps of it nearly double a large one's time.
     session.opened.callback(gc.set_threshold, *gc.get_threshold())
@@ -52,10 +61,18 @@ def import_file(
     report = Report(dry_run)
     calendar = dates.Dates(dates.zone_named(timezone) if timezone else None, day_first, report)
     roles = {*meaning.USER_ROLES, *(name.lower() for name in role or ())}
-    data = sys.stdin.buffer.read() if file == "-" else Path(file).read_bytes()
-    with naming(file), progress("Reading"):
-        rows = files.rows_of(data, format or Path(file).suffix.lower().lstrip("."), report, roles)
-        items = meaning.Interpreter(calendar, report, source, origin, said_at, roles).items(rows)
+    reader = sentences.SentenceReader(
+        lambda: session.opened.enter_context(Memory(":memory:", slots=session.slots or None))
+    )
+    with (
+        _opened(file) as stream,
+        naming(file),
+        progress("Reading"),
+    ):
+        rows = files.FileReader(report, format, encoding, roles, has_names=bool(me)).rows(stream, file)
+        me = speakers.assign_roles(rows, me, roles, report)
+        items = meaning.Interpreter(calendar, report, source, origin, said_at, roles, reader).items(rows)
+    del rows
     report.facts = sum(isinstance(item.said, Claim) for item in items)
     report.messages = len(items) - report.facts
 
@@ -64,7 +81,7 @@ def import_file(
             raise sending.Refused
         if items:
             with naming(file):
-                job.store(session, items, report, skip_bad_rows)
+                job.store(session, items, report, skip_bad_rows, me)
     except BaseException as error:
         _list_bad_rows(file, report)
         so_far = "Nothing was imported"
@@ -83,6 +100,13 @@ def import_file(
     _list_bad_rows(file, report)
     session.show(report, _summary)
     raise Exit(1 if report.bad_rows else 0)
+
+
+def _opened(file: str) -> BinaryIO:
+    """A zip is read in place, since its images may run to gigabytes. A pipe can't be."""
+    if file == "-":
+        return io.BytesIO(sys.stdin.buffer.read())
+    return Path(file).open("rb") if Path(file).is_file() else io.BytesIO(Path(file).read_bytes())
 
 
 def _list_bad_rows(file: str, report: Report) -> None:
