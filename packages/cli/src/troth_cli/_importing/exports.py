@@ -79,7 +79,7 @@ def _chatgpt(chat: Cells, report: Report) -> Iterator[Cells]:
         if None in parts or about.get("attachments"):
             report.notice(_ATTACHMENTS)
         # A reply is often stamped a moment before its question, which would put it first.
-        time = max(time, _time_of(message)) or chat.get("create_time") or 0.0
+        time = max(time, _time_of(message)) or _time_of(chat)
         text = _CITATION.sub("", "\n".join(filter(None, parts)))
         yield {"role": message["author"]["role"], "content": text, "said_at": time or None, **details}
 

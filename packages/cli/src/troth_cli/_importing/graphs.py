@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from troth import InvalidInput
 from troth_cli._importing.exports import Cells, Reader
 from troth_cli._importing.report import Report
 from troth_cli._importing.sentences import about
@@ -53,6 +54,7 @@ def _relation(relation: Cells, report: Report) -> Iterator[Cells]:
     }
 
 
-def _subject(name: str) -> str:
-    spaced = name.replace("_", " ")
+def _subject(name: object) -> str:
+    if not isinstance(name, str) or not (spaced := " ".join(name.replace("_", " ").split())):
+        raise InvalidInput(f"{name!r:.40} is not a name")
     return "user" if spaced.lower() in _OWNER_NAMES else spaced

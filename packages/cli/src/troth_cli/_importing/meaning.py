@@ -161,7 +161,7 @@ class Interpreter:
 
     def _passage(self, cells: dict[str, Any]) -> Remember:
         """A note. No reader sees it, since its "I" and its "Name:" may be anybody's."""
-        if not (text := strip_blocks(cells["passage"])):
+        if not (text := strip_blocks(COLOUR_CODE.sub("", cells["passage"]))):
             raise _Skip("Messages without text were skipped.")
         return Remember(
             text,

@@ -54,7 +54,8 @@ def _blocks(text: str) -> Iterator[_Block]:
     if front := _FRONT_MATTER.match(text):
         yield _Block(1, (), front[0].strip("-\n"), "front_matter")
         text = "\n" * front[0].count("\n") + text[front.end() :]
-    lines, tokens = text.split("\n"), MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
+    lines = [line.rstrip() for line in text.split("\n")]
+    tokens = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
     headings: dict[int, str] = {}
     empty: _Block | None = None  # the last heading, until something stands under it
     for index, token in enumerate(tokens):
