@@ -47,10 +47,10 @@ MUTATIONS = {
     "a tip isn't checked": ("_ledger/log.py", "self.chain.check_signature(rows[-1].signature)", "pass"),
     "any body may be blanked": ("_ledger/log.py", "self._blank != self._named", "False"),
     "a body isn't bound to its place": ("_ledger/log.py", "self.id + position.to_bytes(8)", "self.id"),
-    "commits aren't synced": ("_ledger/sqlite.py", "synchronous = FULL", "synchronous = OFF"),
+    "commits aren't synced": ("_ledger/sqlite_connection.py", "synchronous = FULL", "synchronous = OFF"),
     "erasure spares the WAL": ("_ledger/sqlite.py", "wal_checkpoint(TRUNCATE)", "wal_checkpoint(PASSIVE)"),
     "a write ignores a newer rule": (
-        "_ledger/sqlite.py", "_tip(db, commit.rules[0]) != commit.rules[1]", "False"
+        "_ledger/sqlite.py", "not _ends_at(db, *commit.rules)", "False"
     ),
 }  # fmt: skip
 

@@ -113,7 +113,7 @@ def test_writes(target, killer):
 
 
 def test_ctrl_c_anywhere_in_a_write_leaves_no_lock_and_no_stale_value(path, monkeypatch):
-    monkeypatch.setattr("troth._ledger.sqlite.BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("troth._ledger.sqlite_connection.BUSY_SECONDS", 0.05)
 
     def interrupt(frame, event, function):
         """Python takes a signal as a call returns."""

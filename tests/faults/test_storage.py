@@ -145,7 +145,7 @@ def locked_elsewhere(target):
 
 
 def test_under_another_processs_lock_reads_go_on_and_writes_give_up(target, monkeypatch):
-    monkeypatch.setattr("troth._ledger.sqlite.BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("troth._ledger.sqlite_connection.BUSY_SECONDS", 0.05)
     monkeypatch.setattr("troth._ledger.postgres.LOCK_SECONDS", 0.05)
     with Memory(target, user_id="ann") as memory:
         write(memory, 1)

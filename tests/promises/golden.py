@@ -6,8 +6,10 @@ Run `python -m tests.promises.golden` whenever an unreleased format changes. All
 import json
 import os
 import shutil
+import sqlite3
 import sys
 import tempfile
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 from unittest.mock import patch
@@ -21,7 +23,14 @@ RELEASED = 1
 """The newest format that a release has written. Its golden store, and each older one, is never rewritten."""
 FIRST_KEY, KEY, SIGNER = "0a" * 32, "0b" * 32, Signer("0c" * 32)
 TODAY = START + timedelta(days=30)
-SPACES = [("ann", None), ("ann", "work"), ("bo@example.com", None), ("gone", None), ("cy", None)]
+SPACES = [
+    ("ann", None),
+    ("ann", "work"),
+    ("bo@example.com", None),
+    ("gone", None),
+    ("cy", None),
+    ("dee", None),
+]
 
 SLOTS = [
     Slot("allergy", many=True, critical=True, gate="removal", aliases=["allergies"]),
@@ -145,6 +154,15 @@ def write_erased_turns(cy):
     say(cy, "My PIN is 4921.")
 
 
+def write_repair(memory, path):
+    dee = memory.for_user("dee")
+    dee.set("user", "city", "Bern")
+    dee.set("user", "desk", 3)
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute("UPDATE entries SET body = x'01' WHERE rowid = (SELECT max(rowid) FROM entries)")
+    memory.salvage(memory.verify().problems[0].log, reason="a bad sector")
+
+
 def write_store(path, clock):
     """Returns what its owner would keep elsewhere."""
     with patch.dict(os.environ, TROTH_KEY=FIRST_KEY):
@@ -164,6 +182,7 @@ def write_store(path, clock):
         erasure = write_erasures(memory)
         for write in (write_conversations, write_undoings, write_erased_turns):
             write(memory.for_user("cy"))
+        write_repair(memory, path)
         proofs = plain({"erasure": erasure, "checkpoint": memory.checkpoint()})
     return proofs | {"api_key": api_key}
 

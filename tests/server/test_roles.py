@@ -52,6 +52,7 @@ CALLS = {
     "export": (AUDITORS, {"readable": True}),
     "erase": (ADMINS, SLOT),
     "restore": (ADMINS, {}),
+    "salvage": (ADMINS, {"log": "00" * 16}),
     "declare": (ADMINS, {"slots": [{"predicate": "city"}]}),
     "trust": (ADMINS, {"source": "crm", "score": 0.9}),
     "set_policy": (ADMINS, {"policy": {}}),

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from troth._client.custody import rotate_master_key, verify_dump
+from troth._client.custody import backup, rotate_master_key, verify_dump
 from troth._client.dumps import Dump
 from troth._client.identity import Who, context
 from troth._client.memory import AsyncMemory, Memory
@@ -24,7 +24,7 @@ from troth._model.errors import (
     WrongKey,
 )
 from troth._model.knowledge import Briefing, Model
-from troth._model.proofs import Checkpoint, Erasure, Problem, Restored, Verification
+from troth._model.proofs import Checkpoint, Erasure, Problem, Repair, Restored, Rollback, Verification
 from troth._model.results import (
     Answer,
     ApiKey,
@@ -91,8 +91,10 @@ __all__ = [
     "Reading",
     "Recall",
     "Receipt",
+    "Repair",
     "Restored",
     "Role",
+    "Rollback",
     "Rules",
     "Signer",
     "Slot",
@@ -108,6 +110,7 @@ __all__ = [
     "Verification",
     "Who",
     "WrongKey",
+    "backup",
     "context",
     "instructions",
     "rotate_master_key",

@@ -19,7 +19,7 @@ def test_one_key_erases_each_scope_that_it_is_sent_to(reopen):
 
 
 def test_erasing_an_id_again_clears_what_a_reader_kept_in_the_log(path, reopen, sql, monkeypatch):
-    monkeypatch.setattr("troth._ledger.sqlite.BUSY_SECONDS", 0.05)
+    monkeypatch.setattr("troth._ledger.sqlite_connection.BUSY_SECONDS", 0.05)
     memory = reopen()
     fact = memory.set("user", "flower", "tulip").changes[0].id
     body = sql("SELECT body FROM entries ORDER BY rowid DESC")[0][0]

@@ -6,7 +6,7 @@ import pytest
 
 from troth._ledger.postgres import PostgresStore
 from troth._ledger.sqlite import SqliteStore
-from troth._ledger.store import Commit, Listing, LostRace, Row
+from troth._ledger.store import Commit, Diverged, Head, Listing, LostRace, Row
 
 KEY, RULES, ANN, BOB = b"key", b"r" * 16, b"a" * 16, b"b" * 16
 
@@ -66,6 +66,15 @@ def test_rows_come_back_in_order(store, connect):
     assert (other.page(ANN, 1, 1), other.read([(ANN, 3)])) == ([row(ANN, 2)], [])
 
 
+def test_a_read_since_a_head_needs_that_very_entry(store):
+    rules = Head(RULES, 1, b"header 1")
+    assert store.read_since([rules, Head(ANN, 2, b"header 2")]) == [row(ANN, 3)]
+    assert store.read_since([rules]) == []
+    for head in (Head(ANN, 2, b"another header"), Head(ANN, 4, b"header 4"), Head(BOB, 1, b"header 1")):
+        with pytest.raises(Diverged):
+            store.read_since([rules, head])
+
+
 def test_the_directory_has_each_logs_last_header(store):
     assert store.listings(RULES) == [(listing(RULES), b"header 1"), (listing(ANN), b"header 3")]
     assert store.listings(None) == [(listing(RULES), b"header 1")]
@@ -81,10 +90,12 @@ def test_the_directory_has_each_logs_last_header(store):
     [
         commit(ANN, 2),
         commit(ANN, 4),
-        commit(ANN, 3, rules=(RULES, 0)),
+        commit(ANN, 3, rules=Head(RULES, 0, None)),
+        commit(ANN, 3, follows=b"another header"),
+        commit(ANN, 3, rules=Head(RULES, 1, b"another header")),
         commit(b"c" * 16, 0, listing=listing(ANN)._replace(log=b"c" * 16)),
     ],
-    ids=["behind", "ahead", "old rules", "name taken"],
+    ids=["behind", "ahead", "old rules", "forked", "forked rules", "name taken"],
 )
 @pytest.mark.parametrize("beside", [[], [commit(BOB, 0)]], ids=["alone", "in a batch"])
 def test_a_lost_race_stores_nothing(store, stale, beside):

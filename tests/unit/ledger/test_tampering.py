@@ -7,6 +7,7 @@ from troth import Claim, LedgerDamaged, Signer, Slot, rotate_master_key
 from troth._engine import Engine
 from troth._ledger.chain import Header, digest
 from troth._ledger.log import Log
+from troth._ledger.store import Head
 from troth._model.entries import ClaimEntry
 
 
@@ -42,7 +43,7 @@ def rewrite(path, log_id, position, entry, sql, signer=None):
     log.load(ledger.store)
     log.master = signer or log.master
     [(rules,)] = sql("SELECT max(position) FROM entries WHERE log = ?", log.tenant)
-    ledger.append([log.seal([entry], log.chain.time, rules).commit])
+    ledger.append([log.seal([entry], log.chain.time, Head(log.tenant, rules, None)).commit])
     ledger.store.close()
 
 

@@ -18,6 +18,7 @@ from troth._reading.protocol import Reader, choose_reader
 Target = str | os.PathLike[str]
 Clock = Callable[[], datetime]
 
+_PASSWORD = re.compile(r"://[^/@]*:[^/@]*@|[?&](?:ssl)?password=")
 _HOST_AND_PORT = re.compile(r"[\w.-]{2,}:\d+/?")
 
 
@@ -35,6 +36,8 @@ class Connection:
     clock: Clock = _now
     options: Mapping[str, object] = field(default_factory=dict)
     """The model, reader, checker, embedder, signer and clock, as far as the caller gave them."""
+    reopen_at: str | None = None
+    """Where another process would find the same store. None if it can't, or only with a secret given here."""
 
 
 def default_target() -> str:
@@ -97,4 +100,7 @@ def connect(
         if target is None and not os.environ.get("TROTH_URL"):
             Path(place).parent.mkdir(parents=True, exist_ok=True)
         transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
-    return Connection(place, transport, model, reader, signer, clock or _now, options)
+    has_secret = api_key is not None or signer is not None or _PASSWORD.search(place)
+    whole_path = place if "://" in place else str(Path(place).expanduser().absolute())
+    reopen_at = None if has_secret or place == ":memory:" else whole_path
+    return Connection(place, transport, model, reader, signer, clock or _now, options, reopen_at)

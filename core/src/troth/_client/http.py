@@ -76,6 +76,8 @@ class HttpTransport:
 
     def upload(self, operation: Operation[..., R], request: Any, address: Address, lines: Iterable[str]) -> R:
         post = self._post(operation, address, _Joined(lines), wire.JSON_LINES)
+        if request.in_place:
+            post.url = post.url.copy_add_param("in_place", "true")
         if request.key:
             post.headers[wire.DUMP_KEY_HEADER] = request.key
         return self._result(operation, self._send(post, self._attempts(operation, request)))

@@ -18,6 +18,10 @@ from troth._reading.protocol import Reader
 C = TypeVar("C", bound="Client")
 
 
+class _NotPicklable(InvalidInput, TypeError):
+    """A `TypeError` too, which is what callers of `pickle` look for."""
+
+
 class Client:
     def __init__(
         self,
@@ -118,6 +122,7 @@ class Client:
     erase = method(op.ERASE)
     export = Method(dumps.export)
     restore = Method(dumps.restore)
+    salvage = method(op.SALVAGE)
 
     def __init_subclass__(cls, *, awaited: bool | None = None) -> None:
         for name, member in vars(Client).items():
@@ -165,6 +170,18 @@ class Client:
         """Frameworks copy their agents, and a copy must reach the same store."""
         return self._view(type(self))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The receiver opens the store for itself. A pickle may be saved anywhere, so it holds no secret."""
+        connection = self._connection
+        if connection.reopen_at is None:
+            raise _NotPicklable(
+                'this memory can\'t be pickled, since it is ":memory:" or was opened with a secret (api_key, '
+                "signer, or a password in its URL). Open one in each process, or put the secret in "
+                "TROTH_API_KEY or PGPASSWORD"
+            )
+        target = connection.reopen_at
+        return _reopened, (type(self), target, dict(connection.options), self._bound, self._overrides_context)
+
     def __repr__(self) -> str:
         return f"<{type(self).__name__} tenant={self.tenant!r} user_id={self.user_id!r} scope={self.scope!r}>"
 
@@ -211,6 +228,13 @@ class Memory(Client, awaited=False):
 
     def __exit__(self, *error: object) -> None:
         self.close()
+
+
+def _reopened(kind: type[C], target: str, options: dict[str, Any], bound: Address, overrides: bool) -> C:
+    client = object.__new__(kind)
+    Client.__init__(client, target, **options)
+    client._bound, client._overrides_context = bound, overrides
+    return client
 
 
 def view_through(transport: Transport, address: Address) -> Memory:

@@ -1,7 +1,7 @@
 """What the holder of an API key may do."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from troth._model import operations, requests
@@ -47,6 +47,17 @@ class Grant:
             message.guest and self.may_speak(OWNER, message.origin)
         )
 
+    def check_no_wider(self, new: "Grant") -> None:
+        for limit, own, asked in (
+            ("sources", self.sources, new.sources),
+            ("origins", self.origins, new.origins),
+        ):
+            if own is not None and (asked is None or not set(asked) <= set(own)):
+                raise Denied(
+                    f"the key {self.name!r} is limited to the {limit} {[*map(str, own)]}, and can't make "
+                    f"a wider one; give the new key {limit} from among those"
+                )
+
     def check_speaker(self, source: str, origin: str) -> None:
         if not self.may_speak(source, origin):
             raise Denied(
@@ -74,7 +85,9 @@ def authorise(
     for user_id in request.shared if isinstance(request, requests.Recall) else ():
         if not grant.may_see(user_id):
             raise Denied(f"shared: the key {grant.name!r} may not reach the user {user_id!r}")
-    if isinstance(request, requests.Write):
+    if isinstance(request, requests.CreateKey):
+        grant.check_no_wider(Grant.of(grant.tenant, asdict(request)))
+    elif isinstance(request, requests.Write):
         for claim in request.claims:
             grant.check_speaker(claim.source or request.source, claim.origin or request.origin)
     elif isinstance(request, requests.Spoken) and not isinstance(request, requests.RecordDecision):
@@ -83,6 +96,6 @@ def authorise(
         request = replace(
             request, source=grant.name
         )  # a guard must be able to record under any key that writes
-    elif isinstance(request, requests.Ruling | requests.Undo | requests.Erase):
+    elif isinstance(request, requests.Ruling | requests.Undo | requests.Erase | requests.Salvage):
         request = replace(request, source=grant.name)
     return request, address._replace(tenant=grant.tenant)

@@ -63,11 +63,12 @@ class Call:
             return answer(self.view(space, as_of, valid_at))
 
     def view(self, space: Space, as_of: Any = None, valid_at: Any = None) -> View:
-        state, now = space.state, max(self.now, space.time)
+        state, now = space.state, space.time(self.now)
         if as_of is not None:
             now = parse_time(as_of).start
-            known = (entry for entry in state.log if entry.recorded_at <= now)
-            state = SpaceState(self.tenant.rules_as_of(now), known)
+            known = [entry for entry in state.log if entry.recorded_at <= now]
+            rules_seen = space.rules_seen_by(known[-1].position) if known else 0
+            state = SpaceState(self.tenant.rules_as_of(now, rules_seen), known)
         instant = None if valid_at is None else parse_time(valid_at).start
         return View(state, space.ids, self.address, now, instant)
 
@@ -114,7 +115,7 @@ class Call:
         self, space: Space, request: object, decide: Callable[[Draft], object], dry_run: bool
     ) -> tuple[Receipt, bool]:
         """The receipt, and whether anything was stored."""
-        draft = Draft(space, max(self.now, space.time))
+        draft = Draft(space, space.time(self.now))
         try:
             if isinstance(request, Mutation) and request.idempotency_key is not None:
                 draft.key_hash, draft.fingerprint = receipts.identify(draft.log, request)

@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from troth._engine.incidents import Incidents
 from troth._engine.tenant import announce_key
+from troth._ledger.chain import Broken, Header
 from troth._ledger.dump import Reader
 from troth._ledger.keys import KeyFile, MasterKey, from_environment, key_id_of
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log
-from troth._ledger.sqlite import IN_MEMORY, SqliteStore
+from troth._ledger.sqlite import SqliteStore
+from troth._ledger.sqlite_connection import IN_MEMORY
 from troth._ledger.store import Commit
 from troth._model.errors import InvalidInput, WrongKey
+from troth._model.times import FOREVER
 
 
 def rotate(ledger: Ledger, new_key: str, now: int) -> None:
@@ -32,15 +36,42 @@ def rotate(ledger: Ledger, new_key: str, now: int) -> None:
 def _rewrapped(ledger: Ledger, new: MasterKey, now: int) -> Iterator[Commit]:
     for tenant, _ in ledger.store.listings(None):
         for listing, last in ledger.store.listings(tenant.log):
-            old = Log.unwrap(ledger.master, listing)
-            old.chain.resume(last)
+            try:
+                old = Log.unwrap(ledger.master, listing)
+            except Broken as damage:
+                Incidents().note_damage(listing.log, damage)
+                continue
+            is_sound = _go_to_end(ledger, old, last)
             is_rule_log = listing.log == tenant.log
+            end = old.chain.position
             log = old.rewrapped(
                 new, ledger.tenant_lookup(old.secrets.tenant, new) if is_rule_log else listing.lookup
             )
+            if not end:  # it has no entries left to sign or to read
+                continue
             # The new entry makes every other process fail its next write, and find that its key is stale.
-            commit = announce_key(log, now).commit if is_rule_log else Commit(log.id, log.chain.position)
+            commit = announce_key(log, now).commit if is_rule_log and is_sound else Commit(log.id, end)
             yield commit._replace(listing=log.listing())
+
+
+def _go_to_end(ledger: Ledger, log: Log, last: bytes | None) -> bool:
+    """False if the last header is damaged. The log's keys are still worth keeping then, for its repair."""
+    header = Header.unpack(last)
+    if header and 0 < header.position < FOREVER:
+        rows = ledger.store.page(log.id, header.position - 1, 2)
+        if [row[1:3] for row in rows] == [(header.position, last)]:
+            log.chain.resume(last)
+            return True
+    log.chain.position = max((row.position for row in ledger.rows(log.id)), default=0)
+    return False
+
+
+def back_up(ledger: Ledger, draft: Path) -> None:
+    if not isinstance(ledger.store, SqliteStore):
+        raise InvalidInput(
+            "target: is PostgreSQL; back it up with pg_dump, or with `troth export --all-users`"
+        )
+    ledger.store.copy_to(draft)
 
 
 def ledger_for_replay(path: Path) -> tuple[Ledger, str]:

@@ -68,15 +68,14 @@ class Draft:
     def store(self) -> None:
         log, space = self.log, self.space
         if self.entries:
-            sealed = log.seal(self.entries, self.now, self.state.rules.position, review_flag(self.view))
+            space.tenant.check_clock(self.now, log.chain.time)
+            sealed = log.seal(self.entries, self.now, space.rules_head, review_flag(self.view))
             commit = sealed.commit
             if log.secrets.user_id is None:  # an erased user is back
                 log = log.changed(user_id=space.user_id, scope=space.address.scope)
                 commit = commit._replace(listing=log.listing())
             space.tenant.ledger.append([commit])
-            log.chain.advance(sealed.last, sealed.tip)
-            space.log = log
-            space.weigh(commit.rows)
+            space.note_stored(log, sealed)
         self.state.settle()
 
     def _lapse_all(self, claims: Iterable[ClaimEntry]) -> None:

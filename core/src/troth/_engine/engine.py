@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -12,17 +13,18 @@ from troth._engine import custody
 from troth._engine.access import Grant, authorise
 from troth._engine.call import Call
 from troth._engine.handlers import HANDLERS
-from troth._engine.operations import erasing, settings
+from troth._engine.incidents import Incidents
+from troth._engine.operations import retention, settings
 from troth._engine.space import SpaceCache
 from troth._engine.tenant import Tenant
 from troth._ledger.dump import is_dump
 from troth._ledger.keys import HOW_TO_MAKE_ONE, fresh_key
 from troth._ledger.ledger import Ledger
-from troth._ledger.log import unwrap_secrets
-from troth._ledger.sqlite import NotADatabase
-from troth._model.errors import InvalidInput, MissingUser, StoreError
+from troth._ledger.sqlite_connection import NotADatabase
+from troth._model.errors import InvalidInput, LedgerDamaged, MissingUser, StoreError
 from troth._model.knowledge import Embedder, Model
 from troth._model.operations import RESTORE, Address, Operation
+from troth._model.proofs import Problem
 from troth._model.requests import Restore
 from troth._model.times import to_instant
 from troth._providers.embedding import CheckedEmbedder, resolve_embedder
@@ -112,17 +114,28 @@ class Engine:
         return self._tenants.get(name) or self._tenants.setdefault(name, Tenant(self.ledger, name))
 
     def tenants(self) -> list[str]:
-        listings = self.ledger.store.listings(None)
-        return sorted(unwrap_secrets(self.ledger.master, listing).tenant for listing, _ in listings)
+        """Those whose names can be read."""
+        names = []
+        for listing, _ in self.ledger.store.listings(None):
+            with suppress(LedgerDamaged):  # any call in that tenant says so
+                names.append(self.ledger.unwrap(listing).secrets.tenant)
+        return sorted(names)
 
     def scopes(self, tenant: str, user_id: str) -> list[str | None]:
         """The scopes in which a user has a space."""
-        rule_log = self.ledger.find(self.ledger.tenant_lookup(tenant))
-        listings = self.ledger.store.listings(rule_log.id) if rule_log else []
-        named = (unwrap_secrets(self.ledger.master, listing) for listing, _ in listings)
-        return sorted(
-            (space.scope for space in named if space.user_id == user_id), key=lambda scope: scope or ""
-        )
+        self.tenant(tenant).catch_up()
+        own = [log.secrets for log, _ in self.tenant(tenant).logs() if log.secrets.user_id == user_id]
+        scopes = {space.scope for space in own} | {one.scope for one in self.damaged(tenant, user_id)}
+        return sorted(scopes, key=lambda scope: scope or "")
+
+    def damaged(self, tenant: str, user_id: str | None = None) -> list[Problem]:
+        """The tenant's damaged logs, or one user's, as far as this process has met them. It reads nothing."""
+        problems = list(self.tenant(tenant).incidents.damaged.values())
+        return [problem for problem in problems if user_id in (None, problem.user_id)]
+
+    def incidents(self) -> list[Incidents]:
+        """Those of each tenant that this process has served."""
+        return [tenant.incidents for tenant in list(self._tenants.values())]
 
     def derive_secret(self, purpose: str) -> bytes:
         """32 bytes that every process with this master key can work out, and nobody else."""
@@ -148,7 +161,8 @@ class Engine:
     def expire_messages(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Applies each tenant's `keep_messages`, also to the users who have not been back."""
         for name in self.tenants():
-            erasing.expire_all(Call(self, self.tenant(name), Address(name), self.now()), should_stop)
+            with suppress(LedgerDamaged):  # the other tenants mustn't wait for its repair
+                retention.expire_all(Call(self, self.tenant(name), Address(name), self.now()), should_stop)
 
     def ping(self) -> None:
         """Raises unless the store answers, and still has this master key."""

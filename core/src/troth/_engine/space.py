@@ -1,18 +1,17 @@
 """One space's log and state, kept up to date; and the bounded cache of them."""
 
-import gc
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Self
 
 from troth._engine.tenant import Tenant, wants_reload
 from troth._ledger.chain import Broken
 from troth._ledger.ledger import space_lookup
-from troth._ledger.log import Log
-from troth._ledger.store import Row
+from troth._ledger.log import Log, Sealed
+from troth._ledger.store import Diverged, Head, Listing, Row
+from troth._ledger.trail import Trail
 from troth._model.operations import Address
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
@@ -31,7 +30,12 @@ class Space:
         self.lock = threading.RLock()
         self.counted = 0
         """The weight that the cache has it down for."""
+        self.seen: Trail | None = None
+        """The entries that this process knows were stored. It outlasts `forget`."""
         self._cache = cache
+        self._rule_log: Log | None = None
+        """The rule log as of the state's rules."""
+        self._generation = tenant.generation
         self.forget()
 
     def __enter__(self) -> Self:
@@ -49,27 +53,42 @@ class Space:
         self.ids = Ids(b"")
         self.state = SpaceState(self.tenant.rules)
         self.weight = _SPACE_BYTES
-        self.is_quiet = False
-        """The last catch-up found nothing new, so there is probably no other writer."""
+        self._is_quiet = False
 
     @property
-    def time(self) -> int:
-        """The ledger's time, which never goes back."""
-        rules = self.tenant.log
-        return max(self.log.chain.time if self.log else 0, rules.chain.time if rules else 0)
+    def is_quiet(self) -> bool:
+        """The last catch-up found nothing new, so there is probably no other writer."""
+        return self._is_quiet and not self._is_damaged()
+
+    @property
+    def rules_head(self) -> Head:
+        assert self._rule_log is not None
+        return self._rule_log.head
+
+    def time(self, now: int) -> int:
+        """The ledger's time, which never goes back within a space."""
+        return max(self.log.chain.time if self.log else 0, self.tenant.time(now))
+
+    def rules_seen_by(self, position: int) -> int:
+        """How long the rule log was when that entry was written, as far as is known."""
+        log = self.log
+        return log.trail.at(position).rules_position if log and position > log.secrets.adopted else 0
 
     def catch_up(self) -> None:
         """One query, as long as the space is stored and nothing was erased."""
         tenant, log = self.tenant, self.log
         rule_log = tenant.log
-        if rule_log is None or log is None or not log.chain.position:
+        if rule_log is None or log is None or not log.chain.position or self._is_damaged():
             return self._load()
-        rows = tenant.ledger.store.read([(rule_log.id, tenant.rules.position), (log.id, log.chain.position)])
-        self.is_quiet = not rows
+        try:
+            rows = tenant.ledger.store.read_since([rule_log.head, log.head])
+        except Diverged:
+            return self._load()
+        self._is_quiet = not rows
         if rows:
-            tenant.absorb([row for row in rows if row.log != log.id])
+            tenant.absorb(rule_log, [row for row in rows if row.log != log.id])
             rows = [row for row in rows if row.log == log.id]
-        if rows and wants_reload(rows):
+        if self._generation != tenant.generation or (rows and wants_reload(rows)):
             return self._load()
         if self.state.rules is not tenant.rules:
             self._adopt_rules()
@@ -77,6 +96,8 @@ class Space:
             try:
                 for entry in log.absorb(rows):
                     self.state.take(entry)
+            except Broken:
+                return self._load()  # which reports it
             except BaseException:
                 self.forget()
                 raise
@@ -86,62 +107,75 @@ class Space:
     def ensure_log(self, now: int) -> Log:
         """The log to write to. A new one is stored with its first commit."""
         if self.log is None:
-            rule_log = self.tenant.ensure_stored(now)
-            self.state.rules = self.tenant.rules
-            self.log = self.tenant.ledger.new_space(rule_log, self.user_id, self.address.scope)
+            self.tenant.ensure_stored(now)
+            self._rule_log, _, self.state.rules = self.tenant.snapshot()
+            self.log = self.tenant.ledger.new_space(self._rule_log, self.user_id, self.address.scope)
             self.ids = Ids(self.log.id)
         return self.log
+
+    def note_stored(self, log: Log, sealed: Sealed) -> None:
+        log.advance(sealed)
+        self.log, self.seen = log, log.trail
+        self.weigh(sealed.commit.rows)
 
     def weigh(self, rows: Sequence[Row]) -> None:
         self.weight += sum(_ENTRY_BYTES + len(row.body or b"") for row in rows)
 
+    def _is_damaged(self) -> bool:
+        damaged = self.tenant.incidents.damaged
+        return bool(damaged) and any(log and log.id in damaged for log in (self.log, self._rule_log))
+
     def _adopt_rules(self) -> None:
-        rules = self.tenant.rules
+        self._rule_log, _, rules = self.tenant.snapshot()
         if rules.reshaped_at == self.state.rules.reshaped_at:
             self.state.rules = rules
         else:
             self.state = SpaceState(rules, self.state.log)
 
     def _load(self) -> None:
-        try:
-            self._read_all()
-        except Broken:
-            self._read_all()  # an erasure may have changed the key between the directory and the entries
-
-    def _read_all(self) -> None:
         tenant = self.tenant
-        tenant.catch_up()
-        self.forget()
-        log = tenant.log and tenant.ledger.find(space_lookup(tenant.log, self.user_id, self.address.scope))
-        if log is None:
-            return
-        with without_collection():
-            entries = log.load(tenant.ledger.store)
-            if rules_needed(log) > tenant.rules.position:
-                tenant.catch_up()
-            if rules_needed(log) > tenant.rules.position:
-                raise Broken("truncated", None, "has lost the end of its rule log")
-            self.state = SpaceState(tenant.rules, sorted(entries, key=attrgetter("position")))
+        for is_last_try in (False, True):  # an erasure may change the key between the listing and the entries
+            self.forget()
+            self._generation = tenant.generation
+            tenant.catch_up()
+            rule_log = tenant.log
+            lookup = rule_log and space_lookup(rule_log, self.user_id, self.address.scope)
+            listing = tenant.ledger.store.find(lookup) if lookup else None
+            try:
+                if listing:
+                    self._read(listing)
+                break
+            except Broken as damage:
+                if listing and is_last_try:
+                    tenant.incidents.note_damage(listing.log, damage, self.address)
+                    raise
+        seen, self.seen = self.seen, self.log.trail if self.log else None
+        if seen and not self._was_repaired(seen):
+            tenant.incidents.note_rollback(seen, self.seen, self.address)
+
+    def _read(self, listing: Listing) -> None:
+        tenant = self.tenant
+        log, entries = tenant.read_log(listing)
+        if rules_needed(log) > tenant.rules.position:
+            tenant.catch_up()
+        if rules_needed(log) > tenant.rules.position:
+            raise Broken("truncated", None, "has lost the end of its rule log")
+        self._rule_log, _, rules = tenant.snapshot()
+        self.state = SpaceState(rules, sorted(entries, key=attrgetter("position")))
         self.log, self.ids = log, Ids(log.id)
         self.weight += _ENTRY_BYTES * len(entries) + log.bytes_read
+        tenant.incidents.damaged.pop(log.id, None)
+
+    def _was_repaired(self, seen: Trail) -> bool:
+        """What an operator has dropped on purpose is no rollback."""
+        since = self.tenant.entries[seen.at(len(seen)).rules_position :]
+        return any(entry.rule == "repair" and entry.content["log"] == seen.log.hex() for entry in since)
 
 
 def rules_needed(log: Log) -> int:
     """How long the rule log was when this log was last written."""
     last = log.chain.last
     return last.rules_position if last and last.position > log.secrets.adopted else 0
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Loading makes no garbage, but the collector would walk the growing heap again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 class SpaceCache:
@@ -170,7 +204,6 @@ class SpaceCache:
                 while self.weight > self.capacity and len(self._spaces) > 1:
                     self.weight -= self._spaces.popitem(last=False)[1].counted
 
-    def drop(self, address: Address) -> None:
+    def of(self, tenant: Tenant) -> list[Space]:
         with self._lock:
-            if space := self._spaces.pop(address, None):
-                self.weight -= space.counted
+            return [space for space in self._spaces.values() if space.tenant is tenant]

@@ -1,13 +1,17 @@
 """A tenant's rule log, kept up to date."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from troth._ledger.chain import RELOAD, Header
+from troth._engine import clock
+from troth._engine.incidents import Incidents
+from troth._ledger.audit import audit
+from troth._ledger.chain import RELOAD, Broken, Header
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log, Sealed
-from troth._ledger.store import LostRace, Row
+from troth._ledger.store import Diverged, Listing, LostRace, Row
 from troth._model.entries import Entry, RuleEntry
+from troth._model.operations import Address
 from troth._rules.rulebook import Rulebook
 
 
@@ -20,26 +24,66 @@ class Tenant:
         """None until something is stored."""
         self.entries: list[RuleEntry] = []
         self.rules = Rulebook()
-        self.settled: dict[bytes, tuple[int, int]] = {}
+        self.settled: dict[bytes, tuple[Header | None, int]] = {}
         """Spaces that were opened for the review queue and had nothing in it, with when that was."""
+        self.incidents = Incidents()
+        self.generation = 0
+        """It goes up when the rule log has gone back, since a position then means other rules."""
         self.lock = threading.Lock()
 
     def catch_up(self) -> None:
-        if self.log is None:
-            self._load()
-        else:
-            self.absorb(self.ledger.store.read([(self.log.id, self.rules.position)]))
+        log = self.log
+        if log is None or log.id in self.incidents.damaged:
+            return self._load()
+        try:
+            rows = self.ledger.store.read_since([log.head])
+        except Diverged:
+            return self._load()
+        return self.absorb(log, rows)
 
-    def absorb(self, rows: Sequence[Row]) -> None:
+    def absorb(self, base: Log, rows: Sequence[Row]) -> None:
+        """Takes the rows that follow `base`."""
         if not rows:
             return None
-        if self.log is None or wants_reload(rows):
+        if wants_reload(rows):
             return self._load()
         with self.lock:
-            ahead = self.log.changed()  # a copy, so that a bad row leaves this as it was
-            fresh = ahead.absorb([row for row in rows if row.position > ahead.chain.position])
-            self._take(ahead, self.rules, self.entries, fresh)
-        return None
+            if self.log is base:
+                ahead = base.changed()  # a copy, so that a bad row leaves this as it was
+                return self._take(ahead, self.rules, self.entries, ahead.absorb(rows))
+        return self.catch_up()  # another thread has moved on meanwhile
+
+    def logs(self) -> Iterator[tuple[Log, Header | None]]:
+        """Each of the tenant's logs, unread, with its last header. One with a damaged listing is reported."""
+        for listing, last in self.ledger.store.listings(self.log.id) if self.log else ():
+            if log := self.unwrap(listing):
+                yield log, Header.unpack(last)
+
+    def unwrap(self, listing: Listing) -> Log | None:
+        try:
+            return self.ledger.unwrap(listing)
+        except Broken as damage:
+            self.incidents.note_damage(listing.log, damage)
+            return None
+
+    def read_log(self, listing: Listing) -> tuple[Log, list[Entry]]:
+        """Reads a log from its start. One that was found damaged must pass the thorough check first."""
+        log = self.ledger.unwrap(listing)
+        if log.id in self.incidents.damaged:
+            audit(log.changed(), self.ledger.rows(log.id))
+        return log, log.load(self.ledger.store)
+
+    def time(self, now: int) -> int:
+        """The clock, or the rule log's time if that is a little later."""
+        log = self.log
+        return clock.not_before(now, log.chain.time) if log else now
+
+    def check_clock(self, now: int, last_write: int = 0) -> None:
+        """Refuses to write years after the tenant's last write. `last_write` is one that the caller knows."""
+        log = self.log
+        if log and clock.is_wild(now, max(last_write, log.chain.time)):
+            headers = (Header.unpack(last) for _, last in self.ledger.store.listings(log.id))
+            clock.check_jump(now, max((header.time for header in headers if header), default=now))
 
     def snapshot(self) -> tuple[Log, list[RuleEntry], Rulebook]:
         with self.lock:
@@ -56,20 +100,35 @@ class Tenant:
             self._load()
         return self.log
 
-    def rules_as_of(self, instant: int) -> Rulebook:
-        return Rulebook().after(entry for entry in self.entries if entry.recorded_at <= instant)
+    def rules_as_of(self, instant: int, at_least: int = 0) -> Rulebook:
+        """A rule that was dated by a wrong clock counts from when the next one was made."""
+        entries = self.entries
+        last = max((entry.position for entry in entries if entry.recorded_at <= instant), default=0)
+        return Rulebook().after(entries[: max(last, at_least)])
 
     def _load(self) -> None:
-        log = self.ledger.find(self.ledger.tenant_lookup(self.name))
-        if log is None:
-            self.ledger.check_key()  # after a rotation, the old key finds no tenant
-            return
-        entries = log.load(self.ledger.store)
-        with self.lock:
-            if log.chain.position > self.rules.position:
-                self._take(log, Rulebook(), [], entries)
+        while True:
+            known, listing = self.log, self.ledger.store.find(self.ledger.tenant_lookup(self.name))
+            if listing is None:
+                self.ledger.check_key()  # after a rotation, the old key finds no tenant
+            try:
+                log, entries = self.read_log(listing) if listing else (None, [])
+            except Broken as damage:
+                assert listing is not None
+                self.incidents.note_damage(listing.log, damage)
+                raise
+            with self.lock:
+                if self.log is known:  # or what was just read may be the older
+                    stored = log.trail if log else None
+                    if known and self.incidents.note_rollback(known.trail, stored, Address(self.name)):
+                        self.generation += 1
+                    if log:
+                        self.incidents.damaged.pop(log.id, None)
+                    if log or known:
+                        self._take(log, Rulebook(), [], entries)
+                    return
 
-    def _take(self, log: Log, rules: Rulebook, known: list[RuleEntry], entries: list[Entry]) -> None:
+    def _take(self, log: Log | None, rules: Rulebook, known: list[RuleEntry], entries: list[Entry]) -> None:
         fresh = [entry for entry in entries if isinstance(entry, RuleEntry)]
         self.entries, self.rules, self.log = known + fresh, rules.after(fresh), log
 
@@ -77,9 +136,7 @@ class Tenant:
 def announce_key(log: Log, now: int) -> Sealed:
     """Records which key signs from here on. It opens each rule log, and follows each rotation."""
     entry = RuleEntry(rule="store_key", content={"public_key": log.master.public_key.hex()})
-    return log.seal(
-        [entry], max(now, log.chain.time), log.chain.position, RELOAD if log.chain.position else 0
-    )
+    return log.seal([entry], clock.not_before(now, log.chain.time), flags=RELOAD if log.chain.position else 0)
 
 
 def wants_reload(rows: Sequence[Row]) -> bool:

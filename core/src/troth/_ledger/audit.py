@@ -1,5 +1,6 @@
 """The thorough check of a log: every hash, signature and body, in bounded memory."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 
 from troth._ledger.chain import ENDS_COMMIT, Broken, Chain, Header, digest
@@ -65,9 +66,17 @@ def audited(
         header = walk.step(row)
         entry = log.open(row, header)
         blanks.see(row.position, entry)
-        proof = entry.proof if isinstance(entry, Said) else None
-        if proof and not is_signed_by(proof["public_key"], proof["signature"], proof["statement"].encode()):
-            raise Broken("bad_author_signature", row.position, "does not bear its author's signature")
+        check_author(entry, row.position)
         yield row, header, entry
     walk.finish()
     blanks.check()
+
+
+def check_author(entry: Entry | None, position: int) -> None:
+    proof = entry.proof if isinstance(entry, Said) else None
+    if proof and not is_signed_by(proof["public_key"], proof["signature"], proof["statement"].encode()):
+        raise Broken("bad_author_signature", position, "does not bear its author's signature")
+
+
+def audit(log: Log, rows: Iterable[Row], expected: Tip | None = None) -> None:
+    deque(audited(log, rows, expected), maxlen=0)

@@ -52,8 +52,12 @@ class Broken(LedgerDamaged):
 
     def __init__(self, kind: Damage, position: int | None, detail: str) -> None:
         where = f"entry {position}" if position else "it"
-        super().__init__(f"the ledger fails its check: {where} {detail}; run verify, and restore from a dump")
+        super().__init__(f"the ledger fails its check: {where} {detail}; run verify, and repair it")
         self.kind, self.position, self.detail = kind, position, f"{where} {detail}"
+        self._arguments = kind, position, detail
+
+    def __reduce__(self) -> tuple[type["Broken"], tuple[Damage, int | None, str]]:
+        return type(self), self._arguments
 
 
 def digest(data: bytes) -> bytes:

@@ -58,6 +58,9 @@ class Writer:
         sealed = {"header": _text(row.header), "body": _text(row.body), "signature": _text(row.signature)}
         return self._line(position=row.position, **readable, **sealed)
 
+    def skipped(self, problem: Problem, readable: bool) -> str:
+        return self._line(skipped=problem.model_dump(exclude=None if readable else {"user_id", "scope"}))
+
     def seal(self) -> str:
         return self._line(seal=self._master.attest(DumpSeal, digest=self._digest.hexdigest()).model_dump())
 
@@ -84,10 +87,16 @@ class Reader:
             )
         public_key, tenant = (self._field(name, bytes.fromhex).hex() for name in ("public_key", "tenant"))
         self.heading = Heading(public_key, tenant, self._field("all_users", bool))
+        self.skipped: list[Problem] = []
+        """The damaged logs that the export left out."""
         self._advance()
 
     def sections(self) -> Iterator[Section]:
         while "seal" not in self._ahead:
+            if "skipped" in self._ahead:
+                self.skipped.append(self._field("skipped", Problem.model_validate))
+                self._advance()
+                continue
             log, tenant, lookup = (self._field(name, bytes.fromhex) for name in ("log", "tenant", "lookup"))
             listing = Listing(log, tenant, lookup, self._field("sealed", b64decode))
             signers = self._field(
@@ -162,7 +171,8 @@ def verify_without_key(lines: Iterable[str], public_key: str, checkpoint: Checkp
         return Verification(ok=False, logs=len(seen), entries=entries, problems=[problem])
     if checkpoint:
         check_checkpoint(checkpoint, seen, known_keys)
-    problems = missing_spaces(expected.keys() - seen) if reader.heading.all_users else []
+    gone = expected.keys() - seen - {problem.log for problem in reader.skipped}
+    problems = [*reader.skipped, *(missing_spaces(gone) if reader.heading.all_users else ())]
     return Verification(ok=not problems, logs=len(seen), entries=entries, problems=problems)
 
 

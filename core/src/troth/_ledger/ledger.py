@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from troth._ledger.chain import Broken
 from troth._ledger.keys import HOW_TO_MAKE_ONE, KeyFile, MasterKey, fresh_key, from_environment, keyed_hash
 from troth._ledger.log import Log, Secrets
-from troth._ledger.sqlite import IN_MEMORY, SqliteStore
-from troth._ledger.store import Commit, Row, Store
+from troth._ledger.sqlite import SqliteStore
+from troth._ledger.sqlite_connection import IN_MEMORY
+from troth._ledger.store import Commit, Listing, Row, Store
 from troth._model.errors import InvalidInput, WrongKey
 from troth._model.proofs import canonical
 
@@ -60,10 +61,13 @@ class Ledger:
 
     def find(self, lookup: bytes) -> Log | None:
         listing = self.store.find(lookup)
+        return listing and self.unwrap(listing)
+
+    def unwrap(self, listing: Listing) -> Log:
         try:
-            return listing and Log.unwrap(self.master, listing)
+            return Log.unwrap(self.master, listing)
         except Broken:
-            self.check_key()
+            self.check_key()  # what a rotation has just written looks like damage to the old key
             raise
 
     def new_tenant(self, tenant: str) -> Log:

@@ -11,7 +11,8 @@ from cryptography.exceptions import InvalidTag
 from troth._ledger import codec
 from troth._ledger.chain import ENDS_COMMIT, NO_KEY, Broken, Chain, Header, digest, tip_message
 from troth._ledger.keys import Cipher, MasterKey, fresh_key, keyed_hash
-from troth._ledger.store import FORMAT, Commit, Listing, Row, Store
+from troth._ledger.store import FORMAT, Commit, Head, Listing, Row, Store
+from troth._ledger.trail import Trail
 from troth._model.entries import Entry, ErasureEntry
 
 
@@ -38,7 +39,7 @@ class Sealed(NamedTuple):
     """A commit, and where its log stands once it is stored."""
 
     commit: Commit
-    last: Header
+    headers: list[Header]
     tip: bytes
 
 
@@ -51,6 +52,7 @@ class Log:
         self.signers[master.public_key] = None
         self.chain = Chain(log, self.signers)
         self.cipher = Cipher(bytes.fromhex(secrets.body_key))
+        self.trail = Trail(log)
         self.bytes_read = 0
         self._hash_key = bytes.fromhex(secrets.hash_key)
 
@@ -63,6 +65,11 @@ class Log:
     def unwrap(cls, master: MasterKey, listing: Listing) -> "Log":
         return cls(master, *listing[:3], unwrap_secrets(master, listing))
 
+    @property
+    def head(self) -> Head:
+        last = self.chain.last
+        return Head(self.id, self.chain.position, last.pack() if last else None)
+
     def changed(self, master: MasterKey | None = None, lookup: bytes | None = None, **secrets: Any) -> "Log":
         """The same log at the same position, under other keys or names."""
         log = Log(
@@ -74,6 +81,7 @@ class Log:
         )
         if self.chain.last:
             log.chain.advance(self.chain.last, self.chain.tip)
+        log.trail = self.trail.copy()
         return log
 
     def rewrapped(self, master: MasterKey, lookup: bytes, **secrets: Any) -> "Log":
@@ -115,7 +123,9 @@ class Log:
         entries: list[Entry] = []
         blanks = Blanks()
         for row in rows:
-            entry = self.open(row, self.chain.follow(row))
+            header = self.chain.follow(row)
+            entry = self.open(row, header)
+            self.trail.add(header)
             blanks.see(row.position, entry)
             if entry:
                 entries.append(entry)
@@ -124,8 +134,9 @@ class Log:
             blanks.check()
         return entries
 
-    def seal(self, entries: Sequence[Entry], time: int, rules_position: int, flags: int = 0) -> Sealed:
-        rows = []
+    def seal(self, entries: Sequence[Entry], time: int, rules: Head | None = None, flags: int = 0) -> Sealed:
+        """`rules` is the head of the rule log that they were decided under, unless this is that log."""
+        rows, headers, rules_position = [], [], (rules or self.chain).position
         position, tip = self.chain.position, self.chain.tip
         for entry in entries:
             entry.stored_at = position = position + 1
@@ -135,14 +146,20 @@ class Log:
                 FORMAT, entry.KIND, flags | ENDS_COMMIT if is_last else flags, self.master.id, position, time,
                 rules_position, entry.key_hash or NO_KEY, digest(body), tip,
             )  # fmt: skip
+            headers.append(header)
             packed = header.pack()
             tip = digest(packed)
             rows.append(
                 Row(self.id, position, packed, body, self.master.sign(tip_message(tip)) if is_last else None)
             )
-        rules = None if self.id == self.tenant else (self.tenant, rules_position)
         listing = None if self.chain.position else self.listing()
-        return Sealed(Commit(self.id, self.chain.position, rows, rules, listing), header, tip)
+        commit = Commit(self.id, self.chain.position, rows, rules, listing, follows=self.head.header)
+        return Sealed(commit, headers, tip)
+
+    def advance(self, stored: Sealed) -> None:
+        for header in stored.headers:
+            self.trail.add(header)
+        self.chain.advance(stored.headers[-1], stored.tip)
 
     def _place(self, position: int) -> bytes:
         return self.id + position.to_bytes(8)
@@ -163,6 +180,15 @@ class Blanks:
     def __init__(self) -> None:
         self._blank: set[int] = set()
         self._named: set[int] = set()
+
+    @property
+    def unexplained(self) -> set[int]:
+        return self._blank - self._named
+
+    @property
+    def restored(self) -> set[int]:
+        """Those that were erased, and have a body again."""
+        return self._named - self._blank
 
     def see(self, position: int, entry: Entry | None) -> None:
         if entry is None:

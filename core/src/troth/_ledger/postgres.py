@@ -3,12 +3,13 @@
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any, TypeVar
 
-from troth._ledger.store import FORMAT, Commit, Listing, LostRace, Row
+from troth._ledger.store import FORMAT, Commit, Head, Listing, LostRace, Row, after_heads
 from troth._model.errors import InvalidInput, StoreError, Unavailable
 
 try:
@@ -19,9 +20,9 @@ except ImportError as error:
     raise StoreError('PostgreSQL needs its driver: pip install "troth[postgres]"') from error
 
 from troth._ledger.postgres_listener import Listener
+from troth._ledger.postgres_schema import Connection, create, key_id_in, upgrade
 
 R = TypeVar("R")
-Connection = psycopg.Connection[tuple[Any, ...]]
 
 PATIENCE_SECONDS = 10.0
 """How long a call keeps trying while the database is away."""
@@ -35,12 +36,21 @@ _WATCH = """
     INSERT INTO troth_watchers VALUES (%s, now() + interval '60 s') ON CONFLICT (log)
     DO UPDATE SET until = excluded.until WHERE troth_watchers.until < now() + interval '10 s' RETURNING log
 """
+# The heads come back without their bodies, which may be large.
+_SINCE = """
+    SELECT log, position, header, CASE WHEN (log, position) IN ((%s, %s), (%s, %s)) THEN NULL ELSE body END,
+    signature FROM troth_read(%s, %s, %s, %s)
+"""
 _LISTING = "log, tenant, lookup, sealed"
 _RACES = (
     psycopg.errors.UniqueViolation,
     psycopg.errors.DeadlockDetected,
     psycopg.errors.SerializationFailure,
 )
+
+
+class _WrongIsolation(Exception):
+    """The database's default is stricter than read committed, so a commit must begin its own transaction."""
 
 
 class PostgresStore:
@@ -56,18 +66,17 @@ class PostgresStore:
         self._settings |= {"autocommit": True, "prepare_threshold": None}
         with _translating():
             self._connect().close()  # a pool would report a wrong password as a time-out
-        self._closed, self._is_upgraded = False, False
+        self._closed = self._is_upgraded = self._needs_begin = False
         self._start()
 
     def key_id(self) -> bytes | None:
-        return self._retrying(_key_id)
+        return self._retrying(key_id_in)
 
     def initialise(self, key_id: bytes) -> None:
         with self._transaction() as db:
             db.execute("SELECT pg_advisory_xact_lock(%s)", [_STORE_LOCK])
-            if _key_id(db) is None:
-                db.execute(Path(__file__).with_name("postgres_schema.sql").read_bytes())
-                db.execute("INSERT INTO troth VALUES (%s, %s)", [FORMAT, key_id])
+            if key_id_in(db) is None:
+                create(db, key_id)
 
     def find(self, lookup: bytes) -> Listing | None:
         found = self._query(f"SELECT {_LISTING} FROM troth_logs WHERE lookup = %s", lookup)
@@ -82,21 +91,33 @@ class PostgresStore:
         return [(Listing(*row[:4]), row[4]) for row in found]
 
     def unlisted(self) -> list[bytes]:
-        return [
-            log for (log,) in self._query("SELECT log FROM troth_entries EXCEPT SELECT log FROM troth_logs")
-        ]
+        listed = "SELECT log FROM troth_logs WHERE tenant IN (SELECT log FROM troth_logs)"
+        return [log for (log,) in self._query(f"SELECT log FROM troth_entries EXCEPT {listed}")]
 
     def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
         one, other, *_ = *cursors, (None, 0)
         return [Row(*row) for row in self._query("SELECT * FROM troth_read(%s, %s, %s, %s)", *one, *other)]
+
+    def read_since(self, heads: Sequence[Head]) -> list[Row]:
+        (one, at, _), (other, other_at, _), *_ = *heads, Head(b"", 0, None)
+        found = self._query(_SINCE, one, at, other, other_at, one, at - 1, other, other_at - 1)
+        return after_heads(heads, [Row(*row) for row in found])
 
     def page(self, log: bytes, after: int, limit: int) -> list[Row]:
         query = "SELECT * FROM troth_entries WHERE log = %s AND position > %s ORDER BY position LIMIT %s"
         return [Row(*row) for row in self._query(query, log, after, limit)]
 
     def append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None = None) -> None:
-        if not self._is_upgraded:
-            self._upgrade()
+        self._upgrade()
+        try:
+            self._append(commits, key_id, new_key_id)
+        except StoreError as error:
+            if not (self._is_upgraded and isinstance(error.__cause__, psycopg.errors.UndefinedFunction)):
+                raise
+            self._is_upgraded = False  # the database has gone back to before its upgrade
+            raise LostRace from error
+
+    def _append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None) -> None:
         if isinstance(commits, list) and len(commits) == 1 and commits[0].rows and not new_key_id:
             return self._append_one(commits[0], key_id)
         with self._transaction() as db:
@@ -109,6 +130,8 @@ class PostgresStore:
 
     @contextmanager
     def exclusive(self, log: bytes | None) -> Iterator[None]:
+        if log is None:
+            self._upgrade()  # it needs the lock that is about to be taken
         with self._connection() as db:
             _begin(db)
             self._held.connection = db
@@ -126,7 +149,8 @@ class PostgresStore:
         self._restart_after_fork()
         with self._listener.subscription([log for log, _ in cursors]) as woken:
             for log, _ in cursors:
-                self._query(_WATCH, log)
+                with suppress(LostRace):  # someone else has just done the same
+                    self._query(_WATCH, log)
             if not (cursors and self.read(cursors)):
                 woken.wait(min(timeout, self._listener.poll_seconds))
 
@@ -147,15 +171,16 @@ class PostgresStore:
 
     def close(self) -> None:
         self._closed = True
-        if self._process == os.getpid():
-            self._listener.close()
-            self._pool.close()
+        self._release()
 
     def _upgrade(self) -> None:
         """On a connection of its own, so that a commit that loses its race can't roll it back."""
+        if self._is_upgraded:
+            return
         if self._query("SELECT 1 FROM troth WHERE format < %s", FORMAT):
-            with _translating(), self._connect() as db:
-                db.execute("UPDATE troth SET format = %s WHERE format < %s", [FORMAT, FORMAT])
+            with _translating(), self._connect() as db, _committing(db):
+                db.execute("SELECT pg_advisory_xact_lock(%s)", [_STORE_LOCK])
+                upgrade(db)
         self._is_upgraded = True
 
     def _append_one(self, commit: Commit, key_id: bytes) -> None:
@@ -165,11 +190,13 @@ class PostgresStore:
         def attempt(db: Connection) -> None:
             nonlocal tries
             tries += 1
-            if commit.listing or commit.blanks or self._held_connection():
-                with _committing(db):
-                    _store(db, commit, key_id, lock=True)
-            else:
-                _store(db, commit, key_id, lock=True)  # one statement, and so one round trip
+            if not (commit.listing or commit.blanks or self._needs_begin or self._held_connection()):
+                try:
+                    return _store(db, commit, key_id, lock=True)  # one statement, and so one round trip
+                except _WrongIsolation:
+                    self._needs_begin = True
+            with _committing(db):
+                return _store(db, commit, key_id, lock=True)
 
         try:
             self._retrying(attempt)
@@ -231,14 +258,26 @@ class PostgresStore:
         self._pool = ConnectionPool(
             kwargs=self._settings, min_size=1, max_size=_POOL_SIZE, reconnect_timeout=4, open=True
         )
+        store = weakref.proxy(self)  # or the finalizer below would keep the store alive
         self._listener = Listener(
-            self._connect, lambda token: self._query("SELECT pg_notify('troth', %s)", token)
+            partial(psycopg.connect, **self._settings),
+            lambda token: store._query("SELECT pg_notify('troth', %s)", token),
         )
         self._held = threading.local()
         self._process = os.getpid()
+        # It also runs at exit, while the pool's threads can still be joined.
+        self._release = weakref.finalize(self, _release, self._process, self._listener, self._pool)
+
+
+def _release(process: int, listener: Listener, pool: ConnectionPool[Any]) -> None:
+    if process == os.getpid():  # a forked child leaves its parent's sockets alone
+        listener.close()
+        pool.close()
 
 
 def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
+    for table in ("troth_entries", "troth_logs", "troth_vectors") if commit.discards else ():
+        db.execute(f"DELETE FROM {table} WHERE log = ANY(%s)".encode(), [list(commit.discards)])
     columns = [[getattr(row, name) for row in commit.rows] for name in ("header", "body", "signature")]
     place = [
         commit.log,
@@ -246,13 +285,17 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
         _STORE_LOCK,
         _lock_of(commit.log) if lock else None,
         commit.after,
-        *(commit.rules or (None, None)),
+        commit.follows,
+        *(commit.rules or (None, None, None)),
     ]
-    call = "SELECT troth_append(%s, %s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
-    if db.execute(call, [*place, *columns]).fetchall() != [(True,)]:
+    call = "SELECT troth_commit(%s, %s, %s, %s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
+    [(is_stored,)] = db.execute(call, [*place, *columns]).fetchall()
+    if is_stored is None:
+        raise _WrongIsolation
+    if not is_stored:
         raise LostRace
     if listing := commit.listing:
-        if _key_id(db) != key_id:
+        if key_id_in(db) != key_id:
             raise LostRace
         if commit.after == 0:
             db.execute(f"INSERT INTO troth_logs ({_LISTING}) VALUES (%s, %s, %s, %s)", listing)
@@ -267,21 +310,6 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
         db.execute("DELETE FROM troth_vectors WHERE log = %s", [commit.log])
 
 
-def _key_id(db: Connection) -> bytes | None:
-    # The catalogue table, because to_regclass may not see a table made while this waited for the lock.
-    if not db.execute(
-        "SELECT 1 FROM pg_tables WHERE tablename = 'troth' AND schemaname = current_schema()"
-    ).fetchall():
-        return None
-    for version, key_id in db.execute("SELECT format, key_id FROM troth"):
-        if version > FORMAT:
-            raise StoreError(
-                f"this database has format {version}, newer than this Troth's {FORMAT}; upgrade Troth"
-            )
-        return bytes(key_id)
-    raise StoreError("this database's troth table is empty; restore it from a dump")
-
-
 def _lock_of(log: bytes) -> int:
     return int.from_bytes(log[:8], signed=True)
 
@@ -291,7 +319,7 @@ def _lock_timeout() -> str:
 
 
 def _begin(db: Connection) -> None:
-    db.execute(f"BEGIN; SET LOCAL lock_timeout = '{_lock_timeout()}'".encode())
+    db.execute(f"BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = '{_lock_timeout()}'".encode())
 
 
 @contextmanager

@@ -50,7 +50,7 @@ class Listener:
 
     def _run(self) -> None:
         while not self._closed.is_set():
-            with suppress(psycopg.Error, StoreError), self._connect() as db:
+            with suppress(psycopg.Error, StoreError, ReferenceError), self._connect() as db:
                 return self._listen(db)
             self.is_heard = False
             self._closed.wait(_SAFETY_NET_SECONDS)

@@ -1,3 +1,5 @@
+-- The schema of format 1, which postgres_format_2.sql completes.
+
 CREATE TABLE troth (format integer NOT NULL, key_id bytea NOT NULL);
 
 CREATE TABLE troth_logs (
@@ -36,32 +38,4 @@ RETURNS SETOF troth_entries LANGUAGE plpgsql STABLE AS $$
 BEGIN
     RETURN QUERY SELECT * FROM troth_entries WHERE log = one AND position > one_after ORDER BY position;
     RETURN QUERY SELECT * FROM troth_entries WHERE log = other AND position > other_after ORDER BY position;
-END $$;
-
--- The shared locks only give way to a key rotation, and to a writer that keeps losing its race.
-CREATE FUNCTION troth_append(
-    to_log bytea, lock_wait text, store_lock bigint, log_lock bigint, after bigint, rules bytea, rules_at bigint,
-    headers bytea[], bodies bytea[], signatures bytea[]
-) RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-    watched bytea;
-BEGIN
-    PERFORM set_config('lock_timeout', lock_wait, true);
-    PERFORM pg_advisory_xact_lock_shared(store_lock), pg_advisory_xact_lock_shared(log_lock);
-    IF troth_tip(to_log) <> after OR (rules IS NOT NULL AND troth_tip(rules) <> rules_at) THEN
-        RETURN false;
-    END IF;
-    IF current_setting('synchronous_commit') = 'off' THEN
-        SET LOCAL synchronous_commit = on;
-    END IF;
-    INSERT INTO troth_entries
-    SELECT to_log, after + number, header, body, signature
-    FROM unnest(headers, bodies, signatures) WITH ORDINALITY AS new (header, body, signature, number);
-
-    -- Someone who waits for a space that doesn't exist yet can only watch its tenant's rule log.
-    watched := CASE WHEN after = 0 THEN rules ELSE to_log END;
-    IF EXISTS (SELECT FROM troth_watchers WHERE log = watched AND until > now()) THEN
-        PERFORM pg_notify('troth', encode(watched, 'hex'));
-    END IF;
-    RETURN true;
 END $$;

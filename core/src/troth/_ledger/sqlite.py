@@ -1,26 +1,27 @@
 """The SQLite store: one file, shared safely by threads and processes."""
 
-import os
 import sqlite3
-import threading
 import time
-import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
-from types import TracebackType
 
-from troth._ledger.store import FORMAT, Commit, Listing, LostRace, Row
-from troth._model.errors import StoreError, Unavailable
-
-IN_MEMORY = ":memory:"
-BUSY_SECONDS = 30.0
+from troth._ledger import sqlite_connection
+from troth._ledger.sqlite_connection import IN_MEMORY, POLL_SECONDS, Handle
+from troth._ledger.sqlite_wal import MARKER_TABLE, WriteAheadLog
+from troth._ledger.store import FORMAT, Commit, Head, Listing, LostRace, Row, after_heads
+from troth._model.errors import StoreError
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
-_POLL_SECONDS = 0.02
-_CLEARER_CODES = {"SQLITE_IOERR_SHMSIZE": "SQLITE_FULL", "SQLITE_READONLY_DIRECTORY": "SQLITE_CANTOPEN"}
 
+# A process of an older release that is still running doesn't look at the format again.
+_REFUSE_OLD_WRITERS = (
+    "CREATE TRIGGER IF NOT EXISTS old_writers BEFORE INSERT ON entries"
+    f" WHEN substr(NEW.header, 1, 1) < x'{FORMAT:02x}'"
+    f" BEGIN SELECT RAISE(ABORT, 'the store now has format {FORMAT}; upgrade Troth'); END"
+)
 # Entries only ever go at the end of their table, and are blanked at the same size. SQLite then never
 # moves one, so it leaves no stray copy in a page for an erasure to miss.
 _SCHEMA = (
@@ -32,6 +33,8 @@ _SCHEMA = (
     " signature BLOB, UNIQUE (log, position))",
     "CREATE TABLE vectors (log BLOB NOT NULL, sealed BLOB NOT NULL)",
     "CREATE INDEX vectors_of_log ON vectors (log)",
+    MARKER_TABLE,
+    _REFUSE_OLD_WRITERS,
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT}",
 )
@@ -40,57 +43,9 @@ _ROWS = (
     " CAST(nullif(body, zeroblob(length(body))) AS BLOB), CAST(signature AS BLOB)"
     " FROM entries WHERE log = ? AND position > ?"
 )
+_HEAD = "SELECT log, position, CAST(header AS BLOB), NULL, NULL FROM entries WHERE log = ? AND position = ?"
 _BLANK = "UPDATE entries SET body = zeroblob(length(body)) WHERE log = ? AND position BETWEEN ? AND ?"
-_LISTING = "log, tenant, lookup, CAST(sealed AS BLOB)"
-
-
-class NotADatabase(StoreError):
-    pass
-
-
-class _Handle:
-    """One connection, used by one thread at a time. It opens when it's first needed."""
-
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.lock = threading.RLock()
-        self.connection: sqlite3.Connection | None = None
-        self.closed = False
-        _handles.add(self)
-
-    def __enter__(self) -> sqlite3.Connection:
-        self.lock.acquire()
-        try:
-            return self.connection or self._connect()
-        except BaseException as error:
-            self.__exit__(type(error), error, None)
-            raise
-
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
-        self.lock.release()
-        if isinstance(error, sqlite3.Error):
-            raise _translated(error, self.path) from error
-
-    def disconnect(self) -> None:
-        with self.lock:
-            if self.connection:
-                self.connection.close()
-            self.connection = None
-
-    def _connect(self) -> sqlite3.Connection:
-        if self.closed:
-            raise StoreError("this memory is closed; open a new one")
-        connection = sqlite3.connect(
-            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        try:
-            connection.execute("PRAGMA synchronous = FULL")
-            connection.execute("PRAGMA secure_delete = ON")
-        except BaseException:
-            connection.close()
-            raise
-        self.connection = connection
-        return connection
+_LISTING = ", ".join(f"CAST({column} AS BLOB)" for column in Listing._fields)
 
 
 class SqliteStore:
@@ -99,10 +54,11 @@ class SqliteStore:
     def __init__(self, path: str) -> None:
         # Absolute, because a connection may be opened again after the working directory has changed.
         self.path = path if path == IN_MEMORY else str(Path(path).expanduser().absolute())
-        self._writer = _Handle(self.path)
+        self._writer = Handle(self.path)
         # Reads get their own connection, so that they don't queue behind a writer that waits for the lock.
-        self._reader = self._writer if path == IN_MEMORY else _Handle(self.path)
-        self._format = FORMAT
+        self._reader = self._writer if path == IN_MEMORY else Handle(self.path)
+        self._wal_is_on: sqlite3.Connection | None = None
+        self._wal = None if path == IN_MEMORY else WriteAheadLog(self.path, self._writer, self._reader)
 
     def key_id(self) -> bytes | None:
         with self._writer as db:
@@ -115,6 +71,8 @@ class SqliteStore:
                     self.path != IN_MEMORY and Path(self.path).stat().st_size == 1
                 ):  # SQLite takes it for empty
                     raise StoreError(f"{self.path} is not a Troth store")
+                if self._wal:
+                    self._wal.check_copy(db, has_tables=False)
                 return None
             if application != _APPLICATION_ID:
                 raise StoreError(f"{self.path} is not a Troth store: it's another program's database")
@@ -122,18 +80,18 @@ class SqliteStore:
                 raise StoreError(
                     f"{self.path} has format {version}, newer than this Troth's {FORMAT}; upgrade Troth"
                 )
-            self._format = version
+            if self._wal:
+                self._wal.check_copy(db, has_tables=True)
             return _key_id(db)
 
     def initialise(self, key_id: bytes) -> None:
-        with self._writer as db:
-            _use_wal(db)
-        with self._transaction() as db:
+        with self._transaction(is_first=True) as db:
             if self.key_id() is None:
                 for statement in _SCHEMA:
                     db.execute(statement)
                 db.execute("INSERT INTO troth VALUES (?)", (key_id,))
             db.execute("COMMIT")
+            self._use_wal(db)  # only now, so that the tables are in the main file
 
     def find(self, lookup: bytes) -> Listing | None:
         with self._reader as db:
@@ -150,17 +108,19 @@ class SqliteStore:
             return [(Listing(*row[:4]), row[4]) for row in found]
 
     def unlisted(self) -> list[bytes]:
+        query = (
+            "SELECT CAST(log AS BLOB) FROM entries"
+            " EXCEPT SELECT log FROM logs WHERE tenant IN (SELECT log FROM logs)"
+        )
         with self._reader as db:
-            return [
-                log
-                for (log,) in db.execute("SELECT CAST(log AS BLOB) FROM entries EXCEPT SELECT log FROM logs")
-            ]
+            return [log for (log,) in db.execute(query)]
 
     def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
-        with self._reader as db:
-            rows = db.execute(_rows_of(len(cursors)), sum(cursors, ())).fetchall()
-        # The index has put them in order already, so this sort is one pass.
-        return sorted(map(Row._make, rows), key=lambda row: row[:2]) if rows else rows
+        return self._rows(_union(len(cursors), _ROWS), sum(cursors, ()))
+
+    def read_since(self, heads: Sequence[Head]) -> list[Row]:
+        arguments = [part for head in heads for part in head[:2] * 2]
+        return after_heads(heads, self._rows(_union(len(heads), _HEAD, _ROWS), arguments))
 
     def page(self, log: bytes, after: int, limit: int) -> list[Row]:
         with self._reader as db:
@@ -170,11 +130,17 @@ class SqliteStore:
 
     def append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None = None) -> None:
         with self._transaction() as db:
+            needs_upgrade = db.execute("PRAGMA user_version").fetchone()[0] < FORMAT
             for commit in commits:
-                if _tip(db, commit.log) != commit.after or (
-                    commit.rules and _tip(db, commit.rules[0]) != commit.rules[1]
+                for table in ("entries", "logs", "vectors") if commit.discards else ():
+                    db.executemany(f"DELETE FROM {table} WHERE log = ?", zip(commit.discards))
+                if not _ends_at(db, commit.log, commit.after, commit.follows) or (
+                    commit.rules and not _ends_at(db, *commit.rules)
                 ):
                     raise LostRace
+                if any(row.header[0] < FORMAT for row in commit.rows):  # they come from a dump or a repair
+                    db.execute("DROP TRIGGER IF EXISTS old_writers")
+                    needs_upgrade = True
                 if commit.listing:
                     _put_listing(db, commit.listing, key_id, is_new=commit.after == 0)
                 db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?)", commit.rows)
@@ -186,10 +152,10 @@ class SqliteStore:
                     db.execute("DELETE FROM vectors WHERE log = ?", (commit.log,))
             if new_key_id:
                 db.execute("UPDATE troth SET key_id = ?", (new_key_id,))
-            if self._format < FORMAT:
+            if needs_upgrade:
+                db.execute(_REFUSE_OLD_WRITERS)
                 db.execute(f"PRAGMA user_version = {FORMAT}")
             db.execute("COMMIT")
-            self._format = FORMAT
 
     @contextmanager
     def exclusive(self, log: bytes | None) -> Iterator[None]:
@@ -197,7 +163,7 @@ class SqliteStore:
             yield
 
     def wait(self, cursors: Sequence[tuple[bytes, int]], timeout: float) -> None:
-        time.sleep(min(timeout, _POLL_SECONDS))
+        time.sleep(min(timeout, POLL_SECONDS))
 
     def vectors(self, log: bytes) -> list[bytes]:
         with self._reader as db:
@@ -205,7 +171,7 @@ class SqliteStore:
 
     def save_vectors(self, log: bytes, tip: int, sealed: Sequence[bytes], replace: bool) -> bool:
         with self._transaction() as db:
-            if _tip(db, log) != tip:
+            if not _ends_at(db, log, tip, None):
                 return False
             if replace:
                 db.execute("DELETE FROM vectors WHERE log = ?", (log,))
@@ -214,32 +180,55 @@ class SqliteStore:
             return True
 
     def scrub(self) -> bool:
-        deadline = time.monotonic() + BUSY_SECONDS / 3
+        deadline = time.monotonic() + sqlite_connection.BUSY_SECONDS / 3
         while True:
             with self._writer as db:
-                # Short waits, so that other writers get their turn while a reader is open.
-                db.execute("PRAGMA busy_timeout = 100")
                 try:
-                    busy = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+                    with self._wal.marked(db) if self._wal else nullcontext():
+                        busy = _truncate_wal(db)
                 except sqlite3.OperationalError:  # a full disk, say; what was committed before still stands
                     return False
-                finally:
-                    db.execute(f"PRAGMA busy_timeout = {int(BUSY_SECONDS * 1000)}")
             if not busy or time.monotonic() > deadline:
                 return not busy
-            time.sleep(_POLL_SECONDS)
+            time.sleep(POLL_SECONDS)
+
+    def copy_to(self, path: Path) -> None:
+        """Writes the store as of one moment to a new file, while others go on reading and writing it."""
+        with self._reader as db, closing(sqlite3.connect(path, isolation_level=None)) as copy:
+            db.backup(copy)
+            copy.execute("PRAGMA journal_mode = DELETE")  # one file, which opens on read-only media too
+            copy.execute("DROP TABLE IF EXISTS wal_marker")
 
     def close(self) -> None:
+        if self._wal and self._writer.connection:
+            with suppress(StoreError), self._writer as db:
+                self._wal.unmark(db)
         for handle in (self._reader, self._writer):
             handle.closed = True
             handle.disconnect()
 
+    def _rows(self, query: str, arguments: Sequence[object]) -> list[Row]:
+        with self._reader as db:
+            rows = db.execute(query, arguments).fetchall()
+        # The index has put them in order already, so this sort is one pass.
+        return sorted(map(Row._make, rows), key=itemgetter(0, 1))
+
+    def _use_wal(self, db: sqlite3.Connection) -> None:
+        _use_wal(db)
+        db.execute("PRAGMA user_version").fetchall()  # the first read creates the log's file
+        self._writer.note_files()
+        self._wal_is_on = db
+
     @contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self, is_first: bool = False) -> Iterator[sqlite3.Connection]:
         """Joins the one that `exclusive` began, if any. Whatever isn't committed is rolled back."""
         with self._writer as db:
             try:
                 if not db.in_transaction:
+                    if self._wal and not is_first:
+                        if self._wal_is_on is not db:  # it's off in a backup
+                            self._use_wal(db)
+                        self._wal.before_write(db)
                     db.execute("BEGIN IMMEDIATE")
                 yield db
             finally:
@@ -248,16 +237,27 @@ class SqliteStore:
 
 
 @cache
-def _rows_of(logs: int) -> str:
-    return " UNION ALL ".join([_ROWS] * logs)
+def _union(times: int, *queries: str) -> str:
+    return " UNION ALL ".join(queries * times)
 
 
 def _key_id(db: sqlite3.Connection) -> bytes:
     return b"".join(key_id for (key_id,) in db.execute("SELECT CAST(key_id AS BLOB) FROM troth"))
 
 
-def _tip(db: sqlite3.Connection, log: bytes) -> int:
-    return db.execute("SELECT max(position) FROM entries WHERE log = ?", (log,)).fetchone()[0] or 0
+def _ends_at(db: sqlite3.Connection, log: bytes, position: int, header: bytes | None) -> bool:
+    query = "SELECT position, header FROM entries WHERE log = ? ORDER BY position DESC LIMIT 1"
+    last = db.execute(query, (log,)).fetchall() or [(0, None)]
+    return bool(last[0][0] == position and header in (None, last[0][1]))
+
+
+def _truncate_wal(db: sqlite3.Connection) -> bool:
+    """True if it was kept from finishing. It waits briefly, so that other writers get their turn."""
+    db.execute("PRAGMA busy_timeout = 100")
+    try:
+        return bool(db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+    finally:
+        db.execute(f"PRAGMA busy_timeout = {int(sqlite_connection.BUSY_SECONDS * 1000)}")
 
 
 def _put_listing(db: sqlite3.Connection, listing: Listing, key_id: bytes, is_new: bool) -> None:
@@ -273,7 +273,7 @@ def _put_listing(db: sqlite3.Connection, listing: Listing, key_id: bytes, is_new
 
 def _use_wal(db: sqlite3.Connection) -> None:
     """This pragma ignores the busy time-out, and several processes may be creating the file at once."""
-    deadline = time.monotonic() + BUSY_SECONDS
+    deadline = time.monotonic() + sqlite_connection.BUSY_SECONDS
     while True:
         try:
             db.execute("PRAGMA journal_mode = WAL")
@@ -281,51 +281,4 @@ def _use_wal(db: sqlite3.Connection) -> None:
         except sqlite3.OperationalError as error:
             if not error.sqlite_errorname.startswith("SQLITE_BUSY") or time.monotonic() > deadline:
                 raise
-            time.sleep(_POLL_SECONDS)
-
-
-def _translated(error: sqlite3.Error, path: str) -> StoreError:
-    name = getattr(error, "sqlite_errorname", "")
-    code = _CLEARER_CODES.get(name) or "_".join(name.split("_")[:2])
-    if code in ("SQLITE_BUSY", "SQLITE_LOCKED"):
-        return Unavailable(f"{path} has been locked by another process for {BUSY_SECONDS:g} s; try again")
-    if code == "SQLITE_NOTADB":
-        return NotADatabase(f"{path} is not a Troth store ({error})")
-    advice = {
-        "SQLITE_CANTOPEN": "can't be opened; check that its folder exists and may be written",
-        "SQLITE_READONLY": "is read-only, so nothing was stored",
-        "SQLITE_FULL": "can't grow because the disk is full, so nothing was stored",
-        "SQLITE_CORRUPT": "is damaged or cut short; restore it from a dump",
-    }
-    return StoreError(f"{path} {advice.get(code, 'could not be used')} ({error})")
-
-
-# A connection must not cross a fork: the child would believe that it holds its parent's file locks.
-_handles: "weakref.WeakSet[_Handle]" = weakref.WeakSet()
-_paused: list[_Handle] = []
-_forking = threading.Lock()
-
-
-def _before_fork() -> None:
-    _forking.acquire()
-    waiting = list(_handles)
-    while waiting:  # never blocks on one lock while it holds another, so it can't deadlock with a writer
-        handle = waiting.pop()
-        if handle.lock.acquire(timeout=_POLL_SECONDS):
-            _paused.append(handle)
-            if handle.path != IN_MEMORY:
-                handle.disconnect()
-        else:
-            waiting = [*_paused, *waiting, handle]
-            while _paused:
-                _paused.pop().lock.release()
-
-
-def _after_fork() -> None:
-    while _paused:
-        _paused.pop().lock.release()
-    _forking.release()
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork)
+            time.sleep(POLL_SECONDS)

@@ -29,20 +29,43 @@ class Listing(NamedTuple):
     """Its name and keys, under the master key."""
 
 
+class Head(NamedTuple):
+    """Where a log ended when it was last seen. After a failover, another entry may have that position."""
+
+    log: bytes
+    position: int
+    header: bytes | None
+
+
 class Commit(NamedTuple):
     log: bytes
     after: int
     """The position that the log must end at. At 0 the listing is new, and its lookup must be free."""
     rows: Sequence[Row] = ()
-    rules: tuple[bytes, int] | None = None
-    """A rule log, and the position that it must end at."""
+    rules: Head | None = None
+    """A rule log, and where it must end."""
     listing: Listing | None = None
     blanks: Sequence[Sequence[int]] = ()
     """Inclusive ranges of positions whose bodies are destroyed. The log's vectors go with them."""
+    follows: bytes | None = None
+    """The header that the log must end with."""
+    discards: Sequence[bytes] = ()
+    """Damaged logs that are deleted first, with their listings and vectors."""
 
 
 class LostRace(Exception):
     """Someone else wrote first. Nothing was stored: catch up, decide again, and retry."""
+
+
+class Diverged(Exception):
+    """A log no longer has an entry that was read from it. Read it again from its start."""
+
+
+def after_heads(heads: Sequence[Head], rows: list[Row]) -> list[Row]:
+    """Takes rows that start at each head, checks the heads, and returns the rest."""
+    if not {row[:3] for row in rows}.issuperset(heads):
+        raise Diverged
+    return [row for row in rows if row[:3] not in heads] if len(rows) > len(heads) else []
 
 
 class Store(Protocol):
@@ -63,10 +86,13 @@ class Store(Protocol):
         """A tenant's logs, or with None each tenant's rule log, with the last header of each."""
 
     def unlisted(self) -> list[bytes]:
-        """The logs that have entries but no listing."""
+        """The logs that have entries but no listing under any tenant."""
 
     def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
         """The rows of one or two logs after the given positions, from one snapshot, each log's in order."""
+
+    def read_since(self, heads: Sequence[Head]) -> list[Row]:
+        """As `read`, but it raises `Diverged` unless each log still has its head."""
 
     def page(self, log: bytes, after: int, limit: int) -> list[Row]: ...
 
@@ -74,7 +100,7 @@ class Store(Protocol):
         """Stores all of the commits durably, or none.
 
         A store of an older format is marked as this one first, so that an older Troth refuses it.
-        Raises `LostRace` if a position is not as expected, or if a listing is written and the master key
+        Raises `LostRace` if a log doesn't end as expected, or if a listing is written and the master key
         is no longer `key_id`. The commits may be made lazily, and an error in that undoes them all.
         """
 

@@ -225,6 +225,8 @@ class ErasureEntry(Entry):
     spent: Mapping[str, Mapping[str, Any]] | None = None
     """For each idempotency key's hash, the outcomes and ids of its receipt."""
     once: Sequence[str] = ()
+    unsure: Sequence[Sequence[int]] = ()
+    """What may name an erased value, and was left: each a position, and in a message where it starts."""
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
@@ -232,7 +234,7 @@ class RuleEntry(Entry):
     TYPE = "rule"
     KIND = Kind.RULE
 
-    rule: Literal["store_key", "slot", "trust", "policy", "signer", "api_key"]
+    rule: Literal["store_key", "slot", "trust", "policy", "signer", "api_key", "repair"]
     content: Mapping[str, Any]
     by: str = "admin"
     outcome: Outcome = Outcome.ADDED

@@ -100,6 +100,7 @@ ERASE = Operation("erase", requests.Erase, proofs.Erasure, _ADMINISTER)
 RESTORE = Operation(
     "restore", requests.Restore, proofs.Restored, _ADMINISTER, tenant_wide=True, stream="upload"
 )
+SALVAGE = Operation("salvage", requests.Salvage, proofs.Repair, _ADMINISTER, tenant_wide=True)
 
 
 def _setting(name: str, request: Callable[P, Any], result: type[R]) -> Operation[P, R]:

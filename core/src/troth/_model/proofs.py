@@ -6,6 +6,7 @@ from typing import Literal
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+from pydantic import Field
 
 from troth._model.results import Result
 
@@ -95,6 +96,24 @@ class Problem(Result):
     scope: str | None = None
 
 
+class Rollback(Result):
+    """Commits that a process had seen, and that the store no longer has, as after a failover or a restore."""
+
+    log: str
+    user_id: str | None
+    """None for the tenant's rules."""
+    scope: str | None
+    first: int
+    """This and `last` are the positions of the entries that are gone."""
+    last: int
+    commits: int
+    since: datetime
+    """This and `until` are when they were written."""
+    until: datetime
+    ids: list[str]
+    """The ids that their receipts gave, up to 1,000. New entries get the same ids again."""
+
+
 class Verification(Result):
     """The result of checking every entry."""
 
@@ -102,9 +121,23 @@ class Verification(Result):
     logs: int
     entries: int
     problems: list[Problem]
+    rollbacks: list[Rollback] = Field(default=[])
+    """What the answering process has seen the store lose. What is left is sound, so `ok` ignores these."""
 
     def __bool__(self) -> bool:
         return self.ok
+
+
+class Repair(Result):
+    """What became of a damaged log. The tenant's rule log records it."""
+
+    log: str
+    user_id: str | None
+    scope: str | None
+    kept: int
+    """How many entries it still has."""
+    lost: int
+    """How many couldn't be kept. If any, the user's facts are in doubt until they are stated again."""
 
 
 class Restored(Result):
@@ -112,3 +145,5 @@ class Restored(Result):
 
     spaces: int
     entries: int
+    repairs: list[Repair] = Field(default=[])
+    """After a restore in place."""

@@ -563,3 +563,18 @@ class Restore:
     _: KW_ONLY
     key: HexKey | None = None
     """The master key that sealed the dump, if it isn't this store's."""
+    in_place: bool = False
+    """Repair the tenant's damaged users from the dump, and leave the others as they are."""
+
+
+@checked
+class Salvage:
+    """Keeps the intact entries of a damaged log, and drops the rest for good."""
+
+    log: Annotated[str, Field(pattern=r"^[0-9a-f]{32}$")]
+    """As `verify` names it."""
+    _: KW_ONLY
+    reason: Text | None = None
+    dry_run: bool = False
+    """Say what would be kept, and change nothing."""
+    source: Id = "admin"

@@ -82,6 +82,8 @@ class Policy:
 LESSON = "lesson"
 PROCEDURE = "procedure"
 LINK = "link"
+FINISHED = ("done", "cancelled", "canceled")
+"""The statuses of an intention that needs no more attention."""
 INTENTION = "intention"
 STORE_ITEM = "store_item"
 """A document kept for a framework's key-value store. It is never recalled."""

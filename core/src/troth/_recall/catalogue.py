@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.names import OWNER, name_key, value_key, value_text
-from troth._model.slots import INTENTION, STORE_ITEM
+from troth._model.slots import FINISHED, INTENTION, STORE_ITEM
 from troth._model.times import FOREVER
 from troth._recall.conversations import Conversations
 from troth._recall.index import Index
@@ -27,7 +27,6 @@ from troth._text.redaction import MASK
 from troth._text.secrets import hide
 from troth._text.terms import key_terms, terms
 
-_FINISHED = ("done", "cancelled", "canceled")
 _PAST_VALUES_SEARCHED = 50
 _MOST_CUES_A_QUOTE = 4
 
@@ -329,7 +328,7 @@ def _claims_at(view: View, place: Place, live: Sequence[Span]) -> Iterator[Claim
 
 def _is_finished(record: SlotRecord, claim: ClaimEntry) -> bool:
     is_intention = record.predicate == INTENTION and isinstance(claim.value, Mapping)
-    return is_intention and claim.value.get("status") in _FINISHED and not claim.is_held
+    return is_intention and claim.value.get("status") in FINISHED and not claim.is_held
 
 
 def _keys_of(claim: ClaimEntry) -> tuple[str, ...]:

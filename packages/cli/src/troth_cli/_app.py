@@ -18,6 +18,7 @@ from troth_cli._verbs import (
     hook,
     importing,
     reading,
+    repairing,
     reviewing,
     serving,
     writing,
@@ -67,6 +68,8 @@ _LEDGER: Verbs = {
     "verify": auditing.verify,
     "export": auditing.export,
     "restore": auditing.restore,
+    "backup": repairing.backup,
+    "salvage": repairing.salvage,
     "erase": auditing.erase,
     "rotate-key": auditing.rotate_key,
 }
@@ -85,6 +88,8 @@ _OF_READING = ("slots", "model", "checker", "embedder")
 _OPTIONS_LEFT_OUT = {
     "hook": ("json",),
     "serve": (*_OF_A_USER, "api_key", "json"),
+    "backup": (*_OF_A_USER, *_OF_READING, "tenant", "api_key"),
+    "salvage": (*_OF_A_USER, *_OF_READING),
     "rotate-key": (*_OF_A_USER, *_OF_READING, "tenant", "api_key", "json"),
 }
 _IN_FLAGS = {  # the library's errors name its arguments

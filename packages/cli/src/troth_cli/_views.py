@@ -13,7 +13,21 @@ from troth_cli._options import space_flags
 from troth_cli._terminal import is_terminal, joined, say, say_indented, styled, table
 
 if TYPE_CHECKING:
-    from troth import Belief, Change, Decision, Erasure, Event, Fact, Finding, Receipt, Verdict, Verification
+    from troth import (
+        Belief,
+        Change,
+        Decision,
+        Erasure,
+        Event,
+        Fact,
+        Finding,
+        Problem,
+        Receipt,
+        Repair,
+        Rollback,
+        Verdict,
+        Verification,
+    )
 
 _COLOURS = {
     "green": "current added certify",
@@ -176,11 +190,36 @@ def decisions(found: Iterable[Decision]) -> None:
 def verification(result: Verification) -> None:
     checked = f"{counted(result.entries, 'entry', 'entries')} in {counted(result.logs, 'log')}"
     say(styled("ok", "green") if result.ok else styled("failed", "red"), f"after checking {checked}")
-    for problem in result.problems:
-        owner = f"user {problem.user_id}" if problem.user_id else f"log {problem.log}"
-        scope = f", scope {problem.scope}" if problem.scope else ""
+    problems(result.problems)
+    for lost in result.rollbacks:
+        when = f"{lost.since:%Y-%m-%d %H:%M:%S} to {lost.until:%Y-%m-%d %H:%M:%S} UTC"
+        say_indented(
+            styled("rolled back", "yellow"), f"({_owner(lost)}): {counted(lost.commits, 'commit')}, {when}"
+        )
+
+
+def problems(found: Sequence[Problem]) -> None:
+    for problem in found:
         entry = "" if problem.position is None else f", entry {problem.position}"
-        say_indented(styled(problem.kind, "red"), f"({owner}{scope}{entry}): {problem.detail}")
+        log = f" (log {problem.log})" if problem.user_id else ""
+        say_indented(styled(problem.kind, "red"), f"({_owner(problem)}{entry}): {problem.detail}{log}")
+
+
+def repairs(done: Sequence[Repair], tense: str = "kept") -> None:
+    if not done:
+        say("The dump holds no damaged user, so nothing was changed.")
+    for repair in done:
+        whole = counted(repair.kept + repair.lost, "entry", "entries")
+        say(f"For {_owner(repair)}, {tense} {repair.kept} of {whole}.")
+        if repair.lost and repair.kept:
+            say_indented(
+                dim("A lost entry may have changed any fact, so each is in doubt until it's restated.")
+            )
+
+
+def _owner(of: Problem | Repair | Rollback) -> str:
+    owner = f"user {of.user_id}" if of.user_id else f"log {of.log}"
+    return owner + (f", scope {of.scope}" if of.scope else "")
 
 
 def extent(erased: Erasure, whole_turns: bool = False) -> str:

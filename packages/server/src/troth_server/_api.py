@@ -65,7 +65,10 @@ class Endpoint:
         service, operation = self._service, self._operation
         grant = await self._work(service.admit, bearer(http))
         require(grant, operation.permission, operation.name)  # before it may fill the disk
-        request = requests.Restore(key=http.headers.get(wire.DUMP_KEY_HEADER))
+        in_place = http.query_params.get("in_place", "false")
+        if in_place not in ("true", "false"):
+            raise InvalidInput("in_place: must be true or false")
+        request = requests.Restore(key=http.headers.get(wire.DUMP_KEY_HEADER), in_place=in_place == "true")
         with tempfile.TemporaryFile() as spool:
             async for chunk in limited(http, service.limits.max_dump_bytes).stream():
                 await self._work(spool.write, chunk)

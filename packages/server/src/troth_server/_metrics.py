@@ -1,15 +1,33 @@
 """Prometheus metrics. They cover the whole process, and name no tenant, user or value."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily
+from prometheus_client.registry import Collector
 
-from troth import Receipt, State, StoreError
+from troth import Fact, LedgerDamaged, Receipt, State, StoreError
 from troth._service import Address, operations, requests
 from troth._service.engine import Engine
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+
+
+class _Rollbacks(Collector):
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def collect(self) -> Iterator[CounterMetricFamily]:
+        incidents = self._engine.incidents()
+        times, commits = (
+            sum(one.rollback_count for one in incidents),
+            sum(one.lost_commits for one in incidents),
+        )
+        yield CounterMetricFamily("troth_rollbacks", "Times that a log was found to have gone back.", times)
+        yield CounterMetricFamily("troth_lost_commits", "Acknowledged commits that those lost.", commits)
 
 
 class Metrics:
@@ -32,6 +50,8 @@ class Metrics:
         )
         self._depth = Gauge("troth_queue_depth", "Facts that await a ruling.", ["state"], registry=registry)
         self._age = Gauge("troth_queue_age_seconds", "How long the oldest has waited.", registry=registry)
+        self._damaged = Gauge("troth_damaged_logs", "Logs found damaged, and left out.", registry=registry)
+        registry.register(_Rollbacks(engine))
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
@@ -49,17 +69,17 @@ class Metrics:
         self._depth.labels(State.PENDING).set(pending)
         self._depth.labels(State.CONTESTED).set(contested)
         self._age.set(age)
+        self._damaged.set(sum(len(found.damaged) for found in self._engine.incidents()))
         return generate_latest(self._registry)
 
     def _measure_queue(self) -> tuple[float, float, float]:
         """It's read from the store each time, since other processes change it too."""
-        queue = [
-            fact
-            for tenant in self._engine.tenants()
-            for fact in self._engine.run(
-                operations.PENDING, requests.Pending(all_users=True), Address(tenant)
-            )
-        ]
+        queue: list[Fact] = []
+        for tenant in self._engine.tenants():
+            with suppress(LedgerDamaged):  # its rules; a damaged user is left out by the engine
+                queue += self._engine.run(
+                    operations.PENDING, requests.Pending(all_users=True), Address(tenant)
+                )
         pending, now = sum(fact.state == State.PENDING for fact in queue), datetime.now(UTC)
         oldest = min([now, *(fact.recorded_at for fact in queue)])
         return pending, len(queue) - pending, (now - oldest).total_seconds()

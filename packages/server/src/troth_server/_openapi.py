@@ -37,6 +37,12 @@ _TENANT = {
     "description": "The tenant that you expect the key to belong to. Any other key is refused.",
     "schema": _TEXT,
 }
+_IN_PLACE = {
+    "name": "in_place",
+    "in": "query",
+    "description": "Repair the tenant's damaged users from the dump, and leave the others as they are.",
+    "schema": {"type": "boolean"},
+}
 _DUMP_KEY = {
     "name": wire.DUMP_KEY_HEADER,
     "in": "header",
@@ -89,7 +95,7 @@ def _describe(operation: Operation[..., Any], body: Schema, result: Schema) -> S
         "summary": operation.request.__doc__,
         "tags": [operation.permission.name.lower()],
         "x-roles": [role for role, allowed in PERMISSIONS.items() if operation.permission in allowed],
-        "parameters": [_TENANT, _DUMP_KEY] if is_upload else [_TENANT],
+        "parameters": [_TENANT, _DUMP_KEY, _IN_PLACE] if is_upload else [_TENANT],
         "requestBody": {"required": True, "content": content(body, is_upload)},
         "responses": {
             "200": {"description": "Done.", "content": content(result, operation.stream == "download")},

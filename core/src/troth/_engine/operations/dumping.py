@@ -2,42 +2,48 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from troth._engine.call import Call
-from troth._engine.operations.erasing import expire_all
+from troth._engine.operations.proving import unlisted_logs
+from troth._engine.operations.repairing import restore_in_place
+from troth._engine.operations.retention import expire_all
 from troth._ledger import codec
-from troth._ledger.audit import audited
-from troth._ledger.chain import RELOAD, Header
+from troth._ledger.audit import audit, audited
+from troth._ledger.chain import RELOAD, Broken, Header
 from troth._ledger.dump import Reader, Section, Writer
 from troth._ledger.keys import MasterKey
 from troth._ledger.ledger import space_lookup
-from troth._ledger.log import Log, unwrap_secrets
-from troth._ledger.store import Commit, Listing, LostRace
+from troth._ledger.log import Log
+from troth._ledger.store import Commit, Listing, LostRace, Row
 from troth._model import requests
 from troth._model.entries import Entry, RuleEntry
-from troth._model.errors import Conflict, LedgerDamaged, WrongKey
+from troth._model.errors import Conflict, WrongKey
 from troth._model.names import name_key
 from troth._model.proofs import Restored
-from troth._model.times import to_datetime
+from troth._model.times import FOREVER, to_datetime
 from troth._rules.rulebook import Rulebook
 from troth._state.ids import Ids
 from troth._text.redaction import readable
 
 _ROWS_A_COMMIT = 500
+_LINES_HELD = 2000
 
 
 def export(call: Call, request: requests.Export) -> Iterator[str]:
     ledger = call.engine.ledger
     expire_all(call)
     rule_log = call.tenant.ensure_stored(call.now)
+    own_lookup = space_lookup(rule_log, call.address.user_id or "", call.address.scope)
     listed = [
         (listing, Header.unpack(last))
         for listing, last in ledger.store.listings(rule_log.id)
         if request.all_users
         or listing.log == rule_log.id
-        or unwrap_secrets(ledger.master, listing).user_id == call.address.user_id
+        or listing.lookup == own_lookup
+        or ((log := call.tenant.unwrap(listing)) and log.secrets.user_id == call.address.user_id)
     ]
     listed.sort(key=lambda pair: pair[0].log != rule_log.id)
     return _lines(call, request, rule_log.id, listed)
@@ -47,26 +53,51 @@ def _lines(
     call: Call, request: requests.Export, tenant: bytes, listed: list[tuple[Listing, Header | None]]
 ) -> Iterator[str]:
     """Each log goes out as far as it reached when the directory was read, so the dump is one moment's."""
-    ledger = call.engine.ledger
-    writer = Writer(ledger.master)
+    writer, skipped = Writer(call.engine.ledger.master), []
     yield writer.heading(tenant, request.all_users, to_datetime(call.now))
     for listing, last in listed:
-        log, tip = Log.unwrap(ledger.master, listing), last.position if last else 0
-        is_readable = request.readable and (log.secrets.user_id is not None or request.all_users)
-        yield writer.listing(
-            log,
-            listing,
-            **({"user_id": log.secrets.user_id, "scope": log.secrets.scope} if is_readable else {}),
-        )
+        rows = partial(_checked_rows, call, listing, last)
+        log = None
         try:
-            for row, _, entry in audited(log, islice(ledger.rows(log.id), tip)):
-                yield writer.row(row, **({"entry": _in_clear(log, entry)} if is_readable and entry else {}))
-        except LedgerDamaged:
-            later = (Header.unpack(row.header) for row in ledger.rows(log.id, after=tip))
-            if any(header and header.flags & RELOAD for header in later):
-                raise Conflict("an erasure ran during the export; export again") from None
-            raise
+            log = call.engine.ledger.unwrap(listing)
+            # A line can't be taken back, so a log passes its check before any of it goes out.
+            checked = rows()
+            held = list(islice(checked, _LINES_HELD))
+            is_whole = not sum(1 for _ in checked)
+        except Broken as damage:
+            skipped.append(call.tenant.incidents.note_damage(listing.log, damage, log))
+            if listing.log == tenant or not request.all_users:
+                raise
+            continue
+        is_readable = request.readable and (log.secrets.user_id is not None or request.all_users)
+        names = {"user_id": log.secrets.user_id, "scope": log.secrets.scope} if is_readable else {}
+        yield writer.listing(log, listing, **names)
+        for row, _, entry in held if is_whole else rows():
+            yield writer.row(row, **({"entry": _in_clear(log, entry)} if is_readable and entry else {}))
+    for problem in [*skipped, *(unlisted_logs(call) if request.all_users else ())]:
+        yield writer.skipped(problem, request.readable)
     yield writer.seal()
+
+
+def _checked_rows(
+    call: Call, listing: Listing, last: Header | None
+) -> Iterator[tuple[Row, Header, Entry | None]]:
+    ledger = call.engine.ledger
+    tip = min(last.position, FOREVER) if last else FOREVER
+    log = ledger.unwrap(listing)
+    try:
+        yield from audited(log, islice(ledger.rows(log.id), tip))
+    except Broken:
+        later = (Header.unpack(row.header) for row in ledger.rows(log.id, after=tip))
+        if not any(header and header != last and header.flags & RELOAD for header in later):
+            raise
+        if last and [row.header for row in ledger.store.page(log.id, max(tip - 1, 0), 1)] != [last.pack()]:
+            raise
+        raise Conflict("an erasure ran during the export; export again") from None
+    if log.chain.last != last:
+        # Either the last header gives a wrong position, which the whole log shows, or the store went back.
+        audit(ledger.unwrap(listing), ledger.rows(log.id))
+        raise Conflict("the store went back in time during the export; export again")
 
 
 def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
@@ -89,13 +120,16 @@ def restore(call: Call, request: requests.Restore) -> Restored:
             "this dump was sealed under another master key; pass that one as key=, or set TROTH_KEY to it"
         )
     call.tenant.catch_up()
+    if request.in_place:
+        return restore_in_place(call, reader, master)
     restoring = _Restoring(call, master)
     try:
         ledger.append(restoring.commits(reader.sections()))
     except LostRace:
         raise Conflict(
             "restore goes only into empty spaces, and this store has written to one that the dump holds, "
-            "or its rules changed meanwhile; nothing was changed. Restore into a new store"
+            "or its rules changed meanwhile; nothing was changed. Restore into a new store, or "
+            "to repair damaged users, restore in place"
         ) from None
     return Restored(spaces=restoring.spaces, entries=restoring.entries)
 
@@ -156,7 +190,7 @@ class _Restoring:
             self._rule_log = self._rehomed(source)
         elif missing := _missing(self._rules, entries):
             log = self._rule_log
-            yield log.seal(missing, max(self._call.now, log.chain.time), log.chain.position).commit
+            yield log.seal(missing, self._call.tenant.time(self._call.now)).commit
 
 
 def _missing(rules: Rulebook, entries: list[RuleEntry]) -> list[RuleEntry]:

@@ -1,7 +1,6 @@
 """`erase`."""
 
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -11,19 +10,20 @@ from troth._engine.call import Call
 from troth._engine.draft import review_flag
 from troth._engine.erasure import Plan
 from troth._engine.erasure_of_turns import AgePlan, ThreadPlan
-from troth._ledger.chain import RELOAD, digest
+from troth._engine.operations import repairing
+from troth._ledger.audit import audited
+from troth._ledger.chain import RELOAD, Broken, digest
 from troth._ledger.keys import fresh_key
-from troth._ledger.log import Log, unwrap_secrets
-from troth._ledger.store import Commit, LostRace
+from troth._ledger.log import Log, Sealed
+from troth._ledger.store import Head, LostRace
 from troth._model import requests
 from troth._model.entries import Entry, ErasureEntry, MessageEntry
-from troth._model.errors import LedgerDamaged, NotFound
+from troth._model.errors import NotFound
 from troth._model.operations import Address
 from troth._model.proofs import Erasure, Tip, canonical
-from troth._model.times import DAY, FOREVER, SECOND, parse_time, to_datetime
+from troth._model.times import DAY, parse_time, to_datetime
 from troth._recall.catalogue import catalogue_of
 from troth._recall.visibility import retired_ranges
-from troth._state.filters import retention_start
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 from troth._state.view import View
@@ -34,13 +34,14 @@ _OUT_OF_REACH = (
     "what was already sent to a model or an embedder",
 )
 _BUSY_JOURNAL = "the write-ahead log, because a reader holds it open or the disk is full; erase again later"
-_RETENTION = "retention"
-_PAUSE = 3600 * SECOND
+_UNREADABLE = "the damaged log {}, whose owner can't be read; salvage it"
+RETENTION = "retention"
 
 
 class _Done(NamedTuple):
     log: bytes
     ruling: ErasureEntry
+    """For a damaged log, which is deleted, it stands for the record in the rule log."""
 
 
 def erase(call: Call, request: requests.Erase) -> Erasure:
@@ -55,6 +56,8 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
         raise
     is_scrubbed = request.dry_run or store.scrub()
     rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling in done]
+    damaged = call.engine.damaged(call.tenant.name) if request.everything else []
+    nameless = [problem for problem in damaged if problem.user_id is None]
     return call.engine.ledger.master.attest(
         Erasure,
         dry_run=request.dry_run,
@@ -63,37 +66,13 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
         facts=[Ids(log).of(position) for log, ruling in done for position in ruling.claims],
         redacted=sum(ruling.redacted for _, ruling in done),
         tips={row.log.hex(): Tip(position=row.position, hash=digest(row.header).hex()) for row in rows},
-        out_of_reach=[*_OUT_OF_REACH, *store.out_of_reach, *([] if is_scrubbed else [_BUSY_JOURNAL])],
+        out_of_reach=[
+            *_OUT_OF_REACH,
+            *store.out_of_reach,
+            *([] if is_scrubbed else [_BUSY_JOURNAL]),
+            *(_UNREADABLE.format(problem.log) for problem in nameless),
+        ],
     )
-
-
-def expire_messages(call: Call) -> None:
-    """Erases the turns that are past `keep_messages`. It waits between batches, as each reloads the space."""
-    if call.engine.read_only or not (call.tenant.log is None or call.tenant.rules.policy.keep_messages):
-        return
-
-    def due(view: View) -> int | None:
-        start, state = retention_start(view.rules, call.now), view.state
-        rested = call.now - state.erased_at.get(_RETENTION, -FOREVER) >= min(_PAUSE, (call.now - start) // 10)
-        return start if state.oldest and state.oldest[-1] < start and rested else None
-
-    if (start := call.read(due)) is not None:
-        erase(call, requests.Erase(before=to_datetime(start), source=_RETENTION, reason="keep_messages"))
-
-
-def expire_all(call: Call, should_stop: Callable[[], bool] = lambda: False) -> None:
-    """The same for each of the tenant's spaces, or for each of one user's."""
-    call.tenant.catch_up()
-    if call.tenant.log and call.tenant.rules.policy.keep_messages:
-        for listing, _ in call.engine.ledger.store.listings(call.tenant.log.id):
-            if should_stop():
-                return
-            with suppress(
-                LedgerDamaged
-            ):  # verify reports it, and the other spaces mustn't wait for its repair
-                names = unwrap_secrets(call.engine.ledger.master, listing)
-                if names.user_id is not None and call.address.user_id in (None, names.user_id):
-                    expire_messages(call.at(Address(call.address.tenant, names.user_id, names.scope)))
 
 
 def _plan(view: View, request: requests.Erase) -> Plan:
@@ -106,7 +85,7 @@ def _plan(view: View, request: requests.Erase) -> Plan:
     def is_old(turn: MessageEntry) -> bool:
         # Old history that has just been imported gets time to be read, since its facts are to stay.
         is_awaited = turn.position in view.state.unread and view.now - turn.recorded_at < DAY
-        return turn.said_at < before and not (is_awaited and request.source == _RETENTION)
+        return turn.said_at < before and not (is_awaited and request.source == RETENTION)
 
     return AgePlan(view.state, is_old)
 
@@ -116,7 +95,7 @@ def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
 
         def attempt() -> list[_Done]:
             space.catch_up()
-            log, state, now = space.log, space.state, max(call.now, space.time)
+            log, state, now = space.log, space.state, space.time(call.now)
             if log and (earlier := _earlier(log, state, request)):
                 return [earlier]
             view = View(state, space.ids, call.address, now)
@@ -124,9 +103,11 @@ def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
             if log is None or not plan.gone:
                 return []
             entries = plan.entries(request)
-            commit, done = _sealed(log, entries, request, now, state.rules.position, review_flag(view))
+            sealed, done = _sealed(log, entries, request, now, space.rules_head, review_flag(view))
             if not request.dry_run:
-                call.engine.ledger.append([commit])
+                call.tenant.check_clock(now, log.chain.time)
+                call.engine.ledger.append([sealed.commit])
+                space.note_stored(log, sealed)
                 space.forget()
             return [done]
 
@@ -136,52 +117,69 @@ def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
 def _erase_user(call: Call, request: requests.Erase) -> list[_Done]:
     """Blanks every body in each of the user's spaces, and replaces each space's key and name."""
     ledger, tenant, key = call.engine.ledger, call.tenant, request.idempotency_key
+    erased: list[Address] = []
 
-    def attempt() -> list[_Done]:
+    def attempt(is_alone: bool = False) -> list[_Done]:
         tenant.catch_up()
         if tenant.log is None:
             return []
+        rule_log, _, rules = tenant.snapshot()
         # With the name gone, this is how a retry finds the spaces that its first try erased.
         target = [key, call.address.user_id, *([] if request.all_scopes else [call.address.scope])]
-        trace = tenant.log.hash("erasure", canonical(target)).hex() if key else None
-        listed = [
-            (listing, unwrap_secrets(ledger.master, listing))
-            for listing, _ in ledger.store.listings(tenant.log.id)
-        ]
-        retried = [listing for listing, secrets in listed if trace and secrets.erased_under == trace]
+        trace = rule_log.hash("erasure", canonical(target)).hex() if key else None
+        logs = [log for log, _ in tenant.logs()]
+        retried = [log for log in logs if trace and log.secrets.erased_under == trace]
         own = [
-            listing
-            for listing, secrets in listed
-            if secrets.user_id == call.address.user_id
-            and (request.all_scopes or secrets.scope == call.address.scope)
+            log
+            for log in logs
+            if log.secrets.user_id == call.address.user_id
+            and (request.all_scopes or log.secrets.scope == call.address.scope)
         ]
-        commits, done = [], []
-        for listing in retried or own:
-            log = Log.unwrap(ledger.master, listing)
-            state = SpaceState(tenant.rules, sorted(log.load(ledger.store), key=attrgetter("position")))
+        commits, done, damaged = [], [], repairing.misfiled(call, rule_log)
+        erased.clear()
+        for log in retried or own:
+            try:
+                found = [entry for _, _, entry in audited(log, ledger.rows(log.id)) if entry]
+            except Broken:
+                if not is_alone:
+                    raise LostRace from None  # it may only have met another erasure
+                damaged.append(log.id)
+                continue
+            state = SpaceState(rules, sorted(found, key=attrgetter("position")))
             if earlier := _earlier(log, state, request):
                 done.append(earlier)
                 continue
             entries = Plan.of_everything(state).entries(request, whole_log=log.chain.position)
             keyless = log.changed(body_key=fresh_key(), user_id=None, scope=None, erased_under=trace)
-            commit, one = _sealed(
-                keyless, entries, request, max(call.now, log.chain.time), tenant.rules.position
-            )
-            commits.append(commit._replace(listing=keyless.listing()))
+            sealed, one = _sealed(keyless, entries, request, max(call.now, log.chain.time), rule_log.head)
+            commits.append(sealed.commit._replace(listing=keyless.listing()))
             done.append(one)
-            call.engine.spaces.drop(call.address._replace(scope=log.secrets.scope))
-        if not request.dry_run:
+            erased.append(call.address._replace(scope=log.secrets.scope))
+        if damaged:
+            commit, record = repairing.deletion(call, rule_log, damaged, request)
+            commits.append(commit)
+            ruling = ErasureEntry(by=request.source, blanked=(), redacted=len(damaged))
+            ruling.stored_at, ruling.recorded_at = record.stored_at, tenant.time(call.now)
+            done.append(_Done(rule_log.id, ruling))
+        if commits and not request.dry_run:
+            tenant.check_clock(call.now)
             ledger.append(commits)
+            for log_id in damaged:
+                tenant.incidents.damaged.pop(log_id, None)
         return done
 
     def attempt_alone() -> list[_Done]:
         with ledger.store.exclusive(None):  # the user may be writing in any of their scopes
-            return attempt()
+            return attempt(is_alone=True)
 
     try:
-        return attempt()
+        done = attempt()
     except LostRace:
-        return call.contend(attempt_alone, lambda: None)
+        done = call.contend(attempt_alone, lambda: None)
+    for address in erased:
+        with call.at(address).space() as space:
+            space.catch_up()  # so that the text leaves the cache, and the loss of this commit would be seen
+    return done
 
 
 def _earlier(log: Log, state: SpaceState, request: requests.Erase) -> _Done | None:
@@ -196,12 +194,12 @@ def _earlier(log: Log, state: SpaceState, request: requests.Erase) -> _Done | No
 
 
 def _sealed(
-    log: Log, entries: Sequence[Entry], request: requests.Erase, now: int, rules_position: int, flags: int = 0
-) -> tuple[Commit, _Done]:
+    log: Log, entries: Sequence[Entry], request: requests.Erase, now: int, rules: Head, flags: int = 0
+) -> tuple[Sealed, _Done]:
     ruling = entries[-1]
     assert isinstance(ruling, ErasureEntry)
     ruling.recorded_at = now
     if request.idempotency_key is not None:
         ruling.key_hash, ruling.request = receipts.identify(log, request)
-    commit = log.seal(entries, now, rules_position, flags | RELOAD).commit
-    return commit._replace(blanks=ruling.blanked), _Done(log.id, ruling)
+    sealed = log.seal(entries, now, rules, flags | RELOAD)
+    return sealed._replace(commit=sealed.commit._replace(blanks=ruling.blanked)), _Done(log.id, ruling)

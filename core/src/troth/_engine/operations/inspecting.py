@@ -10,7 +10,7 @@ from troth._model.enums import State
 from troth._model.errors import InvalidInput
 from troth._model.names import name_key
 from troth._model.results import Fact, Finding, FindingKind, Note
-from troth._model.slots import INTENTION
+from troth._model.slots import FINISHED, INTENTION
 from troth._model.times import parse_time
 from troth._rules import verdict
 from troth._rules.likeness import look_alike_pairs, same_failures
@@ -20,7 +20,6 @@ from troth._state.view import View
 from troth._text.words import words
 
 _LOOP_LENGTH = 3
-_FINISHED = ("done", "cancelled")
 
 
 def inspect(call: Call, request: requests.Inspect) -> list[Finding]:
@@ -74,7 +73,7 @@ def _in_slot(view: View, record: SlotRecord, facts: list[Fact]) -> Iterator[Find
 
 
 def _is_overdue(intention: Fact, now: int) -> bool:
-    if isinstance(intention.value, dict) and intention.value.get("status") not in _FINISHED:
+    if isinstance(intention.value, dict) and intention.value.get("status") not in FINISHED:
         with suppress(InvalidInput):
             return parse_time(intention.value.get("due")).end <= now
     return False

@@ -8,7 +8,7 @@ from troth._engine.call import Call
 from troth._engine.checking import check_held
 from troth._engine.draft import Draft
 from troth._engine.knowledge import SpaceKnowledge, UnlockedKnowledge, briefing_for, message_for
-from troth._engine.operations.erasing import expire_messages
+from troth._engine.operations.retention import expire_messages
 from troth._engine.readings import TurnReading, note_spans
 from troth._engine.turns import turn_entries
 from troth._model import requests

@@ -3,14 +3,16 @@
 from contextlib import suppress
 
 from troth._engine.call import Call
+from troth._engine.incidents import problem_of
 from troth._engine.space import rules_needed
-from troth._ledger.audit import audited
+from troth._ledger.audit import audit
 from troth._ledger.chain import Broken, Chain
 from troth._ledger.dump import check_checkpoint, missing_spaces
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log, unwrap_secrets
 from troth._ledger.store import Listing
 from troth._model import requests
+from troth._model.errors import LedgerDamaged
 from troth._model.proofs import Checkpoint, Problem, Tip, Verification
 from troth._model.times import to_datetime
 
@@ -22,7 +24,11 @@ def checkpoint(call: Call, request: requests.MakeCheckpoint) -> Checkpoint:
     tips = {}
     for listing, last in ledger.store.listings(rule_log.id):
         chain = Chain(listing.log, {})
-        chain.resume(last)
+        try:
+            chain.resume(last)
+        except Broken as damage:
+            call.tenant.incidents.note_damage(listing.log, damage, call.tenant.unwrap(listing))
+            continue
         tips[listing.log.hex()] = Tip(position=chain.position, hash=chain.tip.hex())
     return ledger.master.attest(
         Checkpoint, tenant=rule_log.id.hex(), made_at=to_datetime(call.now), tips=tips
@@ -38,6 +44,7 @@ def verify(call: Call, request: requests.Verify) -> Verification:
     if request.checkpoint:
         check_checkpoint(request.checkpoint, present, _public_keys(ledger, listings))
 
+    incidents = call.tenant.incidents
     problems, entries, needed, rules_length = [], 0, 0, 0
     # The rule log goes last, so that it's at least as new as every space that refers to it.
     for listing in sorted(listings, key=lambda listing: listing.log == listing.tenant):
@@ -46,7 +53,11 @@ def verify(call: Call, request: requests.Verify) -> Verification:
             log, problem = _audit(
                 ledger, ledger.store.find(listing.lookup) or listing, expected.get(listing.log.hex())
             )
-        problems += [problem] if problem else []
+        if problem:
+            ledger.check_key()  # what a rotation has just written looks like damage to the old key
+            problems.append(_reported(call, listing.log, problem, log))
+        else:
+            incidents.damaged.pop(listing.log, None)
         entries += log.chain.position if log else 0
         if log and listing.log == listing.tenant:
             rules_length = needed if problem else log.chain.position
@@ -58,27 +69,50 @@ def verify(call: Call, request: requests.Verify) -> Verification:
             Problem(kind="truncated", log=rule_listing.log.hex(), position=rules_length + 1, detail=detail)
         )
 
-    if problems:
-        ledger.check_key()  # what a rotation has just written looks like damage to the old key
     problems += missing_spaces(expected.keys() - present)
-    for stray in ledger.store.unlisted():
-        detail = "this log has entries, but no place in the directory"
-        problems.append(Problem(kind="altered_directory", log=stray.hex(), position=None, detail=detail))
-    return Verification(ok=not problems, logs=len(listings), entries=entries, problems=problems)
+    problems += unlisted_logs(call)
+    for log_id in list(incidents.damaged):
+        if all(problem.log != log_id.hex() for problem in problems):
+            incidents.damaged.pop(log_id, None)  # another process has erased it
+    _look_for_rollbacks(call)
+    return Verification(
+        ok=not problems,
+        logs=len(listings),
+        entries=entries,
+        problems=problems,
+        rollbacks=list(incidents.rollbacks),
+    )
 
 
-def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log | None, Problem | None]:
+def unlisted_logs(call: Call) -> list[Problem]:
+    damage = Broken("altered_directory", None, "is a log that has entries, but no place in the directory")
+    return [call.tenant.incidents.note_damage(log, damage) for log in call.engine.ledger.store.unlisted()]
+
+
+def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log | None, Broken | None]:
     log = None
     try:
         log = Log.unwrap(ledger.master, listing)
-        for _ in audited(log, ledger.rows(listing.log), expected):
-            pass
+        audit(log, ledger.rows(listing.log), expected)
     except Broken as damage:
-        owner = {"user_id": log.secrets.user_id, "scope": log.secrets.scope} if log else {}
-        return log, Problem(
-            kind=damage.kind, log=listing.log.hex(), position=damage.position, detail=damage.detail, **owner
-        )
+        return log, damage
     return log, None
+
+
+def _reported(call: Call, log_id: bytes, damage: Broken, log: Log | None) -> Problem:
+    """A log that only falls short of a checkpoint is sound in itself, and is still served."""
+    if damage.kind in ("truncated", "rewritten"):
+        return problem_of(log_id, damage, log.secrets if log else None)
+    return call.tenant.incidents.note_damage(log_id, damage, log)
+
+
+def _look_for_rollbacks(call: Call) -> None:
+    with suppress(LedgerDamaged):
+        call.tenant.catch_up()
+    for space in call.engine.spaces.of(call.tenant):
+        with suppress(LedgerDamaged), space:
+            if space.seen:
+                space.catch_up()
 
 
 def _public_keys(ledger: Ledger, listings: list[Listing]) -> set[str]:

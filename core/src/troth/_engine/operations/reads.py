@@ -31,7 +31,7 @@ def get(call: Call, request: requests.Get) -> Belief:
         with call.space() as space:
             space.catch_up()
             is_simple = not (request.as_of or request.valid_at)
-            if is_simple and (plain := plain_belief(space, subject, predicate, max(call.now, space.time))):
+            if is_simple and (plain := plain_belief(space, subject, predicate, space.time(call.now))):
                 return plain
             view = call.view(space, request.as_of, request.valid_at)
             return view.belief(stored_subject(view, subject, predicate), predicate)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from weakref import WeakSet
 
 from troth._engine.call import Call
-from troth._engine.operations.erasing import expire_messages
+from troth._engine.operations.retention import expire_messages
 from troth._engine.operations.working import record_recall
 from troth._engine.space import Space
 from troth._model import requests

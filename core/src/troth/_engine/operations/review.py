@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from troth._engine.call import Call
 from troth._engine.draft import Draft, review_flag
 from troth._ledger.chain import NEEDS_REVIEW, Header
-from troth._ledger.log import unwrap_secrets
 from troth._ledger.store import Listing
 from troth._model import requests
 from troth._model.entries import ClaimEntry, RulingEntry
@@ -30,7 +29,7 @@ def pending(call: Call, request: requests.Pending) -> list[Fact]:
     for listing, last in _spaces(call):
         # A rule made since the last write may have opened something that the header can't know of.
         is_quiet = last and not last.flags & NEEDS_REVIEW and last.rules_position >= reshaped_at
-        mark = (last.position if last else 0, reshaped_at)
+        mark = (last, reshaped_at)
         if request.as_of is None and (is_quiet or settled.get(listing.log) == mark):
             continue
         if address := _address(call, listing):
@@ -38,8 +37,8 @@ def pending(call: Call, request: requests.Pending) -> list[Fact]:
                 found, is_open = call.at(address).read(
                     lambda view: (_queue(view), review_flag(view)), request.as_of
                 )
-            except LedgerDamaged as damage:
-                raise LedgerDamaged(f"for the user {address.user_id!r}, {damage}") from damage
+            except LedgerDamaged:  # opening it has reported it
+                continue
             queue += found
             if request.as_of is None and not is_open:
                 settled[listing.log] = mark
@@ -139,8 +138,11 @@ def _spaces(call: Call) -> Iterator[tuple[Listing, Header | None]]:
 
 
 def _address(call: Call, listing: Listing) -> Address | None:
-    """None for a rule log, an erased user, or one that the caller may not see."""
-    secrets = unwrap_secrets(call.engine.ledger.master, listing)
+    """None for a rule log, an erased user, a damaged listing, or a user that the caller may not see."""
+    log = call.tenant.unwrap(listing)
+    if log is None:
+        return None
+    secrets = log.secrets
     if secrets.user_id is None or (call.grant and not call.grant.may_see(secrets.user_id)):
         return None
     return Address(call.address.tenant, secrets.user_id, secrets.scope)

@@ -150,12 +150,15 @@ def change_rules(call: Call, request: object, decide: Callable[[Rulebook], list[
             if earlier := [entry for entry in known if entry.key_hash == key_hash]:
                 receipts.check_same_request(earlier[0], fingerprint)
                 return _receipt(earlier, earlier[0].recorded_at)
-        entries, now = decide(book), max(call.now, log.chain.time)
+        entries, now = decide(book), tenant.time(call.now)
         for entry in entries:
             entry.by, entry.key_hash = call.grant.name if call.grant else entry.by, key_hash
         if entries:
             entries[0].request = fingerprint
-            tenant.ledger.append([log.seal(entries, now, log.chain.position).commit])
+            tenant.check_clock(now)
+            commit = log.seal(entries, now).commit
+            tenant.ledger.append([commit])
+            tenant.absorb(log, commit.rows)
         return _receipt(entries, now)
 
     return call.contend(attempt, lambda: tenant.log)
@@ -170,6 +173,8 @@ def describe(entry: RuleEntry) -> str:
             return f"the {'trust in' if entry.rule == 'trust' else 'signing key of'} {content['source']}"
         case "api_key":
             return f"the API key {content['name']}"
+        case "repair":
+            return f"the repair of log {content['log']}"
     return "the policy" if entry.rule == "policy" else "the store's signing key"
 
 

@@ -4,7 +4,7 @@ from heapq import nsmallest
 
 from troth._engine import receipts
 from troth._engine.call import Call
-from troth._engine.operations.erasing import expire_messages
+from troth._engine.operations.retention import expire_messages
 from troth._model import requests
 from troth._model.entries import MessageEntry
 from troth._model.errors import NotFound

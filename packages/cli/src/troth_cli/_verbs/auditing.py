@@ -62,16 +62,25 @@ def export(
     all_users: options.AllUsers = False,
     readable: Annotated[bool, Option("--readable", help="Add each entry in clear.")] = False,
 ) -> None:
-    """Write a dump of the user, in all scopes."""
+    """Write a dump of the user, in all scopes. Exit 1 if --all-users had to leave out a damaged one."""
+    memory = session.existing()
     with progress("Exporting"):
-        dump = session.existing().export(file, all_users=all_users, readable=readable)
+        dump = memory.export(file, all_users=all_users, readable=readable)
+    skipped = dump.skipped if all_users else []
     if file is None:
         on_screen = sys.stdout.isatty()
         for line in dump:
             print(safe(line) if on_screen else line)  # a saved dump is signed to the byte
     else:
-        whose = "every user" if all_users else f"user {session.user_id}"
+        everyone = "every sound user" if skipped else "every user"
+        whose = everyone if all_users else f"user {session.user_id}"
         session.show({"path": str(file)}, lambda _: say(f"Exported {whose} to {file}."))
+    if skipped:
+        named = {problem.log: problem for problem in memory.verify().problems}  # a sealed dump names no user
+        with redirect_stdout(sys.stderr):
+            say(styled(f"Left out {views.counted(len(skipped), 'damaged log')}:", "red"))
+            views.problems([named.get(problem.log, problem) for problem in skipped])
+        raise Exit(1)
 
 
 def restore(
@@ -80,12 +89,20 @@ def restore(
     key_file: Annotated[
         Path | None, Option(metavar="FILE", help="The dump's master key, if another.")
     ] = None,
+    in_place: Annotated[
+        bool, Option("--in-place", help="Repair this store's damaged users, and leave the others.")
+    ] = False,
 ) -> None:
     """Verify a dump, and load it."""
     file.stat()  # before a store is made for it
     key = read_secret(key_file) if key_file else None
     with progress("Restoring"):
-        restored = session.open().restore(file, key=key)
+        restored = (session.existing() if in_place else session.open()).restore(
+            file, key=key, in_place=in_place
+        )
+    if in_place:
+        session.show(restored, lambda restored: views.repairs(restored.repairs))
+        return
     entries, spaces = (
         views.counted(restored.entries, "entry", "entries"),
         views.counted(restored.spaces, "space"),

@@ -1,0 +1,65 @@
+"""Applies the policy `keep_messages`."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+
+from troth._engine import clock
+from troth._engine.call import Call
+from troth._engine.operations.erasing import RETENTION, erase
+from troth._engine.tenant import announce_key
+from troth._ledger.store import LostRace
+from troth._model import requests
+from troth._model.errors import LedgerDamaged, StoreError
+from troth._model.operations import Address
+from troth._model.times import FOREVER, SECOND, to_datetime
+from troth._state.filters import retention_start
+from troth._state.view import View
+
+_PAUSE = 3600 * SECOND
+
+_logger = logging.getLogger("troth")
+
+
+def expire_messages(call: Call) -> None:
+    """Erases the turns that are past `keep_messages`. It waits between batches, as each reloads the space."""
+    if call.engine.read_only or not (call.tenant.log is None or call.tenant.rules.policy.keep_messages):
+        return
+
+    def due(view: View) -> tuple[int, bool] | None:
+        start, state = retention_start(view.rules, call.now), view.state
+        rested = call.now - state.erased_at.get(RETENTION, -FOREVER) >= min(_PAUSE, (call.now - start) // 10)
+        if not (state.oldest and state.oldest[-1] < start and rested):
+            return None
+        written = (entry.recorded_at for log in (state.log, call.tenant.entries) for entry in log)
+        return start, clock.is_confirmed(call.now, written)
+
+    match call.read(due):
+        case (start, True):
+            erase(call, requests.Erase(before=to_datetime(start), source=RETENTION, reason="keep_messages"))
+        case (_, False):
+            _record_the_time(call)
+
+
+def expire_all(call: Call, should_stop: Callable[[], bool] = lambda: False) -> None:
+    """The same for each of the tenant's spaces, or for each of one user's."""
+    call.tenant.catch_up()
+    for log, _ in call.tenant.logs() if call.tenant.rules.policy.keep_messages else ():
+        if should_stop():
+            return
+        names = log.secrets
+        if names.user_id is not None and call.address.user_id in (None, names.user_id):
+            with suppress(LedgerDamaged):  # it has been reported, and the others mustn't wait for its repair
+                expire_messages(call.at(Address(call.address.tenant, names.user_id, names.scope)))
+
+
+def _record_the_time(call: Call) -> None:
+    """Leaves a dated entry in the rule log. If the clock agrees with it tomorrow, the leap was real."""
+    log, _, _ = call.tenant.snapshot()
+    if abs(call.now - log.chain.time) >= clock.MOST_AHEAD:
+        with suppress(LostRace, StoreError):  # the turns are hidden either way, and the next call tries again
+            call.tenant.check_clock(call.now)
+            call.engine.ledger.append([announce_key(log, call.now).commit])
+            _logger.warning(
+                "The clock has leapt ahead, so keep_messages waits a day before it erases anything"
+            )
