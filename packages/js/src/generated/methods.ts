@@ -263,6 +263,15 @@ export abstract class Methods {
     return this.call(route, { ...options });
   }
 
+  /** Keeps the intact entries of a damaged log, and drops the rest for good. */
+  salvage(
+    log: Schemas["SalvageRequest"]["log"],
+    options?: Options<"SalvageRequest", "log">,
+  ): Promise<Schemas["Repair"]> {
+    const route = { path: "salvage" };
+    return this.call(route, { ...options, log });
+  }
+
   /** Declares slots for the tenant, or changes them. */
   declare(
     slots: Schemas["DeclareRequest"]["slots"],

@@ -1588,6 +1588,19 @@ export interface components {
             scope?: string | null;
         };
         /**
+         * Repair
+         * @description What became of a damaged log. The tenant's rule log records it.
+         */
+        Repair: {
+            log: string;
+            user_id: string | null;
+            scope: string | null;
+            /** @description How many entries it still has. */
+            kept: number;
+            /** @description How many couldn't be kept. If any, the user's facts are in doubt until they are stated again. */
+            lost: number;
+        };
+        /**
          * RereadRequest
          * @description Runs unread messages through the current reader.
          */
@@ -1617,6 +1630,11 @@ export interface components {
         Restored: {
             spaces: number;
             entries: number;
+            /**
+             * @description After a restore in place.
+             * @default []
+             */
+            repairs: components["schemas"]["Repair"][];
         };
         /**
          * RetractRequest
@@ -1679,6 +1697,29 @@ export interface components {
          */
         Role: "admin" | "reviewer" | "agent" | "reader" | "auditor";
         /**
+         * Rollback
+         * @description Commits that a process had seen, and that the store no longer has, as after a failover or a restore.
+         */
+        Rollback: {
+            log: string;
+            /** @description None for the tenant's rules. */
+            user_id: string | null;
+            scope: string | null;
+            /** @description This and `last` are the positions of the entries that are gone. */
+            first: number;
+            last: number;
+            commits: number;
+            /**
+             * Format: date-time
+             * @description This and `until` are when they were written.
+             */
+            since: string;
+            /** Format: date-time */
+            until: string;
+            /** @description The ids that their receipts gave, up to 1,000. New entries get the same ids again. */
+            ids: string[];
+        };
+        /**
          * Rules
          * @description A tenant's rules as they stand.
          */
@@ -1706,6 +1747,23 @@ export interface components {
              * @default null
              */
             as_of?: string | null;
+        };
+        /**
+         * SalvageRequest
+         * @description Keeps the intact entries of a damaged log, and drops the rest for good.
+         */
+        SalvageRequest: {
+            /** @description As `verify` names it. */
+            log: string;
+            /** @default null */
+            reason?: string | null;
+            /**
+             * @description Say what would be kept, and change nothing.
+             * @default false
+             */
+            dry_run?: boolean;
+            /** @default admin */
+            source?: string;
         };
         /**
          * SetPolicyRequest
@@ -2028,6 +2086,11 @@ export interface components {
             logs: number;
             entries: number;
             problems: components["schemas"]["Problem"][];
+            /**
+             * @description What the answering process has seen the store lose. What is left is sound, so `ok` ignores these.
+             * @default []
+             */
+            rollbacks: components["schemas"]["Rollback"][];
         };
         /**
          * VerifyRequest

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from troth_cli import _options as options
 from troth_cli import _views as views
@@ -29,11 +29,14 @@ def salvage(
     session: Session,
     log: Annotated[str, Argument(help="Its id, from `troth verify`.")],
     reason: options.Reason = None,
+    source: Annotated[
+        str, Option(metavar="NAME", help="Who repairs. Over HTTP it is the key's name.")
+    ] = "admin",
     dry_run: options.DryRun = False,
     yes: options.Yes = False,
 ) -> None:
     """Keep the intact entries of a damaged log. It previews, and asks first."""
-    salvaging = partial(session.existing().salvage, log, reason=reason)
+    salvaging = partial(session.existing().salvage, log, reason=reason, source=source)
     if dry_run:
         session.show(salvaging(dry_run=True), lambda preview: views.repairs([preview], "this would keep"))
         return
