@@ -150,3 +150,9 @@ def test_a_private_name_that_is_gone_fails_the_import_in_words():
         requires("x"),
     ):
         private_name("pytest", "pytest:MonkeyPatch._gone")
+
+
+def test_a_message_unpacks_into_three_names_and_keeps_its_role_when_copied():
+    text, id, at = reply = Said("Done.", "m1", role="assistant")
+    assert (text, id, at) == reply == ("Done.", "m1", None)
+    assert reply._replace(text="Sent.") == Said("Sent.", "m1", role="assistant") != Said("Sent.", "m1")

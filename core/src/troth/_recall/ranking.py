@@ -96,7 +96,7 @@ class Ranking:
             sure = [turn for turn in strong if turn in relevant]
             others = [turn for turn in strong if turn not in relevant]
             # One for each, or a chance match would let in every turn that has the query's commonest word.
-            unsure = nlargest(round(len(sure) / strictness), others, turns.__getitem__)
+            unsure = nlargest(self._request.limit or len(sure), others, turns.__getitem__)
             spread = self._with_neighbours({turn: turns[turn] for turn in (*sure, *unsure)})
             scores.update(_scaled(spread, best, _FLOOR * strictness))
         if self._request.subject is None:

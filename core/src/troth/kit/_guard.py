@@ -151,7 +151,7 @@ class Guard:
 
     def _check(self, user: User, arguments: Mapping[str, Any]) -> tuple[list[str], list[Belief]]:
         """Why each unmet need is unmet, and what each slot held."""
-        unmet, beliefs = [], []
+        unmet, beliefs = list[str](), list[Belief]()
         for need in self._needs:
             try:
                 subject = check_name(_found(need.subject, arguments))

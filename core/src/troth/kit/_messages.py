@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
 from blake3 import blake3
 
@@ -30,18 +30,46 @@ _SEEN_MESSAGES = 200
 _SEEN_CHARS = 200_000
 
 
-class Said(NamedTuple):
-    """One message of a conversation; by default, in the user's own words."""
-
+class _Said(NamedTuple):
     text: str
     id: str | None = None
     """The framework's id for it. With one, the message is stored once however often it's handed over."""
     at: datetime | None = None
+
+
+class Said(_Said):
+    """One message of a conversation; by default, in the user's own words."""
+
+    # Not fields, so that a message still unpacks into three names.
     role: TurnRole = "user"
     name: str | None = None
     """The speaker, the agent or the tool."""
     inferred: bool = False
     """It has the role "user", but a model may have written it."""
+
+    def __new__(
+        cls,
+        text: str,
+        id: str | None = None,
+        at: datetime | None = None,
+        role: TurnRole = "user",
+        name: str | None = None,
+        inferred: bool = False,
+    ) -> Self:
+        said = super().__new__(cls, text, id, at)
+        said.role, said.name, said.inferred = role, name, inferred
+        return said
+
+    def _replace(self, /, **changes: Any) -> Self:
+        return type(self)(**self._asdict() | vars(self) | changes)
+
+    def __eq__(self, other: object) -> bool:
+        return super().__eq__(other) is True and (not isinstance(other, Said) or vars(self) == vars(other))
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = _Said.__hash__
 
 
 class _Entry(NamedTuple):
