@@ -1,4 +1,4 @@
-"""The precision of the facts read from a chat, by labels that are kept under a hash of each fact and its turn.
+"""The precision of the facts read from a chat, by labels kept under a hash of each fact and its turn.
 
 A label is 1 if the fact is right. It is 0 if the fact is false, has the wrong subject or predicate, or makes
 no sense by itself. With `TROTH_UNLABELLED=1`, the facts of a sample that have no label are printed.

@@ -30,7 +30,7 @@ def marks(talk, system):
         memory.remember(talk["messages"])
         for label in talk["labels"]:
             slot, names, by = label["slot"], label["names"], f"named by the {label['named_by']}"
-            held = " ".join(str(fact.value) for fact in memory.facts("user", slot))
+            held = " ".join(str(fact.value) for fact in memory.facts(subject="user", predicate=slot))
             yield f"{by}, a fact", names_any(held, names)
             yield f"{by}, recalled", names_any(str(memory.recall(QUESTIONS[slot])), names)
             if slot == "allergy":

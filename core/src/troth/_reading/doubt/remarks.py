@@ -1,15 +1,26 @@
 """A clause about the present that no claim accounts for, and the ways in which it may name a fact."""
 
 from functools import cached_property
+from itertools import takewhile
 
 from troth._model.names import OWNER
 from troth._reading.english.clauses import Clause
 from troth._reading.english.context import Context, Fact
 from troth._reading.english.cues import Cue
 from troth._reading.english.lexicon import MODIFIERS
-from troth._reading.english.tokens import content, tokenize, words_of
-from troth._reading.english.values import EMPTY, MEASURES, TITLES, is_drug, is_number, nouns_in, shape
-from troth._reading.english.wordlists import PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, verbs, words
+from troth._reading.english.tokens import Phrase, content, tokenize, words_of
+from troth._reading.english.values import EMPTY, MEASURES, OLD, TITLES, is_drug, is_number, nouns_in, shape
+from troth._reading.english.wordlists import (
+    DETERMINERS,
+    PEOPLE,
+    PREPOSITIONS,
+    SPEAKER,
+    SPEAKERS,
+    THEIRS,
+    WHOLES,
+    verbs,
+    words,
+)
 from troth._text.stemming import stem
 
 from . import signs
@@ -19,6 +30,7 @@ GENERIC = MODIFIERS | WHOLES | TITLES | EMPTY | MEASURES | verbs("holding", "lig
 """Words that are too common to name anything."""
 
 _RELATIVES = PEOPLE - words("nouns.carers", "nouns.staff")
+_STAND_INS = frozenset(["whole", "new", "other", "while"])
 _ME = SPEAKER | SPEAKERS
 
 
@@ -50,13 +62,19 @@ class Remark:
         """What the verb was done to, if a noun says so: "deadline" in "moved the deadline"."""
         group = self.clause.verb
         after = self.clause.words[group.end : group.end + 4] if group and group.verb != "be" else []
-        has_object = nouns_in(after[:3] if words_of(after[:1]) in (["by"], ["of"], ["up"]) else after[:2])
-        return content(after[1:]) if has_object and not content(after[1:2]) & WHOLES else set()
+        after = after[1:] if words_of(after[:1]) in (["by"], ["of"], ["up"]) else after
+        return _noun_at(after, 0) - WHOLES
+
+    @cached_property
+    def has_a_noun(self) -> bool:
+        """It brings up a thing of its own."""
+        tokens = said_in(self.clause)
+        return any(_noun_at(tokens, index) - WHOLES for index in range(len(self.subject), len(tokens)))
 
     @cached_property
     def is_elliptical(self) -> bool:
         """It doesn't say what changed: "rolled back", "we switched to Prisma"."""
-        return not (self.object or self._follows_a_thing or content(self.subject) - WHOLES)
+        return not (self.has_a_noun or self._follows_a_thing or content(self.subject) - WHOLES)
 
     @cached_property
     def is_story(self) -> bool:
@@ -127,6 +145,13 @@ class Remark:
     def names_topic(self, fact: Fact) -> bool:
         """ "Paid off" is about a loan, and "broke up" about a partner."""
         return bool(self.topics & (fact.context - fact.owner - fact.relation.hints | fact.name))
+
+
+def _noun_at(tokens: Phrase, index: int) -> set[str]:
+    """The words after a determiner, unless they stand for something said before, as "the old one" does."""
+    after = list(takewhile(lambda token: token.word not in PREPOSITIONS, tokens[index + 1 : index + 4]))
+    is_common = bool(after) and tokens[index].word in DETERMINERS and not after[0].named
+    return content(after) - OLD - _STAND_INS if is_common else set()
 
 
 def is_lasting(fact: Fact) -> bool:

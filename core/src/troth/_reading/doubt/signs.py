@@ -46,6 +46,7 @@ def is_request(clause: Clause) -> bool:
         Cue.WISH in clause.cues or Cue.ORDERED in clause.cues or "you" in words_of(clause.words[:2])
     )
     is_marked = is_asked_for and bool(clause.cues & {Cue.INSTEAD, Cue.NOW}) and not clause.is_conditional
+    is_marked = is_marked and Cue.TASK not in clause.cues
     is_remade = Cue.ORDERED in clause.cues and words_of(clause.words[:2]) in (["make", "my"], ["make", "it"])
     return is_marked or is_remade or requested_verb(clause) is not None
 

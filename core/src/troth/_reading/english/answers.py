@@ -6,7 +6,7 @@
 from typing import NamedTuple
 
 from .clauses import QUESTION_WORDS, SMALL_TALK
-from .lexicon import Lexicon
+from .lexicon import Lexicon, Relation
 from .sentences import sentences
 from .tokens import Phrase, Token, content, text_of, words_of
 from .values import is_name, name_at, shape, value_of
@@ -40,7 +40,7 @@ def questions_in(turn: str | None) -> list[Phrase]:
 
 def restate(questions: list[Phrase], answer: Phrase, lexicon: Lexicon) -> Restatement | None:
     question, text = questions[-1], [token.word for token in answer if token.is_word]
-    if answer[-1].word == "?" or answer[0].quoted or {"not", "i", "me"} & set(words_of(question)):
+    if answer[-1].word == "?" or answer[0].quoted or {"not", "i"} & set(words_of(question)):
         return None
     end, reply = _REPLIES.at(words_of(answer), 0) or (0, "")
     is_apart = end == len(answer) or not answer[end].is_word or answer[end].word in SUBJECT_PRONOUNS
@@ -91,16 +91,8 @@ def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None
         start = 0 if text[0] == "your" else 2
         if text[start : start + 1] != ["you"] and "or" not in text:
             return f"{_said(question[start:])} is {value}"
-    if text[0] in ("which", "what") or "any" in text:  # "Which medications?", "Do you have any allergies?"
-        start = text.index("any") + 1 if "any" in text else 1
-        start += text[start : start + 1] == ["other"]
-        names = (question[start:end] for end in (start + 2, start + 1))
-        name = next((name for name in names if lexicon.named(name)), None)
-        after = question[start + len(name or ()) :]
-        is_of_now = all(word in ("are", "do") for word in words_of(after[:1]) if word in AUXILIARIES)
-        is_theirs = "you" in text or not (AUXILIARIES & set(text))
-        if name and is_theirs and is_of_now and content(after) <= _ECHOES:
-            return f"my {text_of(name)} is {value}"
+    if (is_open or {"any", "anything", "what"} & set(text)) and (slot := _list_asked_for(question, lexicon)):
+        return f"my {slot.predicate.replace('_', ' ')} is {value}"
     if is_open and len(text) > 3 and text[1] in DO - {"did"} | {"are"} and text[2] == "you":
         verb, rest = "am" if text[1] == "are" else "", question[3:]
         if text[0] == "where" and rest[-1].word not in PREPOSITIONS and answer[0].word not in PREPOSITIONS:
@@ -110,6 +102,25 @@ def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None
     return f"I am {value}" if text == ["how", "old", "are", "you"] else None
 
 
+def _list_asked_for(question: Phrase, lexicon: Lexicon) -> Relation | None:
+    """In "Which drugs are you allergic to?" the cue settles it. Any other topic leaves it unclear."""
+    stems = [token.stem for token in question]
+    cued = [(at, *found) for at in range(len(stems)) if (found := lexicon.cued(stems[at:])) and found[0] > 1]
+    named = [(at, 1, slot) for at in range(len(stems)) if (slot := lexicon.named(question[at : at + 1]))]
+    lists = [one for one in cued + named if one[2].many]
+    if not lists or (lists[0] in named and len({slot for _, _, slot in lists}) > 1 and "to" not in stems):
+        return lexicon.named(question[stems.index("any") + 1 :][:2]) if "any" in stems else None
+    at, length, slot = lists[0]
+    is_qualified = stems[at + length - 1] == "to" or stems[at + length : at + length + 1] == ["to"]
+    others = [*question[:at], *(() if is_qualified else question[at + length :])]
+    is_of_now = {"did", "was", "were", "had", "will", "would", "should", "he", "she"}.isdisjoint(
+        words_of(others)
+    )
+    return (
+        slot if is_of_now and content(others) <= _ECHOES | {question[one[0]].stem for one in lists} else None
+    )
+
+
 def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
     """Without "it's" before it. Empty unless it is a name, a number, a known thing or one plain word."""
     while answer and (not answer[0].is_word or (answer[0].word in _ECHOES and not answer[0].named)):
@@ -117,18 +128,14 @@ def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
             return ()
         answer = answer[1:]
     answer = answer[: words_of(answer).index("for")] if "for" in words_of(answer) else answer
-    value = value_of(answer[1:] if answer and answer[0].word in ("in", "at") else answer, lexicon)
-    if (
-        value is None
-        or value.is_description
-        or content(answer) & SMALL_TALK
-        or _REPLIES.at(words_of(answer), 0)
-    ):
+    value = value_of(answer[1:] if answer and answer[0].word in ("in", "at", "to") else answer, lexicon)
+    is_chatter = content(answer) & SMALL_TALK or _REPLIES.at(words_of(answer), 0)
+    if value is None or value.is_description or is_chatter:
         return ()
     is_whole = is_name(value.tokens) or shape(answer) not in ("word", "name") or value.kinds
     if not (is_whole or len(value.tokens) == 1 or "and" in words_of(answer)) or any(map(_is_verb, answer)):
         return ()
-    return answer[: answer.index(value.tokens[-1]) + 1]
+    return answer[answer[0].word == "to" : answer.index(value.tokens[-1]) + 1]
 
 
 def _is_verb(token: Token) -> bool:

@@ -8,7 +8,6 @@ from troth._model.slots import built_in_slots
 
 from .context import Context
 from .lexicon import HOLDING, MODIFIERS, USES, Relation, invent
-from .matching import by_topic
 from .statements import Statement
 from .states import LIGHT
 from .tokens import Phrase, content, text_of, words_of
@@ -152,7 +151,9 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
     if head.stem in EMPTY and not (is_favorite or is_kept or (len(topic) > 1 and value.shape != "word")):
         return None
     is_brief_and_owned = (statement.subject or statement.verb == "named") and len(value.tokens) <= 3
-    if not (value.is_solid or is_brief_and_owned or by_topic(topic, statement, context)):
+    if not (
+        value.is_solid or is_brief_and_owned or any(content(topic) & f.name for f in context.near(topic))
+    ):
         return None
 
     is_plural = head.word.endswith("s") and head.word != head.stem and "and" in words_of(value.tokens)
@@ -175,8 +176,10 @@ def _by_cue(statement: Statement, value: Value, context: Context) -> Place | Non
         return None
     if statement.verb in _WEAK_CUES and relation not in value.kinds:
         # "I own X" is a holding if X is a name. "I take X" is a drug with a dose, or a declared slot.
-        is_drug = may_be_a_brand(value.item) and not value.article and value.shape != "number"
-        is_drug = is_drug and bool(relation.slot or value.tokens[1:])
+        is_drug = may_be_a_brand(value.item) and value.article in ("", "my") and value.shape != "number"
+        is_drug = (
+            is_drug and bool(relation.slot or value.tokens[1:]) and (value.item[0].named or not value.article)
+        )
         is_theirs = statement.subject not in (None, OWNER) and statement.verb not in ("on", "buy")
         is_likely = is_drug if relation.personal else value.shape == "name" or is_theirs
         if not is_likely or _by_head(statement, value, context) or _by_kind(statement, value, context):
@@ -184,7 +187,8 @@ def _by_cue(statement: Statement, value: Value, context: Context) -> Place | Non
     is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (
         statement.rest or value.article in ("the", "my", "our")
     )
-    is_praise = relation.opposite and (statement.subject is None or (value.article and value.shape != "name"))
+    is_of_one_thing = (value.article or "the" in words_of(value.tokens)) and value.shape != "name"
+    is_praise = relation.opposite and (statement.subject is None or is_of_one_thing)
     return None if is_passing_remark or is_praise else _in(relation, statement, value, context)
 
 

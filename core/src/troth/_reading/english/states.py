@@ -232,7 +232,11 @@ def _filled(frame: Statement, phrase: Phrase, context: Context) -> Statement:
         phrase = phrase[1:]
     (preposition, value), *others = parts(phrase) or [("", phrase)]
     if preposition:
-        return replace(frame, value=phrase) if preposition == "every" else replace(frame, rest=phrase)
+        return (
+            replace(frame, value=phrase)
+            if preposition == "every" and not others
+            else replace(frame, rest=phrase)
+        )
     frame = replace(frame, value=value)
     for preposition, part in others:
         if preposition == "not":

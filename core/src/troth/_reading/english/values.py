@@ -30,6 +30,8 @@ _CURRENCIES = words("measures.currencies")
 _DRUG_ENDINGS = tuple(words("measures.drug_endings"))
 _DESCRIBING_ENDINGS = ("ing", "ed", "ly", "ful", "able", "ible", "ous", "less", "ient", "ier")
 _COMMON_ENDINGS = ("ing", "tion", "sion", "ment", "ness", "ity", "ship", "ism", "ogy", "phy", "try", "ics")
+_VOCATIVES = words("grammar.vocatives")
+_DRUG_WORDS = ("medicine", "medication", "drug", "pill")
 _NUMBER = re.compile(r"[$€£¥~#+-]?v?\d[\d,.:/-]*(?P<unit>[a-zµ%/]*)")
 _SPANS = ("-hour", "-day", "-week", "-month", "-year")
 _PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
@@ -112,13 +114,15 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     article = phrase[0].word if len(tokens) < len(phrase) else ""
     while (
         len(tokens) > 1
-        and tokens[0].word in (("new", "brand") if article else ("some",))
+        and tokens[0].word in (("new", "brand") if article else ("some", "both"))
         and not tokens[0].named
     ):
         del tokens[0]
     if article in SPEAKERS and len(tokens) > 1 and tokens[0].word in PEOPLE and tokens[1].named:
         article, tokens = "", tokens[1:]  # "my nephew Ivo"
-    while tokens and not tokens[-1].is_word:
+    if words_of(tokens[1:2]) in (["called"], ["named"]) and tokens[0].stem in _DRUG_WORDS:
+        article, tokens = "", tokens[2:]  # "a medicine called Detrol"
+    while tokens and (not tokens[-1].is_word or (tokens[-1].text in _VOCATIVES and is_name(tokens[:-1]))):
         del tokens[-1]
     if not 0 < len(tokens) <= _LONGEST_VALUE or not (tokens[0].named or content(tokens)):
         return None
