@@ -1,6 +1,6 @@
 """Medications and allergies in talks between a doctor, as the assistant, and a patient.
 
-Every second talk is held out.
+Every fourth talk is held out.
 """
 
 from evals._systems import Baseline, Rate
@@ -9,7 +9,7 @@ from evals._turns import rows
 FOLDER = "mts-dialog"
 CREDIT = "MTS-Dialog, by Ben Abacha et al., 2023 (CC BY 4.0); the labels are model-labelled"
 
-PARTS = {"all": slice(None), "held out": slice(1, None, 2)}
+PARTS = {"all": slice(None), "held out": slice(3, None, 4)}
 QUESTIONS = {"medication": "Which medications do I take?", "allergy": "What am I allergic to?"}
 
 

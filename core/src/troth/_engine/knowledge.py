@@ -11,6 +11,7 @@ from troth._model.knowledge import Briefing, EarlierTurn, Known, Message
 from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_local
+from troth._reading.framing import is_role_playing
 from troth._reading.grounding import Exchange
 from troth._recall.catalogue import catalogue_of
 from troth._rules.record import SlotRecord
@@ -164,7 +165,8 @@ def message_for(view: View, entry: MessageEntry) -> Message:
     before = [turn for turn in view.state.turns_before(entry, _NEARBY_TURNS) if turn.role != "tool"]
     replies = list(takewhile(lambda turn: turn.role == "assistant", reversed(before)))
     assistant = "\n".join(readable(turn.text) for turn in reversed(replies)) or None
-    return Message(entry.text, entry.source, said_at, previous_text(view, entry), assistant)
+    in_role_play = is_role_playing(turn.text for turn in _own_turns(view, entry))
+    return Message(entry.text, entry.source, said_at, previous_text(view, entry), assistant, in_role_play)
 
 
 def exchange_for(view: View, entry: MessageEntry) -> Exchange:

@@ -45,6 +45,8 @@ class Message:
     """What the same speaker said before it in this conversation, for pronouns and corrections."""
     assistant: str | None = None
     """The assistant's turn just before it, which it may answer."""
+    in_role_play: bool = False
+    """One of the speaker's last few turns began a role-play, and none has ended it."""
 
 
 @dataclass(frozen=True, slots=True)

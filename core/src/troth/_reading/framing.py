@@ -5,7 +5,7 @@ that it has ended, it runs to the end of the turn: a missed fact costs less than
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from troth._text.sentences import Range, sentences
 
@@ -99,19 +99,29 @@ _COLON = re.compile(r":(?=\s|\Z)|：")
 _LONGEST_LEAD = 200
 
 
-def framed(text: str, previous: str | None = None) -> list[Range]:
+def framed(text: str, previous: str | None = None, in_role_play: bool = False) -> list[Range]:
     """The ranges that don't speak for the speaker, in order and apart.
 
-    `previous` is their turn before, which may have announced this one, or begun a role-play.
+    `previous` is their turn before, which may have announced this one.
     """
     found = [match.span() for match in _BLOCK.finditer(text)]
     found += _quotations(text)
     if document := _DOCUMENT.search(text):
         found.append((document.start(), len(text)))
     found += _introduced(text, dict(found))
-    if previous and _announces(previous[-10 * _LONGEST_LEAD :]):
+    if in_role_play or (previous and _announces(previous[-10 * _LONGEST_LEAD :])):
         found.append((0, _end_of_fiction(text, 0)))
     return _merged(found)
+
+
+def is_role_playing(turns: Iterable[str]) -> bool:
+    """`turns` are the speaker's, newest first. To ask the assistant to play a part isn't to play one."""
+    earlier = [turn[: 2 * _LONGEST_LEAD] for turn in turns]
+    for count, turn in enumerate(earlier, 1):
+        is_likely = any(word in turn.lower() for word in ("play", "pretend", "character"))
+        if is_likely and (play := _ROLE_PLAY.search(turn)) and "you" not in play[0]:
+            return not any(map(_REAL_LIFE.search, earlier[:count]))
+    return False
 
 
 def _quotations(text: str) -> Iterator[Range]:

@@ -54,7 +54,7 @@ class Exchange:
 
     @cached_property
     def framed(self) -> list[Range]:
-        return framed(self.message.text, self.message.previous)
+        return framed(self.message.text, self.message.previous, self.message.in_role_play)
 
     @cached_property
     def question(self) -> str:

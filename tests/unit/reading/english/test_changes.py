@@ -201,3 +201,15 @@ def test_a_request_states_ones_own_detail_and_is_otherwise_a_wish(request_, name
 def test_a_correction_is_told_from_a_change(later, is_slip):
     [claim] = reading_of("I live in Oslo.", later).claims
     assert (claim.value, claim.replaces, claim.corrects) == ("Bergen", "Oslo", is_slip)
+
+
+def test_a_role_play_lasts_until_it_is_ended():
+    play = (
+        "I live in Turin.",
+        "Let's role-play. I'm a pirate.",
+        "A: Who goes there?",
+        "Ahoy!",
+        "I live in Havana.",
+    )
+    assert current(*play) == {"user.city=Turin"}
+    assert current(*play, "Enough role-play.", "I moved to Oslo.") == {"user.city=Oslo"}

@@ -56,3 +56,7 @@ def test_a_second_anticoagulant_waits_but_a_switch_applies():
 
 def test_a_hedge_about_a_drug_waits():
     assert waiting("I take warfarin.", "I might stop warfarin.") == {("retract", "warfarin")}
+
+
+def test_a_cue_that_is_no_verb_gives_no_order():
+    assert current("just allergic to kiwi", slots="clinical") == {"user.allergy=kiwi"}

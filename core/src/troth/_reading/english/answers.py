@@ -82,7 +82,7 @@ def _uninverted(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] |
 
 def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None:
     """The statement, if the question asks for a value and the answer is one."""
-    answer = _bare_value(answer, lexicon)
+    question, answer = _before_purpose(question), _bare_value(answer, lexicon)
     text, value = words_of(question), text_of(answer)
     if not answer:
         return None
@@ -127,7 +127,7 @@ def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
         if answer[0].word in ("i", "we", "not", "was"):
             return ()
         answer = answer[1:]
-    answer = answer[: words_of(answer).index("for")] if "for" in words_of(answer) else answer
+    answer = _before_purpose(answer)
     value = value_of(answer[1:] if answer and answer[0].word in ("in", "at", "to") else answer, lexicon)
     is_chatter = content(answer) & SMALL_TALK or _REPLIES.at(words_of(answer), 0)
     if value is None or value.is_description or is_chatter:
@@ -136,6 +136,12 @@ def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
     if not (is_whole or len(value.tokens) == 1 or "and" in words_of(answer)) or any(map(_is_verb, answer)):
         return ()
     return answer[answer[0].word == "to" : answer.index(value.tokens[-1]) + 1]
+
+
+def _before_purpose(phrase: Phrase) -> Phrase:
+    """ "What do you take for allergies?" doesn't ask for an allergy."""
+    text = words_of(phrase)
+    return phrase[: text.index("for", 1)] if "for" in text[1:-1] else phrase
 
 
 def _is_verb(token: Token) -> bool:

@@ -96,7 +96,7 @@ class Lexicon:
             for slot in slots
             for name, value in slot.spellings().items()
         }
-        new_verbs = self._declared.cue_verbs - FUNCTION_WORDS - VERBS.keys()
+        new_verbs = self._declared.cue_verbs - self._common.cue_verbs - FUNCTION_WORDS - VERBS.keys()
         self.verbs = conjugate(verb for verb in new_verbs if len(verb) > 2) | VERBS if new_verbs else VERBS
         self.checklists = Phrases(
             (stems_of(tokenize(name)), (self._declared.names[_key(slot.predicate)], value))

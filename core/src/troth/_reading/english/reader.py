@@ -15,7 +15,7 @@ from .assertions import of_holding, of_quantity
 from .changes import of_change, of_ending
 from .clauses import Clause
 from .context import Context, Fact
-from .cues import HEDGES, Cue
+from .cues import HEDGES, REPAIRS, Cue
 from .dates import last_day
 from .discourse import introductions, statements_of
 from .effects import Edit, Effect
@@ -57,7 +57,7 @@ class Parse:
         self.text, self.context = message.text, Context(message, knowledge)
         self.claims: list[Claim] = []
         lexicon = self.context.lexicon
-        lines = list(sentences(message.text, framed(message.text, message.previous)))
+        lines = list(sentences(message.text, framed(message.text, message.previous, message.in_role_play)))
         self.sentences = [Sentence(one[0].start, one[-1].end, marked_clauses(one, lexicon)) for one in lines]
         for before, sentence in pairwise(self.sentences):
             carry_cues(before.clauses, sentence.clauses)
@@ -76,6 +76,8 @@ class Parse:
         clauses = marked_clauses(tokenize(found.text), self.context.lexicon) if found else []
         for clause in clauses if found and not found.is_sure else ():
             clause.cues.add(Cue.UNSURE)
+        if any(clause.cues & REPAIRS for clause in clauses):
+            return None  # "Do you mean…?" doesn't say of what
         return Sentence(answer[0].start, answer[-1].end, clauses, is_restated=True) if clauses else None
 
     def _read(self, sentence: Sentence, tokens: Phrase) -> None:

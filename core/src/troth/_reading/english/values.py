@@ -217,7 +217,7 @@ def _is_measure(token: Token) -> bool:
 
 def may_be_a_brand(phrase: Phrase) -> bool:
     """One word that doesn't end as English nouns do: "Flonase", but not "Microeconomics" or "lessons"."""
-    word = phrase[0].word if len(phrase) == 1 else ""
+    word = phrase[0].word if phrase and all(token.text.isupper() for token in phrase[1:]) else ""
     return (
         word.isalpha() and not word.endswith(_COMMON_ENDINGS) and (phrase[0].named or phrase[0].stem == word)
     )
