@@ -1000,6 +1000,11 @@ export interface components {
              * @default null
              */
             assistant: string | null;
+            /**
+             * @description One of the speaker's last few turns began a role-play, and none has ended it.
+             * @default false
+             */
+            in_role_play: boolean;
         };
         /**
          * MessagesRequest
