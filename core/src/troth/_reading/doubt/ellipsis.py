@@ -25,7 +25,9 @@ def implied(remark: Remark, turn: list[Remark], pronouns: list[tuple[Clause, boo
     is_curt = len(content(remark.tokens)) <= 2 and not signs.is_feedback(clause)
     is_news = remark.reports_change or signs.has_happened(clause)
     is_news = is_news or (is_curt and (remark.is_hinted or signs.denies(clause)))
-    is_corrected = Cue.CORRECTION in clause.cues and not (clause.verb is None and remark.has_a_noun)
+    is_corrected = Cue.CORRECTION in clause.cues and not (
+        "meant" in words_of(clause.tokens) and remark.has_a_noun
+    )
     is_anothers_doing = all(persons) and bool(remark.subject) and remark.has_a_noun  # "they closed the road"
     leans = (
         is_corrected

@@ -38,9 +38,14 @@ def questions_in(turn: str | None) -> list[Phrase]:
     return [question for question in found if question]
 
 
-def restate(questions: list[Phrase], answer: Phrase, lexicon: Lexicon) -> Restatement | None:
+def restate(
+    questions: list[Phrase], answer: Phrase, lexicon: Lexicon, *, is_first: bool
+) -> Restatement | None:
+    """A later sentence of the answer may only add to a list."""
     question, text = questions[-1], [token.word for token in answer if token.is_word]
     if answer[-1].word == "?" or answer[0].quoted or {"not", "i"} & set(words_of(question)):
+        return None
+    if not (is_first or _list_asked_for(_before_purpose(question), lexicon)):
         return None
     end, reply = _REPLIES.at(words_of(answer), 0) or (0, "")
     is_apart = end == len(answer) or not answer[end].is_word or answer[end].word in SUBJECT_PRONOUNS
@@ -50,11 +55,12 @@ def restate(questions: list[Phrase], answer: Phrase, lexicon: Lexicon) -> Restat
     if not (reply and (is_apart or is_plain)):
         return Restatement(value) if (value := _completed(question, answer, lexicon)) else None
     parts = _uninverted(question, lexicon)
-    if parts is None or {"any", "or", "anything"} & set(words_of(question)):
+    if parts is None or not is_first or {"any", "or", "anything"} & set(words_of(question)):
         return None
     subject, verb, rest = parts
     if reply == "yes":
-        return Restatement(f"{subject} {verb} {_said(rest)}") if is_plain and "not" not in text else None
+        is_agreed = is_plain or (text[end : end + 1] == ["and"] and len(questions) == 1)
+        return Restatement(f"{subject} {verb} {_said(rest)}") if is_agreed and "not" not in text else None
     denial = "no longer" if "still" in words_of(question) else "not" if verb else "do not"
     rest = [token for token in rest if token.word != "still"]
     return Restatement(f"{subject} {verb} {denial} {_said(rest)}", is_sure=is_plain and reply == "no")

@@ -16,6 +16,7 @@ from .verb_groups import SETTING
 from .wordlists import PEOPLE, WHOLES, verbs, words
 
 _MISHAPS = verbs("mishap")
+_PLACE_ENDINGS = tuple(words("nouns.place_endings"))
 _NOT_PLACES = words("nouns.departments") | WHOLES
 
 
@@ -95,10 +96,18 @@ def _by_context(
 
 def _moved_somewhere(statement: Statement, value: Value, context: Context) -> Effect | None:
     """One may move to a town, a team or an app. A name that isn't known leaves the city in doubt."""
-    if statement.verb != "move" or statement.lead == "it" or statement.topic or statement.old or value.kinds:
+    if (
+        statement.verb != "move"
+        or statement.lead == "it"
+        or statement.topic
+        or statement.relation
+        or value.kinds
+    ):
         return None
-    if value.is_quantity or value.article or len(value.tokens) > 3 or content(value.tokens) & _NOT_PLACES:
+    if value.is_quantity or value.article or value.tokens[3:] or content(value.tokens) & _NOT_PLACES:
         return None
+    if statement.subject and is_name(value.tokens) and value.tokens[-1].word.endswith(_PLACE_ENDINGS):
+        return of_change(replace(statement, relation=context.lexicon.relation("city")), value, set(), context)
     tools = [f for f in context.nearby if not (f.relation.personal or f.name & PEOPLE) and f.shape == "name"]
     held = context.stored(statement.subject, "city")
     return unsure_of(held + (tools if statement.lead == "we" else [])) if held else None

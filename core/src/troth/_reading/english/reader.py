@@ -58,21 +58,30 @@ class Parse:
         self.claims: list[Claim] = []
         lexicon = self.context.lexicon
         lines = list(sentences(message.text, framed(message.text, message.previous, message.in_role_play)))
-        self.sentences = [Sentence(one[0].start, one[-1].end, marked_clauses(one, lexicon)) for one in lines]
-        for before, sentence in pairwise(self.sentences):
+        own = [Sentence(one[0].start, one[-1].end, marked_clauses(one, lexicon)) for one in lines]
+        for before, sentence in pairwise(own):
             carry_cues(before.clauses, sentence.clauses)
-        if lines and self.context.questions and (answer := self._restated(lines[0])):
-            self.sentences, lines = [answer, *self.sentences], [[], *lines]
-        for number, (sentence, tokens) in enumerate(zip(self.sentences, lines, strict=True)):
-            is_consumed = number == 1 and self.sentences[0].is_restated and self.sentences[0].claims
-            if len(self.claims) < MAX_BATCH and not (is_consumed and not self.claims[0].hedged):
-                self._read(sentence, tokens)
-            if len(self.claims) + max(len(sentence.claims), 1) > MAX_BATCH:
-                sentence.claims, sentence.unread = [], sentence.clauses
-            self.claims += _grouped(sentence.claims, f"sentence-{number}")
+        self.sentences: list[Sentence] = []
+        is_answering = bool(self.context.questions)
+        for sentence, tokens in zip(own, lines, strict=True):
+            if answer := is_answering and self._restated(tokens):
+                self._add(answer, [])
+            if not (answer and answer.claims and not answer.claims[0].hedged):
+                self._add(sentence, tokens)
+            is_answering &= len(self.sentences) < 4 and all(
+                clause.verb is None for clause in sentence.clauses
+            )
+
+    def _add(self, sentence: Sentence, tokens: Phrase) -> None:
+        if len(self.claims) < MAX_BATCH:
+            self._read(sentence, tokens)
+        if len(self.claims) + max(len(sentence.claims), 1) > MAX_BATCH:
+            sentence.claims, sentence.unread = [], sentence.clauses
+        self.claims += _grouped(sentence.claims, f"sentence-{len(self.sentences)}")
+        self.sentences.append(sentence)
 
     def _restated(self, answer: Phrase) -> Sentence | None:
-        found = restate(self.context.questions, answer, self.context.lexicon)
+        found = restate(self.context.questions, answer, self.context.lexicon, is_first=not self.sentences)
         clauses = marked_clauses(tokenize(found.text), self.context.lexicon) if found else []
         for clause in clauses if found and not found.is_sure else ():
             clause.cues.add(Cue.UNSURE)

@@ -95,8 +95,11 @@ def _attribute(actor: Mention, complement: Phrase) -> list[Statement]:
 def _equated(frame: Statement, complement: Phrase) -> Statement:
     """ "Set to 5, not 3" gives the value "5" and the old value "3"."""
     text = ["" if token.named else token.word for token in complement]
-    if text[0] == "to" and len(text) > 2:  # "my plan is to learn Greek"
-        return replace(frame, verb="be", rest=complement)
+    if (
+        text[0] == "to" and len(text) > 2
+    ):  # "my goal is to learn Greek" gives a value; "my plan is to" doesn't
+        is_aim = content(frame.topic[-1:]) & {"goal", "aim", "objective", "step"}
+        return replace(frame, verb="be", value=complement[1:] if is_aim else ())
     start = int(len(text) > 1 and _is_participle(text[0]) and text[1] in _BEFORE_A_VALUE)
     while start < len(text) - 1 and (text[start] in _BEFORE_A_VALUE or text[start] in _ROUGHLY):
         start += 1
@@ -134,7 +137,8 @@ def state(actor: Mention, verb: str, tail: Phrase, context: Context) -> list[Sta
     if kept and kept.name and len(kept.name) + 1 < len(thing):  # "Dana owns the Acme account"
         return [Statement("state", kept.owner, name_tokens(_AGENTS[verb]), actor.name, verb="be")]
     is_linked = verb in _LINKING or f"{verb} {tail[0].word}" in _LINKING
-    if is_linked and not (actor.is_person or actor.is_whole) and context.lexicon.named(actor.topic):
+    is_kept_there = verb == "live" and actor.lead == "our" and is_name(tail[1:])  # "our docs live in Notion"
+    if is_linked and actor.is_generic and (is_kept_there or context.lexicon.named(actor.topic)):
         return _attribute(actor, tail)
 
     if verb == "have" and (name := _introduced(tail)):
