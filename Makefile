@@ -80,7 +80,7 @@ surface: install
 	$(NPM) run generate
 
 bench: install
-	.venv/bin/python -u -m benchmarks $(ONLY)
+	DATA="$(DATA)" .venv/bin/python -u -m benchmarks $(ONLY)
 
 eval: .venv/.installed
 	.venv/bin/python -m evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)

@@ -6,6 +6,6 @@ import sys
 from pathlib import Path
 
 for name in sys.argv[1:] or [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]:
-    if name not in ("__main__", "timing"):
+    if name[0] != "_" and name != "timing":
         print(f"\n## {name}")
         importlib.import_module(f"benchmarks.{name}").main()
