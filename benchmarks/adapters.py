@@ -1,66 +1,126 @@
-"""What a native adapter adds to its framework's bare turn, with 1,000 facts and an instant model."""
+"""What a native adapter adds to a turn, now and in the release, and what it leaves for a prompt cache.
 
-import asyncio
-import logging
+Each version runs in a process of its own, and the model in this one, so a turn's CPU time is the agent's.
+`python -m benchmarks.adapters NAME...` measures only those adapters.
+"""
+
+import json
 import os
+import statistics
 import subprocess
 import sys
-from importlib.util import find_spec
-from itertools import count
+from contextlib import contextmanager
+from itertools import pairwise, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+from uuid import uuid4
 
-from benchmarks.timing import medians, show
-from tests.conformance.frameworks import NAMES, load
-from troth import Claim, Memory
-from troth.testing import TELEMETRY_OFF, ScriptedModel, Setup, Turn
+from benchmarks.timing import show, table
+from tests.conformance.frameworks import NAMES
+from troth.testing import ScriptedModel
 
-FACTS, ROUNDS = 1000, 100
+RELEASE = "6557e29"
+ROOT = Path(__file__).resolve().parent.parent
+WARM_UP, ROUNDS, TURNS = 5, 100, 20
+ADVICE = "It renews at the end of the month, and an upgrade would apply from the next invoice. " * 3
 
 
-def measure(name):
-    os.environ.update(TELEMETRY_OFF)
-    logging.disable(logging.WARNING)  # CrewAI warns at each turn
-    driver = load(name)
-    with (
-        TemporaryDirectory() as folder,
-        Memory(Path(folder) / "memory.db", user_id="alice", scope="bench") as memory,
-        ScriptedModel(keep_alive=True) as model,
-        asyncio.Runner() as runner,
-    ):
-        memory.write([Claim(f"customer {n}", "plan", f"tier {n % 7}") for n in range(FACTS)])
+class Agents(NamedTuple):
+    """One version's agents for one framework: a bare one, and one with the native memory."""
 
-        def turns(backend):
-            agent, numbers = driver(Setup(memory, model.url, backend=backend)), count()
+    process: subprocess.Popen
 
-            def turn():  # each one changes a fact and asks about another
-                number = next(numbers)
-                text = f"My locker is {number}. Which plan is customer {number} on?"
-                runner.run(agent.arun(Turn([text], "alice")))
+    def answer(self):
+        if not (line := self.process.stdout.readline()):
+            sys.exit(f"This failed: {' '.join(map(str, self.process.args))}")
+        return json.loads(line)
 
-            return turn
+    def turn(self, backend, conversation, number):
+        print(json.dumps([backend, conversation, said(number)]), file=self.process.stdin, flush=True)
+        return self.answer()
 
-        cases = {"bare": turns(backend=False), "native": turns(backend=True)}
-        medians(cases, rounds=5)
-        times = medians(cases, rounds=ROUNDS)
-        assert "tier" in model.requests[-1].text, "the model wasn't shown the memory"
 
-    added = times["native"] - times["bare"]
-    share = added / times["bare"]
-    verdict = "met" if added < 0.003 or share < 0.25 else "MISSED"
-    print(
-        f"{driver.title:<28} {show(times['bare']):>11} {show(added):>11} {share:>5.0%}  {verdict}", flush=True
+def said(number):
+    """Each turn changes one fact and asks about another."""
+    return f"My locker is {number}. Which plan is customer {number} on?"
+
+
+@contextmanager
+def unpacked_release():
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False)
+    if archive.returncode:
+        sys.exit(f"This benchmark needs commit {RELEASE}. In a shallow clone, run: git fetch --unshallow")
+    with TemporaryDirectory() as folder:
+        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+        yield Path(folder).resolve()
+
+
+@contextmanager
+def agents(tree, name, model):
+    python = ROOT / ".venv-crewai/bin/python" if name == "crewai" else sys.executable
+    path = os.pathsep.join(map(str, [tree, tree / "core/src", *tree.glob("packages/*/src")]))
+    command = [python, "-P", ROOT / "benchmarks/systems/turns.py", name, model.url]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, cwd=tree, env=os.environ | {"PYTHONPATH": path}, **pipes) as process:
+        yield Agents(process)
+
+
+def time_added(then, now, model):
+    """The four agents take turns, so a busy moment hits all alike."""
+    samples = {case: [] for case in product((then, now), (False, True))}
+    for number in range(WARM_UP + ROUNDS):
+        for (version, backend), times in samples.items():
+            times.append(version.turn(backend, uuid4().hex, number))
+            assert ("<memory>" in model.requests[-1].text) == backend, "the block is in the wrong agent"
+    median = {case: statistics.median(times[WARM_UP:]) for case, times in samples.items()}
+    before, after = (median[version, True] - median[version, False] for version in (then, now))
+    verdict = "met" if after <= before else "MISSED"
+    return [*map(show, (median[now, False], before, after)), f"{after / before:.2f}x", verdict]
+
+
+def repeated_prefix(version, backend, model):
+    """The share of the input that repeats the previous request's start, and if only its last turn doesn't."""
+    conversation, numbers = uuid4().hex, range(WARM_UP + ROUNDS, WARM_UP + ROUNDS + TURNS)
+    requests = []
+    for number in numbers:
+        version.turn(backend, conversation, number)
+        request = model.requests[-1]
+        messages = zip(request.roles, request.texts(), strict=True)
+        requests.append([json.dumps(request.tools), *(f"{role}: {text}\n" for role, text in messages)])
+    repeated, is_met = 0, True
+    for number, (previous, request) in zip(numbers, pairwise(requests), strict=False):
+        repeated += len(os.path.commonprefix(["".join(previous), "".join(request)]))  # noqa: RUF071
+        last_turn = max(at for at, message in enumerate(previous) if said(number) in message)
+        is_met &= request[:last_turn] == previous[:last_turn]
+    return repeated / sum(len(message) for request in requests for message in request), is_met
+
+
+def reply(request):
+    """Each differs, as a real model's would."""
+    return f"That is ticket {uuid4().int % 100_000}. {ADVICE}"
+
+
+def main(names=NAMES) -> None:
+    times, prefixes = [], []
+    with unpacked_release() as release:
+        for name in names:
+            with (
+                ScriptedModel(reply, keep_alive=True) as model,
+                agents(release, name, model) as then,
+                agents(ROOT, name, model) as now,
+            ):
+                _, title = then.answer(), now.answer()
+                times.append([title, *time_added(then, now, model)])
+                cases = [repeated_prefix(*case, model) for case in ((now, False), (then, True), (now, True))]
+                shares = [f"{share:.0%}" for share, _ in cases]
+                prefixes.append([title, *shares, "met" if cases[-1][1] else "MISSED"])
+    table(
+        ["CPU time", "Bare turn", "The release adds", "Added now", "Ratio", "No more than the release"], times
     )
-
-
-def main() -> None:
-    print(f"{'Target: under 3 ms or 25%':<28} {'bare turn':>11} {'added':>11}", flush=True)
-    for name in NAMES:
-        if name == "crewai" and not find_spec("crewai"):
-            subprocess.run([".venv-crewai/bin/python", "-m", __name__, name], check=True)
-        else:
-            measure(name)
+    print()
+    table(["Repeated prefix", "Without Troth", "The release", "Now", "All but the last exchange"], prefixes)
 
 
 if __name__ == "__main__":
-    measure(sys.argv[1])
+    main(sys.argv[1:] or NAMES)
