@@ -17,3 +17,7 @@ def memory(unbound):
 def values(memory):
     """Of every claim that was stored, repeats included."""
     return [fact.value for fact in memory.facts(state="all", repeats=True)]
+
+
+def stored(memory, thread=None):
+    return [(message.role, message.text) for message in memory.messages(thread)]

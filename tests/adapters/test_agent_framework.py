@@ -1,14 +1,27 @@
 """What is particular to Microsoft Agent Framework. The conformance matrix has the rest."""
 
 import asyncio
+from functools import cache
+from inspect import unwrap
 
 import pytest
-from agent_framework import Agent, FunctionInvocationContext, Message, WorkflowBuilder, tool
+from agent_framework import (
+    Agent,
+    BaseChatClient,
+    ChatResponse,
+    FunctionInvocationContext,
+    FunctionTool,
+    InMemoryHistoryProvider,
+    Message,
+    WorkflowBuilder,
+    tool,
+)
 
+from tests.adapters.conftest import stored, values
 from tests.conformance.drivers.agent_framework import llm
 from troth import Memory, Need, Who
 from troth.testing import ToolCall
-from troth_agent_framework import TrothProvider, guard, tools
+from troth_agent_framework import TrothProvider, _speaker, guard, tools
 
 BERLIN, PARIS = "I live in Berlin.", "I live in Paris."
 ACTIVE = [Need("user", "status", expect="active")]
@@ -33,10 +46,6 @@ def run(agent, message, **options):
         return await agent.run(message, **options)
 
     return asyncio.run(wait())
-
-
-def values(memory):
-    return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
 def test_a_message_is_kept_though_its_run_fails(alice, agent, scripted_model):
@@ -64,10 +73,10 @@ def test_a_run_resumes_after_an_approval_and_the_guard_checks_then(
     alice.set("user", "status", status)
     run(helper, Message("user", [request.to_function_approval_response(True)]), session=session)
     resumed = scripted_model.requests[-1]
-    assert resumed.roles == ["system", "user", "assistant", "tool"]
-    assert resumed.text.count("<memory>") == 1
+    assert resumed.roles == ["user", "assistant", "tool"]
+    assert status in resumed.text.rpartition("<memory>")[2]
     assert result in resumed.texts("tool")[0]
-    assert values(alice).count("Berlin") == 1
+    assert stored(alice) == [("user", BERLIN), ("assistant", "OK.")]
 
 
 def test_a_guarded_tool_keeps_its_schema_context_and_result(alice, agent, scripted_model):
@@ -108,7 +117,7 @@ def test_an_agent_inside_a_tool_of_ones_own_recalls_and_stores_nothing(alice, ag
     assert values(alice) == ["Berlin"]
 
 
-def test_a_workflow_stores_the_users_message_once_and_no_reply(alice, agent, scripted_model):
+def test_a_workflow_stores_the_users_message_once_and_no_reply_as_theirs(alice, agent, scripted_model):
     first, second = agent(name="first"), agent(name="second")
     scripted_model.script(PARIS)
     run(WorkflowBuilder(start_executor=first).add_edge(first, second).build(), BERLIN)
@@ -122,3 +131,43 @@ def test_a_message_in_another_agents_name_is_not_the_users(alice, agent):
         [Message("user", [PARIS], author_name="manager"), Message("user", [BERLIN], author_name="alice")],
     )
     assert values(alice) == ["Berlin"]
+
+
+def test_a_client_without_middleware_gets_the_block_in_its_instructions(alice):
+    class Echo(BaseChatClient):
+        async def _inner_get_response(self, *, messages, options, **_):
+            return ChatResponse(messages=[Message("assistant", [options["instructions"]])])
+
+    assert 'city = "Berlin"' in run(Agent(Echo(), context_providers=[TrothProvider(alice)]), BERLIN).text
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_history_that_is_saved_at_each_call_has_no_block(streams, alice, agent, scripted_model):
+    providers = [InMemoryHistoryProvider(), TrothProvider(alice)]
+    helper = agent(context_providers=providers, require_per_service_call_history_persistence=True)
+    session = helper.create_session()
+
+    async def talk():
+        for text in (BERLIN, "Where do I live?"):
+            reply = helper.run(text, session=session, stream=streams)
+            await (reply.get_final_response() if streams else reply)
+
+    asyncio.run(talk())
+    assert [text.count("<memory>") for text in scripted_model.requests[-1].texts()] == [0, 0, 1]
+    assert "<memory>" not in str(session.to_dict())
+    assert [role for role, _ in stored(alice)] == ["user", "assistant"] * 2
+
+
+def test_the_first_provider_may_be_made_inside_a_tool(alice, agent, scripted_model, monkeypatch):
+    async def colleague(question: str) -> str:
+        return (await agent().run(question)).text
+
+    # As in a process that has made none yet.
+    monkeypatch.setattr(FunctionTool, "invoke", unwrap(FunctionTool.invoke))
+    monkeypatch.setattr(_speaker, "_wrap_invoke", cache(unwrap(_speaker._wrap_invoke)))
+    alice.remember(BERLIN)
+    scripted_model.script(ToolCall("colleague", {"question": "I moved to Paris."}))
+    run(Agent(llm(scripted_model.url), tools=[colleague]), "Ask.")
+    assert alice.get("user", "city").value == "Berlin"
+    run(agent(), "I moved to Oslo.")
+    assert "Oslo" in alice.get("user", "city").values

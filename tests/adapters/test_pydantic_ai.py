@@ -4,13 +4,22 @@ import asyncio
 
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent, DeferredToolRequests, DeferredToolResults, RunContext, Tool, ToolReturn
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    RunContext,
+    Tool,
+    ToolDenied,
+    ToolReturn,
+)
 from pydantic_ai.messages import BinaryContent, ModelRequest, ModelResponse, TextContent, TextPart
 
-from tests.adapters.conftest import values
+from tests.adapters.conftest import stored, values
+from tests.conformance.clients.pydantic_ai import client
 from tests.conformance.drivers.pydantic_ai import llm as connect
 from troth import Need, Who
-from troth.testing import ToolCall
+from troth.testing import ScriptedAnthropic, ScriptedResponses, Setup, ToolCall
 from troth_pydantic_ai import TrothMemory, guard, tools
 
 BERLIN, LISBON = "I live in Berlin.", "I moved to Lisbon."
@@ -54,9 +63,10 @@ def test_a_resumed_run_has_no_prompt_and_the_guard_checks_then(status, answer, m
     approval = DeferredToolResults(approvals={paused.output.approvals[0].tool_call_id: True})
     run(agent, message_history=paused.all_messages(), deferred_tool_results=approval)
     request = scripted_model.requests[-1]
-    assert request.roles[-2:] == ["assistant", "tool"]
+    assert request.roles[:3] == ["user", "assistant", "tool"]
     assert answer in request.texts("tool")[0]
-    assert (request.text.count("<memory>"), values(memory).count("Berlin")) == (1, 1)
+    assert status in request.text.rpartition("<memory>")[2]
+    assert stored(memory) == [("user", BERLIN), ("assistant", "OK.")]
 
 
 def test_a_prompt_at_the_end_of_the_history_is_stored_once(memory, llm):
@@ -163,3 +173,85 @@ def test_the_guard_keeps_the_signature_and_the_settings(function, memory, llm, s
     allowed, refused = scripted_model.requests[-1].texts("tool")
     assert allowed == "clerk acme 5"
     assert "did not run" in refused
+
+
+def test_a_structured_reply_is_stored_as_json_and_the_next_prompt_gets_the_block(memory, llm, scripted_model):
+    agent = Agent(llm, output_type=Order, capabilities=[TrothMemory(memory, capture="all")])
+    scripted_model.script(*[ToolCall("final_result", {"account": "acme"})] * 2)
+    run(agent, LISBON, message_history=run(agent, BERLIN).all_messages())
+    reply = ("assistant", '{"account":"acme"}')
+    assert stored(memory) == [("user", BERLIN), reply, ("user", LISBON), reply]
+    assert scripted_model.requests[-1].texts("user")[-1].startswith("<memory>")
+
+
+def test_a_chains_block_is_not_saved_with_the_instructions(memory):
+    with ScriptedResponses() as model:
+        llm = client(Setup(memory, model.url, provider="responses-chained"))
+        agent = Agent(llm, instructions="Be brief.", capabilities=[TrothMemory(memory)])
+        result = run(agent, LISBON, message_history=run(agent, BERLIN).all_messages())
+    assert (model.requests[-1].chained, "<memory>" in model.requests[-1].system) == (True, True)
+    assert b"<memory>" not in result.all_messages_json()
+
+
+def test_claudes_message_thread_is_turned_off_in_words(memory, caplog):
+    with ScriptedAnthropic() as model:
+        agent = Agent(
+            client(Setup(memory, model.url, provider="anthropic")), capabilities=[TrothMemory(memory)]
+        )
+        run(agent, BERLIN, model_settings={"anthropic_previous_message_id": "auto"})
+    assert "thread" not in model.requests[-1].sent
+    assert "Chaining with anthropic_previous_message_id is off" in caplog.text
+
+
+def asking(llm, *toolbox):
+    return Agent(llm, tools=toolbox, output_type=[str, DeferredToolRequests])
+
+
+def resume(agent, paused, answer):
+    [id] = [call.tool_call_id for call in paused.output.approvals]
+    results = DeferredToolResults(approvals={id: answer}, answered_by={id: "dana"})
+    return run(agent, message_history=paused.all_messages(), deferred_tool_results=results)
+
+
+@pytest.mark.parametrize(("answer", "city"), [(True, "Lisbon"), (False, "Berlin")])
+def test_a_person_rules_on_a_held_change(answer, city, memory, llm, scripted_model):
+    memory.remember(BERLIN)
+    agent = asking(llm, *tools(memory, ask=True))
+    scripted_model.script(ToolCall("remember", {"text": LISBON}))
+    paused = run(agent, "Go.")
+    assert '"Lisbon", which ends "Berlin"' in next(iter(paused.output.metadata.values()))["question"]
+
+    assert resume(agent, paused, answer).output == "OK."
+    assert (memory.get("user", "city").value, memory.pending()) == (city, [])
+    assert values(memory) == ["Berlin", "Lisbon"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "result", "record"),
+    [(True, "Refunded.", "Allowed by dana."), (ToolDenied("No."), "No.", "Refused by dana: No.")],
+)
+def test_a_person_rules_on_a_stopped_guard(answer, result, record, memory, llm, scripted_model):
+    agent = asking(llm, guard(memory, refund, ACTIVE, ask=True))
+    scripted_model.script(ToolCall("refund", {"account": "acme"}))
+    resume(agent, run(agent, "Go."), answer)
+    assert scripted_model.requests[-1].texts("tool") == [result]
+    _, ruling = memory.decisions()
+    assert ruling.summary.startswith(record)
+
+
+def test_a_tools_own_approval_does_not_answer_the_guards_question(memory, llm, scripted_model):
+    agent = asking(llm, guard(memory, Tool(refund, requires_approval=True), ACTIVE, ask=True))
+    scripted_model.script(ToolCall("refund", {"account": "acme"}))
+    again = resume(agent, run(agent, "Go."), True)
+    assert "anyway?" in str(again.output.metadata)
+    resume(agent, again, True)
+    assert scripted_model.requests[-1].texts("tool") == ["Refunded."]
+
+
+def test_a_write_that_was_denied_before_it_ran_is_never_made(memory, llm, scripted_model):
+    [remember] = tools(memory, include=["remember"], ask=True)
+    remember.requires_approval = True
+    agent = asking(llm, remember)
+    scripted_model.script(ToolCall("remember", {"text": BERLIN}))
+    assert resume(agent, run(agent, "Go."), False).output == "OK."
+    assert values(memory) == []

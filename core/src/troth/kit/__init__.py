@@ -13,7 +13,7 @@ from troth.kit._placement import Placement, as_news
 from troth.kit._speaker import ToolRun, inside_a_tool
 from troth.kit._threads import blocking_model, wait_for_reading
 from troth.kit._tools import Arguments, Reply, Tool, instructions, toolset
-from troth.kit._turns import caller, unanswered, user_id_in
+from troth.kit._turns import caller, reply_of, unanswered, user_id_in
 from troth.kit._user import User
 
 __all__ = [
@@ -45,6 +45,7 @@ __all__ = [
     "outage_block",
     "private_name",
     "quoted",
+    "reply_of",
     "requires",
     "strip_blocks",
     "tools_as",

@@ -2,8 +2,15 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import is_dataclass
 from itertools import takewhile
 from typing import Any, TypeVar
+
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from troth.kit._messages import Said
 
 M = TypeVar("M")
 
@@ -11,6 +18,16 @@ M = TypeVar("M")
 def unanswered(messages: Sequence[M], is_reply: Callable[[M], bool]) -> list[M]:
     """The messages after the last reply, oldest first. Any before them are a transcript, and not news."""
     return list(takewhile(lambda message: not is_reply(message), reversed(messages)))[::-1]
+
+
+def reply_of(output: object) -> list[Said]:
+    """A run's final output as the assistant's turn: text as it is, and data as JSON. Nothing else."""
+    if isinstance(output, str):
+        return [Said(output, role="assistant")]
+    if isinstance(output, BaseModel | dict | list | tuple | int | float) or is_dataclass(output):
+        with suppress(ValueError):  # binary data, or an object that JSON has no form for
+            return [Said(to_json(output).decode(), role="assistant")]
+    return []
 
 
 def user_id_in(context: object) -> object:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents import RunResult, RunResultStreaming, ToolCallItem, ToolCallOutputItem, TResponseInputItem
-from pydantic_core import to_json
 
-from troth.kit import Bridge, Said, User, unanswered, user_id_in
+from troth.kit import Bridge, Said, User, reply_of, unanswered, user_id_in
 
 PROMPT_ROLES = ("system", "developer")
 
@@ -50,7 +49,4 @@ def outcome(result: RunResult | RunResultStreaming) -> list[Said]:
         for each in result.new_items
         if isinstance(each, ToolCallOutputItem)
     ]
-    if (output := result.final_output) is None:
-        return found
-    text = output if isinstance(output, str) else to_json(output, bytes_mode="base64", fallback=str).decode()
-    return [*found, Said(text, role="assistant")]
+    return [*found, *reply_of(result.final_output)]

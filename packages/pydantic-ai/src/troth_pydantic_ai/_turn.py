@@ -12,9 +12,8 @@ from pydantic_ai.messages import (
     UserContent,
     UserPromptPart,
 )
-from pydantic_core import to_json
 
-from troth.kit import Bridge, Said, User, unanswered
+from troth.kit import Bridge, Said, User, reply_of, unanswered
 
 
 def user_of(bridge: Bridge, ctx: RunContext[Any]) -> User:
@@ -46,8 +45,5 @@ def tool_result(part: ToolReturnPart) -> Said:
 
 
 def final_reply(output: object) -> list[Said]:
-    """The run's output, as its validators left it. A structured one is stored as JSON."""
-    if output is None or isinstance(output, DeferredToolRequests | BinaryContent):
-        return []
-    text = output if isinstance(output, str) else to_json(output, bytes_mode="base64", fallback=str).decode()
-    return [Said(text, role="assistant")]
+    """The run's output, as its validators left it."""
+    return [] if isinstance(output, DeferredToolRequests | BinaryContent) else reply_of(output)
