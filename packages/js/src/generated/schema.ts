@@ -1353,6 +1353,11 @@ export interface components {
              * @default []
              */
             seen?: string[];
+            /**
+             * @description Show only what bears on the query, as a search does, even if the whole memory would fit.
+             * @default false
+             */
+            only_matches?: boolean;
             /** @description Whom the memory is about. */
             user_id: string;
             /**
