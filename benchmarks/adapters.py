@@ -16,12 +16,11 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from uuid import uuid4
 
+from benchmarks._chats import ROOT, release_path
 from benchmarks.timing import show, table
 from tests.conformance.frameworks import NAMES
 from troth.testing import ScriptedModel
 
-RELEASE = "6557e29"
-ROOT = Path(__file__).resolve().parent.parent
 WARM_UP, ROUNDS, TURNS = 5, 100, 20
 ADVICE = "It renews at the end of the month, and an upgrade would apply from the next invoice. " * 3
 
@@ -44,16 +43,6 @@ class Agents(NamedTuple):
 def said(number):
     """Each turn changes one fact and asks about another."""
     return f"My locker is {number}. Which plan is customer {number} on?"
-
-
-@contextmanager
-def unpacked_release():
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=False)
-    if archive.returncode:
-        sys.exit(f"This benchmark needs commit {RELEASE}. In a shallow clone, run: git fetch --unshallow")
-    with TemporaryDirectory() as folder:
-        subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
-        yield Path(folder).resolve()
 
 
 @contextmanager
@@ -103,7 +92,9 @@ def reply(request):
 
 def main(names=NAMES) -> None:
     times, prefixes = [], []
-    with unpacked_release() as release:
+    with TemporaryDirectory() as folder:
+        release_path(folder)
+        release = Path(folder).resolve()
         for name in names:
             with (
                 ScriptedModel(reply, keep_alive=True) as model,
