@@ -161,6 +161,16 @@ def test_an_expired_overwrite_does_not_bring_back_the_old_value(store, clock):
     assert store.get(NOTES, "key") is None
 
 
+def test_a_store_can_name_the_fields_to_index(memory):
+    store = TrothStore(memory, fields=["text"])
+    store.put(NOTES, "default", {"text": "tea", "aside": "pizza"})
+    store.put(NOTES, "own", {"text": "tea", "aside": "pizza"}, index=["aside"])
+    assert [(item.key, item.score) for item in store.search(NOTES, query="pizza")] == [
+        ("own", 1),
+        ("default", 0),
+    ]
+
+
 def test_a_query_ranks_by_the_indexed_words(store):
     store.put(NOTES, "hidden", {"text": "pizza"}, index=False)
     store.put(NOTES, "other field", {"text": "tea", "aside": "pizza"}, index=["text"])

@@ -38,6 +38,7 @@ class TrothStore(BaseStore):
         who: Given the run's `Runtime`, says whom it's about.
         ttl: LangGraph's `default_ttl`, in minutes, and `refresh_on_read`. Expiry needs no sweep.
         user_from: Given a namespace or a search's prefix, returns the user's id where nothing else does.
+        fields: The paths that a query ranks, for an item put with no `index`. By default, the whole value.
     """
 
     supports_ttl = True
@@ -49,9 +50,11 @@ class TrothStore(BaseStore):
         who: WhoFrom | None = None,
         ttl: TTLConfig | None = None,
         user_from: Callable[[tuple[str, ...]], str | None] | None = None,
+        fields: Iterable[str] | None = None,
     ) -> None:
         self._bridge = Bridge(memory, who=who)
         self.ttl_config, self._user_from = ttl, user_from
+        self._fields = [fields] if isinstance(fields, str) else list(fields or ())
 
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """Reads see the store as it was before the batch, and each user's writes are one commit."""
@@ -60,6 +63,7 @@ class TrothStore(BaseStore):
         for op in ops:
             user = self._user(_namespace_of(op))
             if isinstance(op, PutOp):
+                op = op._replace(index=self._fields or None) if op.index is None else op
                 puts.setdefault(user.memory.user_id, (user, {}))[1][_subject(op.namespace, op.key)] = op
             results.append(None if isinstance(op, PutOp) else _read(user, op, self._bridge))
         for user, own in puts.values():
