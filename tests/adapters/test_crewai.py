@@ -333,7 +333,8 @@ def test_a_prompt_and_a_reset_reach_the_paths_below(alice, agent, scripted_model
 )
 def test_a_templates_own_words_give_no_facts(alice, agent, template, facts):
     inputs = {"topic": "solar panels", "year": "2026", "message": LISBON, "city": "Oslo"}
-    crew(agent(), template, memory=TrothMemory(alice)).kickoff(inputs)
+    report = "Write a blog post. The audience is developers. The length is 500 words."
+    crew(agent(), template, report, memory=TrothMemory(alice)).kickoff(inputs)
     assert values(alice) == facts
 
 

@@ -237,7 +237,12 @@ class TrothMemory(TurnMemory):
 
 def _record(path: str, entry: Entry) -> MemoryRecord:
     return MemoryRecord(
-        id=entry.id, content=entry.text, scope=path, source=entry.source, created_at=entry.said_at
+        id=entry.id,
+        content=entry.text,
+        scope=path,
+        source=entry.source,
+        created_at=entry.said_at,
+        last_accessed=entry.said_at,
     )
 
 

@@ -53,7 +53,7 @@ class Work:
     def new_turn(self) -> list[Said]:
         """The user's own words."""
         if self.task:
-            return [Said(_users_part(*descriptions_of(self.task), inputs_of(self.agent.crew)), self.turn_id)]
+            return [Said(_users_part(self.task, self.agent.crew), self.turn_id)]
         if isinstance(self.messages, str):
             return [Said(self.messages)]
         latest = unanswered(self.messages, lambda each: each.get("role") == "assistant")
@@ -93,15 +93,16 @@ def in_a_tool() -> bool:
     return inside_a_tool() or any(kind == TOOL for _, kind in open_events())
 
 
-def _users_part(template: str, description: str, inputs: Mapping[str, Any]) -> str:
-    """A template is its developer's instructions, unless it speaks for the user: "I live in {city}."."""
-    names = _PLACEHOLDER.findall(template)
-    if template == description or not names or not inputs.keys() >= set(names):
+def _users_part(task: Task, crew: object) -> str:
+    """Where inputs fill a crew's tasks, the rest is its developer's, unless it speaks for the user."""
+    (template, description), inputs = descriptions_of(task), inputs_of(crew)
+    is_filled = any(len(set(descriptions_of(each))) > 1 for each in getattr(crew, "tasks", ()))
+    if not (is_filled and inputs.keys() >= set(_PLACEHOLDER.findall(template))):
         return description
     parts = []
     for sentence in _SENTENCE_END.split(template):
         values = [inputs[name] for name in _PLACEHOLDER.findall(sentence)]
-        if values and _FIRST_PERSON.search(_PLACEHOLDER.sub("", sentence)):
+        if _FIRST_PERSON.search(_PLACEHOLDER.sub("", sentence)):
             parts.append(_PLACEHOLDER.sub(lambda found: str(inputs[found[1]]), sentence))
         else:
             parts += [value for value in values if isinstance(value, str)]
