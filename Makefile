@@ -19,7 +19,7 @@ NPM := $(if $(or $(shell command -v npm),$(CI)),npm --prefix packages/js,@echo S
 JS := packages/js/node_modules/.package-lock.json
 
 .PHONY: all install demo test test-fast lint format docs matrix surface
-.PHONY: bench eval faults fuzz mutate check-install test-latest lock
+.PHONY: bench eval faults fuzz mutate check-install test-latest test-upstream lock
 .PRECIOUS: %/.installed
 
 all: lint docs test
@@ -51,6 +51,11 @@ test-latest: | $(UV)
 	build/latest/bin/pytest -n 2 --dist worksteal -m "not crewai" $(LATEST_OPTIONS) \
 		tests/conformance tests/adapters tests/mcp
 	build/latest-crewai/bin/pytest -m crewai $(LATEST_OPTIONS) $(MATRIX) tests/adapters/test_crewai.py
+
+# The frameworks' own memory, store and session tests, from their source packages, against Troth's classes.
+test-upstream: .venv/.installed .venv-crewai/.installed | $(UV)
+	$(UV) pip install --quiet --python .venv --target build/upstream/tools --no-deps pip pytest-asyncio pytest-mock
+	.venv/bin/python -m tests.upstream $(ONLY)
 
 lint: install
 	.venv/bin/ruff check .

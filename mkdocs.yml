@@ -39,6 +39,7 @@ nav:
       - Microsoft Agent Framework: frameworks/agent-framework.md
       - TypeScript: typescript.md
       - Conformance: conformance.md
+      - The frameworks' own tests: upstream-tests.md
       - Testing an agent: testing.md
       - Writing an adapter: writing-an-adapter.md
   - Trust:
