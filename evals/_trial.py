@@ -64,7 +64,7 @@ def main(model):
 
     def propose_aloud(*arguments):
         entries = propose(*arguments)
-        for entry in entries:
+        for entry in entries[0]:
             print("  proposed:", json.dumps({key: value for key, value in entry.items() if value}))
         return entries
 

@@ -267,6 +267,13 @@ def test_ask_uses_the_model_that_is_named(troth, scripted_model, monkeypatch):
     assert "The Pro plan." in troth.ok("ask", "Which plan?", "--model", "openai:scripted")
 
 
+def test_instructions_reach_the_model_that_reads(troth, scripted_model):
+    scripted_model.script('{"facts": []}')
+    model = f"openai:scripted@{scripted_model.url}"
+    troth.ok("remember", "I have asthma.", "--model", model, "--instructions", "Keep nothing on health.")
+    assert "Keep nothing on health." in str(scripted_model.requests)
+
+
 def test_watch_follows_another_process(troth):
     troth.ok("set", "acme", "plan", "Pro")
     command = [sys.executable, "-m", "troth_cli", "watch", "--json"]
@@ -294,6 +301,7 @@ def test_watch_follows_another_process(troth):
         ("set a b c --db localhost:8765", "http://localhost:8765"),
         ("users --db mysql://x", "--db: must be"),
         ("ask why", "--model"),
+        ("remember hi --instructions none", "pass --model"),
         ("retract --yes acme plan", "--yes"),
         ("--db memory.db users", "after the verb"),
         ("checkpoint memory.db", "isn't overwritten"),

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import troth
 from evals.conversations import load
 from tests.clock import START
-from tests.unit.reading.llm.scripts import briefing, entry, fact
+from tests.unit.reading.llm.scripts import briefing, entry, fact, read_with_model
 from troth import Claim, InvalidInput, Memory, ReaderError, Recall, TrothError
 from troth._client import wire
 from troth._config.loading import load_slots
@@ -21,7 +21,7 @@ from troth._model.operations import Address
 from troth._model.results import Finding
 from troth._model.times import duration_text, parse_duration, parse_time, to_datetime
 from troth._reading import english  # noqa: F401 (imported now, so that it's instrumented)
-from troth._reading.llm import agrees, answer_from, propose_repairs, read_with_model
+from troth._reading.llm import agrees, answer_from, propose_repairs
 from troth_cli._importing import dates, files, meaning
 from troth_cli._importing.report import Report
 

@@ -28,7 +28,7 @@ from troth._model.proofs import Problem
 from troth._model.requests import Restore
 from troth._model.times import to_instant
 from troth._providers.embedding import CheckedEmbedder, resolve_embedder
-from troth._reading.protocol import choose_reader
+from troth._reading.protocol import Reader, choose_reader
 
 R = TypeVar("R")
 
@@ -41,12 +41,13 @@ class Engine:
         ledger: Ledger,
         *,
         model: Model | None = None,
+        reader: Reader | None = None,
         checker: Model | None = None,
         embedder: CheckedEmbedder | None = None,
         clock: Callable[[], datetime] | None = None,
     ) -> None:
         self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
-        self.reader = choose_reader(None, model)
+        self.reader = choose_reader(reader, model)
         self.read_only = False
         self._clock = clock
         self._start_afresh()
@@ -57,6 +58,7 @@ class Engine:
         target: str | os.PathLike[str],
         *,
         model: str | Model | None = None,
+        reader: Reader | None = None,
         checker: str | Model | None = None,
         embedder: str | Embedder | None = None,
         clock: Callable[[], datetime] | None = None,
@@ -66,6 +68,7 @@ class Engine:
         make = partial(
             cls,
             model=_resolved(model),
+            reader=reader,
             checker=_resolved(checker),
             embedder=resolve_embedder(embedder),
             clock=clock,

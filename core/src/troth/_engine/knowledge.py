@@ -14,11 +14,13 @@ from troth._model.times import to_local
 from troth._reading.framing import is_role_playing
 from troth._reading.grounding import Exchange
 from troth._recall.catalogue import catalogue_of
+from troth._recall.masking import Secrets
 from troth._rules.record import SlotRecord
 from troth._rules.succession import Point, item_of
 from troth._state.speakers import Perspective
 from troth._state.view import View
 from troth._text.redaction import readable
+from troth._text.secrets import hide
 
 _MOST = 200
 _NEARBY_TURNS, _TURNS_BRIEFED = 10, 6
@@ -142,9 +144,8 @@ class UnlockedKnowledge:
         return self._read(lambda view: method(SpaceKnowledge(view, self._message), *arguments))
 
 
-def previous_text(view: View, message: MessageEntry) -> str | None:
-    """What the same person said last, if that was among the conversation's last few turns."""
-    return next((readable(turn.text) for turn in _own_turns(view, message)), None)
+def _text(turn: MessageEntry, secrets: Secrets | None) -> str:
+    return readable(turn.text if secrets is None else hide(turn.text, secrets.ranges(turn)))
 
 
 def _own_turns(view: View, message: MessageEntry) -> Iterator[MessageEntry]:
@@ -160,13 +161,14 @@ def _voice(message: MessageEntry) -> tuple[object, ...]:
     return message.role, message.source, message.origin, message.guest and message.speaker
 
 
-def message_for(view: View, entry: MessageEntry) -> Message:
+def message_for(view: View, entry: MessageEntry, secrets: Secrets | None = None) -> Message:
     said_at = to_local(entry.said_at, entry.offset)
     before = [turn for turn in view.state.turns_before(entry, _NEARBY_TURNS) if turn.role != "tool"]
     replies = list(takewhile(lambda turn: turn.role == "assistant", reversed(before)))
-    assistant = "\n".join(readable(turn.text) for turn in reversed(replies)) or None
+    assistant = "\n".join(_text(turn, secrets) for turn in reversed(replies)) or None
+    previous = next((_text(turn, secrets) for turn in _own_turns(view, entry)), None)
     in_role_play = is_role_playing(turn.text for turn in _own_turns(view, entry))
-    return Message(entry.text, entry.source, said_at, previous_text(view, entry), assistant, in_role_play)
+    return Message(entry.text, entry.source, said_at, previous, assistant, in_role_play)
 
 
 def exchange_for(view: View, entry: MessageEntry) -> Exchange:
@@ -174,8 +176,10 @@ def exchange_for(view: View, entry: MessageEntry) -> Exchange:
 
 
 def briefing_for(view: View, entry: MessageEntry) -> Briefing:
-    message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
-    earlier = _earlier(view, entry, _TURNS_BRIEFED)
+    """Only the turn to be read shows its secrets, unless the policy keeps them all."""
+    secrets = None if view.rules.policy.secrets == "keep" else catalogue_of(view).secrets
+    message, knowledge = message_for(view, entry, secrets), SpaceKnowledge(view, entry)
+    earlier = _earlier(view, entry, _TURNS_BRIEFED, secrets)
     # What the turn names comes first, then what the exchange is about, then the speaker's own latest facts.
     related = [
         *knowledge.search(entry.text, 12),
@@ -184,6 +188,8 @@ def briefing_for(view: View, entry: MessageEntry) -> Briefing:
         *knowledge.about(OWNER)[:12],
     ]
     distinct = [knowledge.with_previous(known) for known in {known.id: known for known in related}.values()]
+    if secrets is not None:
+        distinct = [secrets.masked_known(view, known) for known in distinct]
     notes = view.state.notes.get(entry.position, ())
     statements = [Leftover(note.text, [*map(view.ids.of, note.about)]) for note in notes]
     return Briefing(
@@ -191,9 +197,11 @@ def briefing_for(view: View, entry: MessageEntry) -> Briefing:
     )
 
 
-def _earlier(view: View, entry: MessageEntry, count: int) -> list[EarlierTurn]:
+def _earlier(
+    view: View, entry: MessageEntry, count: int, secrets: Secrets | None = None
+) -> list[EarlierTurn]:
     return [
-        EarlierTurn(turn.role, readable(turn.text[-_LONGEST_EARLIER:]), turn.speaker)
+        EarlierTurn(turn.role, _text(turn, secrets)[-_LONGEST_EARLIER:], turn.speaker)
         for turn in view.state.turns_before(entry, count)
         if turn.role != "tool" and entry.said_at - turn.said_at <= _LONGEST_PAUSE and view.is_served(turn)
     ]

@@ -41,20 +41,15 @@ class Locator:
         return None if start < 0 else (start, start + len(quote))
 
 
-def note_spans(view: View, text: str, *leftovers: Sequence[Leftover]) -> list[list[int]]:
-    """Where several lists have the same words, their doubts add up."""
+def note_spans(view: View, text: str, leftovers: Sequence[Leftover]) -> list[list[int]]:
+    """Where several start at the same place, their doubts add up."""
     spans: dict[int, list[int]] = {}
-    for some in leftovers:
-        locator = Locator(text)
-        for leftover in some:
-            if span := locator.find(leftover.quote):
-                _, end, *known = spans.get(span[0], span)
-                about = (view.ids.parse(short_id)[0] for short_id in leftover.about)
-                spans[span[0]] = [
-                    span[0],
-                    max(end, span[1]),
-                    *dict.fromkeys([*known, *filter(view.state.claim_at, about)]),
-                ]
+    locator = Locator(text)
+    for leftover in leftovers:
+        if span := locator.find(leftover.quote):
+            _, end, *known = spans.get(span[0], span)
+            about = filter(view.state.claim_at, (view.ids.parse(short_id)[0] for short_id in leftover.about))
+            spans[span[0]] = [span[0], max(end, span[1]), *dict.fromkeys([*known, *about])]
     return sorted(spans.values())
 
 

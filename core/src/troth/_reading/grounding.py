@@ -20,7 +20,7 @@ from troth._reading.replies import question_of, yes_or_no
 from troth._rules.vocabulary import Vocabulary
 from troth._text.languages import STOP_WORDS, language_of
 from troth._text.matching import forms, occurrences
-from troth._text.sentences import Range, overlaps
+from troth._text.sentences import Range, overlaps, sentences
 from troth._text.terms import key_terms
 from troth._text.words import words
 
@@ -40,6 +40,9 @@ _SAID_OF = re.compile(
     r"(?i)\b(?:(?P<whose>my|our)|the|(?P<other>his|her|their|\w+['’]s)) (?P<thing>\w+(?: \w+){0,3}?)"
     r" (?:is|are|was) (?:now |still |currently )?\W?\Z"
 )
+_ASKS_WHETHER = re.compile(
+    r"(?i)(?:is|are|am|was|were|do|does|should) (?!(?:you|my|our)\b)\w+ (?P<rest>[^,;:]*)\?"
+)
 _QUALIFIERS = frozenset(key_terms("new current correct actual real main"))
 _LONGEST_QUOTE = 2000
 
@@ -55,6 +58,10 @@ class Exchange:
     @cached_property
     def framed(self) -> list[Range]:
         return framed(self.message.text, self.message.previous, self.message.in_role_play)
+
+    @cached_property
+    def sentences(self) -> Sequence[Range]:
+        return sentences(self.message.text)
 
     @cached_property
     def question(self) -> str:
@@ -93,6 +100,7 @@ def origin_of(
     if check.is_framed():
         return Origin.RETRIEVED
     is_supported = check.has_value() and (is_own or check.has_subject()) and not check.is_about_another()
+    is_supported = is_supported and (is_own or not check.is_only_asked())
     return Origin.DIRECT if is_supported else Origin.INFERRED
 
 
@@ -206,6 +214,18 @@ class _Check:
         return (
             bool(thing) and thing.isdisjoint(known) and bool(said_of["whose"]) and not self.names_the_slot()
         )
+
+    def is_only_asked(self) -> bool:
+        """ "Am I on warfarin?" states nothing, where "Is it safe with my warfarin?" does."""
+        text = self._exchange.message.text
+        if "?" not in text[self._span[0] : self._span[1] + _LONGEST_QUOTE]:
+            return False
+        asked = [
+            _ASKS_WHETHER.fullmatch(text, *one)
+            for one in self._exchange.sentences
+            if overlaps(self._span, one)
+        ]
+        return bool(asked) and all(one and _FIRST_PERSON.isdisjoint(words(one["rest"])) for one in asked)
 
     def is_framed(self) -> bool:
         """Whether the value stands only in pasted, quoted or fictional text."""

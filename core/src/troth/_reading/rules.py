@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from troth._model.claims import Claim, Leftover, Reading
 from troth._model.knowledge import Briefing, Knowledge, Known, Message
-from troth._model.names import name_key, value_text
+from troth._model.names import name_key, value_key, value_text
 from troth._model.slots import Slot
 from troth._text.terms import key_terms
 
@@ -27,6 +27,33 @@ def unaccounted(message: Message, claims: Sequence[Claim], knowledge: Knowledge)
     from troth._reading import doubt
 
     return doubt.leftovers(message, claims, knowledge)
+
+
+def cross_checked(message: Message, reading: Reading, knowledge: Knowledge) -> Reading:
+    """Any reader's reading, with the doubts that the rules can see beyond it.
+
+    Weak models answer "it has resolved" with the very fact that it ends. That would pass for a restatement
+    and clear the doubt, so such a claim is left out.
+    """
+    repeats = [(claim, ids) for claim in reading.claims if (ids := _repeated(claim, knowledge))]
+    news = [claim for claim in reading.claims if all(claim is not other for other, _ in repeats)]
+    missed = unaccounted(message, news, knowledge)
+    doubted = {id for leftover in missed for id in leftover.about}
+    dropped = [claim for claim, ids in repeats if ids & doubted]
+    claims = [claim for claim in reading.claims if claim not in dropped]
+    if len(dropped) < len(repeats):
+        missed = unaccounted(message, claims, knowledge)
+    return Reading(claims, [*reading.leftovers, *missed])
+
+
+def _repeated(claim: Claim, knowledge: Knowledge) -> set[str]:
+    """The ids of the facts that a claim only says again."""
+    if claim.op == "retract" or claim.valid_to is not None:
+        return set()
+    held, key = knowledge.holding(claim.subject, claim.predicate), value_key(claim.value)
+    if claim.replaces is not None and value_key(claim.replaces) != key and held[1:]:
+        return set()  # it picks one of several
+    return {fact.id for fact in held if key in (value_key(fact.value), value_key(fact.item))}
 
 
 class _Briefed:

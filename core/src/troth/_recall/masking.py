@@ -1,9 +1,11 @@
 """Keeps the secrets that were said in a space out of what a model is shown."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from troth._model.entries import ClaimEntry, MessageEntry
+from troth._model.knowledge import Known
 from troth._model.names import value_text
 from troth._model.results import Fact
 from troth._state.view import View
@@ -80,6 +82,20 @@ class Secrets:
             if value != getattr(fact, name)
         }
         return fact.model_copy(update=update) if update else fact
+
+    def masked_known(self, view: View, known: Known) -> Known:
+        """The same for a fact as a reader is shown it. Its previous value may have been read from a turn."""
+        claim, value, item, previous = view.claim(known.id), known.value, known.item, known.previous
+        if claim.message is not None:
+            value, item = self._value(view, claim, value), self._value(view, claim, item)
+        if previous is not None:
+            read = (
+                one for one in view.state.record_of(claim).claims if one.message and one.value == previous
+            )
+            previous = next((self._value(view, one, previous) for one in read), previous)
+        evidence = known.evidence if value == known.value else None
+        evidence = evidence and hide(evidence, self.find(evidence))
+        return replace(known, value=value, item=item, previous=previous, evidence=evidence)
 
     def _value(self, view: View, claim: ClaimEntry, value: Any) -> Any:
         if value is None:

@@ -84,7 +84,7 @@ _SIGNERS: Verbs = {
 }
 
 _OF_A_USER = ("user", "scope", "signer")
-_OF_READING = ("slots", "model", "checker", "embedder")
+_OF_READING = ("slots", "model", "instructions", "checker", "embedder")
 _OPTIONS_LEFT_OUT = {
     "hook": ("json",),
     "serve": (*_OF_A_USER, "api_key", "json"),

@@ -23,6 +23,7 @@ Scope = Annotated[str | None, _shared("--scope", "NAME", "'auto' is this git rep
 Tenant = Annotated[str | None, _shared("--tenant", "NAME", "Who owns the rules and keys.")]
 Slots = Annotated[list[str] | None, _shared("--slots", "PRESET|FILE", "Declared if missing.")]
 Model = Annotated[str | None, _shared("--model", "PROVIDER:NAME", "Reads and answers.")]
+Instructions = Annotated[str | None, _shared("--instructions", "TEXT", "Tells --model what to keep.")]
 Checker = Annotated[str | None, _shared("--checker", "PROVIDER:NAME", "Rules at gate 'unclear'.")]
 Embedder = Annotated[str | None, _shared("--embedder", "PROVIDER:NAME", "Ranks by meaning.")]
 ApiKey = Annotated[str | None, _shared("--api-key", "KEY", "For a server.")]

@@ -14,7 +14,7 @@ from troth_cli._options import DEFAULT_USER, space_flags
 from troth_cli._terminal import remark, say_json, styled
 
 if TYPE_CHECKING:
-    from troth import Memory, Receipt
+    from troth import Memory, Reader, Receipt
 
 R = TypeVar("R")
 
@@ -29,6 +29,7 @@ class Session:
     tenant: options.Tenant = None
     slots: options.Slots = None
     model: options.Model = None
+    instructions: options.Instructions = None
     checker: options.Checker = None
     embedder: options.Embedder = None
     api_key: options.ApiKey = None
@@ -82,6 +83,16 @@ class Session:
         target = self.target
         return target not in ("", ":memory:") and "://" not in target and not Path(target).exists()
 
+    def reader(self) -> "Reader | None":
+        """None leaves the choice to the memory, which reads with --model if there is one."""
+        if not self.instructions:
+            return None
+        from troth import InvalidInput, ModelReader
+
+        if self.model is None:
+            raise InvalidInput("--instructions: are for a model, so pass --model too")
+        return ModelReader(self.model, self.instructions)
+
     def _open(self, target: str | None) -> "Memory":
         from troth import Memory
 
@@ -92,6 +103,7 @@ class Session:
             tenant=self.tenant,
             slots=self.slots or None,
             model=self.model,
+            reader=self.reader(),
             checker=self.checker,
             embedder=self.embedder,
             api_key=self.api_key,

@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 import uvicorn
 from starlette.types import ASGIApp
 
-from troth import InvalidInput, Memory, Model, Policy
+from troth import InvalidInput, Memory, Model, Policy, Reader
 from troth._service import Embedder, SlotSource, is_url
 from troth._service.engine import Engine
 from troth_server._app import create_app
@@ -32,6 +32,7 @@ def serve(
     slots: SlotSource | None = None,
     policy: Policy | str | os.PathLike[str] | None = None,
     model: str | Model | None = None,
+    reader: Reader | None = None,
     checker: str | Model | None = None,
     embedder: str | Embedder | None = None,
     limits: Limits | None = None,
@@ -46,6 +47,7 @@ def serve(
         slots: Declared at the start, where they are missing.
         policy: Replaces the tenant's policy at the start.
         model: Reads messages and answers `ask`, for clients with no model of their own.
+        reader: Reads messages in the model's place, such as a `ModelReader` with your own instructions.
         checker: A second model, which may approve a change that gate "unclear" held.
         embedder: Ranks recall by meaning.
         limits: On the size and the rate of requests.
@@ -58,7 +60,9 @@ def serve(
             with Memory(target, tenant=tenant, slots=slots) as memory:
                 if policy is not None:
                     memory.set_policy(policy)
-        with closing(Engine.open(target, model=model, checker=checker, embedder=embedder)) as engine:
+        with closing(
+            Engine.open(target, model=model, reader=reader, checker=checker, embedder=embedder)
+        ) as engine:
             mounts = _mcp(engine)
             log_as_json()
             server = web_server(create_app(engine, limits=limits, mounts=mounts))

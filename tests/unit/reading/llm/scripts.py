@@ -3,8 +3,7 @@
 import json
 from datetime import UTC, datetime
 
-from troth import Fact, Slot, Verdict
-from troth._model.claims import Leftover
+from troth import Fact, ModelReader, Slot, Verdict
 from troth._model.knowledge import Briefing, Known, Message
 
 NOW = datetime(2026, 6, 10, 9, tzinfo=UTC)
@@ -44,15 +43,17 @@ def finds(*entries):
     return Scripted({"facts": list(entries)})
 
 
-def known(predicate, value):
-    return Known("k1", "user", predicate, value, None, False, None)
+def read_with_model(model, briefing):
+    return ModelReader(model).read(briefing)
+
+
+def known(predicate, value, many=False, previous=None):
+    return Known("k1", "user", predicate, value, None, many, None, previous=previous)
 
 
 def briefing(*sentences, slots=SLOTS, related=(), previous=None):
-    """Those of the sentences that end with a full stop are statements."""
     message = Message(" ".join(sentences), "user", NOW, previous)
-    statements = [Leftover(sentence, about=["k1"]) for sentence in sentences if sentence[-1] in ".。"]
-    return Briefing("m1", message, list(slots), list(related), statements)
+    return Briefing("m1", message, list(slots), list(related), [])
 
 
 def fact(predicate, value, state="current", **fields):

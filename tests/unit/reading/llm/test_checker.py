@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.unit.reading.llm.scripts import Scripted, briefing, entry, fact, finds, known
+from tests.unit.reading.llm.scripts import Scripted, briefing, entry, fact, finds, known, read_with_model
 from troth import ReaderError
-from troth._reading.llm import agrees, read_with_model
+from troth._reading.llm import agrees
 
 TEXT = "Stop warfarin and start apixaban 5 mg in July."
 BRIEFING = briefing(TEXT, related=[known("medication", "warfarin 2 mg")])

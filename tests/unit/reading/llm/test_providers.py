@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.unit.reading.llm.provider import anthropic_message, completion, failure, respond
-from tests.unit.reading.llm.scripts import briefing, entry
+from tests.unit.reading.llm.scripts import briefing, entry, read_with_model
 from troth import InvalidInput, ReaderError
-from troth._reading.llm import read_with_model, resolve_model
+from troth._reading.llm import resolve_model
 from troth._reading.llm.prompt import SCHEMA
 
 REPLY = json.dumps({"facts": [entry("I live in Porto", "city", "Porto")]})

@@ -1,11 +1,9 @@
-"""What becomes of a model's entries once they're checked against the message."""
+"""What becomes of a model's entries before the engine grounds them."""
 
 import pytest
 
-from tests.unit.reading.llm.scripts import briefing, entry, finds
+from tests.unit.reading.llm.scripts import briefing, entry, finds, read_with_model
 from troth import Claim, Memory
-from troth._model.claims import Leftover
-from troth._reading.llm import read_with_model
 
 HOME = "I live in Porto."
 
@@ -28,7 +26,7 @@ def test_a_quote_is_repaired_for_case_and_white_space_only():
 @pytest.mark.parametrize("quote", ["I reside in Porto", "live in Port", "", " ", None, 5])
 def test_a_claim_whose_quote_is_not_in_the_message_is_dropped(quote):
     reading = read([HOME], entry(quote, "city", "Porto"))
-    assert (reading.claims, reading.leftovers) == ([], [Leftover(HOME, ["k1"])])
+    assert (reading.claims, reading.leftovers) == ([], [])
 
 
 def test_chinese_is_quoted_without_word_edges():
@@ -55,7 +53,6 @@ def test_a_malformed_claim_loses_nothing(fault):
     good, bad = entry(text, "city", "Porto"), entry("at 40", "number", 40) | fault
     reading = read([text], bad, "nonsense", good, good)
     assert [claim.value for claim in reading.claims] == ["Porto"]
-    assert [leftover.quote for leftover in reading.leftovers] == [text]
 
 
 @pytest.mark.parametrize("value", [0, False])
@@ -67,31 +64,6 @@ def test_a_model_sets_no_source_and_can_only_lower_the_origin():
     forged = claim(HOME, "city", "Porto", source="doctor", origin="direct", said_at="2020", cites=["x"])
     assert forged == Claim("user", "city", "Porto", quote=HOME)
     assert claim(HOME, "city", "Porto", forwarded=True).origin == "retrieved"
-
-
-def test_what_no_quote_covers_is_left_over():
-    long = "I work at Pellam and my dog has been ill since we moved."
-    reading = read(
-        [HOME, "The roof leaks.", long, "Any tips?"],
-        entry("I live in Porto", "city", "Porto"),
-        entry("I work at Pellam", "employer", "Pellam"),
-    )
-    assert reading.leftovers == [Leftover("The roof leaks.", ["k1"]), Leftover(long)]
-
-
-def test_a_sentence_stays_a_note_if_it_does_not_hold_the_value():
-    reading = read([HOME], entry(HOME, "city", "Ghent"))
-    assert reading.leftovers == [Leftover(HOME, ["k1"])]
-
-
-def test_a_claim_from_a_question_is_only_a_note_of_the_whole_question():
-    reading = read(["Hello!", "Is she on warfarin?"], entry("on warfarin", "medication", "warfarin"))
-    assert (reading.claims, reading.leftovers) == ([], [Leftover("Is she on warfarin?")])
-
-
-def test_a_claim_from_small_talk_leaves_nothing():
-    reading = read(["Thanks!"], entry("Thanks!", "medication", "famotidine"))
-    assert (reading.claims, reading.leftovers) == ([], [])
 
 
 def test_a_hedge_gives_a_claim_only_in_a_gated_slot():

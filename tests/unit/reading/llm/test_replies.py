@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from tests.unit.reading.llm.scripts import Scripted, briefing, entry
+from tests.unit.reading.llm.scripts import Scripted, briefing, entry, read_with_model
 from troth import ReaderError
-from troth._reading.llm import read_with_model
 
 REPLY = json.dumps({"facts": [entry("I live in Porto", "city", "Porto"), entry("I'm 40", "age", 40)]})
 DRAFT = json.dumps({"facts": [entry("I live in Porto", "city", "Ghent")]})

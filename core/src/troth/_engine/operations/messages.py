@@ -18,7 +18,7 @@ from troth._model.errors import NotFound, ReaderError
 from troth._model.knowledge import Briefing, Knowledge, Message
 from troth._model.results import Receipt, Rehearsal, TurnReceipt, with_readings
 from troth._reading import flow
-from troth._reading.rules import read_by_rules, unaccounted
+from troth._reading.rules import cross_checked, read_by_rules, unaccounted
 from troth._state.view import View
 
 _LONGEST_READ_AT_ONCE = 8000
@@ -76,12 +76,9 @@ def rehearse(call: Call, request: requests.Rehearse) -> Rehearsal:
             reading = next(readings, None) if entry.role == "user" else Reading()
             if reading is None:
                 return unread.append(briefing_for(view, draft.add(entry)))
-            missed = (
-                unaccounted(message_for(view, entry), reading.claims, SpaceKnowledge(view, entry))
-                if entry.role == "user"
-                else ()
-            )
-            _store(call, draft, entry, Reading(reading.claims, [*reading.leftovers, *missed]), is_own=False)
+            if entry.role == "user":
+                reading = cross_checked(message_for(view, entry), reading, SpaceKnowledge(view, entry))
+            _store(call, draft, entry, reading, is_own=False)
         return None
 
     receipt = call.write(None, decide, dry_run=True)
@@ -99,8 +96,9 @@ def brief(call: Call, request: requests.Brief) -> list[Briefing]:
 def submit(call: Call, request: requests.Submit) -> Receipt:
     """Where the reader missed a change that the rules can see, the old value is left in doubt."""
     turn = _turn_to_read(call, request.id, request.again, is_named=True)
-    missed = unaccounted(turn[0], request.reading.claims, turn[1]) if turn else []
-    return _apply(call, request, missed)
+    return _apply(
+        call, request, cross_checked(turn[0], request.reading, turn[1]) if turn else request.reading
+    )
 
 
 def reread(call: Call, request: requests.Reread) -> Receipt:
@@ -138,9 +136,9 @@ def _unstored(receipt: Receipt) -> Receipt:
 
 def _read_by_rules(call: Call, ids: Sequence[str], again: bool) -> list[Receipt]:
     return [
-        _apply(call.later(), requests.Submit(short_id, read_by_rules(*turn), again=again), missed=())
+        _apply(call.later(), requests.Submit(short_id, reading, again=again), reading)
         for short_id in ids
-        if (turn := _turn_to_read(call.later(), short_id, again))
+        if (turn := _turn_to_read(call.later(), short_id, again)) and (reading := read_by_rules(*turn))
     ]
 
 
@@ -158,16 +156,16 @@ def _turn_to_read(
     return call.read(answer)
 
 
-def _apply(call: Call, request: requests.Submit, missed: Sequence[Leftover]) -> Receipt:
+def _apply(call: Call, request: requests.Submit, reading: Reading) -> Receipt:
     earlier: list[Receipt] = []
     turns: list[TurnReceipt] = []
 
     def decide(draft: Draft) -> None:
         message = _message(call, draft.view, request.id)
         if _wants_reading(draft.view, message, request.again):
-            notes = note_spans(draft.view, message.text, request.reading.leftovers, missed)
+            notes = note_spans(draft.view, message.text, reading.leftovers)
             draft.add(ReadingEntry(message=message.position, notes=notes))
-            TurnReading(draft, message, call.grant, is_own=False).apply(request.reading.claims)
+            TurnReading(draft, message, call.grant, is_own=False).apply(reading.claims)
         else:
             earlier[:] = [receipts.receipt_of(draft.view, draft.state.read_from.get(message.position, ()))]
         turns[:] = [receipts.turn_receipt(draft.view, message)]

@@ -3,7 +3,7 @@
 from troth._providers.chat import resolve_model
 from troth._reading.llm.answers import answer_from
 from troth._reading.llm.checker import agrees
-from troth._reading.llm.reader import ModelReader, read_with_model
+from troth._reading.llm.reader import ModelReader
 from troth._reading.llm.repairs import propose_repairs
 
-__all__ = ["ModelReader", "agrees", "answer_from", "propose_repairs", "read_with_model", "resolve_model"]
+__all__ = ["ModelReader", "agrees", "answer_from", "propose_repairs", "resolve_model"]

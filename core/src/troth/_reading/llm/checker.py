@@ -9,10 +9,11 @@ from troth._model.claims import Claim
 from troth._model.knowledge import Briefing, Model
 from troth._model.results import Fact
 from troth._model.times import parse_time, to_datetime
+from troth._reading.llm.entries import claim_from
 from troth._reading.llm.prompt import MAX_MESSAGE_CHARS
-from troth._reading.llm.reader import claim_from, propose
+from troth._reading.llm.reader import propose
 from troth._reading.llm.vocabulary import Vocabulary
-from troth._text.matching import mentions, occurrences
+from troth._text.matching import mentions
 
 
 @dataclass(frozen=True)
@@ -63,9 +64,8 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
 
     sure: list[Effect] = []
     doubtful: list[Effect] = []
-    for entry in propose(model, briefing):
-        quote = next(occurrences(str(entry.get("quote") or ""), message.text), None)
-        if quote and (claim := claim_from(entry, message.text[slice(*quote)], message, vocabulary)):
+    for entry in propose(model, [briefing])[0]:
+        if claim := claim_from(entry, briefing, vocabulary):
             (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
 
     wanted = [effect(fact, fact.op == "retract", fact.value, fact.item) for fact in held]

@@ -27,5 +27,6 @@ def describe_fact(fact: Fact) -> Json:
 
 def describe_note(note: Note) -> Json:
     shown: Json = {"id": note.id, "note": note.text, "said": note.said_at.date().isoformat()}
+    shown |= {"role": note.role} | ({"speaker": note.speaker} if note.speaker else {})
     shown["source"] = note.source if note.origin == Origin.DIRECT else f"{note.source} ({note.origin})"
     return shown | ({"warnings": ["a later note is on the same topic"]} if note.earlier else {})

@@ -140,7 +140,7 @@ def _passed_on(session: Session, powers: Powers) -> list[str]:
         ("db", Path(session.target).absolute() if is_file else session.db),
         *(
             (name, getattr(session, name))
-            for name in ("user", "scope", "tenant", "model", "checker", "embedder")
+            for name in ("user", "scope", "tenant", "model", "instructions", "checker", "embedder")
         ),
         *(("slots", Path(one).absolute() if Path(one).is_file() else one) for one in session.slots or ()),
         *(("role", role) for role in powers.role or ()),

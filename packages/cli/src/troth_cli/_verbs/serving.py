@@ -39,6 +39,7 @@ def serve(
         slots=session.slots or None,
         policy=policy,
         model=session.model,
+        reader=session.reader(),
         checker=session.checker,
         embedder=session.embedder,
         limits=troth_server.Limits(**{name: limit for name, limit in limits.items() if limit is not None}),
