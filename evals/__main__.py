@@ -2,6 +2,7 @@
 
 A set is a module in this folder with `FOLDER` (its data's folder under --data, or None if it is the
 project's own), `CREDIT`, and `score(folder, system)`, which returns a `Rate` under each measure's name.
+It may name more `SYSTEMS` to score.
 """
 
 import argparse
@@ -30,7 +31,12 @@ def main():
         if module.FOLDER and not (folder and folder.is_dir()):
             print(f"  skipped: there is no folder {folder or module.FOLDER}; name its parent with --data")
             continue
-        print_table({system.name: module.score(folder, system) for system in systems})
+        print_table(
+            {
+                system.name: module.score(folder, system)
+                for system in [*systems, *getattr(module, "SYSTEMS", ())]
+            }
+        )
 
 
 def print_table(scores):
