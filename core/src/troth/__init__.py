@@ -6,7 +6,7 @@ from troth._client.custody import backup, rotate_master_key, verify_dump
 from troth._client.dumps import Dump
 from troth._client.identity import Who, context
 from troth._client.memory import AsyncMemory, Memory
-from troth._model.claims import Claim, Reading
+from troth._model.claims import Claim, Leftover, Reading
 from troth._model.enums import Level, Origin, Outcome, Role, State, Status
 from troth._model.errors import (
     Conflict,
@@ -73,6 +73,7 @@ __all__ = [
     "Finding",
     "InvalidInput",
     "LedgerDamaged",
+    "Leftover",
     "Level",
     "LimitExceeded",
     "Memory",
