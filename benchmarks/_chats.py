@@ -29,7 +29,7 @@ def _public_turns():
 
 
 def turns(count, start=0):
-    """From LoCoMo (CC BY-NC 4.0) and PersonaChat (MIT). When they run out, a number keeps each one distinct."""
+    """From LoCoMo (CC BY-NC 4.0) and PersonaChat (MIT). Past their end, a number keeps each distinct."""
     texts = _public_turns()
     numbered = islice(enumerate(cycle(texts)), start, start + count)
     return [text if number < len(texts) else f"{text} ({number // len(texts)})" for number, text in numbered]
