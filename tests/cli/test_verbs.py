@@ -18,7 +18,7 @@ from troth_cli._app import _application
 
 VERBS = """remember set add retract get recall ask facts history check pending approve reject declare trust
 policy users decisions reread inspect prune watch checkpoint verify export restore erase import demo
-messages undo"""
+messages undo correct"""
 
 
 @pytest.fixture(params=["file", "postgres", "server"])

@@ -1,4 +1,4 @@
-"""Headless Chromium, and invented data to show in it. Run this module to retake the docs' screenshot."""
+"""Headless Chromium, and invented data to show in it. Run this module to retake the docs' screenshots."""
 
 import os
 import shutil
@@ -29,6 +29,15 @@ def chromium():
         closing(driver.chromium.launch(executable_path=path, args=_FLAGS)) as browser,
     ):
         yield browser
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+def form_of(form):
+    """The fields that it would send."""
+    return form.evaluate("form => Object.fromEntries(new FormData(form))")
 
 
 def sign_in(page, url, key, path="/review"):
@@ -76,16 +85,46 @@ def invent(memory):
     customer.remember(text, claims=[Claim("user", "shipping_city", "Bristol", quote=text)])
 
 
+def invent_talk(memory):
+    """One more invented user, with two conversations."""
+    customer = memory.for_user("josé@example.com")
+    first = [
+        ("user", "Hi, my parcel hasn't arrived."),
+        ("assistant", "I'm sorry about that. Where should it have gone?"),
+        ("user", "I live in Turin. My password is Tr0ub4dor&3, if you need it."),
+        ("assistant", "Thanks. Please never share a password here."),
+    ]
+    second = [
+        ("user", "I moved to Malmo. I'm allergic to peanuts."),
+        ("user", "The courier left it in the rain."),
+    ]
+    for thread, turns, age in (("ticket-311", first, 40), ("ticket-348", second, 3)):
+        chat = [{"role": role, "content": text} for role, text in turns]
+        customer.remember(chat, thread=thread, said_at=days_ago(age))
+    customer.set("user", "city", "Malmo", source="crm")
+    customer.set("user", "seats", 4, source="billing", said_at=days_ago(90))
+    return customer
+
+
 def main():
     with TemporaryDirectory() as folder:
         db = Path(folder, "memory.db")
         with Memory(db) as memory:
             invent(memory)
+            invent_talk(memory)
             key = memory.create_key("front-desk", "reviewer").secret
         with server_process(db) as server, chromium() as browser:
             page = browser.new_page(viewport={"width": 960, "height": 700})
             sign_in(page, server.url, key)
-            page.screenshot(path=Path(__file__).parents[2] / "docs" / "review-page.png", full_page=True)
+            docs, card = Path(__file__).parents[2] / "docs", page.locator(".case").first
+            card.get_by_label("Reason").fill("Billing says that it's paid.")
+            card.get_by_role("button", name="Reject").click()
+            page.get_by_text("2 cases wait").wait_for()
+            page.screenshot(path=docs / "review-page.png", full_page=True)
+            page.set_viewport_size({"width": 1200, "height": 700})
+            page.goto(f"{server.url}/review/user?user=josé@example.com")
+            page.get_by_text("Correct, end or undo…").last.click()
+            page.screenshot(path=docs / "review-user.png", full_page=True)
 
 
 if __name__ == "__main__":

@@ -47,6 +47,7 @@ CALLS = {
     "approve": (RULERS, {"id": "none"}),
     "reject": (RULERS, {"id": "none"}),
     "undo": (RULERS, {"id": "none"}),
+    "correct": (RULERS, {"id": "none", "end": True}),
     "checkpoint": (AUDITORS, {}),
     "verify": (AUDITORS, {}),
     "export": (AUDITORS, {"readable": True}),

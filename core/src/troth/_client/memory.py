@@ -106,6 +106,7 @@ class Client:
     approve = method(op.APPROVE)
     reject = method(op.REJECT)
     undo = method(op.UNDO)
+    correct = method(op.CORRECT)
 
     rules = method(op.RULES)
     declare = Method(settings.declare)

@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Callable, Coroutine, Generator
 from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, Self, TypeVar, overload
 
+from troth import _tracing
 from troth._client import identity
 from troth._client.threads import off_loop
 from troth._model.operations import Operation
@@ -77,10 +78,18 @@ class Method(Generic[P, R]):
         flow = self._flow
 
         def blocking(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> R:
-            return run(client, flow(client, *args, **kwargs))
+            if not _tracing.is_on():
+                return run(client, flow(client, *args, **kwargs))
+            with _tracing.operation_span(name) as annotate:
+                annotate(_tracing.describe(result := run(client, flow(client, *args, **kwargs))))
+                return result
 
         async def awaitable(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> R:
-            return await arun(client, flow(client, *args, **kwargs))
+            if not _tracing.is_on():
+                return await arun(client, flow(client, *args, **kwargs))
+            with _tracing.operation_span(name) as annotate:
+                annotate(_tracing.describe(result := await arun(client, flow(client, *args, **kwargs))))
+                return result
 
         method: Any = awaitable if awaited else blocking
         method.__name__, method.__qualname__ = name, f"{owner.__name__}.{name}"

@@ -96,6 +96,8 @@ def authorise(
         request = replace(
             request, source=grant.name
         )  # a guard must be able to record under any key that writes
-    elif isinstance(request, requests.Ruling | requests.Undo | requests.Erase | requests.Salvage):
+    elif isinstance(
+        request, requests.Ruling | requests.Undo | requests.Correct | requests.Erase | requests.Salvage
+    ):
         request = replace(request, source=grant.name)
     return request, address._replace(tenant=grant.tenant)

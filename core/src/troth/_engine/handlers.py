@@ -5,6 +5,7 @@ from typing import Any
 
 from troth._engine.call import Call
 from troth._engine.operations import (
+    correcting,
     dumping,
     erasing,
     feed,
@@ -28,6 +29,7 @@ HANDLERS: dict[op.Operation[..., Any], Callable[[Call, Any], Any]] = {
     op.REHEARSE: messages.rehearse,
     op.MESSAGES: transcript.messages,
     op.UNDO: undoing.undo,
+    op.CORRECT: correcting.correct,
     op.BRIEF: messages.brief,
     op.SUBMIT: messages.submit,
     op.REREAD: messages.reread,

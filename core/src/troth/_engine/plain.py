@@ -63,6 +63,7 @@ def plain_belief(space: Space, subject: str, predicate: str, now: int) -> Belief
         "group": None,
         "user_id": space.user_id,
         "scope": space.address.scope,
+        "events": (),
     }
     belief = {
         "subject": record.subject,

@@ -90,7 +90,8 @@ def receipt_of(view: View, entries: Sequence[Entry]) -> Receipt:
 
 
 def changes_of(view: View, entries: Sequence[Entry]) -> list[Change]:
-    return [_change(view, entry, *told) for entry in entries if (told := _told(entry))]
+    reported = (entry for entry in entries if not view.state.is_correction(entry))  # its claim says it all
+    return [_change(view, entry, *told) for entry in reported if (told := _told(entry))]
 
 
 def turn_receipt(view: View, message: MessageEntry) -> TurnReceipt:

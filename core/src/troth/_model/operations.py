@@ -91,6 +91,7 @@ CHANGES = Operation("changes", requests.Changes, results.Feed, _READ)
 APPROVE = Operation("approve", requests.Approve, results.Receipt, _RULE)
 REJECT = Operation("reject", requests.Reject, results.Receipt, _RULE)
 UNDO = Operation("undo", requests.Undo, results.Receipt, _RULE)
+CORRECT = Operation("correct", requests.Correct, results.Receipt, _RULE)
 
 CHECKPOINT = Operation("checkpoint", requests.MakeCheckpoint, proofs.Checkpoint, _AUDIT, tenant_wide=True)
 VERIFY = Operation("verify", requests.Verify, proofs.Verification, _AUDIT, tenant_wide=True)

@@ -436,6 +436,24 @@ class Undo(Mutation):
 
 
 @checked
+class Correct(Mutation):
+    """Replaces or ends a value on a reviewer's own word. It's a ruling, so it waits at no gate."""
+
+    id: Id
+    """A fact that is current, contested or scheduled."""
+    value: Value | None = None
+    _: KW_ONLY
+    end: bool = False
+    """End the value, and put none in its place."""
+    reason: Text | None = None
+    source: Id = "reviewer"
+
+    def __post_init__(self) -> None:
+        if self.end == (self.value is not None):
+            raise InvalidInput("correct needs either the right value, or end=True")
+
+
+@checked
 class Erase(Mutation):
     """Removes for good a subject, a slot, a value or message by its id, a thread, old turns, or the user."""
 

@@ -67,6 +67,32 @@ class Verdict(Result):
         return self.allowed
 
 
+FactEventKind = Literal[
+    "stated", "retracted", "proposed", "approved", "rejected", "lapsed", "corrected", "undone"
+]
+
+
+class FactEvent(Result):
+    """One thing that was said or ruled about a fact, under its own author and date."""
+
+    kind: FactEventKind
+    id: str
+    """Of the claim that it made, or ruled on."""
+    by: str
+    at: datetime
+    """When it was said, or ruled."""
+    value: Copied = None
+    """The claim's. It's another than the fact's where a rival was proposed and rejected."""
+    origin: Origin | None = None
+    """None for a ruling."""
+    evidence: str | None = None
+    message: str | None = None
+    """The id of the turn that `evidence` is from, while that is stored."""
+    reason: str | None = None
+    of_ruling: bool = False
+    """For "undone": what was taken back is the ruling on the claim, and not the claim."""
+
+
 class Fact(Result):
     """One value of one slot, and where it stands. Repeats of a value count as one fact."""
 
@@ -85,7 +111,7 @@ class Fact(Result):
     precision: Precision | None = None
     """That of `valid_from`. None if no date was given, and it holds from when it was said."""
     evidence: str | None = None
-    """The words that it was read from."""
+    """The words that it was read from: those of `source`, at `said_at`."""
     ruled_by: str | None = None
     op: Op = "set"
     """"retract" marks a proposal to end `value`, or the whole slot if that is None."""
@@ -102,6 +128,15 @@ class Fact(Result):
     group: str | None = None
     user_id: str
     scope: str | None = None
+    events: tuple[FactEvent, ...] = ()
+    """Every statement, retraction and ruling behind it, oldest first. Only `history` fills this in."""
+
+    def __eq__(self, other: object) -> bool:
+        """A fact from `history` equals the same one from `get`, which has no events."""
+        return isinstance(other, Fact) and vars(self) | {"events": ()} == vars(other) | {"events": ()}
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
 
 class Belief(Result):

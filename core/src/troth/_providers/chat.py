@@ -5,6 +5,7 @@ import time
 from abc import ABC, abstractmethod
 from typing import Any, ClassVar
 
+from troth import _tracing
 from troth._model.errors import InvalidInput, ReaderError
 from troth._model.knowledge import Model
 from troth._providers.endpoints import Endpoint, EndpointError, parse_endpoint
@@ -51,7 +52,8 @@ class HostedModel(ABC):
         return f"<{self._endpoint}>"
 
     def __call__(self, messages: Messages, schema: Json | None = None) -> str:
-        reply = self._post(messages, schema)
+        with _tracing.model_span("chat", self._endpoint.provider, self._endpoint.model):
+            _tracing.note_usage(reply := self._post(messages, schema))
         try:
             text, early_stop = self._unpack(reply)
         except (LookupError, TypeError, AttributeError):

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from troth import _tracing
 from troth._model.errors import InvalidInput, TrothError
 from troth._model.fields import naming
 from troth._model.knowledge import Embedder
@@ -59,8 +60,10 @@ class CheckedEmbedder:
         started = time.monotonic()
         if started < self._resting_until:
             raise EmbeddingFailed("it was slow to fail just now, so it's left alone for a minute")
+        provider, colon, model = self.name.partition(":")
         try:
-            vectors = list(map(unit, self._embed([text[:_LONGEST_TEXT] for text in texts])))
+            with _tracing.model_span("embeddings", provider if colon else None, model or self.name):
+                vectors = list(map(unit, self._embed([text[:_LONGEST_TEXT] for text in texts])))
         except Exception as error:
             if time.monotonic() - started > _SLOW_FAILURE:  # or every turn would wait out the time limit
                 self._resting_until = time.monotonic() + _REST

@@ -7,7 +7,7 @@ from typing import Any
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Known
 from troth._model.names import value_text
-from troth._model.results import Fact
+from troth._model.results import Fact, FactEvent, copied
 from troth._state.view import View
 from troth._text.matching import occurrences
 from troth._text.secrets import (
@@ -19,7 +19,7 @@ from troth._text.secrets import (
     looks_like_a_code,
     question_in,
 )
-from troth._text.sentences import Range
+from troth._text.sentences import Range, overlaps
 
 _SHORTEST_ECHO = 4
 
@@ -58,6 +58,8 @@ class Secrets:
 
     def masked(self, view: View, fact: Fact) -> Fact:
         """What code wrote is left alone."""
+        if fact.events:
+            fact = fact.model_copy(update={"events": tuple(self.event(view, one) for one in fact.events)})
         claim = view.claim(fact.id)
         if claim.message is None and not (fact.evidence or fact.displaces):
             return fact
@@ -97,6 +99,21 @@ class Secrets:
         evidence = evidence and hide(evidence, self.find(evidence))
         return replace(known, value=value, item=item, previous=previous, evidence=evidence)
 
+    def event(self, view: View, event: FactEvent) -> FactEvent:
+        claim, evidence = view.claim(event.id), event.evidence
+        if evidence and claim.quote and isinstance(turn := view.state.entries[claim.quote[0]], MessageEntry):
+            # A quote may hold a secret without the words that show it to be one.
+            start, end = claim.quote[1:]
+            inside = [span for span in self.ranges(turn) if overlaps(span, (start, end))]
+            evidence = hide(evidence, [(max(first - start, 0), last - start) for first, last in inside])
+        reason = event.reason and hide(event.reason, self.find(event.reason))
+        return event.model_copy(
+            update={"value": self.value_of(view, claim), "evidence": evidence, "reason": reason}
+        )
+
+    def value_of(self, view: View, claim: ClaimEntry) -> Any:
+        return copied(claim.value if claim.message is None else self._value(view, claim, claim.value))
+
     def _value(self, view: View, claim: ClaimEntry, value: Any) -> Any:
         if value is None:
             return None
@@ -124,7 +141,10 @@ def masked_facts(view: View, facts: Sequence[Fact]) -> list[Fact]:
     if view.rules.policy.secrets == "keep":
         return list(facts)
     secrets = Secrets()
-    for fact in facts:
-        if isinstance(turn := view.state.entries.get(view.claim(fact.id).message or 0), MessageEntry):
+    for id in dict.fromkeys(id for fact in facts for id in (fact.id, *(one.id for one in fact.events))):
+        claim = view.claim(id)
+        position = claim.message or (claim.quote[0] if claim.quote else 0)
+        if isinstance(turn := view.state.entries.get(position), MessageEntry):
             secrets.learn(view, turn)
+            secrets.learn(view, claim)
     return [secrets.masked(view, fact) for fact in facts]

@@ -28,7 +28,7 @@ EXPLANATIONS: dict[Why | Outcome, str] = {
     Why.GATE_ALWAYS: "every change to this slot needs approval",
     Why.GATE_REMOVAL: "ending a value of this slot needs approval",
     Why.GATE_UNCLEAR: "it is hedged or unsure, and this slot needs a clear statement",
-    Why.EXCLUSIVE: "another item of its exclusive group holds",
+    Why.EXCLUSIVE: "the list has another value that must not be held together with this one",
     Why.GROUP: "it goes with another change, which is held",
     Outcome.ADDED: "it is new",
     Outcome.SUPERSEDED: "it replaces what held",

@@ -3,6 +3,7 @@
 The engine is in `_service.engine`, so that a command that only talks to a server never loads it.
 """
 
+from troth import _tracing as tracing
 from troth._client import wire
 from troth._client.connection import check_place, default_target, is_url
 from troth._client.memory import view_through
@@ -19,12 +20,13 @@ from troth._model.proofs import canonical
 from troth._model.requests import Mutation, Remember
 from troth._model.times import SECOND, parse_time, to_instant
 from troth._providers.endpoints import variables_for
-from troth._text.words import fold
+from troth._text.words import fold, searchable
 
 __all__ = [
     "DEFAULT_TENANT", "MAX_BATCH", "OPERATIONS", "PERMISSIONS", "SECOND", "Address", "ChatMessage",
     "ChatMessages", "Embedder", "Id", "Mutation", "Operation", "Permission", "Remember", "SlotSource",
     "adapter", "canonical", "check_id", "check_place", "checked", "decode", "default_target",
     "detect_encoding", "fold", "input_error", "is_url", "name_key", "naming", "operations", "parse_time",
-    "requests", "to_instant", "value_key", "value_text", "variables_for", "view_through", "wire",
+    "requests", "searchable", "to_instant", "tracing", "value_key", "value_text", "variables_for",
+    "view_through", "wire",
 ]  # fmt: skip

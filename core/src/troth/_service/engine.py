@@ -2,5 +2,25 @@
 
 from troth._client.local import LocalTransport
 from troth._engine import Engine, Grant
+from troth._engine.review_queries import (
+    Case,
+    QueueFilter,
+    QueuePage,
+    ReviewQueries,
+    Ruling,
+    SlotHistory,
+    SlotSummary,
+)
 
-__all__ = ["Engine", "Grant", "LocalTransport"]
+__all__ = [
+    "Case",
+    "Engine",
+    "Grant",
+    "LocalTransport",
+    "QueueFilter",
+    "QueuePage",
+    "ReviewQueries",
+    "Ruling",
+    "SlotHistory",
+    "SlotSummary",
+]

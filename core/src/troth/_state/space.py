@@ -121,6 +121,16 @@ class SpaceState(Shared):
         target = self.entries.get(ruling.target)
         return self.subject_of(target) if isinstance(target, RulingEntry) else ruling.target
 
+    def is_correction(self, entry: Entry) -> bool:
+        """Whether it's the ruling that `correct` puts on its claim. No other approval is the proposer's."""
+        if not (isinstance(entry, RulingEntry) and entry.verb == "approve"):
+            return False
+        claim = self.entries.get(entry.target)
+        return isinstance(claim, ClaimEntry) and (claim.source, claim.position + 1) == (
+            entry.by,
+            entry.position,
+        )
+
     def turns_before(self, message: MessageEntry, count: int) -> list[MessageEntry]:
         """The last few of its conversation, oldest first. It needn't be stored yet."""
         thread = self.threads.get(message.thread, [])

@@ -219,7 +219,10 @@ class View:
         reason: str | None = None,
         displaces: tuple[Any, ...] = (),
     ) -> Fact:
-        return self._fact(run.opener, run.support.claim, run.last.end, state, judged, reason, displaces)
+        claim = run.support.claim
+        if claim.detached:  # its words are erased, so a claim that still has some speaks for the run
+            claim = next((span.point.claim for span in run.spans if not span.point.claim.detached), claim)
+        return self._fact(run.opener, claim, run.last.end, state, judged, reason, displaces)
 
     def lone_fact(
         self, claim: ClaimEntry, state: State, judged: Verdict | None = None, displaces: tuple[Any, ...] = ()
@@ -348,7 +351,7 @@ class View:
             valid_from=None if opener.only_ends and first.op != "retract" else to_datetime(opener.start),
             valid_to=_datetime_or_none(end),
             precision=None if first.valid_from is None else parse_time(first.valid_from).precision,
-            evidence=self.state.evidence(claim) or self.state.evidence(first),
+            evidence=self.state.evidence(claim),
             ruled_by=ruling.by if ruling and ruling.verb != "lapse" else None,
             op=first.op,
             item=first.item,

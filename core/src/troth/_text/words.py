@@ -6,7 +6,7 @@ from operator import add
 
 from troth._model.names import fold
 
-__all__ = ["fold", "tokens", "words"]
+__all__ = ["fold", "searchable", "tokens", "words"]
 
 # Scripts written without spaces, or with endings joined on: Thai, Lao, Myanmar, Khmer, kana, Han and Hangul.
 _UNSPACED = (
@@ -45,6 +45,11 @@ def words(text: str) -> list[str]:
 def tokens(text: str) -> list[str]:
     """The same for a search index, where a script with no spaces also gives each pair of characters."""
     return _split(text, pairs=True)
+
+
+def searchable(text: str) -> str:
+    """For a search box: the text without case, accents or punctuation, to find part of a word in."""
+    return " ".join(words(text)) or fold(text).strip()
 
 
 def _split(text: str, *, pairs: bool) -> list[str]:

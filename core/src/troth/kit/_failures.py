@@ -4,11 +4,13 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from troth._logs import redact_errors
 from troth._model.errors import TrothError
 from troth.kit._block import block, inline
 from troth.kit._compat import IncompatibleFramework
 
 logger = logging.getLogger("troth")
+logger.addFilter(redact_errors)
 
 UNAVAILABLE = "Memory is unavailable"
 BLOCKED = "was blocked and did not run."

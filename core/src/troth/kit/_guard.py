@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import KW_ONLY
 from typing import Any, Literal
 
+from troth import _tracing
 from troth._client.threads import off_loop
 from troth._model.enums import Level
 from troth._model.errors import Conflict, InvalidInput
@@ -77,6 +78,14 @@ class Guard:
         With an `approval`, a person may let the tool run this once although a need doesn't hold.
         Only its `ask` can raise. To have a missing user told to the model, pass a function that finds them.
         """
+        with _tracing.guard_span(self._tool_name) as annotate:
+            refusal = self._decide(user, arguments, approval)
+            annotate({"troth.guard.decision": "allowed" if refusal is None else "blocked"})
+            return refusal
+
+    def _decide(
+        self, user: User | Callable[[], User], arguments: Mapping[str, Any], approval: Approval | None
+    ) -> str | None:
         arguments = {**self._defaults, **arguments}
         try:
             user = user() if callable(user) else user

@@ -53,6 +53,7 @@ _REVIEW: Verbs = {
     "approve": reviewing.approve,
     "reject": reviewing.reject,
     "undo": reviewing.undo,
+    "correct": reviewing.correct,
     "inspect": reviewing.inspect,
     "repair": reviewing.repair,
     "reread": reviewing.reread,

@@ -35,7 +35,10 @@ Predicate = Annotated[str, Argument(help="The attribute, such as 'plan'.")]
 OnlySubject = Annotated[str | None, Option("--subject", metavar="NAME", help="Only this subject.")]
 OnlyPredicate = Annotated[str | None, Option("--predicate", metavar="NAME", help="Only this predicate.")]
 OnlySource = Annotated[str | None, Option("--source", metavar="NAME", help="Only what this source said.")]
-AsOf = Annotated[str | None, Option(metavar="TIME", help="Answer from what was known then.")]
+AsOf = Annotated[
+    str | None,
+    Option(metavar="TIME", help="Answer from what was known then. A date means its start, in UTC."),
+]
 Limit = Annotated[int | None, Option(metavar="N", help="At most this many.")]
 After = Annotated[str | None, Option(metavar="ID", help="The last id of the page before.")]
 Reason = Annotated[str | None, Option(metavar="TEXT", help="Why. It stays on the ledger.")]

@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from troth_cli import _views as views
-from troth_cli._terminal import console, is_terminal, say, styled, table
+from troth_cli._terminal import console, is_terminal, say, say_indented, styled, table
 
 if TYPE_CHECKING:
-    from troth import Fact
+    from troth import Fact, FactEvent
 
 _NEVER_HELD = ("pending", "quarantined", "rejected", "lapsed", "undone")
 _OPEN = ("current", "contested", "scheduled")
@@ -22,10 +22,11 @@ def draw(facts: Sequence[Fact]) -> None:
             [
                 *(fact.id, fact.subject, fact.predicate, views.stated(fact), fact.state),
                 *(views.since(fact), views.when(fact.valid_to), views.speaker(fact)),
+                "; ".join(map(_told, fact.events)),
             ]
             for fact in facts
         )
-        headings = ["id", "subject", "predicate", "value", "state", "from", "to", "source"]
+        headings = ["id", "subject", "predicate", "value", "state", "from", "to", "source", "events"]
         table(headings, rows, "Nothing is on record.")
         return
     slots: dict[str, list[Fact]] = {}
@@ -49,6 +50,24 @@ def draw(facts: Sequence[Fact]) -> None:
             ),
             "",
         )
+        for fact in filter(_has_more_to_tell, past):
+            say_indented(styled(views.stated(fact), "bold"))
+            for event in fact.events:
+                say_indented(views.dim(f"  {_told(event)}"))
+
+
+def _has_more_to_tell(fact: Fact) -> bool:
+    """Than its row does."""
+    return len(fact.events) > 1 or any(event.evidence or event.reason for event in fact.events)
+
+
+def _told(event: FactEvent) -> str:
+    what = "ruling undone" if event.of_ruling else event.kind
+    if event.kind in ("proposed", "rejected"):
+        what = f"{'ending it' if event.value is None else views.value_text(event.value)} {what}"
+    origin = f" ({event.origin})" if event.origin not in (None, "direct") else ""
+    words = f': "{event.evidence}"' if event.evidence else f": {event.reason}" if event.reason else ""
+    return f"{views.when(event.at)} {what} by {event.by}{origin}{words}"
 
 
 def _bars(facts: Sequence[Fact], width: int) -> list[str]:

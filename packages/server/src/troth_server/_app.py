@@ -93,6 +93,7 @@ def _public_routes() -> list[Route]:
         Route("/openapi.json", lambda request: JSONResponse(openapi())),
         Route("/docs", lambda request: page("api.html", **openapi())),
         Route("/static/troth.css", asset),
+        Route("/static/troth.js", asset),
         Route("/static/icon.svg", asset),
     ]
 
@@ -100,6 +101,8 @@ def _public_routes() -> list[Route]:
 async def _no_route(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     headers = dict(error.headers or {})
+    if request.url.path.startswith("/review/") and error.status_code == 404:
+        return page("error.html", 404, cause="There is no page at this address.")
     if error.status_code == 405:
         return problem(InvalidInput(f"this route takes {headers.get('Allow', 'GET')}"), 405, headers)
     return problem(NotFound("no such route; /docs lists them"), error.status_code, headers)

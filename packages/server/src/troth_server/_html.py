@@ -1,4 +1,4 @@
-"""Renders pages. They run no script and load only this server's stylesheet, so stored text stays text."""
+"""Renders pages. They load only this server's stylesheet and script, so stored text stays text."""
 
 import re
 from datetime import UTC, datetime
@@ -10,13 +10,14 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import FileResponse, HTMLResponse, Response
 
+from troth import Fact
 from troth._service import value_text
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; "
-        "base-uri 'none'; frame-ancestors 'none'"
+        "default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
@@ -48,6 +49,17 @@ def _moment(moment: datetime) -> str:
     return f"{_day(moment)}, {moment.astimezone(UTC):%H:%M} UTC"
 
 
+def _period(fact: Fact) -> str:
+    start, end = fact.valid_from, fact.valid_to
+    if start and end and end <= start:
+        return "ended before it took effect"
+    if start and end and _day(start) == _day(end):
+        times = dict.fromkeys(f"{moment.astimezone(UTC):%H:%M}" for moment in (start, end))
+        return f"on {_day(start)}, {' to '.join(times)} UTC{'' if len(times) > 1 else ', for under a minute'}"
+    parts = (start and f"from {_day(start, fact.precision)}", end and f"until {_day(end)}")
+    return " ".join(part for part in parts if part)
+
+
 def _code_spans(text: str) -> Markup:
     """For Troth's own docstrings, which mark names with backticks."""
     parts = text.split("`")
@@ -62,4 +74,4 @@ _environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_environment.filters.update(text=_text, day=_day, moment=_moment, code_spans=_code_spans)
+_environment.filters.update(text=_text, day=_day, moment=_moment, period=_period, code_spans=_code_spans)

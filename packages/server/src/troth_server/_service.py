@@ -10,7 +10,7 @@ from typing import Any, TypeVar, TypeVarTuple
 from starlette.requests import Request
 
 from troth import Denied, Receipt, StoreError, Unauthenticated
-from troth._service import PERMISSIONS, Address, Operation, Permission
+from troth._service import PERMISSIONS, Address, Operation, Permission, tracing
 from troth._service.engine import Engine, Grant
 from troth_server._limits import Limits, RateLimiter
 from troth_server._logs import logger, visit
@@ -60,7 +60,9 @@ class Service:
         grant: Grant,
         lines: Iterable[str] = (),
     ) -> R:
-        result = self.engine.run(operation, request, address, grant, lines=lines)
+        with tracing.operation_span(operation.name) as annotate:
+            result = self.engine.run(operation, request, address, grant, lines=lines)
+            annotate(tracing.describe(result))
         if isinstance(result, Receipt) and not getattr(request, "dry_run", False):
             self.metrics.count_outcomes(operation.name, result)
         return result

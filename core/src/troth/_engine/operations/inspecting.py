@@ -84,7 +84,7 @@ def _unread(view: View) -> Iterator[Finding]:
         yield Finding(
             kind="unread",
             summary=f"the message {view.ids.of(message.position)} has not been read",
-            suggestion="Call reread.",
+            suggestion="Have it read, with `troth reread` or `memory.reread()`.",
             notes=[view.note(NoteRef(message, 0, len(message.text), ()))],
         )
 

@@ -18,6 +18,7 @@ from troth._recall.masking import masked_facts
 from troth._rules.record import SlotRecord
 from troth._rules.verdict import MAY_BE_PRESENT, PRESENT, UNEXPECTED, UNREAD, Freshness, Signal, verdict_of
 from troth._rules.vocabulary import names_the_same
+from troth._state.events import past_with_events
 from troth._state.runs import Run, runs_of
 from troth._state.speakers import records_of, stored_subject
 from troth._state.view import View, unknown
@@ -50,32 +51,32 @@ def check(call: Call, request: requests.Check) -> Verdict:
 
 
 def _check(call: Call, request: requests.Check) -> Verdict:
-    limits = [None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle)]
-
-    def answer(view: View) -> Verdict:
-        subject, predicate = stored_subject(view, request.subject, request.predicate), request.predicate
-        belief, vocabulary = (
-            view.belief(subject, predicate, Freshness(*limits)),
-            view.rules.vocabulary(predicate),
-        )
-        expect, absent = (
-            vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
-        )
-        held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
-        signals = []
-        if expect is not None and value_key(expect) not in map(value_key, held):
-            signals.append(UNEXPECTED)
-        if absent is not None and any(names_the_same(absent, name) for name in held):
-            signals.append(PRESENT)
-        elif absent is not None and may_hold(view, subject, predicate, absent):
-            signals.append(MAY_BE_PRESENT)
-        signals += [Signal(belief.verdict.level, reason) for reason in belief.verdict.reasons]
-        return verdict_of([*signals, *([UNREAD] if _awaits_reading(view) else [])])
-
     try:
-        return call.read(answer, request.as_of, request.valid_at)
+        return call.read(lambda view: verdict_on(view, request), request.as_of, request.valid_at)
     except LedgerDamaged as damage:
         return verdict_of([Signal(Level.BLOCK, str(damage))])
+
+
+def verdict_on(view: View, request: requests.Check) -> Verdict:
+    limits = [None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle)]
+    subject, predicate = stored_subject(view, request.subject, request.predicate), request.predicate
+    belief, vocabulary = (
+        view.belief(subject, predicate, Freshness(*limits)),
+        view.rules.vocabulary(predicate),
+    )
+    expect, absent = (
+        vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
+    )
+    held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
+    signals = []
+    if expect is not None and value_key(expect) not in map(value_key, held):
+        signals.append(UNEXPECTED)
+    if absent is not None and any(names_the_same(absent, name) for name in held):
+        signals.append(PRESENT)
+    elif absent is not None and may_hold(view, subject, predicate, absent):
+        signals.append(MAY_BE_PRESENT)
+    signals += [Signal(belief.verdict.level, reason) for reason in belief.verdict.reasons]
+    return verdict_of([*signals, *([UNREAD] if _awaits_reading(view) else [])])
 
 
 def _awaits_reading(view: View) -> bool:
@@ -88,7 +89,7 @@ def _awaits_reading(view: View) -> bool:
 def history(call: Call, request: requests.History) -> list[Fact]:
     def answer(view: View) -> list[Fact]:
         records = records_of(view, request.subject, request.predicate)
-        dated = [pair for record in records for pair in view.past_and_present(record)]
+        dated = [pair for record in records for pair in past_with_events(view, record)]
         facts = [fact for _, fact in sorted(dated, key=lambda pair: pair[0])]
         return masked_facts(view, facts) if request.masked else facts
 

@@ -27,7 +27,7 @@ def messages(call: Call, request: requests.Messages) -> list[StoredMessage]:
                 raise NotFound(f"after: {request.after!r} is not the id of a message in this memory")
             turns = [turn for turn in turns if _order(turn) > _order(last)]
         count = len(turns) if request.limit is None else request.limit
-        return [_stored(view, turn) for turn in nsmallest(count, turns, key=_order)]
+        return [stored_message(view, turn) for turn in nsmallest(count, turns, key=_order)]
 
     expire_messages(call)
     return call.read(answer, request.as_of)
@@ -37,7 +37,7 @@ def _order(message: MessageEntry) -> tuple[int, int]:
     return message.said_at, message.position
 
 
-def _stored(view: View, message: MessageEntry) -> StoredMessage:
+def stored_message(view: View, message: MessageEntry) -> StoredMessage:
     return StoredMessage(
         id=view.ids.of(message.position),
         role=message.role,

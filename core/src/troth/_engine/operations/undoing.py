@@ -11,7 +11,7 @@ from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.enums import Outcome
 from troth._model.errors import Conflict, NotFound
 from troth._model.results import Receipt
-from troth._rules.succession import item_of
+from troth._rules.succession import Point, item_of
 from troth._state.space import SpaceState
 
 
@@ -53,6 +53,14 @@ def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry
     if not rulings:
         return list(repeats)
     latest = max(rulings, key=lambda ruling: ruling.position)
+    if state.is_correction(latest):
+        return [state.entries[latest.target]]
+    if (
+        latest.verb == "reject"
+    ):  # a side of a contest is rejected claim by claim, and is then no longer one run
+        key = Point(entry).key
+        same = (claim for claim in state.record_of(entry).claims if Point(claim).key == key)
+        rulings += [ruling for claim in same if (ruling := state.dismissals.get(claim.position))]
     return [
         ruling for ruling in rulings if (ruling.recorded_at, ruling.verb) == (latest.recorded_at, latest.verb)
     ]

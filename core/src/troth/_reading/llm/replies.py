@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from troth import _tracing
 from troth._model.errors import ReaderError
 from troth._model.knowledge import Model
 from troth._providers.chat import HostedModel, Json
@@ -58,7 +59,11 @@ def consult(model: Model, instructions: str, request: str, schema: Json) -> str:
     """Makes the one call. Whatever goes wrong is a `ReaderError`."""
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
     try:
-        reply: object = model(messages, schema) if isinstance(model, HostedModel) else model(messages)
+        if isinstance(model, HostedModel):
+            reply: object = model(messages, schema)
+        else:
+            with _tracing.model_span("chat", None, None):
+                reply = model(messages)
     except ReaderError:
         raise
     except Exception as error:

@@ -47,6 +47,20 @@ def undo(
     session.show_receipt(session.existing().undo(id, reason=reason, source=source))
 
 
+def correct(
+    session: Session,
+    id: Annotated[str, Argument(help="From `troth history` or `troth facts`.")],
+    value: Annotated[str | None, Argument(help="The right value.")] = None,
+    end: Annotated[bool, Option("--end", help="End the value, and put none in its place.")] = False,
+    reason: options.Reason = None,
+    source: Reviewer = "reviewer",
+) -> None:
+    """Replace or end a value on a reviewer's own word."""
+    session.show_receipt(
+        session.existing().correct(id, options.typed(value), end=end, reason=reason, source=source)
+    )
+
+
 def inspect(session: Session, as_of: options.AsOf = None) -> None:
     """Find what is contested, stale, unsupported or unread."""
     session.show(session.read().inspect(as_of=as_of), views.findings)

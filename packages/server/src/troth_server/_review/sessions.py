@@ -4,46 +4,51 @@ import base64
 import hmac
 import json
 import secrets
-from dataclasses import astuple, dataclass, field
+import time
+from dataclasses import dataclass, field, replace
 
 from cryptography.fernet import Fernet, InvalidToken
 from starlette.requests import Request
 from starlette.responses import Response
 
-from troth import Denied
-
-_COOKIE = "troth_session"
 _LIFETIME_SECONDS = 12 * 3600
+_MOST_KEYS = 4
 
 
 @dataclass(frozen=True)
 class Session:
-    key: str | None = None
-    """The API key, checked again at each request. None before signing in."""
-    csrf: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+    """Browsers share a host's cookies between its ports, so one cookie may serve several stores."""
 
-    def check_form(self, request: Request, token: str) -> None:
-        is_ours = request.headers.get("Sec-Fetch-Site", "same-origin") == "same-origin"
-        if not (is_ours and hmac.compare_digest(token.encode(), self.csrf.encode())):
-            raise Denied("That form has expired, or came from another site. Reload the page and try again.")
+    keys: dict[str, float] = field(default_factory=dict)
+    """API keys, each with when it signed in. A server uses the newest that its store knows."""
+    nonce: str = field(default_factory=lambda: secrets.token_urlsafe(24))
+
+    def without(self, key: str | None) -> "Session":
+        return replace(self, keys={other: since for other, since in self.keys.items() if other != key})
+
+    def with_key(self, key: str) -> "Session":
+        kept = list(self.without(key).keys.items())[1 - _MOST_KEYS :]
+        return replace(self, keys=dict([*kept, (key, time.time())]))
 
 
 class Cookies:
     def __init__(self, secret: bytes) -> None:
-        self._fernet = Fernet(base64.urlsafe_b64encode(secret))
+        self._secret, self._fernet = secret, Fernet(base64.urlsafe_b64encode(secret))
+        self._name = f"troth_session_{self._sign('cookie name')[:8]}"
 
     def read(self, request: Request) -> Session:
-        """A missing, altered or expired cookie gives a new session, signed out."""
+        """A missing or altered cookie gives a new session, signed out."""
         try:
-            sealed = request.cookies.get(_COOKIE, "").encode()
-            return Session(*json.loads(self._fernet.decrypt(sealed, _LIFETIME_SECONDS)))
+            keys, nonce = json.loads(self._fernet.decrypt(request.cookies.get(self._name, "").encode()))
         except InvalidToken:
             return Session()
+        oldest = time.time() - _LIFETIME_SECONDS
+        return Session({key: since for key, since in keys.items() if since > oldest}, nonce)
 
     def write(self, request: Request, response: Response, session: Session) -> Response:
         response.set_cookie(
-            _COOKIE,
-            self._fernet.encrypt(json.dumps(astuple(session)).encode()).decode(),
+            self._name,
+            self._fernet.encrypt(json.dumps([session.keys, session.nonce]).encode()).decode(),
             path="/review",
             httponly=True,
             samesite="lax",
@@ -51,3 +56,10 @@ class Cookies:
             secure="https" in (request.url.scheme, request.headers.get("X-Forwarded-Proto")),
         )
         return response
+
+    def token(self, session: Session, key: str | None) -> str:
+        """A form's CSRF token. It goes with the key, so an old tab can't rule under a newer tab's name."""
+        return self._sign(f"form {key}" if key else f"sign-in {session.nonce}")
+
+    def _sign(self, text: str) -> str:
+        return hmac.new(self._secret, text.encode(), "sha256").hexdigest()

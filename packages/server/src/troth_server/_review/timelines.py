@@ -1,12 +1,10 @@
-"""Gathers a space's facts by slot, and lays out each slot's timeline."""
+"""Lays out a slot's timeline."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from troth import Fact, State
-from troth._service import fold, name_key, value_text
 
 _LIVE = (State.CURRENT, State.CONTESTED, State.SCHEDULED, State.PENDING)
 _ENDED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED, State.ARCHIVED)
@@ -30,10 +28,6 @@ class Timeline:
     facts: list[Fact]
     now: datetime
 
-    @property
-    def live(self) -> list[Fact]:
-        return [fact for fact in self.facts if fact.state in _LIVE]
-
     @cached_property
     def start(self) -> datetime:
         return min(self._dates)
@@ -50,13 +44,6 @@ class Timeline:
         length = max(self.end - self.start, timedelta(microseconds=1))
         return round((moment - self.start) / length * 100 * (1 - _AHEAD), 2)
 
-    def mentions(self, query: str) -> bool:
-        parts = (
-            part for fact in self.facts for part in (fact.subject, fact.predicate, fact.value, fact.evidence)
-        )
-        text = name_key(" ".join(value_text(part) for part in parts if part is not None))
-        return all(name_key(word) in text for word in fold(query).split())
-
     @property
     def _dates(self) -> list[datetime]:
         return [self.now, *map(_start, self.facts), *(fact.valid_to for fact in self.facts if fact.valid_to)]
@@ -68,14 +55,6 @@ class Timeline:
         else:
             right = 100 if fact.state in _LIVE else left  # what never held is a mark where it was said
         return Bar(fact, left, round(max(right - left, _NARROWEST), 2))
-
-
-def timelines(facts: Iterable[Fact], now: datetime) -> list[Timeline]:
-    """By subject and predicate."""
-    slots: dict[tuple[str, str], list[Fact]] = {}
-    for fact in facts:
-        slots.setdefault((name_key(fact.subject), name_key(fact.predicate)), []).append(fact)
-    return [Timeline(slots[slot], now) for slot in sorted(slots)]
 
 
 def _start(fact: Fact) -> datetime:

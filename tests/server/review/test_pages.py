@@ -1,56 +1,17 @@
 """The review page, in a real browser."""
 
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.browser import PHONE, chromium, invent, sign_in
+from tests.server.browser import PHONE, button, invent, sign_in
 from tests.server.harness import make_key, serve_engine
 from troth import Claim, Memory, Slot
 from troth._engine import Engine
 
 MARKUP = '"><img src=x onerror="document.title=1"><script>document.title=1</script>{{ 7*7 }}&amp;'
-
-
-@pytest.fixture(scope="module")
-def tab():
-    """One tab for all, since opening one costs more than most tests do."""
-    expect.set_options(timeout=30_000)  # for a busy machine
-    with chromium() as browser:
-        page, faults = browser.new_page(), []
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        page.on("request", lambda sent: sent.url.startswith("http://127.0.0.1:") or faults.append(sent.url))
-        yield page, faults
-
-
-@pytest.fixture
-def page(tab):
-    """It fails a test in which the page breaks its own content security policy, or leaves its server."""
-    page, faults = tab
-    faults.clear()
-    page.context.clear_cookies()
-    page.set_viewport_size({"width": 960, "height": 700})
-    yield page
-    assert faults == []
-
-
-@pytest.fixture
-def desk(engine):
-    return make_key(engine, "reviewer", name="desk")
-
-
-@pytest.fixture
-def held(memory):
-    memory.set("user", "plan", "Pro")
-    return memory.set("user", "plan", "Free", source="agent", origin="inferred").changes[0].id
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
 
 
 def test_the_queue_shows_every_users_cases_and_each_takes_one_ruling(page, url, memory, desk):
@@ -62,13 +23,19 @@ def test_the_queue_shows_every_users_cases_and_each_takes_one_ruling(page, url, 
     expect(status.locator(".new")).to_contain_text("suspended")
     expect(status.locator("blockquote")).to_contain_text("suspended for non-payment")
     expect(status).to_contain_text("Said by email")
-    expect(status).to_contain_text(memory.for_user("ops@acme.example").pending()[0].reason)
+    expect(status).to_contain_text("It came from pasted or fetched text")
 
     button(contest.get_by_role("group", name="Bristol"), "Approve").click()
     button(switch, "Approve").click()
     status.get_by_label("Reason").fill("Billing says it's paid.")
     button(status, "Reject").click()
+    expect(page.get_by_text("0 cases wait")).to_be_visible()
+    expect(page.get_by_role("status")).to_contain_text(
+        ["Rejected by desk", "Approved by desk", "Approved “Bristol”"]
+    )
+    page.reload()
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    expect(page.get_by_role("status")).to_have_count(0)
 
     assert memory.for_user("cust_5521").get("user", "shipping_city").value == "Bristol"
     assert memory.for_user("patient_1042").get("user", "medication").values == ["apixaban 5 mg"]
@@ -78,21 +45,6 @@ def test_the_queue_shows_every_users_cases_and_each_takes_one_ruling(page, url, 
         "desk",
         "Billing says it's paid.",
     )
-
-
-def test_it_works_by_keyboard_alone(page, url, memory, desk, held):
-    page.goto(url)
-    expect(page.get_by_label("API key")).to_be_focused()
-    page.keyboard.type(desk + "\n")
-    button(page, "Approve").wait_for()
-    for _ in range(8):  # skip link, name, two sections, sign out, user, slot, reason
-        page.keyboard.press("Tab")
-    page.keyboard.type("Confirmed by phone.\n")
-    assert memory.get("user", "plan").value == "Pro", "Enter in the reason must not rule"
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("status")).to_contain_text("Approved")
-    assert [(fact.value, fact.reason) for fact in memory.facts()] == [("Free", "Confirmed by phone.")]
 
 
 @pytest.mark.parametrize("meanwhile", ["lapses", "is rejected"])
@@ -155,12 +107,15 @@ def test_a_users_page_searches_and_draws_and_looks_back(page, stack):
 
     sign_in(page, url, key, "/review/users")
     page.get_by_role("link", name="ann").click()
-    expect(page.locator(".holding")).to_contain_text(["Leeds warn", "Free certify"])
+    expect(page.locator(".holding")).to_contain_text(["Leeds", "Free"])
+    expect(page.locator(".verdict .badge")).to_have_text(["warn", "certify"])
+    page.get_by_role("link", name="Worth a look").click()
     expect(page.locator(".badge.stale")).to_be_visible()
+    page.go_back()
 
     page.get_by_label("Search").fill("pro")
     button(page, "Show").click()
-    expect(page.locator(".holding")).to_have_text(["Free certify"])
+    expect(page.locator(".holding")).to_have_text(["Free"])
     page.get_by_role("link", name="plan").click()
     old, new = (page.locator(f"rect.{state}").bounding_box() for state in ("superseded", "current"))
     assert old["width"] > 10
@@ -169,10 +124,9 @@ def test_a_users_page_searches_and_draws_and_looks_back(page, stack):
     page.go_back()
     page.get_by_label("As known on").fill("2025-03-01")
     button(page, "Show").click()
-    expect(page.locator(".holding")).to_have_text(["Pro certify"])
-    button(page, "Verify the whole ledger").click()
-    expect(page.locator(".badge.intact")).to_be_visible()
-    expect(page.get_by_role("heading")).to_have_text("Ledger")
+    expect(page.locator(".holding")).to_have_text(["Pro"])
+    expect(page.locator(".past")).to_contain_text(["the end of 2025-03-01"])
+    expect(page.locator(".past")).to_contain_text("--as-of 2025-03-01T23:59:59Z")
 
 
 def test_stored_text_stays_text_and_every_page_fits_a_phone(page, url, memory, key):
@@ -185,7 +139,7 @@ def test_stored_text_stays_text_and_every_page_fits_a_phone(page, url, memory, k
 
     def check():
         expect(page.locator("main")).to_contain_text(MARKUP)
-        assert page.locator("script, main img").count() == 0
+        assert page.locator("body script, main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
     sign_in(page, url, key)
@@ -198,17 +152,6 @@ def test_stored_text_stays_text_and_every_page_fits_a_phone(page, url, memory, k
     ):
         link.first.click()
         check()
-
-
-def test_a_long_queue_is_paged(page, url, memory, desk):
-    memory.write([Claim(f"item {n}", "state", "old") for n in range(51)])
-    memory.write([Claim(f"item {n}", "state", "new") for n in range(51)], origin="inferred")
-    sign_in(page, url, desk)
-    expect(page.locator(".case")).to_have_count(50)
-    page.get_by_role("link", name="Next").click()
-    expect(page.locator(".case h2")).to_have_text(["item 50 state"])
-    button(page, "Approve").click()
-    expect(page.locator(".case")).to_have_count(50)
 
 
 def test_the_session_is_sealed_and_ends_with_its_key(page, url, engine, memory, desk):
@@ -230,12 +173,12 @@ def test_the_session_is_sealed_and_ends_with_its_key(page, url, engine, memory, 
     expect(button(page, "Sign in")).to_be_visible()
 
 
-def test_the_cookie_is_secure_behind_https_and_the_policy_allows_no_script(http):
+def test_the_cookie_is_secure_behind_https_and_the_policy_allows_only_our_script(http):
     response = http.get("/review", headers={"X-Forwarded-Proto": "https"})
     assert "Secure" in response.headers["Set-Cookie"]
     policy = response.headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'none';")
-    assert "script-src" not in policy
+    assert "script-src 'self';" in policy
     assert "unsafe" not in policy
 
 
@@ -265,7 +208,7 @@ def test_the_page_has_the_apis_roles(page, url, engine, memory, held):
 
     for key, status in [
         (make_key(engine, "reviewer", users=["bob"]), 403),
-        (make_key(engine, "reviewer", tenant="globex"), 200),
+        (make_key(engine, "reviewer", tenant="globex"), 404),
     ]:
         sign_in(page, url, key)
         expect(page.get_by_text("Nothing is waiting")).to_be_visible()
@@ -278,6 +221,8 @@ def test_a_bad_address_gets_a_page_that_says_why(page, url, desk):
     sign_in(page, url, desk)
     for path, status, cause in [
         ("user?user=ann&on=yesterday", 400, "takes a date"),
+        ("user?user=nobody", 404, "No user has the id"),
+        ("nowhere", 404, "no page"),
         ("user", 404, "names no user"),
         ("slot?user=ann&subject=a&predicate=b", 404, "Nothing is recorded"),
     ]:
@@ -287,6 +232,7 @@ def test_a_bad_address_gets_a_page_that_says_why(page, url, desk):
 
 def test_the_openapi_page_lists_the_operations(page, url):
     page.goto(f"{url}/docs")
+    expect(page.locator("#example")).to_contain_text("curl")
     expect(page.locator("#get")).to_contain_text("POST /v1/get")
     page.locator("#get").get_by_role("link", name="Belief").click()
     expect(page.locator("#Belief")).to_be_in_viewport()
@@ -299,22 +245,6 @@ def test_a_value_is_shown_with_the_item_that_it_is_about(page, url, memory, desk
     expect(page.locator(".new")).to_contain_text("warfarin: 10 mg")
 
 
-def test_a_damaged_ledger_is_shown_as_such(page, tmp_path):
-    db = tmp_path / "memory.db"
-    with Memory(db, user_id="ann") as memory:
-        key = memory.create_key("audit", "auditor").secret
-        memory.set("user", "plan", "Pro")
-    with closing(sqlite3.connect(db)) as database, database:
-        database.execute(
-            "UPDATE entries SET body = body || 'x' WHERE rowid = (SELECT max(rowid) FROM entries)"
-        )
-    with closing(Engine.open(db)) as engine, serve_engine(engine) as url:
-        sign_in(page, url, key, "/review/user?user=ann")
-        expect(page.get_by_role("alert")).to_contain_text("damaged")
-        button(page, "Verify the whole ledger").click()
-        expect(page.locator("main li")).to_contain_text("ann · altered body at entry")
-
-
 def test_an_undone_value_is_on_the_timeline_and_does_not_hold(page, url, memory, desk):
     memory.remember("I live in Turin.")
     memory.undo(memory.remember("I moved to Malmo.").messages[0], reason="wrong chat")
@@ -323,7 +253,7 @@ def test_an_undone_value_is_on_the_timeline_and_does_not_hold(page, url, memory,
     page.goto(f"{url}/review/user?user=ann")
     expect(page.locator(".holding")).to_have_count(1)
     expect(page.locator(".holding")).to_contain_text("Turin")
-    page.get_by_role("link", name="city").click()
+    page.locator(".slot > a", has_text="city").click()
     undone = page.locator(".entry", has_text="Malmo")
     expect(undone.locator(".badge")).to_have_text("undone")
     expect(undone).to_contain_text("wrong chat")

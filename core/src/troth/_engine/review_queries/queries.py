@@ -1,0 +1,154 @@
+"""The queries themselves. Each checks the key as an operation would."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from itertools import islice
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeVar
+
+from troth._engine.access import Grant, authorise
+from troth._engine.call import Call
+from troth._engine.engine import Engine
+from troth._engine.review_queries.cases import Case, case_of
+from troth._engine.review_queries.masks import Masks
+from troth._engine.review_queries.queue import Item, QueueFilter, SpaceQueue, TenantQueue
+from troth._engine.review_queries.slots import (
+    SlotHistory,
+    SlotSummary,
+    history_of,
+    matching_slots,
+    summary_of,
+)
+from troth._engine.review_queries.transcript import Transcript, TurnPage
+from troth._model import operations, requests
+from troth._model.enums import State
+from troth._model.errors import LedgerDamaged, NotFound
+from troth._model.operations import Address
+from troth._model.results import Fact, Recall
+from troth._model.times import to_datetime
+from troth._rules.record import SlotRecord
+from troth._state.view import View
+
+R = TypeVar("R")
+Space = tuple[str, str | None]
+"""A user and a scope."""
+
+_CASES_PER_PAGE = 25
+
+
+class QueuePage(NamedTuple):
+    cases: dict[str, Case]
+    """By a key that sorts them oldest first, and that `after` takes."""
+    total: int
+    has_more: bool
+    damaged: Sequence[Address] = ()
+
+
+class ReviewQueries:
+    """One serves a whole process, since it keeps the queue's index."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._queues: dict[str, TenantQueue] = {}
+
+    def queue(self, grant: Grant, wanted: QueueFilter, after: str = "") -> QueuePage:
+        items, damaged = self._refresh(grant)
+        return self._page(grant, wanted.apply(items), after)._replace(damaged=damaged)
+
+    def waiting(self, grant: Grant, space: Space, slot: tuple[str, str] | None = None) -> QueuePage:
+        def answer(view: View) -> list[Item]:
+            queue = SpaceQueue.of(view)
+            return queue.items if slot is None else sorted(set(queue.by_slot.get(_record(view, *slot), ())))
+
+        return self._page(grant, self._read(grant, space, answer), "")
+
+    def case(self, grant: Grant, space: Space, ids: Sequence[str], is_contest: bool) -> Case:
+        def answer(view: View) -> Case:
+            claims = [view.claim(id) for id in ids]
+            if not claims:
+                raise NotFound("this names no change")
+            return case_of(view, claims, is_contest)
+
+        return self._read(grant, space, answer)
+
+    def slots(
+        self, grant: Grant, space: Space, query: str, part: slice, as_of: datetime | None
+    ) -> tuple[list[SlotSummary], int]:
+        """Some of the slots that match, and how many do."""
+
+        def answer(view: View) -> tuple[list[SlotSummary], int]:
+            records = matching_slots(view, query)
+            return [summary_of(view, record) for record in records[part]], len(records)
+
+        return self._read(grant, space, answer, as_of)
+
+    def slot(self, grant: Grant, space: Space, slot: tuple[str, str], as_of: datetime | None) -> SlotHistory:
+        return self._read(grant, space, lambda view: history_of(view, _record(view, *slot)), as_of)
+
+    def slot_of(self, grant: Grant, space: Space, id: str) -> tuple[SlotSummary, Any]:
+        """The slot that a fact is in, and the fact's value, unmasked."""
+
+        def answer(view: View) -> tuple[SlotSummary, Any]:
+            claim = view.claim(id)
+            return summary_of(view, view.state.record_of(claim)), claim.value
+
+        return self._read(grant, space, answer)
+
+    def turns(self, grant: Grant, space: Space, as_of: datetime | None = None, **which: Any) -> TurnPage:
+        """`which` is as for `Transcript.page`."""
+        return self._read(grant, space, lambda view: Transcript.of(view).page(view, **which), as_of)
+
+    def facts(self, grant: Grant, space: Space, ids: Sequence[str], most: int) -> list[Fact]:
+        """The first of these claims that are in this space, as they were stated."""
+
+        def answer(view: View) -> list[Fact]:
+            claims = filter(None, (view.state.claim_at(view.ids.parse(id)[0]) for id in ids))
+            return Masks(view).facts(view.lone_fact(claim, State.CURRENT) for claim in islice(claims, most))
+
+        return self._read(grant, space, answer)
+
+    def recall(self, grant: Grant, space: Space, query: str, as_of: datetime | None) -> Recall:
+        """A recall as of some time is not recorded, and this one mustn't pass for what an agent was shown."""
+        call = self._call(grant, Address(grant.tenant, *space))
+        if as_of is None and call.read(lambda view: view.rules.policy.record_recalls):
+            as_of = to_datetime(call.now)
+        return self._engine.run(operations.RECALL, requests.Recall(query, as_of=as_of), call.address, grant)
+
+    def damaged(self, grant: Grant) -> Sequence[Address]:
+        return self._refresh(grant)[1]
+
+    def check_access(self, grant: Grant, space: Space) -> None:
+        self._call(grant, Address(grant.tenant, *space))
+
+    def _refresh(self, grant: Grant) -> tuple[list[Item], list[Address]]:
+        call = self._call(grant, Address(grant.tenant))
+        items, damaged = self._queues.setdefault(grant.tenant, TenantQueue()).refresh(call)
+        if grant.users is not None:
+            items = [item for item in items if grant.may_see(item.user_id)]
+            damaged = [address for address in damaged if grant.may_see(address.user_id or "")]
+        return items, damaged
+
+    def _page(self, grant: Grant, items: list[Item], after: str) -> QueuePage:
+        start, cases = bisect_right(items, after, key=attrgetter("order")), {}
+        for item in items[start : start + _CASES_PER_PAGE]:
+            with suppress(NotFound, LedgerDamaged):  # since the index was brought up to date
+                cases[item.order] = self.case(grant, (item.user_id, item.scope), item.ids, item.is_contest)
+        return QueuePage(cases, len(items), start + _CASES_PER_PAGE < len(items))
+
+    def _read(
+        self, grant: Grant, space: Space, answer: Callable[[View], R], as_of: datetime | None = None
+    ) -> R:
+        return self._call(grant, Address(grant.tenant, *space)).read(answer, as_of)
+
+    def _call(self, grant: Grant, address: Address) -> Call:
+        authorise(grant, operations.PENDING, requests.Pending(address.user_id is None), address)
+        return Call(self._engine, self._engine.tenant(grant.tenant), address, self._engine.now(), grant)
+
+
+def _record(view: View, subject: str, predicate: str) -> SlotRecord:
+    record = view.state.record(subject, predicate)
+    if record is None or all(claim.erased for claim in record.claims):
+        raise NotFound("Nothing is recorded in that slot.")
+    return record
