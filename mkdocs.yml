@@ -55,6 +55,7 @@ nav:
       - The server: server.md
       - PostgreSQL: postgres.md
       - Deploying: deploying.md
+      - Tracing: tracing.md
       - Upgrading: upgrading.md
   - Reference:
       - Python API: api.md

@@ -220,8 +220,8 @@ class View:
         displaces: tuple[Any, ...] = (),
     ) -> Fact:
         claim = run.support.claim
-        if claim.detached:  # its words are erased, so a claim that still has some speaks for the run
-            claim = next((span.point.claim for span in run.spans if not span.point.claim.detached), claim)
+        if claim.detached and run.opener.claim.quote:  # its words are erased, and the first claim's aren't
+            claim = run.opener.claim
         return self._fact(run.opener, claim, run.last.end, state, judged, reason, displaces)
 
     def lone_fact(

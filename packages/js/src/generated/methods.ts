@@ -238,6 +238,15 @@ export abstract class Methods {
     return this.call(route, { ...options, id });
   }
 
+  /** Replaces or ends a value on a reviewer's own word. It's a ruling, so it waits at no gate. */
+  correct(
+    id: Schemas["CorrectRequest"]["id"],
+    options?: Options<"CorrectRequest", "id">,
+  ): Promise<Schemas["Receipt"]> {
+    const route = { path: "correct", personal: true, keyed: true, repeatable: true };
+    return this.call(route, { ...options, id });
+  }
+
   /** Signs the tips of the tenant's logs. Keep the result somewhere else. */
   checkpoint(
     options?: Options<"CheckpointRequest", never>,

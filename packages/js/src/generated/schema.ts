@@ -509,6 +509,37 @@ export interface components {
             signature?: string | null;
         };
         /**
+         * CorrectRequest
+         * @description Replaces or ends a value on a reviewer's own word. It's a ruling, so it waits at no gate.
+         */
+        CorrectRequest: {
+            /** @description A fact that is current, contested or scheduled. */
+            id: string;
+            /** @default null */
+            value?: unknown | null;
+            /**
+             * @description The same request again returns the first receipt; another one under this key is an error.
+             * @default null
+             */
+            idempotency_key?: string | null;
+            /**
+             * @description End the value, and put none in its place.
+             * @default false
+             */
+            end?: boolean;
+            /** @default null */
+            reason?: string | null;
+            /** @default reviewer */
+            source?: string;
+            /** @description Whom the memory is about. */
+            user_id: string;
+            /**
+             * @description Keeps this memory apart from the same user's others.
+             * @default null
+             */
+            scope?: string | null;
+        };
+        /**
          * CreateKeyRequest
          * @description Makes an API key for the tenant. Its secret is returned this once.
          */
@@ -742,7 +773,7 @@ export interface components {
              */
             precision: ("year" | "month" | "day" | "instant") | null;
             /**
-             * @description The words that it was read from.
+             * @description The words that it was read from: those of `source`, at `said_at`.
              * @default null
              */
             evidence: string | null;
@@ -782,6 +813,51 @@ export interface components {
             user_id: string;
             /** @default null */
             scope: string | null;
+            /**
+             * @description Every statement, retraction and ruling behind it, oldest first. Only `history` fills this in.
+             * @default []
+             */
+            events: components["schemas"]["FactEvent"][];
+        };
+        /**
+         * FactEvent
+         * @description One thing that was said or ruled about a fact, under its own author and date.
+         */
+        FactEvent: {
+            /** @enum {string} */
+            kind: "stated" | "retracted" | "proposed" | "approved" | "rejected" | "lapsed" | "corrected" | "undone";
+            /** @description Of the claim that it made, or ruled on. */
+            id: string;
+            by: string;
+            /**
+             * Format: date-time
+             * @description When it was said, or ruled.
+             */
+            at: string;
+            /**
+             * @description The claim's. It's another than the fact's where a rival was proposed and rejected.
+             * @default null
+             */
+            value: unknown;
+            /**
+             * @description None for a ruling.
+             * @default null
+             */
+            origin: components["schemas"]["Origin"] | null;
+            /** @default null */
+            evidence: string | null;
+            /**
+             * @description The id of the turn that `evidence` is from, while that is stored.
+             * @default null
+             */
+            message: string | null;
+            /** @default null */
+            reason: string | null;
+            /**
+             * @description For "undone": what was taken back is the ruling on the claim, and not the claim.
+             * @default false
+             */
+            of_ruling: boolean;
         };
         /**
          * FactsRequest

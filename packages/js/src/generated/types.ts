@@ -15,6 +15,7 @@ export type EarlierTurn = Schemas["EarlierTurn"];
 export type Erasure = Schemas["Erasure"];
 export type Event = Schemas["Event"];
 export type Fact = Schemas["Fact"];
+export type FactEvent = Schemas["FactEvent"];
 export type Feed = Schemas["Feed"];
 export type Finding = Schemas["Finding"];
 export type Known = Schemas["Known"];

@@ -26,6 +26,7 @@ from troth._model import operations, requests
 from troth._model.enums import State
 from troth._model.errors import LedgerDamaged, NotFound
 from troth._model.operations import Address
+from troth._model.proofs import Problem
 from troth._model.results import Fact, Recall
 from troth._model.times import to_datetime
 from troth._rules.record import SlotRecord
@@ -43,7 +44,6 @@ class QueuePage(NamedTuple):
     """By a key that sorts them oldest first, and that `after` takes."""
     total: int
     has_more: bool
-    damaged: Sequence[Address] = ()
 
 
 class ReviewQueries:
@@ -54,8 +54,11 @@ class ReviewQueries:
         self._queues: dict[str, TenantQueue] = {}
 
     def queue(self, grant: Grant, wanted: QueueFilter, after: str = "") -> QueuePage:
-        items, damaged = self._refresh(grant)
-        return self._page(grant, wanted.apply(items), after)._replace(damaged=damaged)
+        call = self._call(grant, Address(grant.tenant))
+        items = self._queues.setdefault(grant.tenant, TenantQueue()).refresh(call)
+        if grant.users is not None:
+            items = [item for item in items if grant.may_see(item.user_id)]
+        return self._page(grant, wanted.apply(items), after)
 
     def waiting(self, grant: Grant, space: Space, slot: tuple[str, str] | None = None) -> QueuePage:
         def answer(view: View) -> list[Item]:
@@ -116,19 +119,12 @@ class ReviewQueries:
             as_of = to_datetime(call.now)
         return self._engine.run(operations.RECALL, requests.Recall(query, as_of=as_of), call.address, grant)
 
-    def damaged(self, grant: Grant) -> Sequence[Address]:
-        return self._refresh(grant)[1]
+    def damaged(self, grant: Grant) -> list[Problem]:
+        """The damaged spaces that this process has met, of those that the key may see."""
+        return [one for one in self._engine.damaged(grant.tenant) if grant.may_see(one.user_id or "")]
 
     def check_access(self, grant: Grant, space: Space) -> None:
         self._call(grant, Address(grant.tenant, *space))
-
-    def _refresh(self, grant: Grant) -> tuple[list[Item], list[Address]]:
-        call = self._call(grant, Address(grant.tenant))
-        items, damaged = self._queues.setdefault(grant.tenant, TenantQueue()).refresh(call)
-        if grant.users is not None:
-            items = [item for item in items if grant.may_see(item.user_id)]
-            damaged = [address for address in damaged if grant.may_see(address.user_id or "")]
-        return items, damaged
 
     def _page(self, grant: Grant, items: list[Item], after: str) -> QueuePage:
         start, cases = bisect_right(items, after, key=attrgetter("order")), {}

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from troth._engine.call import Call
 from troth._engine.review_queries.cases import CONTESTED, open_cases
 from troth._ledger.chain import NEEDS_REVIEW, Header
-from troth._ledger.log import unwrap_secrets
 from troth._ledger.store import Listing
 from troth._model.entries import ClaimEntry, RulingEntry
 from troth._model.errors import LedgerDamaged
@@ -113,7 +112,6 @@ class _Space(NamedTuple):
     tip: bytes | None
     due: int = FOREVER
     items: tuple[Item, ...] = ()
-    damaged: Address | None = None
 
 
 @dataclass
@@ -122,32 +120,31 @@ class TenantQueue:
 
     _spaces: dict[bytes, _Space] = field(default_factory=dict)
     _items: list[Item] = field(default_factory=list)
-    _damaged: list[Address] = field(default_factory=list)
     _rules: object = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def refresh(self, call: Call) -> tuple[list[Item], list[Address]]:
-        """The cases, oldest first, and the spaces that couldn't be read."""
+    def refresh(self, call: Call) -> list[Item]:
+        """The cases, oldest first, less those of damaged spaces."""
         call.tenant.catch_up()
         if call.tenant.log is None:
-            return [], []
+            return []
         with self._lock:
             rules = call.tenant.rules
-            known = self._spaces if rules is self._rules else {}
+            known, damaged = self._spaces if rules is self._rules else {}, call.tenant.incidents.damaged
             spaces = {}
             for listing, tip in call.engine.ledger.store.listings(call.tenant.log.id):
                 space = known.get(listing.log)
-                is_fresh = space and space.tip == tip and call.now < space.due
-                spaces[listing.log] = space if space and is_fresh else _open(call, listing, tip)
+                if space is None or space.tip != tip or call.now >= space.due or listing.log in damaged:
+                    space = _open(call, listing, tip)
+                spaces[listing.log] = space
             if spaces != self._spaces:
                 self._items = sorted(chain.from_iterable(space.items for space in spaces.values()))
-                self._damaged = [space.damaged for space in spaces.values() if space.damaged]
             self._spaces, self._rules = spaces, rules
-            return self._items, self._damaged
+            return self._items
 
 
 def _open(call: Call, listing: Listing, tip: bytes | None) -> _Space:
-    last, address = Header.unpack(tip), Address(call.address.tenant)
+    last = Header.unpack(tip)
     # A rule made since the last write may have opened something that the header can't know of.
     if last and not last.flags & NEEDS_REVIEW and last.rules_position >= call.tenant.rules.reshaped_at:
         return _Space(tip)
@@ -156,9 +153,10 @@ def _open(call: Call, listing: Listing, tip: bytes | None) -> _Space:
         queue = SpaceQueue.of(view)
         return _Space(tip, queue.due, tuple(queue.items))
 
+    log = call.tenant.unwrap(listing)
+    if log is None or log.secrets.user_id is None:
+        return _Space(tip)
     try:
-        names = unwrap_secrets(call.engine.ledger.master, listing)
-        address = Address(call.address.tenant, names.user_id, names.scope)
-        return _Space(tip) if names.user_id is None else call.at(address).read(answer)
-    except LedgerDamaged:
-        return _Space(tip, due=0, damaged=address)
+        return call.at(Address(call.address.tenant, log.secrets.user_id, log.secrets.scope)).read(answer)
+    except LedgerDamaged:  # opening it has reported it
+        return _Space(tip, due=0)

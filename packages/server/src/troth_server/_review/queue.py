@@ -40,7 +40,11 @@ def queue(reviewer: Reviewer) -> Response:
     wanted = QueueFilter(fields.get("who", ""), fields.get("slot", ""), reasons)
     found = reviewer.queries.queue(reviewer.grant, wanted, fields.get("after", ""))
     return reviewer.show(
-        "queue.html", queue=found, cards=cards(reviewer, found), filtered=wanted != QueueFilter()
+        "queue.html",
+        damaged=reviewer.queries.damaged(reviewer.grant),
+        queue=found,
+        cards=cards(reviewer, found),
+        filtered=wanted != QueueFilter(),
     )
 
 

@@ -17,15 +17,16 @@ _NOTHING_WAITS = QueuePage({}, 0, has_more=False)
 
 
 def users(reviewer: Reviewer) -> Response:
-    everyone = reviewer.run(op.USERS, requests.Users(), in_space=False)
+    listed = reviewer.run(op.USERS, requests.Users(), in_space=False)
+    damaged = {problem.user_id for problem in reviewer.queries.damaged(reviewer.grant) if problem.user_id}
+    everyone = sorted({*listed, *damaged})
     wanted = searchable(reviewer.fields.get("q", ""))
     found = [id for id in everyone if wanted in searchable(id)] if wanted else everyone
-    damaged = reviewer.queries.damaged(reviewer.grant)
     return reviewer.show(
         "users.html",
         users=found[reviewer.part()],
         pages=reviewer.pages(len(found)),
-        damaged={address.user_id for address in damaged},
+        damaged=damaged,
     )
 
 
