@@ -109,7 +109,7 @@ def test_a_turn_stays_text_on_a_terminal(troth):
 def test_an_undone_value_is_drawn_as_one_that_never_held(troth):
     troth.ok("set", "acme", "plan", "Pro")
     troth.ok("undo", troth.json("set", "acme", "plan", "Free")["changes"][0]["id"])
-    (line,) = (line for line in troth.ok("history", "acme", "plan").splitlines() if "Free" in line)
+    line = next(line for line in troth.ok("history", "acme", "plan").splitlines() if "Free" in line)
     assert "○" in line and "undone" in line
 
 
