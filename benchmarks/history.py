@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.timing import compare
 
+BYTECODE = Path(__file__).parents[1] / "build" / "bytecode"
 TURNS_A_CHAT = 20
 ASKED = ["How do I fix the {} in the {} module?", "Why is the {} slower than the {}?", "Explain {} and {}."]
 STATED = ["We use {}.", "I moved to {}.", "Our database is {}."]
@@ -70,7 +71,9 @@ def export(folder, turns):
 def troth(*arguments, given=b""):
     """The command's CPU seconds, peak bytes and output."""
     command = [sys.executable, "-m", "troth_cli", *map(str, arguments)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    # Without cached bytecode, compiling would swell the baseline and flatter every ratio.
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(BYTECODE)}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as child:
         child.stdin.write(given)
         child.stdin.close()
         output = child.stdout.read()
@@ -113,12 +116,11 @@ def hooks(folder, store):
 
 def main() -> None:
     with TemporaryDirectory() as folder:
+        importing(folder, 100)  # so that no case pays for compiling
         small, _, file = importing(folder, 5_000)
         hooks(folder, f"{file}.db")
         large, peak, file = importing(folder, 50_000)
         compare("import 50,000 turns / 5,000", large, small, at_most=12)
         size = file.stat().st_size
         verdict = "met" if peak <= 5 * size else "MISSED"
-        print(
-            f"peak memory / the file: {peak >> 20} / {size >> 20} MiB = {peak / size:.2f}x  (<= 5x: {verdict})"
-        )
+        print(f"peak memory / file: {peak >> 20} / {size >> 20} MiB = {peak / size:.2f}x  (<= 5x: {verdict})")

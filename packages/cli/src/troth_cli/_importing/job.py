@@ -18,18 +18,19 @@ Space = tuple[str, str | None]
 """A user, and a scope if it isn't the command line's."""
 
 
-def store(
-    session: Session, items: Sequence[Item], report: Report, skip_bad_rows: bool, me: str | None
-) -> None:
-    """`me` is the user's name, in a chat with other people."""
+def store(session: Session, items: list[Item], report: Report, skip_bad_rows: bool, me: str | None) -> None:
+    """Takes the items out of the list. `me` is the user's name, in a chat with other people."""
     by_user = _by_user(items, session.user)
     report.users = sorted(by_user)
     spaces = _by_space(by_user, session.scope, report)
+    by_user.clear()
+    items.clear()
     memory, only_pretend = _preview(session, spaces, report) if report.dry_run else (session.open(), False)
-    with progress("Importing", len(items)) as advance:
+    with progress("Importing", report.facts + report.messages) as advance:
         for (user, scope), theirs in spaces.items():
             space = memory.for_user(user, scope)
-            theirs = introduce(space, me, theirs, report) if me else theirs
+            if me:
+                theirs[:] = introduce(space, me, theirs, report)
             Sender(space, report, advance, skip_bad_rows, only_pretend, memory.for_user(user)).send(theirs)
 
 

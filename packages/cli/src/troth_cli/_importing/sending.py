@@ -29,11 +29,14 @@ class Sender:
     former: Memory | None = None
     """Where Troth 0.1 put these items, if that was another scope."""
 
-    def send(self, items: Sequence[Item]) -> None:
+    def send(self, items: list[Item]) -> None:
+        """Empties the list as it goes, since the store's own copy grows meanwhile."""
         # This fails at once for a key that may not write, and gives the time by the store's clock.
         started = self.memory.write([], dry_run=True).recorded_at
-        for batch in batches(items):
-            self._send(batch, started)
+        while items:
+            for batch in batches(items[:MAX_BATCH]):
+                self._send(batch, started)
+            del items[:MAX_BATCH]
 
     def _send(self, batch: Sequence[Item], started: datetime | None) -> None:
         try:

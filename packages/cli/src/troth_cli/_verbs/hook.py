@@ -1,5 +1,6 @@
 """Memory for a coding assistant that runs a command at each step of a conversation."""
 
+import gc
 import json
 import re
 import sys
@@ -30,6 +31,9 @@ def hook(
         raise BadParameter(f"there are no hooks for {name!r}; choose from {WITH_HOOKS}")
     if sys.stdin.isatty():
         raise BadParameter(f"an assistant runs this; `troth mcp config {name} --hooks` prints the set-up")
+    # The process is over in a moment, and sweeping a newly loaded memory finds no garbage.
+    session.opened.callback(gc.enable)
+    gc.disable()
     output: dict[str, Any] = {}
     with _reported("memory is unavailable", output):
         _handle(session, client.hooks, _event(), output)

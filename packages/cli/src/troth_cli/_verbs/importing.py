@@ -74,7 +74,8 @@ def import_file(
         items = meaning.Interpreter(calendar, report, source, origin, said_at, roles, reader).items(rows)
     del rows
     report.facts = sum(isinstance(item.said, Claim) for item in items)
-    report.messages = len(items) - report.facts
+    total = len(items)
+    report.messages = total - report.facts
 
     try:
         if report.bad_rows and not skip_bad_rows:
@@ -86,9 +87,7 @@ def import_file(
         _list_bad_rows(file, report)
         so_far = "Nothing was imported"
         if report.sent and not dry_run:
-            so_far = (
-                f"{report.sent:,} of {len(items):,} rows were imported, and running it again adds the rest"
-            )
+            so_far = f"{report.sent:,} of {total:,} rows were imported, and running it again adds the rest"
         if isinstance(error, sending.Refused):
             if session.json:
                 session.show(report, _summary)
