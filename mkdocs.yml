@@ -51,7 +51,9 @@ nav:
   - Running it:
       - The command line: cli.md
       - Importing: import.md
+      - Moving from mem0: from-mem0.md
       - MCP: mcp.md
+      - Hooks: hooks.md
       - The server: server.md
       - PostgreSQL: postgres.md
       - Deploying: deploying.md

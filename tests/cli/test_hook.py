@@ -108,6 +108,17 @@ def test_a_prompt_that_cannot_be_stored_still_gets_the_block(fire):
     assert "was not stored" in output["systemMessage"] and "pnpm" in block(output)
 
 
+def test_a_model_reads_the_prompt_only_after_the_reply(troth, fire, repo, scripted_model, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", scripted_model.url)
+    monkeypatch.setenv("OPENAI_API_KEY", "none")
+    scripted_model.script(json.dumps({"claims": []}))
+    fire("UserPromptSubmit", "--model", "openai:scripted", prompt="We use pnpm.")
+    assert scripted_model.requests == []
+    assert fire("Stop", "--model", "openai:scripted", last_assistant_message="Noted.") == {}
+    assert "We use pnpm." in scripted_model.requests[0].text
+    assert all(turn["read"] for turn in troth.json("messages", "--scope", repo))
+
+
 @pytest.mark.parametrize("name", ["repo", "Project", "we", "this repository"])
 def test_a_repositorys_names_are_one_subject(name):
     with Memory(":memory:", user_id="ana", scope="/home/ana/shop") as memory:

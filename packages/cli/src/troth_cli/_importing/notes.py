@@ -33,7 +33,7 @@ def has_headings(text: str) -> bool:
 
 def rows(text: str) -> Iterator[Row]:
     for headings, section in groupby(_blocks(text), key=lambda block: block.headings):
-        title = " > ".join(headings)
+        title = " / ".join(headings)
         blocks = list(section)
         statements = dict(_statements(blocks)) if _is_about_the_owner(headings) else {}
         for passage in _passages(blocks):
