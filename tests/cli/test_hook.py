@@ -111,7 +111,7 @@ def test_a_prompt_that_cannot_be_stored_still_gets_the_block(fire):
 def test_a_model_reads_the_prompt_only_after_the_reply(troth, fire, repo, scripted_model, monkeypatch):
     monkeypatch.setenv("OPENAI_BASE_URL", scripted_model.url)
     monkeypatch.setenv("OPENAI_API_KEY", "none")
-    scripted_model.script(json.dumps({"claims": []}))
+    scripted_model.script(json.dumps({"facts": []}))
     fire("UserPromptSubmit", "--model", "openai:scripted", prompt="We use pnpm.")
     assert scripted_model.requests == []
     assert fire("Stop", "--model", "openai:scripted", last_assistant_message="Noted.") == {}

@@ -192,6 +192,12 @@ def test_colour_codes_and_tags_are_not_words(troth, text):
     assert facts(troth) == {("user", "city", "Köln")}
 
 
+def test_a_log_pasted_into_a_chat_is_not_a_group_chat(troth):
+    reply = "It failed:\n09:30:01 INFO: started\n09:30:02 ERROR: no disk"
+    troth.ok("import", saved(f"User: Why?\nAssistant: {reply}", "chat.txt"))
+    assert turns(troth, "text") == [("Why?",), (reply,)]
+
+
 def test_notes_keep_their_headings_and_give_only_sure_facts(troth):
     troth.ok("import", SAMPLES / "memory.md")
     assert facts(troth) == {("user", "name", "Ines"), ("user", "city", "Köln")}
@@ -208,6 +214,8 @@ def test_notes_keep_their_headings_and_give_only_sure_facts(troth):
         "## About me\n**Brother**\n- Name: Tomas",
         "## About me\n- My brother:\n- Name: Tomas",
         "# Tomas\n## About me\n- Lives in Malmo",
+        "## User\nBusy.\n## Brother\nMy name is Tomas.\n## Claude\nBe brief.",
+        "# Agents\n## Examples\nUser: I live in Rome.\nAssistant: Noted.",
         "# Data model\n## User\n- Name: String",
         "---\nname: style\n---\n# AGENTS.md\nWe use tabs.\n```\n# About me\nName: x\n```",
     ],

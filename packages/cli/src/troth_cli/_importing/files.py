@@ -99,14 +99,18 @@ class FileReader:
         plain = _DIRECTION_MARKS.sub("", bare)
         if not plain.strip():
             raise InvalidInput("has no text")
-        is_notes = kind in _MARKDOWN or (kind != "text" and notes.has_headings(plain))
-        rows = transcripts.page_rows(plain, self.report)
-        if self.has_names or (rows is None and kind != "text"):
-            rows = transcripts.stamped_rows(plain, self.report) or rows
-        if rows is None and (self.has_names or not (is_notes or kind == "text")):
-            rows = transcripts.named_rows(plain, self.report, self.has_names)
-        if rows is None and is_notes and not transcripts.has_role_labels(plain):
+        may_be_notes = not self.has_names and (
+            kind in _MARKDOWN or (kind != "text" and notes.has_headings(plain))
+        )
+        looks_for_names = self.has_names or kind not in ("text", *_MARKDOWN)
+        has_roles = transcripts.is_only_a_chat(plain)  # in which stamped lines are a pasted log
+        rows = transcripts.stamped_rows(plain, self.report) if looks_for_names and not has_roles else None
+        if rows is None and may_be_notes and not has_roles:
             return list(notes.rows(text))
+        if rows is None and not self.has_names:
+            rows = transcripts.page_rows(plain, self.report)
+        if rows is None and looks_for_names:
+            rows = transcripts.named_rows(plain, self.report, self.has_names)
         if _HAS_MARKUP.search(text):
             self.report.notice("HTML tags were taken out, except in backticks.")
         if rows is not None:

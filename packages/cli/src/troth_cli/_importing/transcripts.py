@@ -10,7 +10,9 @@ from troth_cli._importing.rows import Row
 
 _SPEAKER = re.compile(r"\W{0,2}(user|human|assistant|ai|agent|bot|system|tool)\W{0,2}:\**\s*", re.IGNORECASE)
 _BULLET = re.compile(r"([-*•]|\d+[.)]|#+)\s+")
+_HEADING = re.compile(r"#{1,6} ")
 _WRAPPED_AT = 60
+_LONGEST_PREAMBLE = 5
 
 _PRODUCTS = "ChatGPT|Claude|Gemini|Copilot|Grok|DeepSeek|Perplexity"
 _ON_A_PAGE = re.compile(
@@ -45,9 +47,8 @@ _Label = Callable[[str], re.Match[str] | None]
 def page_rows(text: str, report: Report) -> list[Row] | None:
     """The turns of a chat copied from an assistant's page, if that is what it is."""
     labels = [label for line in _filled(text) if (label := _ON_A_PAGE.match(line))]
-    replies = [label for label in labels if _page_role(label) == "assistant"]
-    is_plain = all(_SPEAKER.match(label.string) for label in replies) and has_role_labels(text)
-    has_both_sides = 0 < len(replies) < len(labels)
+    has_both_sides = len(set(map(_page_role, labels))) == 2
+    is_plain = len({_page_role(label) for label in labels if _SPEAKER.match(label.string)}) == 2
     if not (any(" said" in label[0].lower() for label in labels) or (has_both_sides and not is_plain)):
         return None
     return [
@@ -80,10 +81,19 @@ def _filled(text: str) -> list[str]:
     return [line.strip() for line in text.split("\n") if line.strip()]
 
 
-def has_role_labels(text: str) -> bool:
-    """It opens with one, or has both sides. A note may have a line such as "Tool: ruff"."""
-    lines = _filled(text)
-    return bool(_SPEAKER.match(lines[0])) or _has_both_roles(lines)
+def is_only_a_chat(text: str) -> bool:
+    """Notes may quote an exchange, or have sections named "User" and "Claude" among others."""
+    speaker, speakers, preamble = None, set(), []
+    for line in _filled(text):
+        if label := _ON_A_PAGE.match(line) or _SPEAKER.match(line):
+            speaker = "user" if label[1].lower() in _PAGE_USERS else "assistant"
+            speakers.add(speaker)
+        elif speaker is None:
+            preamble.append(line)
+        elif speaker == "user" and _HEADING.match(line):
+            return False
+    has_one_title = not any(map(_HEADING.match, preamble[1:]))
+    return len(speakers) == 2 and len(preamble) <= _LONGEST_PREAMBLE and has_one_title
 
 
 def _has_both_roles(lines: list[str]) -> bool:
