@@ -39,6 +39,7 @@ def test_metrics_count_outcomes_latency_and_the_queue_of_every_tenant(http, url,
     assert found["troth_request_duration_seconds_count", "/v1/set"] == 4
     assert (found["troth_queue_depth", "pending"], found["troth_queue_depth", "contested"]) == (1, 2)
     assert found["troth_queue_age_seconds",] > 0
+    assert found["troth_cache_hits_total",] > found["troth_cache_evictions_total",] == 0
     assert SECRET not in str(found)
     assert "globex" not in str(found)
 

@@ -35,7 +35,7 @@ class Connection:
     signer: Signer | None = None
     clock: Clock = _now
     options: Mapping[str, object] = field(default_factory=dict)
-    """The model, reader, checker, embedder, signer and clock, as far as the caller gave them."""
+    """The model, reader, checker, embedder, signer, clock and cache size, as far as the caller gave them."""
     reopen_at: str | None = None
     """Where another process would find the same store. None if it can't, or only with a secret given here."""
 
@@ -64,6 +64,7 @@ def connect(
     api_key: str | None,
     signer: Signer | str | None,
     clock: Clock | None,
+    cache_mb: int | None,
 ) -> Connection:
     if not isinstance(target, str | os.PathLike | None) or target == "":
         raise InvalidInput(f'target: {target!r} is not a file path, ":memory:" or a URL')
@@ -75,6 +76,7 @@ def connect(
         "embedder": embedder,
         "signer": signer,
         "clock": clock,
+        "cache_mb": cache_mb,
     }
     options = {name: value for name, value in given.items() if value is not None}
     if model is not None:
@@ -87,7 +89,7 @@ def connect(
 
     transport: Transport
     if is_url(place):
-        for name in ("checker", "embedder", "clock"):
+        for name in ("checker", "embedder", "clock", "cache_mb"):
             if name in options:
                 raise InvalidInput(f"{name}: belongs to the engine, so with a URL set it on the server")
         from troth._client.http import HttpTransport
@@ -99,7 +101,9 @@ def connect(
 
         if target is None and not os.environ.get("TROTH_URL"):
             Path(place).parent.mkdir(parents=True, exist_ok=True)
-        transport = LocalTransport(Engine.open(place, checker=checker, embedder=embedder, clock=clock))
+        transport = LocalTransport(
+            Engine.open(place, checker=checker, embedder=embedder, clock=clock, cache_mb=cache_mb)
+        )
     has_secret = api_key is not None or signer is not None or _PASSWORD.search(place)
     whole_path = place if "://" in place else str(Path(place).expanduser().absolute())
     reopen_at = None if has_secret or place == ":memory:" else whole_path

@@ -38,6 +38,7 @@ class Client:
         api_key: str | None = None,
         signer: Signer | str | None = None,
         clock: Clock | None = None,
+        cache_mb: int | None = None,
     ) -> None:
         """Opens a memory.
 
@@ -55,6 +56,7 @@ class Client:
             api_key: For a server. By default `TROTH_API_KEY`.
             signer: Signs every claim and message that this client sends.
             clock: Returns the time, as an aware datetime.
+            cache_mb: How much RAM the users' open memories may take together. By default 512.
         """
         who = identity.Who(user_id, scope)
         with naming("tenant"):
@@ -71,6 +73,7 @@ class Client:
             api_key=api_key,
             signer=signer,
             clock=clock,
+            cache_mb=cache_mb,
         )
         if slots is not None:
             try:

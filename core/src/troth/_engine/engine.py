@@ -15,7 +15,7 @@ from troth._engine.call import Call
 from troth._engine.handlers import HANDLERS
 from troth._engine.incidents import Incidents
 from troth._engine.operations import retention, settings
-from troth._engine.space import SpaceCache
+from troth._engine.space import CACHE_MB, SpaceCache
 from troth._engine.tenant import Tenant
 from troth._ledger.dump import is_dump
 from troth._ledger.keys import HOW_TO_MAKE_ONE, fresh_key
@@ -45,11 +45,12 @@ class Engine:
         checker: Model | None = None,
         embedder: CheckedEmbedder | None = None,
         clock: Callable[[], datetime] | None = None,
+        cache_mb: int | None = None,
     ) -> None:
         self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
         self.reader = choose_reader(reader, model)
         self.read_only = False
-        self._clock = clock
+        self._clock, self._cache_bytes = clock, (cache_mb or CACHE_MB) << 20
         self._start_afresh()
 
     @classmethod
@@ -62,7 +63,10 @@ class Engine:
         checker: str | Model | None = None,
         embedder: str | Embedder | None = None,
         clock: Callable[[], datetime] | None = None,
+        cache_mb: int | None = None,
     ) -> "Engine":
+        if not (cache_mb is None or (type(cache_mb) is int and cache_mb > 0)):
+            raise InvalidInput(f"cache_mb: must be a whole number of megabytes above 0, not {cache_mb!r}")
         if not (clock is None or callable(clock)):
             raise InvalidInput("clock: must be a callable that returns an aware datetime")
         make = partial(
@@ -72,6 +76,7 @@ class Engine:
             checker=_resolved(checker),
             embedder=resolve_embedder(embedder),
             clock=clock,
+            cache_mb=cache_mb,
         )
         path = Path(target).expanduser()
         try:
@@ -176,7 +181,7 @@ class Engine:
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self.spaces = SpaceCache()
+        self.spaces = SpaceCache(self._cache_bytes)
         self._tenants: dict[str, Tenant] = {}
         self._process = os.getpid()
 

@@ -1,9 +1,10 @@
 """One space's log and state, kept up to date; and the bounded cache of them."""
 
 import threading
-from collections import OrderedDict
 from collections.abc import Sequence
 from operator import attrgetter
+from random import random
+from time import monotonic
 from typing import Self
 
 from troth._engine.tenant import Tenant, wants_reload
@@ -16,11 +17,16 @@ from troth._model.operations import Address
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 
-CACHE_BYTES = 96 << 20
+CACHE_MB = 512
 
-# Rough costs in memory, indexes included, for the cache's bound.
-_SPACE_BYTES = 12_000
-_ENTRY_BYTES = 3_000
+_IDLE_SECONDS = 600
+_FILL_AFTER_EVICTION = 0.97
+"""A little room is left, or a cache of many small spaces would be sorted at every write."""
+
+# Costs in RAM, with recall's index, as tracemalloc measures them.
+_SPACE_BYTES = 30_000
+_ENTRY_BYTES = 1_300
+_BYTES_A_STORED_BYTE = 3
 
 
 class Space:
@@ -30,6 +36,7 @@ class Space:
         self.lock = threading.RLock()
         self.counted = 0
         """The weight that the cache has it down for."""
+        self.used_at = 0.0
         self.seen: Trail | None = None
         """The entries that this process knows were stored. It outlasts `forget`."""
         self._cache = cache
@@ -119,7 +126,7 @@ class Space:
         self.weigh(sealed.commit.rows)
 
     def weigh(self, rows: Sequence[Row]) -> None:
-        self.weight += sum(_ENTRY_BYTES + len(row.body or b"") for row in rows)
+        self.weight += sum(_ENTRY_BYTES + _BYTES_A_STORED_BYTE * len(row.body or b"") for row in rows)
 
     def _is_damaged(self) -> bool:
         damaged = self.tenant.incidents.damaged
@@ -163,7 +170,7 @@ class Space:
         self._rule_log, _, rules = tenant.snapshot()
         self.state = SpaceState(rules, sorted(entries, key=attrgetter("position")))
         self.log, self.ids = log, Ids(log.id)
-        self.weight += _ENTRY_BYTES * len(entries) + log.bytes_read
+        self.weight += _ENTRY_BYTES * len(entries) + _BYTES_A_STORED_BYTE * log.bytes_read
         tenant.incidents.damaged.pop(log.id, None)
 
     def _was_repaired(self, seen: Trail) -> bool:
@@ -179,20 +186,22 @@ def rules_needed(log: Log) -> int:
 
 
 class SpaceCache:
-    """Drops the spaces that were used longest ago. Two copies of one space are safe: one loses the race."""
+    """Two copies of one space are safe, since one loses the race, so any space may be dropped at any time."""
 
-    def __init__(self, capacity: int = CACHE_BYTES) -> None:
+    def __init__(self, capacity: int) -> None:
         self.capacity = capacity
-        self.weight = 0
-        self._spaces: OrderedDict[Address, Space] = OrderedDict()
+        self.weight = self.hits = self.misses = self.evictions = 0
+        self._spaces: dict[Address, Space] = {}
         self._lock = threading.Lock()
 
     def get(self, tenant: Tenant, address: Address) -> Space:
         with self._lock:
-            space = self._spaces.get(address)
-            if space is None:
+            if space := self._spaces.get(address):
+                self.hits += 1
+            else:
+                self.misses += 1
                 space = self._spaces[address] = Space(self, tenant, address)
-            self._spaces.move_to_end(address)
+            space.used_at = monotonic()
             return space
 
     def reweigh(self, space: Space) -> None:
@@ -201,9 +210,28 @@ class SpaceCache:
                 weight = space.weight
                 self.weight += weight - space.counted
                 space.counted = weight
-                while self.weight > self.capacity and len(self._spaces) > 1:
-                    self.weight -= self._spaces.popitem(last=False)[1].counted
+                if self.weight > self.capacity:
+                    self._evict(keep=space)
 
     def of(self, tenant: Tenant) -> list[Space]:
         with self._lock:
             return [space for space in self._spaces.values() if space.tenant is tenant]
+
+    def _evict(self, keep: Space) -> None:
+        """Idle spaces go first, and then any. Dropping the oldest would always drop the next user in turn."""
+        largest, idle_since = (
+            max(self._spaces.values(), key=attrgetter("counted")),
+            monotonic() - _IDLE_SECONDS,
+        )
+        # One user who outweighs the cache would otherwise be read again after every call by anyone else.
+        spared = largest if largest.counted > self.capacity and largest.used_at > idle_since else None
+        beside = spared.counted if spared else 0
+        if self.weight - beside <= self.capacity:
+            return
+        for space in sorted(self._spaces.values(), key=lambda one: (min(one.used_at, idle_since), random())):
+            if self.weight - beside <= self.capacity * _FILL_AFTER_EVICTION:
+                break
+            if space is not keep and space is not spared:
+                del self._spaces[space.address]
+                self.weight -= space.counted
+                self.evictions += 1

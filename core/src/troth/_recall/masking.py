@@ -11,6 +11,7 @@ from troth._model.results import Fact, FactEvent, copied
 from troth._state.view import View
 from troth._text.matching import occurrences
 from troth._text.secrets import (
+    MOST_WORDS_AN_ANSWER,
     SECRET,
     find_secrets,
     hide,
@@ -40,7 +41,8 @@ class Secrets:
             if said and isinstance(turn := view.state.entries.get(entry.message or 0), MessageEntry):
                 self._found.setdefault(turn.position, []).extend(occurrences(said[0], turn.text))
         else:
-            before = view.state.turns_before(entry, 1) if len(entry.text) < 200 else []
+            is_short = len(entry.text) < 200 and len(entry.text.split()) <= MOST_WORDS_AN_ANSWER
+            before = view.state.turns_before(entry, 1) if is_short else []
             ranges = find_secrets(entry.text, question_in(before[0].text) if before else "")
             if ranges:
                 self._found[entry.position] = ranges

@@ -8,6 +8,7 @@ from troth._text.languages import STOP_WORDS
 from troth._text.sentences import Range, sentences
 
 SECRET = "[secret]"
+MOST_WORDS_AN_ANSWER = 5
 
 _SHAPES = re.compile(
     r"""
@@ -27,6 +28,8 @@ _CARD = re.compile(
     r"(?<![\w.+-])[2-6]\d{3}(?:\d{9,15}|([ -])\d{4}\1\d{4}\1\d{4}|([ -])\d{6}\2\d{4,5})(?![\w-])"
 )
 _IBAN = re.compile(r"\b[A-Z]{2}\d\d(?: ?[A-Z\d]{4}){2,7}(?: ?[A-Z\d]{1,3})?\b")
+_MAY_HAVE_A_SHAPE = re.compile(r"[-_:\d]|A[KSI]|eyJ")
+"""Each of the three above holds one of these. Most turns don't, and this is far quicker to rule out."""
 
 # A secret with one of these labels may be any word.
 _WORDS = (
@@ -84,12 +87,19 @@ _LONGEST_QUESTION = _LONGEST_ANSWER = 300
 
 def find_secrets(text: str, question: str = "") -> list[Range]:
     """Where the secrets stand. If `question` asks for one, a bare answer is one too."""
-    found = [match.span(match.lastgroup or 0) for match in _SHAPES.finditer(text)]
-    found += [match.span() for match in _CARD.finditer(text) if _passes_luhn(match[0])]
-    found += [match.span() for match in _IBAN.finditer(text) if _passes_mod_97(match[0])]
+    found: list[Range] = []
+    if _MAY_HAVE_A_SHAPE.search(text):
+        found += [match.span(match.lastgroup or 0) for match in _SHAPES.finditer(text)]
+        found += [match.span() for match in _CARD.finditer(text) if _passes_luhn(match[0])]
+        found += [match.span() for match in _IBAN.finditer(text) if _passes_mod_97(match[0])]
     for label in _LABEL.finditer(text):
         found += [*_before_label(text, label), *_after_label(text, label)]
-    if question and len(text) <= _LONGEST_ANSWER and len(text.split()) <= 5 and _LABEL.search(question):
+    if (
+        question
+        and len(text) <= _LONGEST_ANSWER
+        and len(text.split()) <= MOST_WORDS_AN_ANSWER
+        and _LABEL.search(question)
+    ):
         found += _in_answer(text, question)
     return _merged(found)
 

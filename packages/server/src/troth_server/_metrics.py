@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
-from prometheus_client.core import CounterMetricFamily
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from troth import Fact, LedgerDamaged, Receipt, State, StoreError
@@ -16,11 +16,11 @@ from troth._service.engine import Engine
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 
 
-class _Rollbacks(Collector):
+class _EngineCounts(Collector):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def collect(self) -> Iterator[CounterMetricFamily]:
+    def collect(self) -> Iterator[Metric]:
         incidents = self._engine.incidents()
         times, commits = (
             sum(one.rollback_count for one in incidents),
@@ -28,6 +28,11 @@ class _Rollbacks(Collector):
         )
         yield CounterMetricFamily("troth_rollbacks", "Times that a log was found to have gone back.", times)
         yield CounterMetricFamily("troth_lost_commits", "Acknowledged commits that those lost.", commits)
+        cache = self._engine.spaces
+        yield CounterMetricFamily("troth_cache_hits", "Times that a space was found in RAM.", cache.hits)
+        yield CounterMetricFamily("troth_cache_misses", "Times that one had to be read.", cache.misses)
+        yield CounterMetricFamily("troth_cache_evictions", "Spaces dropped to make room.", cache.evictions)
+        yield GaugeMetricFamily("troth_cache_bytes", "What the open spaces take, as estimated.", cache.weight)
 
 
 class Metrics:
@@ -51,7 +56,7 @@ class Metrics:
         self._depth = Gauge("troth_queue_depth", "Facts that await a ruling.", ["state"], registry=registry)
         self._age = Gauge("troth_queue_age_seconds", "How long the oldest has waited.", registry=registry)
         self._damaged = Gauge("troth_damaged_logs", "Logs found damaged, and left out.", registry=registry)
-        registry.register(_Rollbacks(engine))
+        registry.register(_EngineCounts(engine))
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()

@@ -36,6 +36,7 @@ def serve(
     checker: str | Model | None = None,
     embedder: str | Embedder | None = None,
     limits: Limits | None = None,
+    cache_mb: int | None = None,
 ) -> None:
     """Serves a store until SIGINT or SIGTERM, then finishes the requests in hand and returns.
 
@@ -51,6 +52,7 @@ def serve(
         checker: A second model, which may approve a change that gate "unclear" held.
         embedder: Ranks recall by meaning.
         limits: On the size and the rate of requests.
+        cache_mb: How much RAM the users' open memories may take together. By default 512.
     """
     target = os.fspath(db)
     if target in ("", ":memory:") or is_url(target):
@@ -61,7 +63,9 @@ def serve(
                 if policy is not None:
                     memory.set_policy(policy)
         with closing(
-            Engine.open(target, model=model, reader=reader, checker=checker, embedder=embedder)
+            Engine.open(
+                target, model=model, reader=reader, checker=checker, embedder=embedder, cache_mb=cache_mb
+            )
         ) as engine:
             mounts = _mcp(engine)
             log_as_json()

@@ -20,6 +20,9 @@ def serve(
     max_body_bytes: Annotated[int | None, Option(metavar="N", help="The largest request.")] = None,
     max_dump_bytes: Annotated[int | None, Option(metavar="N", help="The largest dump to restore.")] = None,
     requests_per_minute: Annotated[int | None, Option(metavar="N", help="For each key.")] = None,
+    cache_mb: Annotated[
+        int | None, Option(metavar="N", help="RAM for open memories.", show_default="512")
+    ] = None,
 ) -> None:
     """Serve the HTTP API, the review page and MCP."""
     import troth_server
@@ -42,6 +45,7 @@ def serve(
         reader=session.reader(),
         checker=session.checker,
         embedder=session.embedder,
+        cache_mb=cache_mb,
         limits=troth_server.Limits(**{name: limit for name, limit in limits.items() if limit is not None}),
     )
 
