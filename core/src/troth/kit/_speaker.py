@@ -1,13 +1,16 @@
 """Telling a person's message from one that a model wrote for another agent, inside a tool call."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncGenerator, Generator, Iterator, Mapping
+from contextlib import aclosing, closing
 from contextvars import ContextVar
-from typing import Self
+from typing import Self, TypeVar
 from weakref import WeakSet
 
 from troth._client import identity
 from troth._client.identity import Who
+
+T = TypeVar("T")
 
 _SHORTEST_QUOTE = 16  # characters; a person's message may well contain a shorter argument
 
@@ -33,13 +36,34 @@ class ToolRun:
     def start(self) -> Self:
         with _lock:
             _running.add(self)
-        _around.set((*(run for run in _around.get() if run in _running), self))
+        _around.set((*(run for run in _around.get() if run in _running and run is not self), self))
         return self
 
     def end(self) -> None:
         """It may be called from any thread or task."""
         with _lock:
             _running.discard(self)
+
+    def iterate(self, results: Generator[T, None, object]) -> Generator[T, None, None]:
+        """For a tool that streams. It counts as running only while it works on its next result."""
+        with closing(results):
+            while True:
+                with self:
+                    try:
+                        result = next(results)
+                    except StopIteration:
+                        return
+                yield result
+
+    async def aiterate(self, results: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
+        async with aclosing(results):
+            while True:
+                with self:
+                    try:
+                        result = await anext(results)
+                    except StopAsyncIteration:
+                        return
+                yield result
 
     def __enter__(self) -> Self:
         return self.start()
