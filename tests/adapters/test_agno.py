@@ -48,6 +48,10 @@ def values(memory):
     return [fact.value for fact in memory.facts(state="all", repeats=True)]
 
 
+def block_of(request):
+    return request.text.partition("<memory>")[2].partition("</memory>")[0]
+
+
 def test_it_is_a_learning_store(alice):
     assert isinstance(TrothLearningStore(alice), LearningStore)
 
@@ -63,17 +67,24 @@ def test_an_agent_without_troth_needs_no_db(agent, run):
     assert run(agent(db=None, learning=LearningMachine(user_memory=True)), BERLIN).content == "OK."
 
 
-@pytest.mark.parametrize("recall_off", [{"system_message": "Be brief."}, {"add_learnings_to_context": False}])
-def test_with_recall_off_the_log_says_so_and_only_the_new_words_are_stored(
-    alice, agent, run, caplog, recall_off
+@pytest.mark.parametrize(
+    ("options", "blocks"),
+    [
+        ({"system_message": "Be brief."}, 1),
+        ({"build_context": False}, 1),
+        ({"add_learnings_to_context": False}, 0),
+    ],
+)
+def test_however_the_prompt_is_built_only_the_new_words_are_stored(
+    alice, agent, run, scripted_model, options, blocks
 ):
     extras = {"dependencies": {"bio": f"Hi. {PARIS} Bye."}, "add_dependencies_to_context": True}
-    helper = agent(**recall_off, **extras, add_history_to_context=True)
+    helper = agent(**options, **extras, add_history_to_context=True)
     run(helper, BERLIN, session_id="only")
     run(helper, LISBON, session_id="only")
     assert values(alice) == ["Berlin", "Lisbon"]
     assert "Paris" not in alice.recall("bio Paris").text
-    assert "turn recall off" in caplog.text
+    assert scripted_model.requests[-1].text.count("<memory>") == blocks
 
 
 @pytest.mark.parametrize(
@@ -90,13 +101,10 @@ def test_with_recall_off_the_log_says_so_and_only_the_new_words_are_stored(
         [{"role": "system", "content": PARIS}, {"role": "user", "content": BERLIN}],
     ],
 )
-def test_every_form_of_input_is_stored_once_before_the_model_is_called(
-    alice, agent, scripted_model, caplog, given
-):
+def test_every_form_of_input_is_stored_once_before_the_model_is_called(alice, agent, scripted_model, given):
     agent().run(given)
-    assert "Berlin" in scripted_model.requests[0].texts("system")[0]
-    assert (values(alice), alice.recall().notes) == (["Berlin"], [])
-    assert "recall off" not in caplog.text
+    assert "Berlin" in block_of(scripted_model.requests[0])
+    assert [each.text for each in alice.messages()] == [BERLIN, "OK."]
 
 
 def test_a_tool_cannot_get_ahead_of_the_capture(alice, agent, run, scripted_model):
@@ -112,6 +120,17 @@ def test_a_recall_of_ones_own_stores_nothing(alice, agent):
     assert values(alice) == ["Berlin"]
 
 
+def test_messages_that_one_hands_over_oneself_are_stored(alice, agent):
+    agent().learning.process([Message(role="user", content=BERLIN)], session_id="old")
+    assert [(each.text, each.thread) for each in alice.messages()] == [(BERLIN, "old")]
+
+
+def test_a_run_that_is_retried_stores_its_turn_once(alice, agent, scripted_model):
+    scripted_model.script(lambda request: 1 / 0)
+    assert agent(retries=1, delay_between_retries=0).run(BERLIN).content == "OK."
+    assert [each.text for each in alice.messages()] == [BERLIN, "OK."]
+
+
 def test_a_copy_of_the_agent_keeps_its_memory_and_tools(alice, agent, scripted_model):
     scripted_model.script(ToolCall("recall"))
     agent(tools=tools(alice)).deep_copy().run(BERLIN)
@@ -122,7 +141,7 @@ def test_a_team_stores_the_users_words_and_its_member_only_recalls(alice, agent,
     scripted_model.script(ToolCall("delegate_task_to_member", {"member_id": "member", "task": PARIS}))
     run(agent(Team, members=[agent(id="member")]), BERLIN)
     assert PARIS in scripted_model.requests[1].text
-    assert "Berlin" in scripted_model.requests[1].texts("system")[0]
+    assert "Berlin" in block_of(scripted_model.requests[1])
     assert values(alice) == ["Berlin"]
 
 
@@ -142,6 +161,28 @@ def test_an_agent_inside_a_tool_stores_nothing(alice, agent, run, scripted_model
     run(agent(tools=[colleague]), BERLIN)
     assert PARIS in scripted_model.requests[1].text
     assert values(alice) == ["Berlin"]
+
+
+def test_nor_does_one_inside_a_tool_that_streams(alice, agent, scripted_model):
+    def blocks():
+        yield "Asking."
+        yield agent().run(PARIS).content
+
+    async def awaits():
+        yield "Asking."
+        yield (await asyncio.wait_for(agent().arun(PARIS), 60)).content
+
+    scripted_model.script(ToolCall("blocks"), "Fine.", ToolCall("awaits"), "Fine.")
+    asyncio.run(agent(tools=[blocks, awaits]).arun(BERLIN))
+    assert scripted_model.requests[-1].texts("tool") == ["Asking.Fine."] * 2
+    assert [each.text for each in alice.messages()] == [BERLIN, "OK."]
+
+
+def test_a_streamed_workflow_stores_only_its_first_step(alice, agent, scripted_model):
+    scripted_model.script(PARIS)
+    list(Workflow(steps=[agent(name="first"), agent(name="second")]).run(BERLIN, stream=True))
+    assert PARIS in scripted_model.requests[1].text
+    assert [(each.role, each.text) for each in alice.messages()] == [("user", BERLIN), ("assistant", PARIS)]
 
 
 def test_a_workflow_stores_only_what_its_first_step_is_told(alice, agent, run, scripted_model):
@@ -210,7 +251,8 @@ def test_the_guard_holds_when_a_hook_is_skipped_and_when_a_run_continues(alice, 
     paused.active_requirements[0].confirm()
     helper.continue_run(paused)
     assert "did not run" in scripted_model.requests[-1].texts("tool")[0]
-    assert values(alice).count("Berlin") == 1
+    assert "closed" in scripted_model.requests[-1].text.rpartition("<memory>")[2]
+    assert [each.text for each in alice.messages()] == [BERLIN, "OK."]
 
 
 def test_a_toolkits_function_and_a_memory_tool_can_be_guarded(alice, agent, run, scripted_model):

@@ -1,5 +1,4 @@
 from functools import cache
-from types import MappingProxyType
 
 from agno.agent import Agent
 from agno.db.in_memory import InMemoryDb
@@ -22,31 +21,18 @@ class AgnoDriver(Driver):
     module = "troth_agno"
     framework_modules = ("agno",)
     install = "troth[agno]"
+    opts_into = ("conversations", "placement", "delegation")
     providers = ("anthropic", "gemini", "responses", "responses-chained")
-    provider_failures = MappingProxyType(
-        {
-            "anthropic": "The block is rebuilt for each request, so Claude refuses the earlier thinking.",
-            "gemini": "The block is in the system prompt, which changes with the memory.",
-            "responses": "The block is in the system prompt, which changes with the memory.",
-            "responses-chained": "The server keeps each block, so the model keeps the retired value.",
-        }
-    )
-    cannot = MappingProxyType(
-        {
-            "test_no_block_piles_up_in_saved_history": (
-                "Agno saves each run's system message in its own database, memory block included. "
-                "Later runs don't send it to the model."
-            )
-        }
-    )
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
-        store = TrothLearningStore(memory, who=who, read_later=setup.read_later)
+        store = TrothLearningStore(
+            memory, who=who, read_later=setup.read_later, capture=setup.capture, shared=setup.shared
+        )
         self.agent = Agent(
             id="helper",
             model=client(setup) or llm(setup.model_url),
@@ -70,6 +56,9 @@ class AgnoDriver(Driver):
     async def delegate(self, turn, model):
         model.script(ToolCall("delegate_task_to_member", {"member_id": "helper", "task": turn.text}))
         await Team([self.agent], model=llm(self.setup.model_url)).arun("Ask a colleague.", user_id=turn.user)
+
+    async def run_with_tool(self, turn, tool):
+        await Agent(model=llm(self.setup.model_url), tools=[tool]).arun(**arguments(turn))
 
     async def saved(self, turn):
         return str(self.agent.get_session(turn.conversation).to_dict())

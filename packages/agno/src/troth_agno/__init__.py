@@ -3,11 +3,8 @@
 from troth.kit import requires
 
 with requires("agno"):
-    from troth_agno import _patches
     from troth_agno._memory import TrothLearningStore
     from troth_agno._model import model_from
     from troth_agno._tools import guard, tools
-
-_patches.patch_framework()
 
 __all__ = ["TrothLearningStore", "guard", "model_from", "tools"]

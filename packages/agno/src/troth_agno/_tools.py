@@ -11,9 +11,8 @@ from agno.tools import tool as as_tool
 
 from troth import InvalidInput, TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
+from troth_agno._compat import RUN_CONTEXT
 from troth_agno._turn import user_of
-
-_RUN_CONTEXT = "_agno_run_context"  # Agno fills it in, and no tool's own argument has this name
 
 
 def guard(
@@ -35,7 +34,7 @@ def guard(
     offered = inner.parameters["properties"] or Function.from_callable(action).parameters["properties"]
 
     def refusal(kwargs: dict[str, Any]) -> str | None:
-        context = kwargs[_RUN_CONTEXT] if _RUN_CONTEXT in declared.parameters else kwargs.pop(_RUN_CONTEXT)
+        context = kwargs[RUN_CONTEXT] if RUN_CONTEXT in declared.parameters else kwargs.pop(RUN_CONTEXT)
         given = defaults | kwargs
         arguments = {key: given[key] for key in offered if key in given}
         return gate.refusal(lambda: user_of(bridge, context), arguments)
@@ -55,7 +54,7 @@ def guard(
 
     chosen: Any = astream if isasyncgenfunction(action) else arun if iscoroutinefunction(action) else run
     entrypoint: Any = wraps(action)(chosen)
-    parameters = {_RUN_CONTEXT: Parameter(_RUN_CONTEXT, Parameter.KEYWORD_ONLY), **declared.parameters}
+    parameters = {RUN_CONTEXT: Parameter(RUN_CONTEXT, Parameter.KEYWORD_ONLY), **declared.parameters}
     entrypoint.__signature__ = declared.replace(parameters=sorted(parameters.values(), key=lambda p: p.kind))
 
     guarded = inner.model_copy()

@@ -7,59 +7,55 @@ from typing import Any
 from agno.models.message import Message
 from agno.run import RunContext
 
-from troth.kit import Bridge, Said, User, caller, unanswered
+from troth.kit import Bridge, Said, User, unanswered
 
-_TOOL_RUNNERS = ("agno.models.base", "agno.tools.function", "agno.team._default_tools")
 _APPENDED = re.compile(r"\n\n(?:Use the following references from the knowledge base|<additional context>)")
 
 
-def user_of(bridge: Bridge, run_context: RunContext | None, user_id: str | None = None) -> User:
-    return bridge.user(run_context, user_id=user_id or (run_context and run_context.user_id) or None)
+def user_of(
+    bridge: Bridge, run_context: RunContext | None, user_id: str | None = None, session_id: str | None = None
+) -> User:
+    return bridge.user(
+        run_context,
+        user_id=user_id or (run_context and run_context.user_id) or None,
+        thread=session_id or (run_context and run_context.session_id),
+    )
 
 
-def input_of_this_run() -> list[Said] | None:
-    """The user's new words, or None if the recall in progress isn't Agno's own.
+def said(message: Message) -> Said:
+    """A user's message goes without the knowledge and dependencies that Agno appends."""
+    text = text_of(message.content)
+    if message.role == "tool":
+        return Said(text, message.id, role="tool", name=message.tool_name)
+    if message.role == "user":
+        return Said(_APPENDED.split(text)[0], message.id)
+    return Said(text, message.id, role="assistant")
 
-    A store is given the input only as one text, with a transcript's roles gone, so this asks the caller.
+
+def new_turn(messages: Sequence[Message], role: str = "user") -> list[Said]:
+    """The user's messages, or the tools' results, since the last reply."""
+    latest = unanswered(messages, lambda each: each.role == "assistant")
+    return [said(each) for each in latest if each.role == role and not each.from_history]
+
+
+def as_messages(given: Any, run_id: str) -> list[Message]:
+    """An input is a message, a list of them, or one message's content. Structured data is nobody's words.
+
+    A message without an id takes the run's, which is the same when Agno retries.
     """
-    prompt = caller("agno.agent._messages", "agno.team._messages")
-    if prompt is None or "input" not in prompt:
-        return None
-    speaker = prompt.get("agent") or prompt.get("team")
-    if getattr(speaker, "team_id", None) or getattr(speaker, "parent_team_id", None) or _written_by_a_model():
-        return []
-    return new_turn(_messages(prompt["input"]))
-
-
-def new_turn(messages: Sequence[Message]) -> list[Said]:
-    """The user's messages since the last reply, without the knowledge and dependencies that Agno appends."""
-    return [
-        Said(_APPENDED.split(text_of(each.content))[0], each.id)
-        for each in unanswered(messages, lambda each: each.role == "assistant")
-        if each.role == "user" and not each.from_history
-    ]
-
-
-def _written_by_a_model() -> bool:
-    """So it is inside another agent's tool, and may be past a workflow's first step."""
-    step_input = (caller("agno.workflow.step") or {}).get("step_input")
-    return caller(*_TOOL_RUNNERS) is not None or bool(step_input and step_input.previous_step_outputs)
-
-
-def _messages(given: Any) -> list[Message]:
-    """An input is a message, a list of them, or one message's content. Structured data is nobody's words."""
     items = given if isinstance(given, list) else [given]
     messages = [
-        Message.model_validate(each)
-        for each in items
+        each if isinstance(each, Message) else Message.model_validate({"id": f"{run_id}/{at}", **each})
+        for at, each in enumerate(items)
         if isinstance(each, Message) or (isinstance(each, dict) and "role" in each)
     ]
-    return messages or [Message(role="user", content=text_of(items))]
+    return messages or [Message(id=run_id, role="user", content=text_of(items))]
 
 
 def text_of(content: str | list[Any] | None) -> str:
     parts = content if isinstance(content, list) else [content]
     texts = (
-        each["text"] if isinstance(each, dict) and each.get("type") == "text" else each for each in parts
+        each["text"] if isinstance(each, dict) and each.get("type") in ("text", "input_text") else each
+        for each in parts
     )
     return "\n".join(text for text in texts if isinstance(text, str))
