@@ -63,17 +63,21 @@ def test_the_block_is_replaced_and_never_a_system_message(memory, llm, scripted_
     agent = AssistantAgent("helper", llm, memory=[TrothMemory(memory)], system_message="Be brief.")
     result = run(agent, BERLIN, LISBON)
     request = scripted_model.requests[-1]
-    assert request.roles == ["system", "user", "assistant", "user", "user"]
+    assert request.roles == ["system", "user", "assistant", "user"]
     assert request.texts("system") == ["Be brief."]
     [event] = [each for each in result.messages if isinstance(each, MemoryQueryEvent)]
-    assert event.content[0].content == request.texts()[-1] == memory.recall(LISBON).text
+    assert request.texts()[-1] == f"{event.content[0].content}\n\n{LISBON}"
+    assert "<memory>" not in str(asyncio.run(agent.save_state()))
 
 
 def test_a_restored_state_loses_its_stale_block_even_if_nothing_is_left(memory, llm, scripted_model):
     memory.set("user", "plan", "Bronze")
     first, second = (AssistantAgent("helper", llm, memory=[TrothMemory(memory)]) for _ in range(2))
     run(first, "Hello.")
-    asyncio.run(second.load_state(json.loads(json.dumps(asyncio.run(first.save_state())))))
+    state = json.loads(json.dumps(asyncio.run(first.save_state())))
+    block = {"type": "UserMessage", "source": "troth_memory", "content": memory.recall().text}
+    state["llm_context"]["messages"].insert(1, block)  # as release 0.1 saved it
+    asyncio.run(second.load_state(state))
     memory.erase(everything=True)
     run(second, None)
     assert "Bronze" not in scripted_model.requests[-1].text
@@ -91,12 +95,28 @@ def test_a_full_window_still_shows_one_block_and_the_question(window, memory, ll
     assert values(memory) == ["Berlin", "Lisbon"]
 
 
+def test_a_window_that_has_lost_the_question_still_shows_the_block(memory, llm, scripted_model):
+    options = {"tools": [refund], "max_tool_iterations": 3, "model_context": BufferedChatCompletionContext(2)}
+    scripted_model.script(ToolCall("refund", {"account": "acme"}))
+    run(AssistantAgent("helper", llm, memory=[TrothMemory(memory)], **options), BERLIN)
+    assert scripted_model.requests[-1].roles == ["system", "user", "assistant", "tool"]
+    assert "Berlin" in scripted_model.requests[-1].texts("user")[0]
+
+
+def test_each_agent_is_a_thread_unless_one_is_named(memory, llm):
+    native, named = TrothMemory(memory), TrothMemory(memory, thread="trip")
+    for each in (native, native, named):
+        run(AssistantAgent("helper", llm, memory=[each]), "Any ideas for Saturday?")
+    assert len({each.thread for each in memory.messages()}) == 3
+    assert [each.role for each in memory.messages("trip")] == ["user", "assistant"]
+
+
 def test_an_image_survives_the_removal_of_a_block(memory, llm, scripted_model):
     picture = Image(PIL.Image.new("RGB", (2, 2), "red"))
     agent = AssistantAgent("helper", llm, memory=[TrothMemory(memory)])
     run(agent, MultiModalMessage(source="user", content=[BERLIN, picture]), "Hello.")
-    first, second = (request.body["messages"][1] for request in scripted_model.requests)
-    assert (first, values(memory)) == (second, ["Berlin"])
+    first, second = (request.body["messages"][1]["content"] for request in scripted_model.requests)
+    assert (first[1:], values(memory)) == (second, ["Berlin"])
 
 
 def test_a_message_whose_turn_failed_at_the_model_is_not_stored_again(memory, llm, scripted_model):
@@ -129,7 +149,7 @@ def test_a_task_from_a_function_tool_or_a_team_tool_is_not_the_users(memory, llm
         """Asks a colleague."""
         return str(await AssistantAgent("helper", llm, memory=[TrothMemory(memory)]).run(task=task))
 
-    member = AssistantAgent("member", llm, memory=[TrothMemory(memory, capture=False)])
+    member = AssistantAgent("member", llm, memory=[TrothMemory(memory)])
     team = TeamTool(RoundRobinGroupChat([member], max_turns=1), "team", "Asks the team.")
     memory.remember(BERLIN)
     for name in ("colleague", "team"):
@@ -147,7 +167,8 @@ def test_add_query_clear_and_close_keep_the_protocol(unbound):
     async def main():
         await native.add(text(BERLIN))
         await native.add(text(LISBON))
-        [found] = (await native.query(text("Where do I live?"))).results
+        found, *turns = (await native.query(text("Where do I live?"))).results
+        assert not any("Berlin" in each.content for each in turns)
         assert "Lisbon" in found.content
         assert found.metadata == {"id": work.facts()[0].id}
         await native.add(MemoryContent(content={"locker": "A-14"}, mime_type="application/json"))
@@ -229,6 +250,16 @@ def test_a_dump_keeps_the_models_that_have_names(tmp_path, scripted_model):
     scripted_model.script('{"facts": []}')
     asyncio.run(loaded.add(MemoryContent(content=BERLIN, mime_type="text/plain")))
     assert [request.body["model"] for request in scripted_model.requests] == ["model"]
+
+
+def test_a_dump_keeps_capture_shared_and_thread(tmp_path):
+    options = {"capture": "all", "shared": ("handbook",), "thread": "trip"}
+    with Memory(tmp_path / "memory.db") as memory:
+        native, [recall] = TrothMemory(memory, **options), tools(memory, include=["recall"], shared=["faq"])
+    assert (
+        options.items() <= TrothMemory.load_component(native.dump_component()).dump_component().config.items()
+    )
+    assert BaseTool.load_component(recall.dump_component()).dump_component().config["shared"] == ("faq",)
 
 
 def test_a_dump_warns_of_what_it_leaves_out():

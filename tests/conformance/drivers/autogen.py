@@ -24,6 +24,7 @@ class AutoGenDriver(Driver):
     module = "troth_autogen"
     framework_modules = ("autogen_agentchat", "autogen_core")
     install = "troth[autogen]"
+    opts_into = ("conversations", "placement", "delegation")
     providers = ("anthropic",)
     broken_clients = MappingProxyType(
         {
@@ -34,20 +35,24 @@ class AutoGenDriver(Driver):
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        self.toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        self.toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if action := setup.action:
             self.toolbox.append(guard(memory, action, setup.needs, who=who) if setup.needs else action)
-        self.memory = [TrothMemory(memory, who=who, read_later=setup.read_later)] if setup.backend else None
         self.agents = {}
 
+    def memory(self, turn):
+        setup = self.setup
+        options = {"read_later": setup.read_later, "capture": setup.capture, "shared": setup.shared}
+        return TrothMemory(setup.memory, who=setup.who, thread=turn.conversation, **options)
+
     def agent(self, turn, stream=False):
-        """An AutoGen agent is one conversation. They all share the memory and the tools."""
+        """An AutoGen agent is one conversation. They all share the tools."""
         if turn.conversation not in self.agents:
             self.agents[turn.conversation] = AssistantAgent(
                 "helper",
                 client(self.setup) or llm(self.setup.model_url),
                 tools=self.toolbox,
-                memory=self.memory,
+                memory=[self.memory(turn)] if self.setup.backend else None,
                 system_message=self.setup.prompt,
                 model_client_stream=stream,
                 max_tool_iterations=10,
@@ -68,6 +73,10 @@ class AutoGenDriver(Driver):
         lead = AssistantAgent("lead", llm(self.setup.model_url), tools=[AgentTool(self.agent(turn))])
         with troth.context(turn.user):
             await lead.run(task="Ask your colleague.")
+
+    async def run_with_tool(self, turn, tool):
+        with troth.context(turn.user):
+            await AssistantAgent("lead", llm(self.setup.model_url), tools=[tool]).run(task=task(turn))
 
     async def saved(self, turn):
         return str(await self.agent(turn).save_state())

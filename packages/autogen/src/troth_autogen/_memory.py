@@ -1,44 +1,42 @@
-"""Capture and recall in `update_context`, the one method of a memory that an agent calls."""
+"""The memory. Each turn starts in `update_context`, the one method of it that an agent calls."""
 
 import json
 from collections import deque
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
 from autogen_core import CancellationToken, Component
 from autogen_core.memory import Memory, MemoryContent, MemoryMimeType, MemoryQueryResult, UpdateContextResult
-from autogen_core.model_context import ChatCompletionContext
-from autogen_core.models import UserMessage
+from autogen_core.model_context import ChatCompletionContext, ChatCompletionContextState
+from autogen_core.models import LLMMessage, UserMessage
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Said, User, WhoFrom, off_loop
+from troth.kit import AnyMemory, Bridge, Capture, Said, User, WhoFrom, off_loop
 from troth_autogen._config import MemoryConfig
-from troth_autogen._turn import (
-    BLOCK_SOURCE,
-    Message,
-    is_block,
-    is_from,
-    new_turn,
-    runs_as_a_tool,
-    text_of,
-    unseen,
-    user_of,
-)
+from troth_autogen._conversation import Conversation
+from troth_autogen._speaker import watch_tools
+from troth_autogen._turn import is_block, is_from, new_turn, said, unseen, user_of
 
 
 class TrothMemoryConfig(MemoryConfig):
     read_later: bool = False
-    capture: bool = True
+    capture: Capture = True
+    shared: tuple[str, ...] = ()
+    thread: str | None = None
 
 
 class TrothMemory(Memory, Component[TrothMemoryConfig]):
-    """Stores what the user says, and shows the model what holds.
+    """Stores each turn, and shows the model what holds. Nothing enters the agent's saved state.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the agent's model context, or None outside `update_context`, says whom it's about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores the user's turns and final replies, "user" only the user's, "all" tool
+            results too, and False nothing.
+        shared: Other users whose memories are recalled too.
+        thread: The conversation's id. AutoGen has none, so by default each agent gets a random one.
     """
 
     component_config_schema = TrothMemoryConfig
@@ -50,25 +48,28 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
-        capture: bool = True,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
+        thread: str | None = None,
     ) -> None:
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        self._thread = thread
         self._heard_first: deque[int] = deque(maxlen=1000)
         """Recent messages, as hashes. A team hands each one to every member in turn, with no id."""
+        watch_tools()
 
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
-        user = user_of(self._bridge, model_context)
         # The saved state, because `get_messages` may show only a window.
         state = await model_context.save_state()
-        messages: list[Message] = state["messages"]
-        kept = [each for each in messages if not is_block(each)]
-        if len(kept) < len(messages):
-            await model_context.load_state({**state, "messages": kept})
+        messages = ChatCompletionContextState.model_validate(state).messages
+        conversation = Conversation.of(model_context)
+        news = unseen(conversation.end_turn(messages))
+        user = user_of(self._bridge, model_context, self._thread or conversation.id)
+        if any(map(is_block, messages)):  # an earlier release saved its block
+            messages = [each for each in messages if not is_block(each)]
+            await model_context.load_state({**state, "messages": messages})
 
-        block = await self._recall(user, unseen(messages))
-        if block:
-            # Most models refuse a late system message, and a window would drop an early one.
-            await model_context.add_message(UserMessage(content=block, source=BLOCK_SOURCE))
+        block = await self._start_turn(conversation, user, news, messages)
         shown = [MemoryContent(content=block, mime_type=MemoryMimeType.TEXT)] if block else []
         return UpdateContextResult(memories=MemoryQueryResult(results=shown))
 
@@ -87,7 +88,8 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
 
     async def add(self, content: MemoryContent, cancellation_token: CancellationToken | None = None) -> None:
         """Stores text or JSON as the user's word, whatever `capture` says."""
-        await replace(user_of(self._bridge), captures=True).acapture([Said(_content_text(content))])
+        user = user_of(self._bridge, thread=self._thread)
+        await replace(user, captures=True).acapture([Said(_content_text(content))])
 
     async def clear(self) -> None:
         """Erases this user's memory in this scope, for good."""
@@ -96,28 +98,35 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
     async def close(self) -> None:
         """Does nothing, since others may share the Troth memory."""
 
-    async def _recall(self, user: User, messages: list[Message]) -> str:
-        latest = new_turn(messages, user)
-        incoming = [text_of(each) for each in messages[-1:] if each["type"] == "UserMessage"]
+    async def _start_turn(
+        self, conversation: Conversation, user: User, news: list[LLMMessage], history: list[LLMMessage]
+    ) -> str:
+        latest = new_turn(news, user)
+        incoming = [said(each).text for each in history[-1:] if isinstance(each, UserMessage)]
         query = "\n".join(dict.fromkeys([*incoming, *(each.text for each in latest)]))
 
         mark = hash((user.memory.user_id, user.memory.scope, *latest))
-        is_first = bool(messages) and is_from(user, messages[-1])
-        is_new = (is_first or mark not in self._heard_first) and not runs_as_a_tool()
-        said = latest if is_new else []
-        block = await user.arecall(query, after=said)
-        if said and is_first:
+        is_first = bool(news) and is_from(user, news[-1])
+        new = latest if is_first or mark not in self._heard_first else []
+        block = await conversation.start_turn(user, query, new, history)
+        if new and is_first and user.captures:
             self._heard_first.append(mark)
         return block
 
     def _to_config(self) -> TrothMemoryConfig:
+        bridge = self._bridge
         return TrothMemoryConfig.of(
-            self._bridge, read_later=self._bridge.read_later, capture=self._bridge.captures
+            bridge,
+            read_later=bridge.read_later,
+            capture=bridge.captures,
+            shared=bridge.shared,
+            thread=self._thread,
         )
 
     @classmethod
     def _from_config(cls, config: TrothMemoryConfig) -> Self:
-        return cls(config.open(), who=config.load_who(), read_later=config.read_later, capture=config.capture)
+        options = config.model_dump(include={"read_later", "capture", "shared", "thread"})
+        return cls(config.open(), who=config.load_who(), **options)
 
 
 def _content_text(item: MemoryContent) -> str:

@@ -33,6 +33,7 @@ class TrothToolConfig(MemoryConfig):
     name: str
     source: str = "agent"
     origin: str = "inferred"
+    shared: tuple[str, ...] = ()
 
 
 class TrothTool(BaseTool[BaseModel, Any], Component[TrothToolConfig]):
@@ -56,12 +57,14 @@ class TrothTool(BaseTool[BaseModel, Any], Component[TrothToolConfig]):
 
     def _to_config(self) -> TrothToolConfig:
         tool = self._tool
-        return TrothToolConfig.of(self._bridge, name=tool.name, source=tool.source, origin=tool.origin)
+        return TrothToolConfig.of(
+            self._bridge, name=tool.name, source=tool.source, origin=tool.origin, shared=self._bridge.shared
+        )
 
     @classmethod
     def _from_config(cls, config: TrothToolConfig) -> Self:
         [tool] = toolset(source=config.source, origin=config.origin, include=[config.name])
-        return cls(tool, Bridge(config.open(), who=config.load_who()))
+        return cls(tool, Bridge(config.open(), who=config.load_who(), shared=config.shared))
 
 
 class GuardedToolConfig(MemoryConfig):
