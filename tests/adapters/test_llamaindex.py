@@ -5,6 +5,7 @@ from copy import deepcopy
 
 import pytest
 from llama_index.core.agent.workflow import FunctionAgent, ReActAgent
+from llama_index.core.base.llms.types import TextBlock, ThinkingBlock
 from llama_index.core.chat_engine import SimpleChatEngine
 from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import Memory as StockMemory
@@ -28,8 +29,8 @@ def llm(scripted_model):
     return connect(scripted_model.url)
 
 
-def as_block(memory, who=None, capture=True, **options):
-    block = TrothMemoryBlock(memory, who=who, capture=capture)
+def as_block(memory, who=None, **options):
+    block = TrothMemoryBlock(memory, who=who)
     return StockMemory.from_defaults(memory_blocks=[block], **options)
 
 
@@ -59,6 +60,7 @@ def test_a_short_conversation_is_stored_once_without_an_overflow(native, memory,
         scripted_model.script(ToolCall("ping"), ToolCall("ping"))
         run(agent, text, memory=chat)
     assert values(memory) == ["Berlin", "Lisbon", "Berlin"]
+    assert [each.role for each in memory.messages(chat.session_id)] == ["user", "assistant"] * 3
 
 
 @both
@@ -115,10 +117,10 @@ def test_who_is_given_the_session_id_in_the_memory_and_in_the_tools(native, unbo
 
 
 @both
-def test_an_agent_inside_a_tool_can_recall_without_capturing(native, memory, llm, scripted_model):
+def test_an_agent_inside_a_tool_only_recalls(native, memory, llm, scripted_model):
     async def colleague(request: str) -> str:
         """Asks a colleague."""
-        return str(await FunctionAgent(llm=llm).run(request, memory=native(memory, capture=False)))
+        return str(await FunctionAgent(llm=llm).run(request, memory=native(memory)))
 
     scripted_model.script(ToolCall("colleague", {"request": "I live in Paris."}))
     run(FunctionAgent(llm=llm, tools=[colleague]), BERLIN, memory=native(memory))
@@ -148,6 +150,17 @@ def test_a_block_that_is_handed_back_is_not_saved(memory):
     assert [message.content for message in chat.get_all()] == ["Hello.", "Hi."]
 
 
+def test_claudes_thinking_from_earlier_turns_is_left_out_of_the_request(memory):
+    signed = ThinkingBlock(content="Hm.", additional_information={"signature": "abc"})
+    reply = ChatMessage(
+        role="assistant", blocks=[signed, ThinkingBlock(content="So."), TextBlock(text="Hi.")]
+    )
+    chat = TrothMemory(memory)
+    chat.put_messages([user("Hello."), reply, user(BERLIN)])
+    assert chat.get()[1].blocks == reply.blocks[1:]
+    assert chat.get_all()[1].blocks == reply.blocks
+
+
 def test_output_that_an_agent_labels_as_the_users_is_not_stored(memory):
     roles = {"assistant": "print(home)", "user": BERLIN}  # as a CodeActAgent saves a result
     steps = [ChatMessage(role=role, content=text) for role, text in roles.items()]
@@ -171,6 +184,7 @@ def test_a_react_agent_and_a_chat_engine_use_it_too(memory, llm, scripted_model)
     SimpleChatEngine.from_defaults(llm=llm, memory=TrothMemory(memory)).chat(LISBON)
     assert values(memory) == ["Berlin", "Lisbon"]
     assert "Lisbon" in scripted_model.requests[-1].text.partition("</memory>")[0]
+    assert [each.text for each in memory.messages()] == [BERLIN, "Noted.", LISBON, "OK."]
 
 
 def test_a_tool_has_a_plain_description_and_no_argument_that_names_the_user(memory):

@@ -29,22 +29,18 @@ class LlamaIndexDriver(Driver):
     module = "troth_llamaindex"
     framework_modules = ("llama_index", "workflows")
     install = "troth[llamaindex]"
+    opts_into = ("conversations", "placement", "delegation")
     providers = ("anthropic", "responses", "responses-chained")
     broken_clients = MappingProxyType(
         {
             "anthropic": "It calls `MessageParam`, which the `anthropic` 2 SDK has made a union.",
         }
     )
-    provider_failures = MappingProxyType(
-        {
-            "responses-chained": "The server keeps each block, so they pile up.",
-        }
-    )
 
     def __init__(self, setup):
         super().__init__(setup)
         memory, who = setup.memory, setup.who
-        toolbox = tools(memory, who=who, origin=setup.origin) if setup.tools else []
+        toolbox = tools(memory, who=who, origin=setup.origin, shared=setup.shared) if setup.tools else []
         if setup.action:
             toolbox.append(guard(memory, setup.action, setup.needs, who=who) if setup.needs else setup.action)
         self.agent = FunctionAgent(
@@ -57,7 +53,9 @@ class LlamaIndexDriver(Driver):
         self.chats = {}
 
     def native_memory(self):
-        return TrothMemory(self.setup.memory, who=self.setup.who, read_later=self.setup.read_later)
+        setup = self.setup
+        options = {"read_later": setup.read_later, "capture": setup.capture, "shared": setup.shared}
+        return TrothMemory(setup.memory, who=setup.who, **options)
 
     def chat(self, turn):
         if turn.conversation not in self.chats:
@@ -86,6 +84,13 @@ class LlamaIndexDriver(Driver):
         team = AgentWorkflow([lead, self.agent], root_agent="lead")
         with troth.context(turn.user):
             await team.run("Ask your colleague.", memory=self.chat(turn))
+
+    async def run_with_tool(self, turn, tool):
+        with troth.context(turn.user):
+            await FunctionAgent(llm=llm(self.setup.model_url), tools=[tool]).run(turn.text)
+
+    async def thread(self, turn):
+        return self.chat(turn).session_id
 
     async def saved(self, turn):
         return str(await self.chat(turn).aget_all())

@@ -1,27 +1,43 @@
 """Capture and recall, as a whole chat memory or as one block of a stock one."""
 
+from collections.abc import Iterable
 from typing import Any, Self
 
-from llama_index.core.llms import ChatMessage, TextBlock
+from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemoryBlock, Memory
 from pydantic import PrivateAttr
 
-from troth.kit import AnyMemory, Bridge, WhoFrom, strip_blocks
-from troth_llamaindex._turn import new_turn, query_of, user_of
+from troth.kit import AnyMemory, Bridge, Capture, Placement, User, WhoFrom, outage_block, unanswered
+from troth_llamaindex._compat import SCRATCHPAD
+from troth_llamaindex._request import showing, without_block
+from troth_llamaindex._speaker import watch_calls
+from troth_llamaindex._turn import (
+    as_said,
+    ends_in_a_reply,
+    new_turn,
+    outcome,
+    query_of,
+    store_of_this_run,
+    user_of,
+)
 
 
 class TrothMemory(Memory):
-    """One conversation's memory. It stores what the user says at once, and shows the model what holds.
+    """One conversation's memory. It stores each turn at once, and shows the model what holds.
 
     Args:
         memory: A `Memory` or an `AsyncMemory`.
         who: Given the `session_id`, says whom the conversation is about.
         read_later: Read each message in the background. Until then it's recalled as a note.
-        capture: Pass False for an agent whose messages another model writes. It then only recalls.
+        capture: True stores the user's turns and final replies, "user" only the user's, "all" tool
+            results too, and False nothing.
+        shared: Other users whose memories are recalled too.
         options: Those of LlamaIndex's `Memory.from_defaults`, such as `session_id` and `token_limit`.
     """
 
     _bridge: Bridge = PrivateAttr()
+    _awaits_reply: bool = PrivateAttr(default=False)
+    """Otherwise a reply that is put belongs to a transcript."""
 
     def __init__(
         self,
@@ -29,11 +45,13 @@ class TrothMemory(Memory):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
-        capture: bool = True,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
         **options: Any,
     ) -> None:
         super().__init__(**dict(Memory.from_defaults(**options)))
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        watch_calls()
 
     @classmethod
     def class_name(cls) -> str:
@@ -46,28 +64,56 @@ class TrothMemory(Memory):
     async def aget(self, input: str | ChatMessage | None = None, **block_kwargs: Any) -> list[ChatMessage]:
         messages = await super().aget(input, **block_kwargs)
         asked = ChatMessage(role="user", content=input) if isinstance(input, str) else input
-        query = query_of([asked] if asked else messages)
-        return _showing(await user_of(self._bridge, self.session_id).arecall(query), messages)
+        user, query = user_of(self._bridge, self.session_id), query_of([asked] if asked else messages)
+        said = as_said(messages)
+        starts = [index for index, each in enumerate(said) if each.role == "user"]
+        if ends_in_a_reply(messages) or query != query_of(messages):  # no turn is under way
+            block = await _recall(user, query, messages, is_answered=asked is None)
+            before = {max(starts, default=0): block} if block else {}
+            return showing(messages, Placement(before, thinking_from=len(said)))
+
+        # The agent adds this turn's steps to the request itself, so what has changed must go among those.
+        steps = await self._steps()
+        request = [*messages, *steps]
+        shown = showing(request, await user.aplace(as_said(request)))
+        if not steps:
+            return shown
+        await store_of_this_run().set(SCRATCHPAD, shown[len(messages) :])
+        return shown[: len(messages)]
 
     async def aput(self, message: ChatMessage) -> None:
         await self._capture([message])
-        await super().aput(_without_block(message))
+        await super().aput(without_block(message))
 
     async def aput_messages(self, messages: list[ChatMessage]) -> None:
         await self._capture(messages)
-        await super().aput_messages([_without_block(each) for each in messages])
+        await super().aput_messages([without_block(each) for each in messages])
 
     async def aset(self, messages: list[ChatMessage]) -> None:
+        self._awaits_reply = False
         await self._capture(messages)
-        await super().aset([_without_block(each) for each in messages])
+        await super().aset([without_block(each) for each in messages])
 
     async def _capture(self, messages: list[ChatMessage]) -> None:
         if said := new_turn(messages):
             await user_of(self._bridge, self.session_id).acapture(said)
+            self._awaits_reply = True
+        elif self._awaits_reply and messages and messages[0].role != "user":
+            self._awaits_reply = not ends_in_a_reply(messages)
+            await user_of(self._bridge, self.session_id).acapture_reply(outcome(messages))
+
+    async def _steps(self) -> list[ChatMessage]:
+        """The tool calls and results of the turn that an agent is running with this memory."""
+        store = store_of_this_run()
+        if store is None or await store.get("memory", default=None) is not self:
+            return []
+        steps = await store.get(SCRATCHPAD, default=[])
+        # A result's first part is the tool's own, and may be a block too.
+        return [without_block(each, keep=1) for each in steps] if steps and steps[-1].role == "tool" else []
 
 
 class TrothMemoryBlock(BaseMemoryBlock[Any]):
-    """The same as a block, for a stock `Memory`. It takes `TrothMemory`'s first four arguments."""
+    """The same as a block, for a stock `Memory`. It takes `TrothMemory`'s first five arguments."""
 
     _bridge: Bridge = PrivateAttr()
     _stored: dict[tuple[str | None, ...], set[str]] = PrivateAttr(default_factory=dict)
@@ -79,11 +125,13 @@ class TrothMemoryBlock(BaseMemoryBlock[Any]):
         *,
         who: WhoFrom | None = None,
         read_later: bool = False,
-        capture: bool = True,
+        capture: Capture = True,
+        shared: Iterable[str] = (),
     ) -> None:
         # Priority 0 is never dropped for space. What overflows the history was stored long before.
         super().__init__(name="troth", priority=0, accept_short_term_memory=False)
-        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture)
+        self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
+        watch_calls()
 
     async def _aget(
         self, messages: list[ChatMessage] | None = None, session_id: str | None = None, **block_kwargs: Any
@@ -93,7 +141,10 @@ class TrothMemoryBlock(BaseMemoryBlock[Any]):
         turn = (session_id, user.memory.user_id, user.memory.scope)
         said = dict.fromkeys(new_turn(messages))
         stored = self._stored.get(turn, set())
-        block = await user.arecall(query_of(messages), after=[s for s in said if s.text not in stored])
+        if stored and ends_in_a_reply(messages):
+            await user.acapture_reply(outcome(unanswered(messages, lambda each: each.role == "user")))
+        await user.acapture([each for each in said if each.text not in stored])
+        block = await _recall(user, query_of(messages), messages, is_answered=ends_in_a_reply(messages))
         if said:
             self._stored[turn] = stored | {each.text for each in said}
         else:
@@ -103,27 +154,21 @@ class TrothMemoryBlock(BaseMemoryBlock[Any]):
             # LlamaIndex merges text into that message, inside tags of its own.
             return block.removeprefix("<memory>").removesuffix("</memory>").strip()
         # Here text would become a second system message, after the agent's prompt.
-        return _showing(block, [])
+        return [ChatMessage(role="user", content=block)] if block else []
 
     async def _aput(self, messages: list[ChatMessage]) -> None:
         if said := new_turn(messages):
             await user_of(self._bridge, messages[-1].additional_kwargs.get("session_id")).acapture(said)
 
 
-def _showing(block: str, messages: list[ChatMessage]) -> list[ChatMessage]:
-    """Opens the last user message with the block. A system message would come second, after the prompt."""
-    if not block:
-        return messages
-    for at, message in reversed(list(enumerate(messages))):
-        if message.role == "user":
-            shown = message.model_copy(update={"blocks": [TextBlock(text=f"{block}\n\n"), *message.blocks]})
-            return [*messages[:at], shown, *messages[at + 1 :]]
-    return [*messages, ChatMessage(role="user", content=block)]
-
-
-def _without_block(message: ChatMessage) -> ChatMessage:
-    """Undoes `_showing`, for a caller who hands back what `get` returned."""
-    first = message.blocks[0] if message.blocks else None
-    if isinstance(first, TextBlock) and first.text.strip() and not strip_blocks(first.text):
-        return message.model_copy(update={"blocks": message.blocks[1:]})
-    return message
+async def _recall(user: User, query: str, messages: list[ChatMessage], *, is_answered: bool) -> str:
+    try:
+        return await user.arecall(
+            query, seen=[each.text for each in as_said(messages) if each.role != "tool"]
+        )
+    except Exception as error:
+        if not is_answered or store_of_this_run() is None:
+            raise
+        return outage_block(
+            error
+        )  # an agent reads its memory once more after the reply, which mustn't be lost
