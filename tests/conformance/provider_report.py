@@ -32,7 +32,8 @@ def read_results(name):
 def render():
     lines = ["| Framework | " + " | ".join(PROVIDERS.values()) + " |", "|---" * (len(PROVIDERS) + 1) + "|"]
     failures = []
-    for results in map(read_results, NAMES):
+    others = sorted({path.stem for path in (RESULTS / "providers").glob("*.json")} - {*NAMES})  # TypeScript's
+    for results in map(read_results, [*NAMES, *others]):
         cells = [[each for each in results if each["provider"] == provider] for provider in PROVIDERS]
         lines.append(f"| {results[0]['framework']} | {' | '.join(map(mark, cells))} |")
         failures += [line for cell in cells for line in failure_lines(cell)]

@@ -8,10 +8,14 @@ export type Input = Record<string, unknown>;
 export interface Setup {
   memory: Memory;
   model: Extract<LanguageModel, { specificationVersion: "v4" }>;
+  modelUrl: string;
   backend: boolean;
   tools: boolean;
   origin: Origin;
   prompt: string;
+  capture: boolean | "user" | "all";
+  shared: string[];
+  provider: "chat" | "anthropic" | "gemini" | "responses" | "responses-chained";
   who?: () => Who;
   action?: {
     name: string;

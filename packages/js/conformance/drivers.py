@@ -14,12 +14,15 @@ from troth.testing import Driver, ToolCall
 
 PACKAGE = Path(__file__).parents[1]
 
+PASSED_ON = ("backend", "tools", "origin", "prompt", "capture", "shared", "provider")
 NO_READER = "The TypeScript client has no reader of its own. The server's `--model` reads, within the turn."
 
 
 class NodeDriver(Driver):
     node = None
     name: ClassVar[str]
+    opts_into = ("conversations", "placement")
+    providers = ("anthropic", "gemini", "responses", "responses-chained")
     cannot: ClassVar = {
         "test_the_frameworks_own_model_can_be_the_reader": NO_READER,
         "test_reading_can_wait_until_after_the_turn": NO_READER,
@@ -40,7 +43,7 @@ class NodeDriver(Driver):
             "who": setup.who and who_json(setup.who(None)),
             "action": setup.action and action_json(setup.action),
             "needs": [need_json(need, setup.action) for need in setup.needs],
-            **{field: getattr(setup, field) for field in ("backend", "tools", "origin", "prompt")},
+            **{field: getattr(setup, field) for field in PASSED_ON},
         }
 
     async def order(self, verb, turn):
@@ -49,14 +52,18 @@ class NodeDriver(Driver):
             "setup": self.agent,
             "turn": asdict(turn),
             "context": who_json(identity.current() or troth.Who(None)),
-            "cut": bool(self.setup.memory._connection.transport.wire.cut),
         }
-        answer = await asyncio.wrap_future(self.node.ask(order, self.setup.action))
+        answer = await asyncio.wrap_future(self.node.ask(order, action=self.setup.action, is_cut=self.is_cut))
         for error in answer["logged"]:
-            logging.getLogger("troth").error("Node logged an error", exc_info=error_from(error))
+            logging.getLogger("troth").error(error["note"], exc_info=error_from(error))
         if "error" in answer:
             raise error_from(answer["error"])
         return answer["reply"]
+
+    def is_cut(self):
+        """Whether the test has cut the line to the server."""
+        wire = getattr(self.setup.memory._connection.transport, "wire", None)
+        return bool(wire and wire.cut)
 
     async def arun(self, turn):
         return await self.order("run", turn)

@@ -1,4 +1,4 @@
-"""A Node process that takes orders as JSON lines, several at a time, and may call an order's action."""
+"""A Node process that takes orders as JSON lines, several at a time, and may call an order's functions."""
 
 import json
 import subprocess
@@ -16,9 +16,9 @@ class Node:
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
-    def ask(self, order, action):
+    def ask(self, order, **functions):
         number, answer = next(self._ids), Future()
-        self._open[number] = answer, action
+        self._open[number] = answer, functions
         self._send({"id": number, **order})
         return answer
 
@@ -35,8 +35,8 @@ class Node:
         try:
             for message in map(json.loads, self._process.stdout):
                 if "arguments" in message:
-                    _, action = self._open[message["id"]]
-                    self._send({"id": message["id"], "result": action(**message["arguments"])})
+                    function = self._open[message["id"]][1][message["call"]]
+                    self._send({"question": message["question"], "result": function(**message["arguments"])})
                 else:
                     self._open.pop(message["id"])[0].set_result(message)
         finally:

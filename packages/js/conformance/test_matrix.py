@@ -5,14 +5,17 @@ from contextlib import closing
 from functools import cache
 from shutil import copy, copytree
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 import pytest
 
 from packages.js.conformance.drivers import PACKAGE, AiSdkDriver, MastraDriver, NodeDriver
 from packages.js.conformance.node import Node
 from tests.conformance.frameworks import load
-from troth.testing.conformance import Conformance
-from troth.testing.conformance._cell import row
+from troth import Memory
+from troth.testing import Setup
+from troth.testing.conformance import Conformance, ProviderConformance
+from troth.testing.conformance._cell import ALICE, SCOPE, refund, row
 
 DRIVERS = {driver.name: driver for driver in (AiSdkDriver, MastraDriver)}
 
@@ -23,7 +26,7 @@ def node():
         yield
 
 
-class TestMatrix(Conformance):
+class EachFramework:
     @pytest.fixture(params=DRIVERS)
     def framework(self, request):
         return request.param
@@ -32,6 +35,18 @@ class TestMatrix(Conformance):
     def driver(self, framework):
         return DRIVERS[framework]
 
+
+class TestProviders(EachFramework, ProviderConformance):
+    @pytest.fixture
+    def provider_setup(self, provider, provider_model, troth_store):
+        with Memory(troth_store.path, tenant=uuid4().hex, scope=SCOPE) as admin:
+            admin.for_user(ALICE).remember("I live in Berlin.")
+            key = admin.create_key("app", "agent").secret
+        with Memory(troth_store.url, scope=SCOPE, api_key=key) as memory:
+            yield Setup(memory, provider_model.url, tools=True, action=refund, api_key=key, provider=provider)
+
+
+class TestMatrix(EachFramework, Conformance):
     @pytest.fixture
     def transport(self):
         return "http"

@@ -3,6 +3,9 @@ import { AsyncLocalStorage } from "node:async_hooks";
 import { Console } from "node:console";
 import { createInterface } from "node:readline";
 import { inspect } from "node:util";
+import { createAnthropic } from "@ai-sdk/anthropic";
+import { createGoogle } from "@ai-sdk/google";
+import { createOpenAI } from "@ai-sdk/openai";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { context, Memory, type MemoryOptions, type Who } from "troth";
 import { z } from "zod";
@@ -13,14 +16,22 @@ import { mastra } from "./mastra.js";
 
 const FRAMEWORKS = { "ai-sdk": aiSdk, mastra };
 
+const apiKey = "unused";
+const responses = (baseURL: string) => createOpenAI({ baseURL, apiKey }).responses("gpt-5.4");
+const MODELS: Record<Setup["provider"], (baseURL: string) => Setup["model"]> = {
+  chat: (baseURL) => createOpenAICompatible({ name: "scripted", baseURL })("scripted"),
+  anthropic: (url) => createAnthropic({ baseURL: `${url}/v1`, apiKey })("claude-sonnet-5-5"),
+  gemini: (url) => createGoogle({ baseURL: `${url}/v1beta`, apiKey })("gemini-3-pro-preview"),
+  responses,
+  "responses-chained": responses,
+};
+
 interface Order {
   id: number;
   verb: keyof Driver;
   turn: Turn;
   context: Who;
-  /** The test has cut the line to the server. */
-  cut: boolean;
-  setup: Pick<Setup, "backend" | "tools" | "origin" | "prompt"> & {
+  setup: Pick<Setup, "backend" | "tools" | "origin" | "prompt" | "capture" | "shared" | "provider"> & {
     id: string;
     framework: keyof typeof FRAMEWORKS;
     url: string;
@@ -40,13 +51,13 @@ interface Parameter {
 
 const serving = new AsyncLocalStorage<Order & { logged: object[] }>();
 const drivers = new Map<string, Driver>();
-const awaited = new Map<number | undefined, (result: string) => void>();
+const awaited = new Map<string, (result: never) => void>();
 
 const send = (message: object) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
 globalThis.console = new Console(process.stderr); // frameworks print
 console.error = (note: unknown, error: unknown) => {
-  if (String(note).startsWith("troth:")) serving.getStore()?.logged.push(described(error));
+  if (String(note).startsWith("troth:")) serving.getStore()?.logged.push({ note, ...described(error) });
 };
 
 /** By name, since Mastra copies what a processor throws into a plain Error. */
@@ -56,14 +67,14 @@ function described(error: unknown): object {
 
 /** The long Retry-After spares the tests the client's pauses. */
 const line: typeof fetch = async (...request) =>
-  serving.getStore()?.cut
+  (await askPython("is_cut"))
     ? new Response("", { status: 503, headers: { "Retry-After": "60" } })
     : fetch(...request);
 
-function callAction(input: Input): Promise<string> {
-  const id = serving.getStore()?.id;
-  send({ id, arguments: input });
-  return new Promise((resolve) => awaited.set(id, resolve));
+function askPython<Result>(call: "action" | "is_cut", input: Input = {}): Promise<Result> {
+  const question = crypto.randomUUID();
+  send({ id: serving.getStore()?.id, question, call, arguments: input });
+  return new Promise((resolve) => awaited.set(question, resolve));
 }
 
 function field({ name, isText, fallback }: Parameter) {
@@ -82,15 +93,16 @@ function need(sent: Order["setup"]["needs"][number]) {
 function build({ framework, url, memory, modelUrl, who, action, needs, ...rest }: Order["setup"]): Driver {
   return FRAMEWORKS[framework]({
     ...rest,
+    modelUrl,
     memory: new Memory(url, { ...memory, fetch: line }),
-    model: createOpenAICompatible({ name: "scripted", baseURL: modelUrl })("scripted"),
+    model: MODELS[rest.provider](modelUrl),
     who: who && (() => who),
     needs: needs.map(need),
     action: action && {
       name: action.name,
       description: action.description,
       inputSchema: z.object(Object.fromEntries(action.parameters.map(field))),
-      execute: callAction,
+      execute: (input) => askPython("action", input),
     },
   });
 }
@@ -109,7 +121,7 @@ async function serve(order: Order): Promise<void> {
 
 for await (const text of createInterface({ input: process.stdin })) {
   const message = JSON.parse(text, (name, value) => (value === null && name !== "user" ? undefined : value));
-  if ("result" in message) awaited.get(message.id)?.(message.result);
+  if ("result" in message) awaited.get(message.question)?.(message.result as never);
   else void serve(message);
 }
 process.exit();

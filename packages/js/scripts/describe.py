@@ -12,7 +12,9 @@ from troth._client import wire
 from troth._client.http import _is_repeatable
 from troth._model import requests
 from troth._model.operations import OPERATIONS, Operation
+from troth._text.blocks import CLOSE
 from troth.kit import Bridge, Guard, Need, explain, toolset
+from troth.kit._placement import EMPTY, NEWS
 from troth.kit._tools import _ALL
 from troth_server import openapi
 from troth_server._kit import CALLS
@@ -65,5 +67,6 @@ description = {
     "standard_tools": [tool.name for tool in toolset()],
     "instructions": instructions(),
     "wording": wording(),
+    "block": {"close": CLOSE, "empty": EMPTY, "news": NEWS},
 }
 print(json.dumps(description))

@@ -100,6 +100,8 @@ export const TOOLS = ${json(troth.tools)} as const;
 
 export const STANDARD_TOOLS = ${json(troth.standard_tools)} as const;
 
+export const BLOCK = ${json(troth.block)} as const;
+
 ${phrases.join("")}`;
 }
 

@@ -12,13 +12,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from troth import Memory
-from troth.kit._block import OPEN
+from troth.kit._block import CLOSE, OPEN
 from troth.testing import TELEMETRY_OFF, ModelRequest, Reply, ScriptedModel, ToolCall
 from troth.testing._store import Store
 
 
 def reply(request: ModelRequest) -> Reply:
-    blocks = [f"I was shown:\n{text}" for text in request.texts("user") if text.startswith(OPEN)]
+    texts = [text.partition(CLOSE)[0] for text in request.texts("user") if text.startswith(OPEN)]
+    blocks = [f"I was shown:\n{text}{CLOSE}" for text in texts]
     wanted = request.body.get("reply") or "\n".join(blocks) or "Noted."
     return ToolCall(**wanted) if isinstance(wanted, dict) else wanted
 

@@ -11,6 +11,7 @@ import {
   type ToolExecutionOptions,
   type ToolSet,
 } from "ai";
+import { InvalidInput } from "./generated/errors.js";
 import {
   Bridge,
   type CaptureOptions,
@@ -24,10 +25,18 @@ import {
   type WhoOptions,
 } from "./kit.js";
 import type { Memory } from "./memory.js";
-import { queryOf, textOf, unanswered, withBlock } from "./prompt.js";
+import { chainSetting, textOf, unanswered } from "./prompt.js";
+import { type Step, Turns } from "./turn.js";
 
 type CallOptions = Parameters<NonNullable<LanguageModelMiddleware["transformParams"]>>[0]["params"];
 type ToolContext = ToolExecutionOptions<unknown>;
+type Streamed = Awaited<ReturnType<NonNullable<LanguageModelMiddleware["wrapStream"]>>>["stream"];
+type StreamPart = Streamed extends ReadableStream<infer Part> ? Part : never;
+
+export interface MiddlewareOptions extends CaptureOptions<CallOptions> {
+  /** Set it if later calls will pass OpenAI's `previousResponseId`. The block then goes in `instructions`. */
+  chained?: boolean | undefined;
+}
 
 const insideTool = new AsyncLocalStorage<boolean>();
 const channel = tracingChannel<boolean, TelemetryTracingChannelMessage>(AI_SDK_TELEMETRY_TRACING_CHANNEL);
@@ -35,21 +44,36 @@ const channel = tracingChannel<boolean, TelemetryTracingChannelMessage>(AI_SDK_T
 /** Messages have no ids here, but a retried call brings the same objects. */
 const ids = new WeakMap<object, string>();
 
-/** Stores what the user says, and shows the model what holds. Nothing enters the call's messages. */
-export function middleware(
-  memory: Memory,
-  options: CaptureOptions<CallOptions> = {},
-): LanguageModelMiddleware {
-  const bridge = new Bridge(memory, options);
+/** Stores each turn, and shows the model what holds. Nothing enters the call's messages. */
+export function middleware(memory: Memory, options: MiddlewareOptions = {}): LanguageModelMiddleware {
+  const [bridge, turns] = [new Bridge(memory, options), new Turns(options)];
+  const steps = new WeakMap<CallOptions, Step<unknown>>();
   // A call from inside a tool has a prompt that a model wrote. Only this in-process channel tells of it.
   channel.start.bindStore(insideTool, ({ type }) => type === "executeTool" || !!insideTool.getStore());
   return {
-    async transformParams({ params }) {
-      const news = options.capture === false || insideTool.getStore() ? [] : unanswered(params.prompt);
-      const said = news.map((message) => ({ id: idOf(message), text: textOf(message.content) }));
-      const user = await bridge.user(params);
-      const block = await user.recall(queryOf(params.prompt), said, params.abortSignal);
-      return { ...params, prompt: withBlock(params.prompt, block) };
+    async transformParams({ params, model }) {
+      const step = await turns.before({
+        isChained: isChained(params, model?.provider, options),
+        isDelegated: !!insideTool.getStore(),
+        user: await bridge.user(params),
+        prompt: params.prompt,
+        said: unanswered(params.prompt).map((each) => ({ id: idOf(each), text: textOf(each.content) })),
+        thread: threadOf(params),
+        signal: params.abortSignal,
+      });
+      const changed = { ...withInstructions(params, step.instructions), prompt: step.prompt };
+      steps.set(changed, step);
+      return changed;
+    },
+    async wrapGenerate({ doGenerate, params }) {
+      const result = await doGenerate();
+      const texts = result.content.map((part) => (part.type === "text" ? part.text : ""));
+      if (!result.content.some(isUnfinished)) await steps.get(params)?.finish(texts.join(""));
+      return result;
+    },
+    async wrapStream({ doStream, params }) {
+      const result = await doStream();
+      return { ...result, stream: result.stream.pipeThrough(storingTheReply(steps.get(params))) };
     },
   };
 }
@@ -93,6 +117,63 @@ function checked(tool: Tool, check: Check<ToolContext>) {
     let result = await start(input, context);
     if (result?.[Symbol.asyncIterator]) for await (const each of result) result = each;
     return result;
+  };
+}
+
+/** The reply is stored before the stream's last part goes on, so the next call can recall it. */
+function storingTheReply(step: Step<unknown> | undefined): TransformStream<StreamPart, StreamPart> {
+  let [text, isFinal] = ["", true];
+  return new TransformStream({
+    async transform(part, controller) {
+      if (part.type === "text-delta") text += part.delta;
+      if (isUnfinished(part)) isFinal = false;
+      if (part.type === "finish" && isFinal) await step?.finish(text);
+      controller.enqueue(part);
+    },
+  });
+}
+
+function isUnfinished(part: { type: string; providerExecuted?: boolean | undefined }): boolean {
+  return part.type === "error" || (part.type === "tool-call" && !part.providerExecuted);
+}
+
+function threadOf({ providerOptions }: CallOptions): string | undefined {
+  const thread = providerOptions?.troth?.thread ?? undefined;
+  if (thread === undefined || typeof thread === "string") return thread;
+  throw new InvalidInput("providerOptions.troth.thread: must be a string");
+}
+
+/** A chain's first call looks like any other, and a block in its input would stay on the server. */
+function isChained(
+  { providerOptions }: CallOptions,
+  provider: string,
+  { chained }: MiddlewareOptions,
+): boolean {
+  const setting = chainSetting(providerOptions);
+  if (!setting && !chained) return false;
+  if (!/^(openai|azure)\.responses$/.test(provider)) {
+    throw new InvalidInput(
+      `${setting ?? "chained"}: Troth can chain only on OpenAI's Responses API, not on ${provider}; ` +
+        "send the whole conversation instead",
+    );
+  }
+  if (setting === "previousResponseId" && !chained) {
+    throw new InvalidInput(
+      "previousResponseId: this chain may hold outdated memory; " +
+        "start a new one with middleware(memory, { chained: true })",
+    );
+  }
+  return true;
+}
+
+function withInstructions(params: CallOptions, block: string): CallOptions {
+  if (!block) return params;
+  const provider = params.providerOptions?.azure ? "azure" : "openai";
+  const given = params.providerOptions?.[provider];
+  const instructions = [given?.instructions, block].filter(Boolean).join("\n\n");
+  return {
+    ...params,
+    providerOptions: { ...params.providerOptions, [provider]: { ...given, instructions } },
   };
 }
 

@@ -15,8 +15,10 @@ export interface WhoOptions<Context> {
 }
 
 export interface CaptureOptions<Context> extends WhoOptions<Context> {
-  /** False only recalls, for an agent whose messages aren't a person's words. */
-  capture?: boolean | undefined;
+  /** True stores the user's turns and final replies, "user" only the user's, "all" tool results too. */
+  capture?: boolean | "user" | "all" | undefined;
+  /** Other users whose memories are recalled too. */
+  shared?: readonly string[] | undefined;
 }
 
 export interface ToolsOptions<Context, Name extends ToolName> extends WhoOptions<Context> {
@@ -26,6 +28,8 @@ export interface ToolsOptions<Context, Name extends ToolName> extends WhoOptions
   origin?: Origin | undefined;
   /** The tools to give. By default all but `prune`. */
   include?: readonly Name[] | undefined;
+  /** Other users whose memories `recall` shows too. */
+  shared?: readonly string[] | undefined;
 }
 
 /** A fact that must hold before a tool may run. */
@@ -62,9 +66,8 @@ export class User {
   }
 
   /** Stores what was said, and returns the memory block, or "" if nothing is known. */
-  recall(query: string, said: Schemas["KitMessage"][], signal?: AbortSignal): Promise<string> {
-    const turn: Fields<"KitTurn"> = { source: this.#source, said, query };
-    return this.#post("turn", turn, signal);
+  turn(turn: Omit<Fields<"KitTurn">, "source">, signal?: AbortSignal): Promise<string> {
+    return this.#post("turn", { ...turn, source: this.#source }, signal);
   }
 
   runTool(call: Fields<"KitTool">, signal?: AbortSignal): Promise<string> {
@@ -109,6 +112,13 @@ export class Bridge<Context> {
   }
 }
 
+export function sharedOf(users: readonly string[] = []): string[] {
+  if (!Array.isArray(users) || !users.every((user) => typeof user === "string" && user.trim())) {
+    throw new InvalidInput('shared: must be a list of user ids, such as ["handbook"]');
+  }
+  return [...users];
+}
+
 export interface MemoryTool<Context> {
   name: ToolName;
   description: string;
@@ -119,20 +129,21 @@ export interface MemoryTool<Context> {
 /** The tools that `include` names, each dressed as the framework's own. */
 export function toolset<Context, Name extends ToolName, Native>(
   bridge: Bridge<Context>,
-  { source = "agent", origin = "inferred", include }: ToolsOptions<Context, Name>,
+  { source = "agent", origin = "inferred", include, shared: others }: ToolsOptions<Context, Name>,
   dress: (tool: MemoryTool<Context>) => Native,
 ): Record<Name, Native> {
   const names: readonly ToolName[] = include ?? STANDARD_TOOLS;
   if (!Array.isArray(names) || !names.every((name) => Object.hasOwn(TOOLS, name))) {
     throw new InvalidInput(`include: must be a list from ${Object.keys(TOOLS).join(", ")}`);
   }
+  const shared = sharedOf(others);
   const tool = (name: ToolName): MemoryTool<Context> => ({
     name,
     ...structuredClone(TOOLS[name]), // frameworks edit schemas in place
     async run(input, context, signal) {
       try {
         const user = await bridge.user(context);
-        return await user.runTool({ name, arguments: input ?? {}, source, origin }, signal);
+        return await user.runTool({ name, arguments: input ?? {}, source, origin, shared }, signal);
       } catch (error) {
         throw reported(error, signal);
       }

@@ -6,10 +6,12 @@ import type {
   ProcessInputStepResult,
   ProcessLLMRequestArgs,
   ProcessLLMRequestResult,
+  ProcessLLMResponseArgs,
   Processor,
 } from "@mastra/core/processors";
 import { MASTRA_RESOURCE_ID_KEY, type RequestContext } from "@mastra/core/request-context";
 import { createTool, type Tool } from "@mastra/core/tools";
+import { InvalidInput } from "./generated/errors.js";
 import type { Who } from "./identity.js";
 import {
   Bridge,
@@ -24,7 +26,8 @@ import {
   type WhoOptions,
 } from "./kit.js";
 import type { Memory } from "./memory.js";
-import { queryOf, textOf, unanswered, withBlock } from "./prompt.js";
+import { chainSetting, textOf, unanswered } from "./prompt.js";
+import { type Step, Turns } from "./turn.js";
 
 /** What a processor and a tool are both given, so that one `who` serves all. */
 export interface RunContext {
@@ -48,19 +51,24 @@ type InputOf<T extends AnyTool> = Parameters<NonNullable<T["execute"]>>[0];
 /** Set while a tool of an agent with the processor runs. Any agent that it starts has a model's prompt. */
 const caller = new AsyncLocalStorage<{ who: Who; nativeId: string | undefined; isSubagent: boolean }>();
 
-/** Stores what the user says, and shows the model what holds. Nothing enters the thread's messages. */
+/** Stores each turn, and shows the model what holds. Nothing enters the thread's messages. */
 export class TrothProcessor implements Processor<"troth"> {
   readonly id = "troth";
   readonly #bridge: Bridge<RunContext>;
-  readonly #captures: boolean;
+  readonly #turns: Turns;
+  /** By the `state` that Mastra gives to both hooks of a model call. */
+  readonly #steps = new WeakMap<object, Step<unknown>>();
+  /** Only `processInputStep` sees the provider's options, and an error there would lose its name. */
+  readonly #chains = new WeakMap<object, string | undefined>();
 
   constructor(memory: Memory, options: CaptureOptions<RunContext> = {}) {
     this.#bridge = new Bridge(memory, options, nativeUser);
-    this.#captures = options.capture !== false;
+    this.#turns = new Turns(options);
   }
 
   /** Mastra doesn't tell an agent that it was delegated to, so the tools pass that on. */
   processInputStep(args: ProcessInputStepArgs): ProcessInputStepResult | undefined {
+    this.#chains.set(args.messageList, chainSetting(args.providerOptions));
     const context = runContext(args);
     const marked = Object.entries(args.tools ?? {}).map(([name, given]) => {
       const tool = given as AnyTool;
@@ -77,10 +85,31 @@ export class TrothProcessor implements Processor<"troth"> {
 
   /** It comes after every input processor, so what they block or redact is never stored. */
   async processLLMRequest(args: ProcessLLMRequestArgs): Promise<ProcessLLMRequestResult> {
-    const said = this.#captures && !caller.getStore() ? newMessages(args) : [];
-    const user = await this.#bridge.user(runContext(args));
-    const block = await user.recall(queryOf(args.prompt), said, args.abortSignal);
-    return { prompt: withBlock(args.prompt, block) };
+    const setting = args.messageList && this.#chains.get(args.messageList);
+    if (setting) {
+      throw new InvalidInput(
+        `${setting}: a chain on the provider's server would keep outdated memory; use Mastra's threads instead`,
+      );
+    }
+    const step = await this.#turns.before({
+      isDelegated: !!caller.getStore(),
+      user: await this.#bridge.user(runContext(args)),
+      prompt: args.prompt,
+      said: newMessages(args),
+      thread: args.messageList?.serialize().memoryInfo?.threadId,
+      signal: args.abortSignal,
+    });
+    this.#steps.set(args.state, step);
+    return { prompt: step.prompt };
+  }
+
+  async processLLMResponse({ chunks, state }: ProcessLLMResponseArgs): Promise<undefined> {
+    const parts = chunks as { type: string; payload: { text?: string; providerExecuted?: boolean } }[];
+    const isUnfinished = parts.some(
+      ({ type, payload }) => type === "error" || (type === "tool-call" && !payload.providerExecuted),
+    );
+    const texts = parts.map(({ type, payload }) => (type === "text-delta" ? payload.text : ""));
+    if (!isUnfinished) await this.#steps.get(state)?.finish(texts.join(""));
   }
 }
 

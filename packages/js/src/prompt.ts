@@ -1,19 +1,30 @@
-/** Reading and extending a model's prompt, which has the same shape in both frameworks. */
+/** Reading a model's prompt, which has the same shape in both frameworks. */
+import type { Schemas } from "./generated/schema.js";
 
-interface Message {
+export type Said = Schemas["KitMessage"];
+export type ProviderOptions = Record<string, Record<string, unknown> | undefined>;
+
+export interface Message {
   role: string;
   content: string | readonly Part[];
-  providerOptions?: Record<string, unknown> | undefined;
 }
 
-interface Part {
+export interface Part {
   type: string;
   text?: string;
+  providerOptions?: ProviderOptions | undefined;
+  toolCallId?: string;
+  toolName?: string;
+  output?: { type: string; value?: unknown; reason?: string | undefined };
 }
 
 export function textOf(content: Message["content"]): string {
   if (typeof content === "string") return content;
   return content.flatMap((part) => (part.type === "text" ? [part.text] : [])).join("\n");
+}
+
+export function partsOf({ content }: Message): readonly Part[] {
+  return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }
 
 /** The user's messages after the last reply, oldest first. Any before them are a transcript, and not news. */
@@ -22,25 +33,33 @@ export function unanswered<M extends { role: string }>(messages: readonly M[]): 
   return messages.slice(reply + 1).filter(({ role }) => role === "user");
 }
 
-/** What to recall for: the user's latest words. */
-export function queryOf(prompt: readonly Message[]): string {
-  return textOf(prompt.findLast(({ role }) => role === "user")?.content ?? "");
+/** The index of the newest user turn, or -1. */
+export function turnStart(prompt: readonly Message[]): number {
+  return prompt.findLastIndex(({ role }) => role === "user");
 }
 
-/**
- * A copy of the prompt with the block just before the user's latest message, where it neither has a system
- * message's authority nor parts a tool call from its result.
- */
-export function withBlock<M extends Message>(prompt: readonly M[], block: string): M[] {
-  // A supervisor hands its own prompt, block and all, to the agent that it delegates to.
-  const messages = prompt.filter((message) => !message.providerOptions?.troth);
-  if (!block) return messages;
-  const latest = messages.findLastIndex(({ role }) => role === "user");
-  const opening = messages.findLastIndex(({ role }) => role === "system") + 1;
-  const own: Message = {
-    role: "user",
-    content: [{ type: "text", text: block }],
-    providerOptions: { troth: { block: true } },
-  };
-  return messages.toSpliced(latest < 0 ? opening : latest, 0, own as M);
+/** What a tool returned, as the model reads it. */
+export function outputOf({ output }: Part): string {
+  if (output?.type === "content") return textOf(output.value as Part[]);
+  if (output?.type === "execution-denied") return output.reason ?? "";
+  return typeof output?.value === "string" ? output.value : (JSON.stringify(output?.value) ?? "");
+}
+
+export function toolResults(messages: readonly Message[]): Said[] {
+  return messages
+    .flatMap((message) => (message.role === "tool" ? partsOf(message) : []))
+    .filter(({ type }) => type === "tool-result")
+    .map((part) => ({
+      role: "tool",
+      id: part.toolCallId ?? "",
+      name: part.toolName ?? null,
+      text: outputOf(part),
+    }));
+}
+
+/** The setting, if any, by which a provider's server keeps the conversation. */
+export function chainSetting(options: ProviderOptions | undefined): string | undefined {
+  const given = Object.values(options ?? {});
+  const names = ["previousResponseId", "previousInteractionId", "conversation"];
+  return names.find((name) => given.some((each) => each?.[name] != null));
 }

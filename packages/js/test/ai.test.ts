@@ -1,10 +1,11 @@
 /** What is particular to the AI SDK. The conformance suite has the rest. */
+import { createOpenAI } from "@ai-sdk/openai";
 import { generateText, isStepCount, streamText, ToolLoopAgent, tool, wrapLanguageModel } from "ai";
 import { context, InvalidInput, Memory, ToolFailure, Unavailable } from "troth";
 import { guard, middleware, tools } from "troth/ai";
 import { describe, expect, test, vi } from "vitest";
 import { z } from "zod";
-import { answer, loseTheReply, proxy, quietLog, said, scripted, someone } from "./stage.js";
+import { answer, DETOURS, loseTheReply, proxy, quietLog, SERVER, said, scripted, someone } from "./stage.js";
 
 const BERLIN = "I live in Berlin.";
 const stopWhen = isStepCount(5);
@@ -21,7 +22,48 @@ describe("the middleware", () => {
       prompt: BERLIN,
     });
     expect(shown).toHaveLength(2);
-    expect(await said(memory)).toEqual(["Berlin"]);
+    expect((await memory.messages()).map(({ text }) => text)).toEqual([BERLIN, "OK."]);
+  });
+
+  test.each(DETOURS)("stores nothing from a call that a tool starts by %s", async (_, detour) => {
+    const [memory, { model, shown }] = [someone(), scripted({ name: "ask", arguments: {} })];
+    const remembering = wrapLanguageModel({ model, middleware: middleware(memory) });
+    const execute = () => detour(() => generateText({ model: remembering, prompt: "I moved to Paris." }));
+    await generateText({ model, prompt: "Ask.", tools: { ask: tool({ inputSchema, execute }) } });
+    expect(shown[1]).toContain("Paris");
+    expect(await memory.messages()).toEqual([]);
+  });
+
+  test("keeps a tool's JSON result when news follows it", async () => {
+    const [memory, { model, shown }] = [someone(), scripted(REFUND)];
+    const execute = async () => ({ changes: (await memory.set("user", "plan", "Gold")).changes.length });
+    const remembering = wrapLanguageModel({ model, middleware: middleware(memory) });
+    const call = { prompt: "Upgrade me.", tools: { refund: tool({ inputSchema, execute }) }, stopWhen };
+    const { responseMessages } = await generateText({ model: remembering, ...call });
+    expect(JSON.parse(shown[1] as string).at(-1).content).toMatch(/^\{"changes":1\}\n\n<memory>.*Gold/s);
+    expect(JSON.stringify(responseMessages)).not.toContain("Gold");
+  });
+
+  test("refuses a chain that it wasn't told of, or can't keep fresh", async () => {
+    const fetch = vi.fn();
+    const responses = createOpenAI({ baseURL: SERVER, apiKey: "unused", fetch }).responses("gpt-5.4");
+    for (const [model, reason] of [
+      [responses, /chained: true/],
+      [scripted().model, /only on OpenAI/],
+    ] as const) {
+      const call = generateText({
+        model: wrapLanguageModel({ model, middleware: middleware(someone()) }),
+        prompt: BERLIN,
+        providerOptions: { openai: { previousResponseId: "resp_1" } },
+      });
+      await expect(call).rejects.toThrow(reason);
+    }
+    expect(fetch).not.toHaveBeenCalled();
+  });
+
+  test("refuses a bad option at once", () => {
+    expect(() => middleware(someone(), { capture: "assistant" as never })).toThrow(/^capture/);
+    expect(() => middleware(someone(), { shared: "handbook" as never })).toThrow(/^shared/);
   });
 
   test("only recalls with capture off", async () => {

@@ -10,7 +10,7 @@ import { Memory } from "troth";
 import { guard, TrothProcessor, tools } from "troth/mastra";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { quietLog, said, scripted, someone } from "./stage.js";
+import { DETOURS, quietLog, said, scripted, someone } from "./stage.js";
 
 const BERLIN = "I live in Berlin.";
 const ACTIVE = { subject: "acme", predicate: "status", expect: "active" };
@@ -43,8 +43,8 @@ test("a subagent is shown the user's memory once, and its prompt isn't stored", 
   );
   const helper = agent({ model, tools: tools(shared) });
   await agent({ model, agents: { helper }, memory: threads() }).generate(BERLIN, as(ann));
-  expect(shown[2]?.match(/<memory>/g)).toHaveLength(1);
-  expect(shown[2]).toMatch(/<memory>.*metformin.*<\/memory>.*Paris/);
+  expect(shown[1]?.match(/<memory>/g)).toHaveLength(1);
+  expect(shown[2]).toMatch(/Paris.*<memory>.*metformin.*<\/memory>/);
   expect(await said(ann)).toEqual(["Berlin", "metformin"]);
 });
 
@@ -57,6 +57,15 @@ test("an agent that a tool starts for another user has that user's memory, and s
   expect(shown[1]).toContain("Oslo");
   expect(shown[1]).not.toContain("Berlin");
   expect([await said(ann), await said(bob)]).toEqual([["Berlin"], ["Oslo"]]);
+});
+
+test.each(DETOURS)("an agent that a tool starts by %s stores nothing", async (_, detour) => {
+  const [ann, { model, shown }] = [someone(), scripted({ name: "ask", arguments: {} })];
+  const execute = () => detour(() => agent({ model }).generate("I moved to Paris."));
+  const ask = createTool({ id: "ask", description: "Asks.", inputSchema: z.object({}), execute });
+  await agent({ model, tools: { ask } }).generate(BERLIN, as(ann));
+  expect(shown[1]).toContain("Paris");
+  expect((await ann.messages()).map(({ text }) => text)).toEqual([BERLIN, "OK."]);
 });
 
 test("what a later processor redacts isn't stored", async () => {
@@ -116,7 +125,7 @@ test("a guarded tool keeps its approval and its output schema, and is checked af
 
   await ann.set("acme", "status", "closed");
   await own.approveToolCallGenerate({ runId });
-  expect(shown[1]).toMatch(/closed.*refund was blocked and did not run/);
+  expect(shown[1]).toMatch(/refund was blocked and did not run.*closed/);
   expect(execute).not.toHaveBeenCalled();
   expect(await said(ann)).toEqual(["active", "Berlin", "closed"]);
 });

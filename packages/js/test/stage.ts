@@ -18,6 +18,12 @@ export async function said(memory: Memory): Promise<unknown[]> {
   return (await memory.facts({ state: ["all"], repeats: true })).map((fact) => fact.value);
 }
 
+/** Ways for a tool to start some work without awaiting it directly. */
+export const DETOURS: [string, (work: () => Promise<unknown>) => Promise<string>][] = [
+  ["Promise.all", (work) => Promise.all([work()]).then(() => "Asked.")],
+  ["a timer", (work) => new Promise((done) => setTimeout(() => done(work().then(() => "Asked."))))],
+];
+
 export const quietLog = () => vi.spyOn(console, "error").mockImplementation(() => {});
 
 type Reply = string | { name: string; arguments: object } | Response;

@@ -14,6 +14,7 @@ from troth._text.blocks import CLOSE, OPEN, PREAMBLE
 from troth.kit._messages import Said, digest
 
 NEWS = "Memory has changed. This replaces every earlier memory block: rely on nothing that only those say."
+EMPTY = f"{OPEN}\n{PREAMBLE}\nNothing is known.\n{CLOSE}"
 
 _OPEN_TURNS = 4096
 _IDLE_SECONDS = 600  # after a longer pause the old block, which may hold erased text, isn't sent again
@@ -86,5 +87,4 @@ class OpenTurns:
 
 def as_news(block: str) -> str:
     """A block that overrides the ones that were sent earlier in the turn."""
-    empty = f"{OPEN}\n{PREAMBLE}\nNothing is known.\n{CLOSE}"
-    return (block or empty).replace(f"\n{CLOSE}", f"\n{NEWS}\n{CLOSE}")
+    return (block or EMPTY).replace(f"\n{CLOSE}", f"\n{NEWS}\n{CLOSE}")
