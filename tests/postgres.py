@@ -54,6 +54,19 @@ class Postgres:
             stdout=subprocess.DEVNULL,
         )
 
+    @contextmanager
+    def replica(self):
+        """A standby that streams from this server."""
+        with _folder(Path(self.folder).parent) as folder:
+            standby = Postgres(folder)
+            source = ["-h", "127.0.0.1", "-p", str(self.port), "-U", "troth"]
+            standby.run("pg_basebackup", *source, "-D", "data", "-R", "-c", "fast", "--no-sync")
+            standby.control("start")
+            try:
+                yield standby
+            finally:
+                standby.control("stop", "-m", "immediate")
+
     def url(self, database="postgres", port=None):
         return f"postgresql://troth@127.0.0.1:{port or self.port}/{database}"
 
@@ -67,10 +80,16 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres(parent=None):
+def _folder(parent):
     with tempfile.TemporaryDirectory(dir=parent) as folder:
         if ACCOUNT:
             shutil.chown(folder, ACCOUNT)
+        yield folder
+
+
+@contextmanager
+def running_postgres(parent=None):
+    with _folder(parent) as folder:
         server = Postgres(folder)
         server.run(
             "initdb", "-D", "data", "-U", "troth", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"
@@ -79,7 +98,8 @@ def running_postgres(parent=None):
         try:
             yield server
         finally:
-            server.control("stop", "-m", "immediate")
+            if Path(folder, "data/postmaster.pid").exists():
+                server.control("stop", "-m", "immediate")
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from tests.faults import mishaps
 from tests.server.harness import make_key, serve_engine
 from troth import Belief, Memory
 from troth._engine import Engine
@@ -339,3 +340,19 @@ def test_the_demo_runs_the_engine_and_leaves_nothing(troth, tmp_path):
     assert erasure[1] == [] and erasure[2]["ok"]
     assert "altered_body" in troth.ok("demo")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_damaged_user_is_named_left_out_and_repaired(troth):
+    for user in ("ann", "bob"):
+        troth.ok("set", "user", "city", "Oslo", "--user", user)
+        troth.ok("set", "user", "desk", "14", "--user", user)
+    troth.ok("export", "--all-users", "good.jsonl")
+    troth.ok("backup", "copy.db")
+    log = json.loads(Path("good.jsonl").read_text().splitlines()[-4])["log"]
+    mishaps.flip("memory.db", log, "body", 1)
+
+    partial = troth("export", "--all-users", "rest.jsonl")
+    assert partial.code == 1 and "user bob" in partial.err and "user bob" not in partial.out
+    assert "would keep 1 of 2 entries" in troth.ok("salvage", log, "--dry-run")
+    assert "user bob, kept 2 of 2 entries" in troth.ok("restore", "good.jsonl", "--in-place")
+    troth.ok("verify")

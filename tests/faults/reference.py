@@ -14,6 +14,11 @@ class Reference:
     written: set = field(default_factory=set)
     """Each (predicate, value) that was ever stored, and not erased."""
     notes: dict = field(default_factory=dict)
+    turns: dict = field(default_factory=dict)
+    """Each turn of small talk, with its thread and whether it's old."""
+
+    def drop_turns(self, is_dropped):
+        self.turns = {text: about for text, about in self.turns.items() if not is_dropped(*about)}
 
     def values(self, predicate):
         return {value for its, value, _ in self.voices if its == predicate}

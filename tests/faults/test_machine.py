@@ -3,12 +3,15 @@
 import itertools
 import json
 import os
+import re
 from collections import defaultdict
 from copy import deepcopy
+from dataclasses import replace
+from datetime import timedelta
 
 import psycopg
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -20,9 +23,10 @@ from hypothesis.stateful import (
 
 import troth
 from tests.clock import Clock
+from tests.faults import mishaps
 from tests.faults.harness import LONG, is_postgres
 from tests.faults.reference import LISTS, Reference
-from troth import Claim, Denied, Memory, Policy, Signer, Slot
+from troth import Claim, Denied, LedgerDamaged, Memory, Policy, Signer, Slot
 
 WORDS = {"city": ["Berlin", "Lisbon", "Oslo"], "hobby": ["chess", "rowing", "pottery"]}
 SLOTS = [Slot(predicate, many=predicate in LISTS) for predicate in WORDS]
@@ -41,6 +45,7 @@ class Machine(RuleBasedStateMachine):
         self.new_store, self.target, self.clock = new_store, new_store(), Clock()
         self.references, self.user, self.clients = defaultdict(Reference), "ann", []
         self.keys, self.sent, self.moments = itertools.count(), [], defaultdict(list)
+        self.saved = None
         self.open_both()
         self.memory.declare(SLOTS)
         self.memory.trust("spam", 0)
@@ -69,6 +74,12 @@ class Machine(RuleBasedStateMachine):
         receipt = getattr(self.memory, operation)(*arguments, **options)
         self.sent.append((self.user, operation, arguments, options, receipt))
         return receipt
+
+    def latest(self):
+        users = {self.user, *self.references}
+        return max(
+            self.memory.for_user(user).record_decision("Waited.").recorded_at for user in sorted(users)
+        )
 
     def fact(self, pair, states):
         facts = (fact for state in states for fact in self.memory.facts(predicate=pair[0], state=state))
@@ -206,6 +217,7 @@ class Machine(RuleBasedStateMachine):
 
     @rule(move=st.booleans())
     def rotate_the_key_or_move_to_a_new_store(self, move):
+        self.saved = None  # it has the old key
         if move:
             dump, self.target = self.memory.export(all_users=True), self.new_store()
             self.open_both()
@@ -217,6 +229,72 @@ class Machine(RuleBasedStateMachine):
             self.open_both()
         assert self.memory.verify(self.checkpoint).ok
         self.checkpoint = self.memory.checkpoint()
+
+    @rule(go_back=st.booleans())
+    def take_a_copy_or_go_back_to_it(self, go_back):
+        known = self.references, self.sent, self.moments
+        if self.saved and go_back:
+            rows, known, self.checkpoint = self.saved
+            mishaps.put_back(self.target, rows)
+            self.references, self.sent, self.moments = deepcopy(known)
+        else:
+            self.saved = mishaps.rows_of(self.target), deepcopy(known), self.checkpoint
+
+    @precondition(lambda self: self.reference.written)
+    @rule(pick=st.integers(0, 999), column=st.sampled_from(mishaps.COLUMNS), restore=st.booleans())
+    def damage_a_user_and_repair_it(self, pick, column, restore):
+        dump = self.memory.export()
+        log = json.loads([line for line in dump if line.startswith('{"log"')][-1])["log"]
+        mishaps.flip(self.target, log, column, pick)
+        assert [problem.log for problem in self.memory.verify().problems] == [log]
+        with pytest.raises(LedgerDamaged):
+            self.memory.recall()
+        assert [problem.log for problem in self.memory.export(all_users=True).skipped] == [log]
+        if restore:
+            assert [repair.lost for repair in self.memory.restore(dump, in_place=True).repairs] == [0]
+        else:
+            self.memory.erase(everything=True)
+            del self.references[self.user], self.moments[self.user][:]
+            self.sent = [sent for sent in self.sent if sent[0] != self.user]
+            self.checkpoint = self.memory.checkpoint()
+        assert self.memory.verify(self.checkpoint).ok
+
+    @rule(pair=PAIRS, source=SOURCES)
+    def state_and_undo(self, pair, source):
+        if not self.reference.waiting:  # or the slip would make those lapse
+            verb = "add" if pair[0] in LISTS else "set"
+            if pair[1] not in self.reference.values(pair[0]):
+                self.memory.undo(self.send(verb, "user", *pair, source=source).changes[0].id)
+                self.reference.written.add(pair)
+
+    @rule(
+        thread=st.sampled_from(["one", "two"]),
+        role=st.sampled_from(["user", "assistant"]),
+        is_old=st.booleans(),
+    )
+    def talk(self, thread, role, is_old):
+        text = f"Ferry {next(self.keys)} sailed."
+        said_at = "2001-01-01" if is_old else None
+        self.send("remember", [{"role": role, "content": text}], thread=thread, said_at=said_at)
+        self.reference.turns[text] = thread, is_old
+
+    @precondition(lambda self: self.reference.turns)
+    @rule(how=st.sampled_from(["one", "two", "by age", "by policy"]))
+    def drop_turns(self, how):
+        if how == "by age":
+            self.memory.erase(before="2002")
+        elif how == "by policy":
+            policy = self.memory.rules().policy
+            self.memory.set_policy(replace(policy, keep_messages="3650d"))
+            self.clock.time = self.latest() + timedelta(days=1, hours=1)
+            self.memory.export(all_users=True)
+            self.memory.set_policy(policy)
+        else:
+            self.memory.erase(thread=how)
+        for reference in self.references.values() if how == "by policy" else [self.reference]:
+            reference.drop_turns(lambda thread, is_old: is_old if how.startswith("by") else thread == how)
+        stored = str(self.memory.export(readable=True))
+        assert set(re.findall(r"Ferry \d+ sailed\.", stored)) == set(self.reference.turns)
 
     @rule(pick=PICKS)
     def look_back(self, pick):
@@ -250,7 +328,8 @@ class Machine(RuleBasedStateMachine):
         found = self.memory.recall(budget=5000)
         may_show = {one[1] for one in self.reference.voices | self.reference.waiting}
         assert {word for words in WORDS.values() for word in words if word in found.text} == may_show
-        assert {note.text for note in found.notes} == set(self.reference.notes.values())
+        others = {note.text for note in found.notes if not note.text.startswith("I live in")}
+        assert others == {*self.reference.notes.values(), *self.reference.turns}
 
     def compare_beliefs(self, memory, reference, **when):
         for predicate in WORDS:
@@ -279,6 +358,7 @@ def test_the_memory_agrees_with_the_reference(target, tmp_path, monkeypatch):
     options = {
         "derandomize": True,
         "database": None,
+        "phases": [Phase.generate],  # shrinking a run takes minutes
         "deadline": None,
         "suppress_health_check": [*HealthCheck],
     }

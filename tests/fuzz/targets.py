@@ -132,6 +132,38 @@ def dumps(data):
         Memory(Path(folder, "dump")).close()
 
 
+def turns(data):
+    """JSON as a list of chat messages, with the fields of format 2; then every way to read and erase them."""
+    memory = reader().for_user(f"user {next(USERS)}")
+    with suppress(InvalidInput):
+        request, _ = wire.decode_request(operations.REMEMBER, b'{"user_id":"a","text":%s}' % data, "default")
+        memory.remember(request.text, capture="all")
+    for turn in memory.messages():
+        assert turn.id in [one.id for one in memory.messages(thread=turn.thread, metadata=turn.metadata)]
+        memory.recall(turn.text[:200], thread=turn.thread)
+    with suppress(InvalidInput, troth.Conflict):
+        memory.changes(after=text_of(data[:40]))
+    for thread in {turn.thread for turn in memory.messages()} - {None}:
+        memory.erase(thread=thread)
+    memory.erase(before="9999")
+    assert memory.messages(until="9999") == []
+
+
+def erasures(data):
+    """A value, a form feed, and a turn. The dry run must list exactly the text that then goes."""
+    memory = reader().for_user(f"user {next(USERS)}")
+    value, _, text = text_of(data).partition("\f")
+    with suppress(InvalidInput):
+        memory.set("user", "blood_type", value)
+        memory.remember(text, read=False, metadata={"note": text[:200]})
+    before, preview = memory.messages(), memory.erase("user", dry_run=True)
+    assert memory.erase("user").unsure == preview.unsure
+    is_same = [(turn.text, turn.metadata) for turn in before] == [
+        (one.text, one.metadata) for one in memory.messages()
+    ]
+    assert is_same == (not preview.sentences)
+
+
 def imports(data):
     report = Report(False)
     with suppress(InvalidInput):
@@ -142,6 +174,28 @@ def imports(data):
 TIMES = ["2026", "2026-06", "9999-12-31", "0001-01-01T00:00:00.5+01:00", "2026-W23-1T09Z", "90d", "1.5 h"]
 DATES = ["3/4/26 9:30 pm", "June 1st, 2026 CEST", "46174.5", "1780000000000", "Mon Jun 1 2026 GMT+2 (x)"]
 JUNK = ["null", "0", "-1", "1e999", "true", '""', '"AA=="', '"00"', "[]", "[1]", "{}", '{"00":1}']
+TURNS = [
+    {
+        "role": "user",
+        "name": "Ann",
+        "content": "I live in Oslo. My PIN is 4921.",
+        "thread": "a",
+        "metadata": {"n": 1},
+    },
+    {
+        "role": "assistant",
+        "content": [{"type": "text", "text": "<memory>x</memory> On March 5?"}],
+        "thread": "b",
+    },
+    {"role": "tool", "content": "- one\n- two", "said_at": "2026-06-01T09:30:00-07:00"},
+]
+ERASURES = [
+    "A\fMy blood type is A. A cat.",
+    "85,000\fSay 85k.",
+    "Zürich\fTo zurich!",
+    "5 mg\f5mg?",
+    "Ян\fЯна.",
+]
 SAMPLES = Path(__file__).parents[1] / "cli/samples"
 USERS = itertools.count()
 
@@ -156,5 +210,7 @@ TARGETS = {
         dumps,
         lambda: [f"{line:c}{field:c}{junk}" for line in (0, 1, 2) for field in range(6) for junk in JUNK],
     ),
+    "turns": Target(turns, lambda: [json.dumps(TURNS[:count]) for count in (1, 2, 3)] + ["1-0-0-0-ab"]),
+    "erasures": Target(erasures, lambda: ERASURES),
     "imports": Target(imports, lambda: [sample.read_text() for sample in sorted(SAMPLES.iterdir())]),
 }

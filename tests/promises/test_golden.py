@@ -20,6 +20,7 @@ ADDED_IN_FORMAT_2 = {
     "message": {"role", "speaker", "guest", "thread", "metadata", "offset", "withheld", "expired"},
     "claim": {"detached"},
     "skip": {"quote"},
+    "erasure": {"unsure"},
 }
 
 

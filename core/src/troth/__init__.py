@@ -24,7 +24,16 @@ from troth._model.errors import (
     WrongKey,
 )
 from troth._model.knowledge import Briefing, Model
-from troth._model.proofs import Checkpoint, Erasure, Problem, Repair, Restored, Rollback, Verification
+from troth._model.proofs import (
+    Checkpoint,
+    Erasure,
+    Excerpt,
+    Problem,
+    Repair,
+    Restored,
+    Rollback,
+    Verification,
+)
 from troth._model.results import (
     Answer,
     ApiKey,
@@ -69,6 +78,7 @@ __all__ = [
     "EnglishReader",
     "Erasure",
     "Event",
+    "Excerpt",
     "Fact",
     "FactEvent",
     "Feed",

@@ -1,7 +1,7 @@
 """Works out what an erasure removes from one space, and what it writes back in redacted form."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -18,19 +18,25 @@ from troth._model.entries import (
     RulingEntry,
 )
 from troth._model.errors import NotFound
-from troth._model.names import OWNER, name_key, value_key
+from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import INTENTION, LESSON, PROCEDURE
+from troth._recall.retired import without_amount
 from troth._rules.record import SlotRecord
 from troth._rules.succession import item_of
 from troth._state.space import SpaceState
 from troth._state.speakers import stored_subject
 from troth._state.view import View
-from troth._text.redaction import ERASED, MASK, Terms, coverage, masked, phrases_of
-from troth._text.sentences import Range
+from troth._text.finding import Terms, phrases_of
+from troth._text.languages import STOP_WORDS
+from troth._text.redaction import ERASED, MASK, coverage, masked
+from troth._text.sentences import Range, sentences
+from troth._text.ties import Term
+from troth._text.words import words
 
 E = TypeVar("E", bound=Entry)
 
-_PROSE_SLOTS = (LESSON, PROCEDURE, INTENTION)
+PROSE_SLOTS = (LESSON, PROCEDURE, INTENTION)
+_MOST_CUE_WORDS = 3
 
 
 class Plan:
@@ -40,8 +46,10 @@ class Plan:
         """Each entry to blank, with its redacted copy if it has one."""
         self.claims: list[ClaimEntry] = []
         self.redacted = 0
-        self.phrases: set[str] = set()
+        self.terms: set[Term] = set()
         """The ways to write the values that go."""
+        self.unsure: dict[tuple[int, ...], None] = {}
+        """What may name such a value, and stays: each a position, and in a message where it starts."""
         self.removed: set[Entry] = set()
         """The messages and decisions that go as a whole."""
         self._cuts: defaultdict[int, list[Range]] = defaultdict(list)
@@ -67,7 +75,7 @@ class Plan:
                 plan.erase_slot(record)
             if request.subject and request.predicate is None and name_key(request.subject) != OWNER:
                 plan._erase_person(request.subject)
-        plan.redact_the_rest(Terms(plan.phrases))
+        plan.redact_the_rest(Terms(plan.terms))
         return plan
 
     def entries(self, request: requests.Erase, whole_log: int | None = None) -> list[Entry]:
@@ -89,6 +97,7 @@ class Plan:
             redacted=self.redacted,
             spent={key.hex(): receipt for key, receipt in spent.items()} or None,
             once=[once for once, entry in state.once.items() if entry in gone] or (),
+            unsure=[list(place) for place in self.unsure] or (),
         )
         return [*filter(None, gone.values()), ruling]
 
@@ -98,7 +107,7 @@ class Plan:
         self.redacted += 1
 
     def _erase_person(self, name: str) -> None:
-        self.phrases.add(name)
+        self.terms.add(Term(name))
         for turn in self.state.messages:
             if turn.guest and name_key(turn.speaker or "") == name_key(name):
                 self.remove(turn)
@@ -107,12 +116,12 @@ class Plan:
         if isinstance(entry, ClaimEntry):
             self.erase_values(self.state.record_of(entry), [entry])
         elif isinstance(entry, MessageEntry) and note_start is not None:
-            note = next(
-                (note for note in self.state.notes.get(entry.position, ()) if note.start == note_start), None
-            )
-            if note is None:
-                raise NotFound("that message has no such note; see recall().notes for their ids")
-            self._cuts[entry.position].append((note.start, note.end))
+            notes = [(note.start, note.end) for note in self.state.notes.get(entry.position, ())]
+            spans = [*notes, *sentences(entry.text), *sentences(entry.text.replace(MASK, "\n"))]
+            span = next((span for span in spans if span[0] == note_start), None)
+            if span is None:
+                raise NotFound("that message has no such sentence; a dry run or a recall gives their ids")
+            self._cuts[entry.position].append(span)
         elif isinstance(entry, MessageEntry | DecisionEntry):
             self.remove(entry)
             stated = defaultdict(list)
@@ -129,7 +138,8 @@ class Plan:
             self.gone[claim] = None
             if not claim.erased:
                 self._note_erased(claim)
-                self._note_names(record, (claim.value, claim.item, claim.replaces))
+        stated = (claim for claim in record.claims if not claim.erased)
+        self._note_names(record, [name for one in stated for name in (one.value, one.item, one.replaces)])
 
     def erase_values(self, record: SlotRecord, targets: list[ClaimEntry], everywhere: bool = True) -> None:
         """Each claim of these values becomes a marker, and the others name it by the marker's token.
@@ -148,7 +158,7 @@ class Plan:
             names = {key: value for key, value in names.items() if key not in kept}
         items = {value_key(claim.item): claim.item for claim in doomed if claim.item is not None}
         names |= {key: item for key, item in items.items() if key not in surviving}
-        self._note_names(record, names.values())
+        self._note_names(record, names.values(), others)
         prefix = f"\0{self.state.log[-1].position}.{targets[0].position}"
         tokens = {key: f"{prefix}.{index}" for index, key in enumerate(names)}
 
@@ -174,12 +184,37 @@ class Plan:
         if claim.quote:
             self._cuts[claim.quote[0]].append((claim.quote[1], claim.quote[2]))
 
-    def _note_names(self, record: SlotRecord, names: Iterable[Any]) -> None:
+    def _note_names(
+        self, record: SlotRecord, names: Collection[Any], others: Sequence[ClaimEntry] = ()
+    ) -> None:
+        """`others` are the slot's claims that stay."""
         vocabulary = self.state.rules.vocabulary(record.predicate)
-        for phrase in (
-            phrase for name in names for phrase in phrases_of(name) if not phrase.startswith("\0")
-        ):
-            self.phrases.update([phrase, *(vocabulary.names_of(phrase) if vocabulary else ())])
+        phrases = {phrase for name in names for phrase in phrases_of(name) if not phrase.startswith("\0")}
+        phrases |= {
+            name for phrase in phrases for name in (vocabulary.names_of(phrase) if vocabulary else ())
+        }
+        staying = {
+            value_key(name) for one in others for name in (one.value, one.item, without_amount(one.value))
+        }
+        parts = {
+            part for phrase in phrases if (part := without_amount(phrase)) and value_key(part) not in staying
+        }
+        slot_names = self._names_of_slot(record)
+        subject = None if name_key(record.subject) == OWNER else record.subject
+        self.terms.update(
+            Term(phrase, slot_names, subject, phrase not in phrases) for phrase in phrases | parts
+        )
+
+    def _names_of_slot(self, record: SlotRecord) -> tuple[str, ...]:
+        """Its declared names, and the few words that its values were said in: "kids", of "I have 2 kids"."""
+        slot = self.state.rules.slot(record.predicate)
+        names = {record.predicate, *((*slot.aliases, *slot.cues) if slot else ())}
+        for claim in record.claims:
+            value = {*words(value_text(claim.value)), *STOP_WORDS}
+            around = [word for word in words(self.state.evidence(claim) or "") if word not in value]
+            if 0 < len(around) <= _MOST_CUE_WORDS:
+                names.add(" ".join(around))
+        return tuple(sorted(names))
 
     def redact_the_rest(self, terms: Terms) -> None:
         # A signed statement holds every turn of its request, and those were recorded together.
@@ -204,6 +239,13 @@ class Plan:
                 self.gone[entry] = None if is_blank else copy_of(entry, **changes)
                 self.redacted += bool(changes.keys() & {"text", "value", "summary"})
 
+    def question_before(self, turn: MessageEntry) -> str:
+        """The end of the turn before it, if that asks something."""
+        for before in self.state.turns_before(turn, 1) if turn.kind == "message" else ():
+            if before.text.rstrip().endswith(("?", "？")):
+                return before.text[slice(*sentences(before.text)[-1])]
+        return ""
+
     def _belongs_to_the_gone(self, entry: Entry) -> bool:
         owner = (
             entry.target
@@ -220,16 +262,18 @@ class Plan:
         prose: tuple[str, ...] = ()
         if isinstance(entry, MessageEntry):
             prose, cuts = ("tags", "metadata"), self._cuts.get(entry.position, [])
-            if tainted := terms.tainted(entry.text, cuts):
+            tainted, unsure = terms.find(entry.text, cuts, self.question_before(entry))
+            self.unsure.update(dict.fromkeys((entry.position, start) for start, _ in unsure))
+            if tainted:
                 # Another fact keeps its quote, if that is clear of all that is being erased.
                 cut = coverage(cuts, len(entry.text))
                 clear = [
                     (start, end)
                     for start, end in quotes
-                    if not any(cut[start:end]) and not terms.occur_in(entry.text[start:end])
+                    if not any(cut[start:end]) and not terms.find(entry.text[start:end]).sure
                 ]
                 yield from (("text", masked(entry.text, tainted, clear)), ("proof", None))
-        elif isinstance(entry, ClaimEntry) and entry.predicate in _PROSE_SLOTS and not entry.erased:
+        elif isinstance(entry, ClaimEntry) and entry.predicate in PROSE_SLOTS and not entry.erased:
             prose = ("value", "item", "replaces")
         elif isinstance(entry, RulingEntry):
             prose = ("reason",)
@@ -244,10 +288,12 @@ class Plan:
         for field in prose:
             if (scrubbed := terms.scrub(getattr(entry, field))) != getattr(entry, field):
                 yield field, scrubbed
+            if any(terms.find(text).unsure for text in phrases_of(scrubbed)):
+                self.unsure[entry.position,] = None
         if (
             isinstance(entry, ClaimEntry | MessageEntry)
             and entry.proof
-            and terms.occur_in(entry.proof["statement"])
+            and terms.may_occur_in(entry.proof["statement"])
         ):
             yield "proof", None
 

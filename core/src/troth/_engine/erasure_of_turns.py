@@ -1,25 +1,22 @@
 """Plans the erasure of a conversation, or of the turns before a time."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from troth._engine.erasure import Plan, copy_of
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.names import value_key
 from troth._rules.record import SlotRecord
 from troth._state.space import SpaceState, is_turn
-from troth._text.matching import is_vague
-from troth._text.redaction import Terms, masked
+from troth._text.finding import Terms
+from troth._text.redaction import masked
 from troth._text.sentences import Range
-
-Retired = Callable[[MessageEntry], Sequence[Range]]
-"""The sentences of a turn that recall leaves out, because they state a retired value."""
 
 
 class ThreadPlan(Plan):
     """The conversation's turns, and each value that nothing else states. Other people's words stay."""
 
-    def __init__(self, state: SpaceState, thread: str, retired: Retired) -> None:
+    def __init__(self, state: SpaceState, thread: str) -> None:
         super().__init__(state)
         turns = {turn.position: turn for turn in state.messages if turn.thread == thread}
         for turn in turns.values():
@@ -32,8 +29,8 @@ class ThreadPlan(Plan):
                     self.erase_slot(record)  # even its subject and predicate are the conversation's words
                 else:
                     self._erase_unsupported(record, [claim for claim in orphans if not claim.erased])
-        self._follow_values(retired)
-        self.redact_the_rest(Terms(()))
+        self._erase_echoes()
+        self.redact_the_rest(Terms())
 
     def _erase_unsupported(self, record: SlotRecord, claims: list[ClaimEntry]) -> None:
         own = set(claims)
@@ -71,29 +68,18 @@ class ThreadPlan(Plan):
             copy.replaces = f"\0{claim.position}.replaces"
         self.gone[claim] = copy
 
-    def _follow_values(self, retired: Retired) -> None:
-        """A later reply that names an erased value got it from memory. A hidden sentence must stay hidden."""
+    def _erase_echoes(self) -> None:
+        """A later reply that states an erased value got it from memory."""
         if not self.claims:
             return
-        terms = Terms(self.phrases)
-        distinctive = Terms([phrase for phrase in self.phrases if not is_vague(phrase)])
-        since = min(claim.position for claim in self.claims)
+        terms, since = Terms(self.terms), min(claim.position for claim in self.claims)
         for turn in self.state.messages:
-            if turn not in self.gone and terms.occur_in(turn.text):
-                changes: dict[str, object] = {}
-                if (
-                    turn.role == "assistant"
-                    and turn.position > since
-                    and (echoes := distinctive.tainted(turn.text))
-                ):
-                    changes["text"] = masked(turn.text, echoes)
+            if turn not in self.gone and turn.role == "assistant" and turn.position > since:
+                echoes, unsure = terms.find(turn.text, question=self.question_before(turn))
+                self.unsure.update(dict.fromkeys((turn.position, start) for start, _ in unsure))
+                if echoes:
+                    self.gone[turn] = copy_of(turn, text=masked(turn.text, echoes), proof=None)
                     self.redacted += 1
-                if hidden := retired(turn):
-                    changes["withheld"] = [
-                        list(span) for span in sorted({*hidden, *map(tuple, turn.withheld)})
-                    ]
-                if changes:
-                    self.gone[turn] = copy_of(turn, **changes, proof=None)
 
 
 class AgePlan(Plan):
@@ -120,7 +106,7 @@ class AgePlan(Plan):
                 ]
                 if doubts or turn.position in needed:
                     self.gone[turn] = _stub(turn, quotes[turn.position], doubts)
-        self.redact_the_rest(Terms(()))
+        self.redact_the_rest(Terms())
 
 
 def _rests_on(claim: ClaimEntry) -> int | None:

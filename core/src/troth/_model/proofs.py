@@ -48,12 +48,15 @@ class Signed(Result):
 
     def signed_bytes(self) -> bytes:
         return canonical(
-            [f"troth {type(self).__name__}", self.model_dump(mode="json", exclude={"signature"})]
+            [f"troth {type(self).__name__}", self.model_dump(mode="json", exclude=self._unsigned_fields())]
         )
 
     def verify(self, public_key: str) -> bool:
         """Checks the signature, offline, against a key that you already trust."""
         return public_key == self.public_key and is_signed_by(public_key, self.signature, self.signed_bytes())
+
+    def _unsigned_fields(self) -> set[str]:
+        return {"signature"}
 
 
 class Tip(Result):
@@ -70,8 +73,16 @@ class Checkpoint(Signed):
     tips: dict[str, Tip]
 
 
+class Excerpt(Result):
+    """One sentence, tag or field of metadata."""
+
+    id: str
+    """That of its entry. For a sentence of a message, a dot and its start follow."""
+    text: str
+
+
 class Erasure(Signed):
-    """A signed receipt for an erasure. It holds no erased text."""
+    """A signed receipt for an erasure. Unless it's a dry run's, it holds no erased text."""
 
     dry_run: bool
     erased_at: datetime
@@ -83,6 +94,17 @@ class Erasure(Signed):
     tips: dict[str, Tip]
     """Where the erasure stands in each log that it touched."""
     out_of_reach: list[str]
+    unsure: list[str] = Field(default=[])
+    """The ids of the sentences that have a short or common value, and were left. Erase any by its id."""
+    sentences: list[Excerpt] = Field(default=[])
+    """In a dry run, every sentence that would go."""
+    unsure_sentences: list[Excerpt] = Field(default=[])
+    """In a dry run, those of `unsure`."""
+
+    def _unsigned_fields(self) -> set[str]:
+        """Format 1's receipts lack these, and must still verify."""
+        empty = {name for name in ("unsure", "sentences", "unsure_sentences") if not getattr(self, name)}
+        return empty | super()._unsigned_fields()
 
 
 class Problem(Result):

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         Decision,
         Erasure,
         Event,
+        Excerpt,
         Fact,
         Finding,
         Problem,
@@ -228,7 +229,17 @@ def extent(erased: Erasure, whole_turns: bool = False) -> str:
     return counted(len(erased.facts), "claim") + words
 
 
+def excerpts(heading: str, found: Sequence[Excerpt]) -> None:
+    if found:
+        say(heading)
+        for excerpt in found:
+            say_indented(dim(excerpt.id), excerpt.text)
+        say()
+
+
 def erasure(result: Erasure, whole_turns: bool = False) -> None:
     say(badge("erased"), extent(result, whole_turns), dim(f"(signed {result.signature[:12]}…)"))
+    if result.unsure:
+        say_indented(styled("Left as unsure:", "yellow"), ", ".join(result.unsure))
     for place in result.out_of_reach:
         say_indented(dim(f"Out of reach: {place}"))

@@ -1,7 +1,6 @@
 """`erase`."""
 
 from collections.abc import Sequence
-from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -10,6 +9,7 @@ from troth._engine.call import Call
 from troth._engine.draft import review_flag
 from troth._engine.erasure import Plan
 from troth._engine.erasure_of_turns import AgePlan, ThreadPlan
+from troth._engine.erasure_report import erased_sentences, id_of, keep_hidden, unsure_sentences
 from troth._engine.operations import repairing
 from troth._ledger.audit import audited
 from troth._ledger.chain import RELOAD, Broken, digest
@@ -22,8 +22,6 @@ from troth._model.errors import NotFound
 from troth._model.operations import Address
 from troth._model.proofs import Erasure, Tip, canonical
 from troth._model.times import DAY, parse_time, to_datetime
-from troth._recall.catalogue import catalogue_of
-from troth._recall.visibility import retired_ranges
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 from troth._state.view import View
@@ -42,6 +40,7 @@ class _Done(NamedTuple):
     log: bytes
     ruling: ErasureEntry
     """For a damaged log, which is deleted, it stands for the record in the rule log."""
+    plan: Plan | None = None
 
 
 def erase(call: Call, request: requests.Erase) -> Erasure:
@@ -55,17 +54,21 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
             store.scrub()  # an earlier try may have erased it, and got no further
         raise
     is_scrubbed = request.dry_run or store.scrub()
-    rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling in done]
+    rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling, _ in done]
+    previews = [(plan, Ids(log)) for log, _, plan in done if plan and request.dry_run]
     damaged = call.engine.damaged(call.tenant.name) if request.everything else []
     nameless = [problem for problem in damaged if problem.user_id is None]
     return call.engine.ledger.master.attest(
         Erasure,
         dry_run=request.dry_run,
-        erased_at=to_datetime(max((ruling.recorded_at for _, ruling in done), default=call.now)),
+        erased_at=to_datetime(max((ruling.recorded_at for _, ruling, _ in done), default=call.now)),
         reason=request.reason,
-        facts=[Ids(log).of(position) for log, ruling in done for position in ruling.claims],
-        redacted=sum(ruling.redacted for _, ruling in done),
+        facts=[Ids(log).of(position) for log, ruling, _ in done for position in ruling.claims],
+        redacted=sum(ruling.redacted for _, ruling, _ in done),
         tips={row.log.hex(): Tip(position=row.position, hash=digest(row.header).hex()) for row in rows},
+        unsure=[id_of(Ids(log), *place) for log, ruling, _ in done for place in ruling.unsure],
+        sentences=[one for plan, ids in previews for one in erased_sentences(plan, ids)],
+        unsure_sentences=[one for plan, ids in previews for one in unsure_sentences(plan, ids)],
         out_of_reach=[
             *_OUT_OF_REACH,
             *store.out_of_reach,
@@ -76,10 +79,10 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
 
 
 def _plan(view: View, request: requests.Erase) -> Plan:
-    if request.thread is not None:
-        return ThreadPlan(view.state, request.thread, partial(retired_ranges, view, catalogue_of(view)))
     if request.before is None:
-        return Plan.of(view, request)
+        plan = Plan.of(view, request) if request.thread is None else ThreadPlan(view.state, request.thread)
+        keep_hidden(plan, view)
+        return plan
     before = parse_time(request.before).start
 
     def is_old(turn: MessageEntry) -> bool:
@@ -109,7 +112,7 @@ def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
                 call.engine.ledger.append([sealed.commit])
                 space.note_stored(log, sealed)
                 space.forget()
-            return [done]
+            return [done._replace(plan=plan)]
 
         return call.contend(attempt, lambda: space.log)
 
@@ -149,11 +152,12 @@ def _erase_user(call: Call, request: requests.Erase) -> list[_Done]:
             if earlier := _earlier(log, state, request):
                 done.append(earlier)
                 continue
-            entries = Plan.of_everything(state).entries(request, whole_log=log.chain.position)
+            plan = Plan.of_everything(state)
+            entries = plan.entries(request, whole_log=log.chain.position)
             keyless = log.changed(body_key=fresh_key(), user_id=None, scope=None, erased_under=trace)
             sealed, one = _sealed(keyless, entries, request, max(call.now, log.chain.time), rule_log.head)
             commits.append(sealed.commit._replace(listing=keyless.listing()))
-            done.append(one)
+            done.append(one._replace(plan=plan))
             erased.append(call.address._replace(scope=log.secrets.scope))
         if damaged:
             commit, record = repairing.deletion(call, rule_log, damaged, request)

@@ -4,16 +4,17 @@ import heapq
 import time
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from troth._engine.call import Call
 from troth._engine.operations.settings import describe
+from troth._engine.space import Space
+from troth._ledger.trail import Trail
 from troth._model import requests
 from troth._model.entries import ClaimEntry, Entry, ErasureEntry, RuleEntry, RulingEntry
 from troth._model.enums import Outcome
-from troth._model.errors import InvalidInput
+from troth._model.errors import Conflict, InvalidInput
 from troth._model.names import name_key
 from troth._model.results import Event, Feed
 from troth._model.times import FOREVER, to_datetime
@@ -30,11 +31,14 @@ class Cursor(NamedTuple):
     rule: int = 0
     due_at: int = 0
     due_entry: int = 0
+    check: int = 0
+    """A few bytes of that entry's hash, since after a failover another may have its position."""
 
     @classmethod
     def parse(cls, text: str | int) -> "Cursor":
         try:
-            return cls() if text in (0, "0") else cls._make(int(part, 16) for part in str(text).split("-"))
+            parts = [0] * 4 if text in (0, "0") else [int(part, 16) for part in str(text).split("-")]
+            return cls._make(parts if len(parts) != 4 else [*parts, 0])  # the release wrote four
         except (ValueError, TypeError):
             raise InvalidInput(
                 f"after: {text!r} is not a cursor; pass 0, or the cursor of an earlier page"
@@ -54,29 +58,42 @@ class _Item(NamedTuple):
 def changes(call: Call, request: requests.Changes) -> Feed:
     cursor, deadline = Cursor.parse(request.after), time.monotonic() + request.wait
     while True:
-        events, cursor = call.read(partial(_page, call, request, cursor))
+        with call.space() as space:
+            space.catch_up()
+            events, cursor = _page(call, space, request, cursor)
+            logs = [log for log in (call.tenant.log, space.log) if log and log.chain.position]
         left = deadline - time.monotonic()
         if events or left <= 0:
             return Feed(events=events, cursor=str(cursor))
-        with call.space() as space:
-            logs = [log for log in (call.tenant.log, space.log) if log and log.chain.position]
         call.engine.ledger.store.wait(
             list(zip([log.id for log in logs], (cursor.rule, cursor.entry), strict=False)), left
         )
         call = call.later()
 
 
-def _page(call: Call, request: requests.Changes, cursor: Cursor, view: View) -> tuple[list[Event], Cursor]:
+def _page(call: Call, space: Space, request: requests.Changes, cursor: Cursor) -> tuple[list[Event], Cursor]:
     events: list[Event] = []
+    view = call.view(space)
+    stored = space.log.trail if space.log else Trail(b"")
+    if cursor.entry > len(stored) or cursor.check not in (0, _check(stored, cursor.entry)):
+        raise Conflict(
+            "after: this cursor is from another memory, or from commits that the store has since lost; "
+            "drop any copy that you keep, and read the feed again from 0"
+        )
     rules = call.tenant.entries[cursor.rule : view.rules.position]
     streams = (_due(view, cursor), map(_rule, rules), _entries(view, cursor))
     for item in heapq.merge(*streams, key=attrgetter("at")):
         if len(events) == request.limit:
             break
         cursor = cursor._replace(**item.moves)
+        cursor = cursor._replace(check=_check(stored, cursor.entry))
         if item.event and _matches(view, item.event, request):
             events.append(Event(cursor=str(cursor), at=to_datetime(item.at), **item.event))
     return events, cursor
+
+
+def _check(stored: Trail, position: int) -> int:
+    return int.from_bytes(stored.at(position).body_hash[:4]) if position else 0
 
 
 def _entries(view: View, cursor: Cursor) -> Iterator[_Item]:

@@ -192,6 +192,9 @@ def _preview(memory: "Memory", preview: "Erasure", whole: str, turns: Sequence["
     if shown:
         views.facts(shown[:_PREVIEWED])
         say()
+    if not whole:
+        views.excerpts("These sentences would go:", preview.sentences)
+    views.excerpts("These may be about it, and would stay; erase any with --id:", preview.unsure_sentences)
     say(styled(f"This would erase {whole}{views.extent(preview, bool(turns))}.", "bold"))
 
 
