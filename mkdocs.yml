@@ -58,6 +58,7 @@ nav:
       - PostgreSQL: postgres.md
       - Deploying: deploying.md
       - Tracing: tracing.md
+      - Repairing a damaged user: repair.md
       - Upgrading: upgrading.md
   - Reference:
       - Python API: api.md
