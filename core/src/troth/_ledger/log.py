@@ -54,6 +54,7 @@ class Log:
         self.cipher = Cipher(bytes.fromhex(secrets.body_key))
         self.trail = Trail(log)
         self.bytes_read = 0
+        self._head = Head(log, 0, None)
         self._hash_key = bytes.fromhex(secrets.hash_key)
 
     @classmethod
@@ -67,8 +68,10 @@ class Log:
 
     @property
     def head(self) -> Head:
-        last = self.chain.last
-        return Head(self.id, self.chain.position, last.pack() if last else None)
+        chain = self.chain
+        if self._head.position != chain.position:  # every read asks for it
+            self._head = Head(self.id, chain.position, chain.last.pack() if chain.last else None)
+        return self._head
 
     def changed(self, master: MasterKey | None = None, lookup: bytes | None = None, **secrets: Any) -> "Log":
         """The same log at the same position, under other keys or names."""

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import cache
 from operator import itemgetter
 from pathlib import Path
+from typing import Any
 
 from troth._ledger import sqlite_connection
 from troth._ledger.sqlite_connection import IN_MEMORY, POLL_SECONDS, Handle
@@ -116,11 +117,16 @@ class SqliteStore:
             return [log for (log,) in db.execute(query)]
 
     def read(self, cursors: Sequence[tuple[bytes, int]]) -> list[Row]:
-        return self._rows(_union(len(cursors), _ROWS), sum(cursors, ()))
+        with self._reader as db:
+            return _in_order(db.execute(_union(len(cursors), _ROWS), sum(cursors, ())).fetchall())
 
     def read_since(self, heads: Sequence[Head]) -> list[Row]:
-        arguments = [part for head in heads for part in head[:2] * 2]
-        return after_heads(heads, self._rows(_union(len(heads), _HEAD, _ROWS), arguments))
+        arguments = [part for log, position, _ in heads for part in (log, position, log, position)]
+        with self._reader as db:
+            rows = db.execute(_union(len(heads), _HEAD, _ROWS), arguments).fetchall()
+        if [row[:3] for row in rows] == heads:  # nothing new, as at most reads
+            return []
+        return after_heads(heads, _in_order(rows))
 
     def page(self, log: bytes, after: int, limit: int) -> list[Row]:
         with self._reader as db:
@@ -207,12 +213,6 @@ class SqliteStore:
             handle.closed = True
             handle.disconnect()
 
-    def _rows(self, query: str, arguments: Sequence[object]) -> list[Row]:
-        with self._reader as db:
-            rows = db.execute(query, arguments).fetchall()
-        # The index has put them in order already, so this sort is one pass.
-        return sorted(map(Row._make, rows), key=itemgetter(0, 1))
-
     def _use_wal(self, db: sqlite3.Connection) -> None:
         _use_wal(db)
         db.execute("PRAGMA user_version").fetchall()  # the first read creates the log's file
@@ -239,6 +239,11 @@ class SqliteStore:
 @cache
 def _union(times: int, *queries: str) -> str:
     return " UNION ALL ".join(queries * times)
+
+
+def _in_order(rows: list[Any]) -> list[Row]:
+    # The index has put them in order already, so this sort is one pass.
+    return sorted(map(Row._make, rows), key=itemgetter(0, 1))
 
 
 def _key_id(db: sqlite3.Connection) -> bytes:
