@@ -10,7 +10,7 @@ import json
 import sys
 import tempfile
 from contextlib import suppress
-from io import TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from textwrap import indent
 
@@ -34,7 +34,7 @@ def read_lines(text: str) -> list[Remember]:
 
 def read_transcript(data: bytes) -> list[Remember]:
     report = Report()
-    rows = files.rows_of(data, "json", report, USER_ROLES)
+    rows = files.FileReader(report, "json", USER_ROLES).rows(BytesIO(data), "")
     items = Interpreter(Dates(None, None, report), report, None, None, None, USER_ROLES).items(rows)
     if report.bad_rows:
         first = min(report.bad_rows)

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ from troth._model.results import Finding
 from troth._model.times import duration_text, parse_duration, parse_time, to_datetime
 from troth._reading import english  # noqa: F401 (imported now, so that it's instrumented)
 from troth._reading.llm import agrees, answer_from, propose_repairs
-from troth_cli._importing import dates, files, meaning
+from troth_cli._importing import dates, files, meaning, speakers
 from troth_cli._importing.report import Report
 
 
@@ -167,7 +168,9 @@ def erasures(data):
 def imports(data):
     report = Report(False)
     with suppress(InvalidInput):
-        rows = files.rows_of(data, ["", "", "csv", "json", "text"][len(data) % 5], report)
+        kind = [None, None, "csv", "json", "text", "markdown"][len(data) % 6]
+        rows = files.FileReader(report, kind, {"user"}).rows(BytesIO(data), "")
+        speakers.assign_roles(rows, None, {"user"}, report)
         meaning.Interpreter(dates.Dates(None, None, report), report, None, None, None, {"user"}).items(rows)
 
 

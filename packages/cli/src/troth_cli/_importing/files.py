@@ -29,9 +29,9 @@ class FileReader:
 
     report: Report
     format: str | None
-    encoding: str | None
     user_roles: Collection[str]
-    has_names: bool
+    encoding: str | None = None
+    has_names: bool = False
 
     def rows(self, file: BinaryIO, name: str) -> list[Row]:
         is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")

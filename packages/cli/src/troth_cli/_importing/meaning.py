@@ -3,7 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, cast
 
@@ -64,7 +64,7 @@ class Interpreter:
     origin: str | None
     said_at: str | None
     roles: Collection[str]
-    reader: SentenceReader
+    reader: SentenceReader = field(default_factory=SentenceReader)
 
     def items(self, rows: Sequence[Row]) -> list[Item]:
         """Oldest first, and in the file's order where times are equal."""

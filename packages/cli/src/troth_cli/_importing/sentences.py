@@ -42,7 +42,7 @@ def about(note: str, subject: str) -> str | None:
 class SentenceReader:
     """Reads each sentence in a scratch memory, so that the note itself is stored as it was written."""
 
-    def __init__(self, open_scratch: Callable[[], Memory]) -> None:
+    def __init__(self, open_scratch: Callable[[], Memory] = lambda: Memory(":memory:")) -> None:
         self._open, self._spaces = open_scratch, count()
 
     @cached_property

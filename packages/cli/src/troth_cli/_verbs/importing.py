@@ -69,7 +69,7 @@ def import_file(
         naming(file),
         progress("Reading"),
     ):
-        rows = files.FileReader(report, format, encoding, roles, has_names=bool(me)).rows(stream, file)
+        rows = files.FileReader(report, format, roles, encoding, has_names=bool(me)).rows(stream, file)
         me = speakers.assign_roles(rows, me, roles, report)
         items = meaning.Interpreter(calendar, report, source, origin, said_at, roles, reader).items(rows)
     del rows
