@@ -61,6 +61,7 @@ def recall(
     limit: options.Limit = None,
     budget: Annotated[int, Option(metavar="TOKENS", help="About how long the text may be.")] = 800,
     history: History = False,
+    only_matches: Annotated[bool, Option("--only-matches", help="Only what bears on the query.")] = False,
     shared: Annotated[
         list[str] | None, Option(metavar="USER", help="Also recall from this user's memory; repeatable.")
     ] = None,
@@ -79,6 +80,7 @@ def recall(
         limit=limit,
         budget=budget,
         history=history,
+        only_matches=only_matches,
         shared=shared or (),
         **turns.arguments(),
         **vars(moment),
