@@ -81,6 +81,7 @@ def repeated_prefix(version, backend, model):
     for number, (previous, request) in zip(numbers, pairwise(requests), strict=False):
         repeated += len(os.path.commonprefix(["".join(previous), "".join(request)]))  # noqa: RUF071
         last_turn = max(at for at, message in enumerate(previous) if said(number) in message)
+        last_turn -= previous[last_turn - 1].startswith("user: <memory>")  # the block as its own message
         is_met &= request[:last_turn] == previous[:last_turn]
     return repeated / sum(len(message) for request in requests for message in request), is_met
 
