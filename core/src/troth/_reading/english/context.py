@@ -13,7 +13,7 @@ from .cues import REPAIRS
 from .lexicon import Lexicon, Relation, lexicon_of
 from .sentences import sentences
 from .tokens import Phrase, Token, content, name_tokens, text_of, tokenize, words_of
-from .values import TITLES, Shape, item_of, name_at, nouns_in, shape
+from .values import TITLES, Shape, is_common_noun, item_of, name_at, nouns_in, shape
 from .wordlists import PEOPLE, SPEAKERS, words
 
 ROLES = words("nouns.roles")
@@ -247,7 +247,11 @@ class Context:
     def _first_person_in(self, phrase: Phrase) -> str | None:
         """A name that opens the phrase, or "my sister" anywhere in it."""
         if opening := name_at(phrase, 0):
-            return None if self.lexicon.named(opening) else self.subject_named(opening)
+            return (
+                None
+                if self.lexicon.named(opening) or is_common_noun(opening)
+                else self.subject_named(opening)
+            )
         for index, token in enumerate(phrase[:_LONGEST_LIST]):
             if token.word in PEOPLE and index and phrase[index - 1].word in SPEAKERS:
                 name = name_at(phrase, index + 1)

@@ -6,6 +6,7 @@ from .clauses import Clause
 from .context import Context
 from .cues import REPAIRS, Cue
 from .events import event
+from .matching import is_same
 from .noun_phrases import Mention, mention
 from .statements import Statement
 from .states import copula, state
@@ -30,7 +31,9 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context
     if group.verb == "be" and group.tense == "present" and not group.negated:
         if _has_moved(clause, tail):
             return event(clause, replace(group, verb="change"), actor, context)
-        if words_of(tail[:1]) == ["off"] and any(context.lexicon.kinds(tail)):  # "is off insulin"
+        if words_of(tail[:1]) == ["off"] and any(
+            is_same(tail[1:], f, context) for f in context.near(tail)
+        ):  # "is off insulin"
             return event(clause, replace(group, end=group.end + 1, verb="stop"), actor, context)
     is_known = group.verb == "be" and group.tense == "perfect" and any(context.lexicon.kinds(tail[:1]))
     if is_known or (not group.phase and _is_state(group, clause)):  # "has been suspended"

@@ -21,13 +21,14 @@ _NEW = words("nouns.new")
 _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
 _USING = verbs("using")
+_TASTES = ("like", "love", "hate", "prefer")
 _PASSING = ("want", "need", "see", "get")
 _TOOLS = words("nouns.arrangements") | {"client", "version", "edition", "plugin", "extension"}
 _MEANS = ("with", "on", "via", "through", "by", "in")
 _POSSESSIONS = words("nouns.possessions")
 _SORTED_POSSESSIONS = words("nouns.sorted_possessions")
 _HAVING = ("have", "hold", "own", "open")
-_TELLING = verbs("telling")
+_TELLING = verbs("habit") - LIGHT
 _COLORS = words("nouns.colors")
 _HAVING_ANYTHING = verbs("of_anything")
 _AGENT_ENDINGS = ("er", "or", "ist", "ian", "ant", "man", "smith", "eur")
@@ -258,13 +259,19 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
     first, space, preposition = verb.partition(" ")
     if subject is None or first in PREPOSITIONS or (statement.act == "start" and {first, verb} & START):
         return None
-    is_aim = preposition == "to" and value.tokens[0].word in VERBS and not value.tokens[0].named
+    is_aim = (
+        preposition == "to"
+        and not value.tokens[0].named
+        and (value.tokens[0].word in VERBS or first in _TASTES)
+    )
     is_idle = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
     if is_aim or is_idle or first == "take" or (first in _PASSING and subject == OWNER):
         return None
     if value.shape == "word":
         is_indefinite = value.article in ("a", "an") and preposition in ("in", "at", "for")
-        is_lasting = (first in _TELLING or first.endswith("ed")) and last.stem not in PEOPLE
+        is_lasting = (first in _TELLING or first.endswith("ed")) and not (
+            last.stem in PEOPLE or statement.is_generic
+        )
         if not (is_lasting and is_plain and (not value.article or is_indefinite or subject != OWNER)):
             return None
     elif first in LIGHT and statement.rest and value.shape == "name":
