@@ -340,8 +340,11 @@ class Selection:
             previous = date.fromordinal(day)
         standing = sorted(self._standing, key=lambda one: (said(one.turn), one.span))
         notes = {turn: card.note for turn, card in self._turns.items()}
-        for card in places:
-            notes.update({ref.message: note for ref, note in card.doubts.items() if ref.message not in notes})
+        for turn in dict.fromkeys(ref.message for card in places for ref in card.doubts):
+            shown = self._turns.get(turn)  # its note holds what stands under a fact too
+            ranges = set(shown.ranges if shown else ())
+            ranges |= {one for one in self._beside[turn] if not any(overlaps(one, own) for own in ranges)}
+            notes[turn] = self._turn_cards.note(turn, sorted(ranges), bool(shown and shown.note.earlier))
         listed = [
             *notes.values(),
             *(self._standing[one].note for one in standing if self._wanted.passes(one.turn)),

@@ -20,6 +20,7 @@ class TurnCard(NamedTuple):
     text: str
     size: int
     note: Note
+    ranges: Sequence[Range] = ()
 
 
 class TurnCards:
@@ -58,7 +59,7 @@ class TurnCards:
             text = turn_line(note, 2 * width, [OVERTAKEN] if is_overtaken and not marks else marks, cut)
         else:
             text = note_line(note, 2 * width, marks)
-        return TurnCard(text, size(text) + 1, note)
+        return TurnCard(text, size(text) + 1, note, ranges)
 
     def note(
         self, turn: MessageEntry, ranges: Sequence[Range], earlier: bool = False, standing: bool = False

@@ -97,6 +97,7 @@ class Context:
         self._knowledge = knowledge
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
         self._slots: dict[tuple[str, str], list[Fact]] = {}
+        self._searches: dict[str, Sequence[Known]] = {}
         self._by_id: dict[str, Fact | None] = {}
         self._mentioned: str | None = None
         self._has_stranger = False
@@ -126,7 +127,10 @@ class Context:
 
     def near(self, phrase: Phrase) -> list[Fact]:
         """The facts that these words may be about."""
-        found = self._current(self._knowledge.search(text_of(phrase[:40]), _NEARBY)) if phrase else []
+        text = text_of(phrase[:40])
+        if text not in self._searches:
+            self._searches[text] = self._knowledge.search(text, _NEARBY) if text else ()
+        found = self._current(self._searches[text])
         return list(dict.fromkeys([*self.said, *self._current(self._recent), *found]))
 
     @property
