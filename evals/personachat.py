@@ -7,7 +7,7 @@ from evals._turns import rows
 FOLDER = "personachat"
 CREDIT = "PersonaChat, by Zhang et al., 2018, from XPersona (MIT); the facts are model-labelled"
 
-SEED = 4127
+SEED = 9051
 
 
 def score(folder, system):

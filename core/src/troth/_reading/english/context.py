@@ -19,6 +19,7 @@ from .wordlists import PEOPLE, SPEAKERS, words
 ROLES = words("nouns.roles")
 _COMPANY_ENDINGS = words("grammar.company_endings")
 _SPOUSES = words("nouns.spouses")
+_NOT_AFTER_A_PERSON = frozenset([",", "!", "?", "-", "are", "were", "to"])
 _NEARBY = 8
 _NEARBY_TURNS = 3
 _LONGEST_LIST = 200
@@ -156,7 +157,8 @@ class Context:
         """Whom "he", "she" or "they" stands for. It's never somebody from another conversation."""
         if self._mentioned or self._has_stranger:
             return self._mentioned
-        for sentence in reversed([*self._before, *self.questions]):
+        brief = self._before if len(self._before) <= 2 else []  # a longer turn has too many people in it
+        for sentence in reversed([*brief, *self.questions]):
             if found := self._first_person_in(sentence):
                 return found
         subjects = {fact.subject for fact in self.nearby if not fact.is_of(OWNER)}
@@ -165,8 +167,10 @@ class Context:
         return subjects.pop() if len(subjects) == 1 else None
 
     def notice(self, clause: Phrase) -> None:
-        found = self._first_person_in(clause)
-        is_stranger = not found and any(token.word in PEOPLE for token in clause)  # "I met someone"
+        is_greeted = len(clause) < 2 and not (clause and self.is_subject(clause))  # "Thanks, Bo!"
+        found = None if is_greeted else self._first_person_in(clause)
+        is_stranger = not found and any(token.stem in PEOPLE for token in clause)  # "I met someone"
+        is_stranger |= not found and words_of(clause[:1]) == ["our"]
         self._mentioned = found or (None if is_stranger else self._mentioned)
         self._has_stranger |= is_stranger
 
@@ -250,7 +254,8 @@ class Context:
 
     def _first_person_in(self, phrase: Phrase) -> str | None:
         """A name that opens the phrase, or "my sister" anywhere in it."""
-        if opening := name_at(phrase, 0):
+        opening = name_at(phrase, 0)
+        if opening and _NOT_AFTER_A_PERSON.isdisjoint(words_of(phrase[len(opening) : len(opening) + 1])):
             return (
                 None
                 if self.lexicon.named(opening) or is_common_noun(opening)

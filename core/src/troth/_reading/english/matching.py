@@ -52,7 +52,11 @@ def by_words(phrase: Phrase, statement: Statement, context: Context) -> list[Fac
     if relation and (held := context.stored(statement.subject, relation.predicate)):
         return held
     facts = by_topic(whose.topic, statement, context)
-    return [fact for fact in facts if content(whose.topic) & (fact.name | fact.relation.hints)]
+    return [
+        fact
+        for fact in facts
+        if content(whose.topic) & (fact.name if fact.relation.personal else fact.name | fact.relation.hints)
+    ]
 
 
 def by_value(phrase: Phrase, statement: Statement, context: Context) -> list[Fact]:

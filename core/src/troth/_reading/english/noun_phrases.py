@@ -114,6 +114,10 @@ def _qualified(head: Phrase, rest: Phrase, context: Context) -> Mention | None:
     first, second = mention(head, context), mention(rest[1:], context)
     if first is None or second is None or not first.topic or not (second.owner or second.topic):
         return None
+    if (first.is_person and not (second.owner or second.lead)) or (
+        second.is_person and head[0].word.endswith("ing")
+    ):
+        return None  # "my sister in law", "playing with friends"
     if second.topic and not (second.is_whole or second.is_person or context.lexicon.named(first.topic)):
         return replace(first, topic=[*second.topic, *first.topic], owner=first.owner or second.owner)
     if second.owner is None and second.is_whole:

@@ -99,7 +99,7 @@ def _has_moved(clause: Clause, tail: Phrase) -> bool:
 
 def _is_state(group: VerbGroup, clause: Clause) -> bool:
     verb = group.verb
-    if group.passive or group.tense == "past":
+    if group.passive or group.tense == "past" or Cue.DONE in clause.cues:
         return False
     if group.tense == "progressive":
         return verb in LASTING or verb == "be"

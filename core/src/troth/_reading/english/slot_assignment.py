@@ -22,6 +22,7 @@ _WEAK_CUES = HOLDING | {"take"}
 _ONE_OF_MANY = verbs("one_of_many")
 _USING = verbs("using")
 _TASTES = ("like", "love", "hate", "prefer")
+_GROUPS = ("family", "people", "everyone")
 _PASSING = ("want", "need", "see", "get")
 _TOOLS = words("nouns.arrangements") | {"client", "version", "edition", "plugin", "extension"}
 _MEANS = ("with", "on", "via", "through", "by", "in")
@@ -132,6 +133,15 @@ def _by_topic(statement: Statement, value: Value, context: Context) -> Place | N
         relation = head  # no adjective escapes a gate: "my worst allergy" is an allergy
     if relation is None:
         return _by_new_topic(statement, topic, value, context)
+    if (
+        relation.personal
+        and relation.verbs != HOLDING
+        and "have" in relation.verbs
+        and not (relation.slot or value.is_solid or value.article)
+    ):
+        return None  # "my pets are loyal"
+    if relation.named and relation.personal and statement.lead == "the" and not statement.subject:
+        return None  # "the city is Portland" doesn't say whose
     if value.text.lower() in _COLORS and relation not in value.kinds and not value.tokens[0].named:
         return None  # "my car is black"
     is_status = relation.slot is not None and len(value.tokens) == 1 and not value.is_vague
@@ -143,11 +153,17 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
     head, is_favorite = topic[-1], "favorite" in content(topic)
     if value.is_vague or value.is_everyday_word or (value.is_description and not is_favorite):
         return None
-    if (is_number(topic[0]) and len(topic) == 1) or (statement.lead == "this" and head.stem not in WHOLES):
+    if any(is_number(t) and (t.word.isalpha() or len(topic) == 1) for t in topic) or (
+        statement.lead == "this" and head.stem not in WHOLES
+    ):
         return None  # "this function" will mean another tomorrow
     is_remark = (len(topic) == 1 and head.word.endswith("ing")) or (value.article and not value.is_quantity)
     if statement.subject is None and is_remark and not is_name(value.tokens):
         return None  # "swimming is a good choice"
+    is_a_tool = statement.verb == "named" or any(kind.verbs == HOLDING for kind in value.kinds)
+    is_predicated = statement.subject is None or value.article in ("my", "our") or head.stem in _GROUPS
+    if value.shape == "word" and is_predicated and not (is_favorite or is_a_tool):
+        return None  # "demands are high", "my family is my strength"
     is_kept = statement.verb not in ("be", "have") and value.shape == "name"  # "we track issues in Linear"
     if head.stem in EMPTY and not (is_favorite or is_kept or (len(topic) > 1 and value.shape != "word")):
         return None
@@ -226,7 +242,7 @@ def _by_kind(statement: Statement, value: Value, context: Context) -> Place | No
     ]
     if verb in _HAVING_ANYTHING and value.shape == "word":  # "I need space", "I got a fish"
         kinds = [kind for kind in kinds if kind.verbs != HOLDING]
-    if statement.purpose:  # "I ride my bike for fun"
+    if statement.purpose or (verb == "eat" and statement.rest):  # "for fun", "at weekends"
         kinds = [kind for kind in kinds if kind.many or kind.verbs == HOLDING or value.shape != "word"]
     held = [kind for kind in kinds if context.holding(statement.subject or OWNER, kind)]
     relation = next(iter(held + kinds), None)
@@ -265,6 +281,12 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
         and (value.tokens[0].word in VERBS or first in _TASTES)
     )
     is_idle = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
+    is_idle |= (
+        first == "have"
+        and statement.lead == "i"
+        and value.shape == "number"
+        and not content(value.item) & PEOPLE
+    )
     if is_aim or is_idle or first == "take" or (first in _PASSING and subject == OWNER):
         return None
     if value.shape == "word":
@@ -274,7 +296,7 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
         )
         if not (is_lasting and is_plain and (not value.article or is_indefinite or subject != OWNER)):
             return None
-    elif first in LIGHT and statement.rest and value.shape == "name":
+    elif first in LIGHT and ((statement.rest and value.shape == "name") or value.tokens[0].word == "every"):
         return None
     return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
 

@@ -183,7 +183,7 @@ def _predicate(actor: Mention, verb: str, tail: Phrase, context: Context) -> tup
         return replace(frame, verb=verb, relation=relation), tail
     is_known_value = any(start == 0 for start, _, _ in context.lexicon.kinds(tail))
     if verb == "be" and len(tail) > 1 and _is_participle(tail[0].word) and not is_known_value:
-        if tail[0].word in _MOODS:
+        if tail[0].word in _MOODS or tail[1].word in ("and", ","):
             return frame, ()
         verb, tail = tail[0].word if tail[1].word in PREPOSITIONS else tail[0].stem, tail[1:]
     if (
@@ -201,7 +201,7 @@ def _predicate(actor: Mention, verb: str, tail: Phrase, context: Context) -> tup
 def _second_cue(frame: Statement, tail: Phrase, context: Context) -> tuple[Phrase, list[Statement]]:
     """ "I work at Acme as a chemist" tells of two slots, and so does "I'm a chemist at Acme"."""
     found = parts(tail)
-    if len(found) != 2 or found[1][1][-1] is not tail[-1]:
+    if len(found) != 2 or found[1][1][-1] is not tail[-1] or not (frame.relation or frame.verb == "be"):
         return tail, []
     (_, first), (preposition, last) = found
     kinds = [frame.relation] if frame.relation else [kind for _, _, kind in context.lexicon.kinds(first)]
@@ -274,4 +274,6 @@ def _kept_there(frame: Statement, preposition: str, place: Phrase, context: Cont
     thing, value = mention(frame.value, context), value_of(place, context.lexicon)
     if not (thing and thing.topic and value) or thing.is_person or is_number(thing.topic[0]):
         return None
-    return thing if value.shape in ("name", "email") or value.kinds else None
+    return (
+        thing if value.shape in ("name", "email") or any(not kind.personal for kind in value.kinds) else None
+    )

@@ -32,6 +32,7 @@ _DESCRIBING_ENDINGS = ("ing", "ed", "ly", "ful", "able", "ible", "ous", "less", 
 _COMMON_ENDINGS = ("ing", "tion", "sion", "ment", "ness", "ity", "ship", "ism", "ogy", "phy", "try", "ics")
 _VOCATIVES = words("grammar.vocatives")
 _DRUG_WORDS = ("medicine", "medication", "drug", "pill")
+_TAGS = words("speech.tags")
 _NUMBER = re.compile(r"[$€£¥~#+-]?v?\d[\d,.:/-]*(?P<unit>[a-zµ%/]*)")
 _SPANS = ("-hour", "-day", "-week", "-month", "-year")
 _PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
@@ -122,6 +123,8 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
         article, tokens = "", tokens[1:]  # "my nephew Ivo"
     if words_of(tokens[1:2]) in (["called"], ["named"]) and tokens[0].stem in _DRUG_WORDS:
         article, tokens = "", tokens[2:]  # "a medicine called Detrol"
+    while tokens[1:] and tokens[-1].text in _TAGS:
+        del tokens[-1]
     while tokens and (not tokens[-1].is_word or (tokens[-1].text in _VOCATIVES and is_name(tokens[:-1]))):
         del tokens[-1]
     if not 0 < len(tokens) <= _LONGEST_VALUE or not (tokens[0].named or content(tokens)):
