@@ -8,17 +8,14 @@ from evals._turns import rows
 FOLDER = locomo.FOLDER
 CREDIT = f"{locomo.CREDIT}; the facts are model-labelled"
 
-PARTS = {"tuned on": slice(0, None, 2), "held out": slice(1, None, 2)}
 SEED = 4127
 
 
 def score(folder, system):
     if isinstance(system, Baseline):  # it reads no facts
         return {}
-    chats, scores = [locomo.messages_of(chat) for chat in rows(folder / "conversations.jsonl")], {}
-    for name, part in PARTS.items():
-        scores |= rates(name, [side for chat in chats[part] for side in sides(chat)], system, SEED)
-    return scores
+    chats = [locomo.messages_of(chat) for chat in rows(folder / "conversations.jsonl")]
+    return rates("tuned on", [side for chat in chats for side in sides(chat)], system, SEED)
 
 
 def sides(messages):

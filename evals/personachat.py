@@ -1,4 +1,7 @@
-"""How many of the facts read from chats between people are right. Every second chat is held out."""
+"""How many of the facts read from chats between people are right.
+
+The rules were tuned on every second chat, and the sample is drawn from the others.
+"""
 
 from evals._facts import rates
 from evals._systems import Baseline
@@ -14,4 +17,4 @@ def score(folder, system):
     if isinstance(system, Baseline):  # it reads no facts
         return {}
     chats = [row["messages"] for row in rows(folder / "dialogues.jsonl")]
-    return rates("held out", chats[1::2], system, SEED)
+    return rates("second half", chats[1::2], system, SEED)
