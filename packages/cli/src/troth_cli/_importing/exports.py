@@ -147,7 +147,7 @@ def _slack(message: Cells, report: Report) -> Iterator[Cells]:
     name = profile.get("real_name") or profile.get("display_name")
     yield {
         "speaker": name or message["user"],
-        "speaker_id": message.get("user"),
+        "speaker_id": str(message.get("user") or ""),
         "content": text,
         "said_at": message["ts"],
     }
@@ -162,7 +162,7 @@ def _telegram(chat: Cells, report: Report) -> Iterator[Cells]:
         parts = message["text"] if isinstance(message["text"], list) else [message["text"]]
         yield {
             "speaker": message.get("from") or message["from_id"],
-            "speaker_id": message.get("from_id"),
+            "speaker_id": str(message.get("from_id") or ""),
             "content": "".join(part["text"] if isinstance(part, dict) else part for part in parts),
             "said_at": message.get("date_unixtime") or message["date"],
             **details,
