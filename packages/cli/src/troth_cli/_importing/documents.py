@@ -17,7 +17,7 @@ _LINE = re.compile(r"\S(.*\S)?")
 _NOT_SPACE = re.compile(r"[^ \t\n]")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]')
 _LISTS = ("messages", "results", "memories", "facts")
-_MEANINGFUL = {"subject", "predicate", "role", "memory", "speaker", "passage"}
+_MEANINGFUL = {"subject", "predicate", "role", "content", "memory", "speaker", "passage"}
 _KNOWN = (
     "It reads ChatGPT's, Claude's, Slack's and Telegram's exports, LangChain's messages, ShareGPT, mem0's "
     "memories, the MCP memory server's graph, and rows with subject, predicate and value, or role and content"
