@@ -88,6 +88,7 @@ def test_a_flip_anywhere_has_each_way_out(memory, target, way_out):
         mishaps.flip(target, log, column, chance.randrange(1 << 20))
         problems = memory.verify().problems
         assert problems and memory.for_user("bob").get("user", "plan").value == "Pro"
+        assert "fails its check" in memory.check("user", "city").reasons[0], column
         if way_out == "erase":
             memory.erase(everything=True)
             assert not [row for row in mishaps.rows_of(target)["entries"] if row[0].hex() == log]

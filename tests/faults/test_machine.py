@@ -354,7 +354,8 @@ def test_the_memory_agrees_with_the_reference(target, tmp_path, monkeypatch):
             db.execute(f"CREATE SCHEMA {name}")
         return f"{target}?options=-c%20search_path%3D{name}"
 
-    runs = (60 if LONG else 2) if is_postgres(target) else (300 if LONG else 10)
+    long_runs = int(os.environ.get("TROTH_RUNS", "300"))
+    runs = (long_runs if LONG else 10) // (5 if is_postgres(target) else 1)
     options = {
         "derandomize": True,
         "database": None,

@@ -147,7 +147,7 @@ class Space:
             tenant.catch_up()
             rule_log = tenant.log
             lookup = rule_log and space_lookup(rule_log, self.user_id, self.address.scope)
-            listing = tenant.ledger.store.find(lookup) if lookup else None
+            listing = tenant.find(lookup) if lookup else None
             try:
                 if listing:
                     self._read(listing)

@@ -66,6 +66,18 @@ class Tenant:
             self.incidents.note_damage(listing.log, damage)
             return None
 
+    def find(self, lookup: bytes) -> Listing | None:
+        """Also one whose stored lookup is damaged, once that has been seen. Or its user would look new."""
+        store, log = self.ledger.store, self.log
+        if found := store.find(lookup):
+            return found
+        damaged = list(self.incidents.damaged.items())
+        suspects = {one for one, problem in damaged if problem.kind == "altered_directory"}
+        for listing, _ in store.listings(log.id) if log and suspects else ():
+            if listing.log in suspects and self.ledger.opens(listing._replace(lookup=lookup)):
+                return listing
+        return None
+
     def read_log(self, listing: Listing) -> tuple[Log, list[Entry]]:
         """Reads a log from its start. One that was found damaged must pass the thorough check first."""
         log = self.ledger.unwrap(listing)

@@ -1,6 +1,7 @@
 """A store together with its master key: finds and creates logs by name."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from troth._ledger.chain import Broken
 from troth._ledger.keys import HOW_TO_MAKE_ONE, KeyFile, MasterKey, fresh_key, from_environment, keyed_hash
@@ -69,6 +70,11 @@ class Ledger:
         except Broken:
             self.check_key()  # what a rotation has just written looks like damage to the old key
             raise
+
+    def opens(self, listing: Listing) -> bool:
+        with suppress(Broken):
+            return bool(Log.unwrap(self.master, listing))
+        return False
 
     def new_tenant(self, tenant: str) -> Log:
         return Log.create(self.master, None, self.tenant_lookup(tenant), Secrets(tenant=tenant))

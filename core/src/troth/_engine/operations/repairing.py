@@ -1,7 +1,6 @@
 """The ways out for a damaged log: `salvage`, `restore` in place, and deletion. The rule log records each."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from operator import attrgetter
 from typing import Literal
 
@@ -80,18 +79,11 @@ def misfiled(call: Call, rule_log: Log) -> list[bytes]:
     """The logs of the call's space, if its listing is damaged. Any one of the listing's ids may be wrong."""
     ledger = call.engine.ledger
     lookup = space_lookup(rule_log, call.address.user_id or "", call.address.scope)
-    found = ledger.store.find(lookup)
-    if found and call.tenant.unwrap(found):
+    found = call.tenant.find(lookup)
+    if found is None or call.tenant.unwrap(found):
         return []
-    if found:
-        strays = [log for log in ledger.store.unlisted() if _opens(call, found._replace(log=log))]
-        return list(dict.fromkeys([found.log, *strays]))
-    suspects = call.tenant.incidents.damaged
-    return [
-        listing.log
-        for listing, _ in (ledger.store.listings(rule_log.id) if suspects else ())
-        if listing.log in suspects and _opens(call, listing._replace(lookup=lookup))
-    ]
+    strays = [log for log in ledger.store.unlisted() if ledger.opens(found._replace(log=log))]
+    return list(dict.fromkeys([found.log, *strays]))
 
 
 def deletion(
@@ -122,7 +114,7 @@ class _Repairs:
         ledger, names = self._call.engine.ledger, source.secrets
         lookup = space_lookup(self.rule_log, names.user_id, names.scope) if names.user_id else source.lookup
         if (holder := ledger.store.find(lookup)) and holder.log != source.id:
-            if _opens(self._call, holder):
+            if ledger.opens(holder):
                 raise Conflict(
                     f"the user {names.user_id!r} has a new log beside the damaged {source.id.hex()}, and "
                     "the two can't be joined; salvage the damaged one, or restore the dump into a new store"
@@ -184,9 +176,3 @@ def _is_sound(call: Call, listing: Listing) -> bool:
     except Broken:
         return False
     return True
-
-
-def _opens(call: Call, listing: Listing) -> bool:
-    with suppress(Broken):
-        return bool(Log.unwrap(call.engine.ledger.master, listing))
-    return False
