@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from benchmarks.timing import compare, medians, once
+from benchmarks.timing import compare, medians, once, show
 from tests.server.harness import serve_engine
 from troth import Claim, Memory
 from troth._service.engine import Engine
@@ -64,5 +64,6 @@ def main() -> None:
                 mark, what = ('class="turn', label) if "user" in path else ('class="card case', label)
                 what += ", searched" if "q=" in path else ""
                 pages = {size: partial(load, http, path, mark) for size, http in sites.items()}
-                compare(f"{what}, first load", *map(once, pages.values()), 12)
+                first = [show(once(page)) for page in pages.values()]
                 compare(what, *medians(pages, 30).values(), 1.5)
+                print(f"  the first load, which opens and indexes them: {' / '.join(first)}")

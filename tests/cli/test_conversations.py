@@ -145,3 +145,14 @@ def test_recall_chooses_among_turns(troth, options, expected):
     troth.ok("remember", "Was that a beaver under the water?", "--user", "warden")
     block = troth.ok("recall", "water", *options.split())
     assert [animal for animal in ("heron", "otter", "beaver") if animal in block] == expected
+
+
+def test_history_tells_who_corrected_or_ended_a_value_and_why(troth):
+    wrong = troth.json("set", "acme", "seats", "4")["changes"][0]["id"]
+    right = troth.json("correct", wrong, "14", "--source", "lead", "--reason", "See the invoice.")["changes"][
+        0
+    ]
+    assert right["value"] == 14
+    troth.ok("correct", right["id"], "--end", "--source", "desk", "--reason", "Closed.")
+    shown = troth.ok("history", "acme", "seats")
+    assert "corrected by lead: See the invoice." in shown and "retracted by desk: Closed." in shown

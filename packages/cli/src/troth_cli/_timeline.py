@@ -62,7 +62,7 @@ def _has_more_to_tell(fact: Fact) -> bool:
 
 
 def _told(event: FactEvent) -> str:
-    what = "ruling undone" if event.of_ruling else event.kind
+    what: str = "ruling undone" if event.of_ruling else event.kind
     if event.kind in ("proposed", "rejected"):
         what = f"{'ending it' if event.value is None else views.value_text(event.value)} {what}"
     origin = f" ({event.origin})" if event.origin not in (None, "direct") else ""

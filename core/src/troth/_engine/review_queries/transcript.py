@@ -1,7 +1,7 @@
 """A space's turns in the order said, kept so that a page of them costs the same however many there are."""
 
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from heapq import nlargest
 from itertools import islice
 from typing import NamedTuple
@@ -66,8 +66,8 @@ class Transcript:
         wanted = [] if around else searchable(query).split()
 
         def first(count: int, places: Iterable[int]) -> list[MessageEntry]:
-            found = (turns[place] for place in places)
-            return list(islice((turn for turn in found if self._has(masks, turn, wanted)), count))
+            found = map(turns.__getitem__, places)
+            return list(islice(self._having(masks, found, wanted) if wanted else found, count))
 
         if anchor is None:
             split, back = len(turns), _PER_PAGE
@@ -87,15 +87,18 @@ class Transcript:
             total=len(turns) - start,
         )
 
-    def _has(self, masks: Masks, turn: MessageEntry, wanted: list[str]) -> bool:
+    def _having(
+        self, masks: Masks, turns: Iterable[MessageEntry], wanted: list[str]
+    ) -> Iterator[MessageEntry]:
         """It looks in the masked text, or a search could spell out a secret."""
-        if not wanted:
-            return True
         if self._masked_as != masks.version:
             self._texts, self._masked_as = {}, masks.version
-        if turn.position not in self._texts:
-            self._texts[turn.position] = searchable(f"{masks.text(turn)} {turn.thread or ''}")
-        return all(map(self._texts[turn.position].__contains__, wanted))
+        texts, telling = self._texts, min(wanted, key=lambda word: (word.isalpha(), -len(word)))
+        for turn in turns:
+            if (text := texts.get(turn.position)) is None:
+                text = texts[turn.position] = searchable(f"{masks.text(turn)} {turn.thread or ''}")
+            if telling in text and all(word in text for word in wanted):
+                yield turn
 
 
 def _turn(view: View, id: str | None) -> MessageEntry | None:
