@@ -91,7 +91,7 @@ eval: .venv/.installed
 	.venv/bin/python -m evals --data "$(or $(DATA),../shared/data)" $(if $(MODEL),--model "$(MODEL)") $(ONLY)
 
 faults: .venv/.installed
-	TROTH_LONG=1 $(PYTEST) tests/faults
+	TROTH_LONG=1 $(PYTEST) tests/server/review tests/faults
 
 fuzz: .venv-fuzz/.installed
 	.venv-fuzz/bin/python -m tests.fuzz $(ONLY)

@@ -8,6 +8,7 @@ from tests.server.harness import make_key
 from troth._engine import Engine
 
 LONG = bool(os.environ.get("TROTH_LONG"))
+long_only = pytest.mark.skipif(not LONG, reason="set TROTH_LONG=1")
 
 
 @pytest.fixture(params=["sqlite", "postgres"] if LONG else [":memory:"])

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.server.browser import button, days_ago, form_of, sign_in
 from tests.server.harness import make_key, serve_engine
-from tests.server.review.conftest import LONG
+from tests.server.review.conftest import LONG, long_only
 from troth import Claim, Slot
 from troth._engine import Engine
 
@@ -44,6 +44,7 @@ def test_repeated_clicks_rule_on_one_card(request, url, desk, ward, browser, gap
     assert ward() == list("02345")
 
 
+@long_only
 def test_a_click_that_outlives_its_page_rules_on_nothing(page, url, desk, ward):
     sign_in(page, url, desk)
     box = button(page, "Approve").first.bounding_box()
@@ -82,6 +83,7 @@ def test_a_ruled_card_keeps_its_place_and_can_be_undone_by_keyboard(page, url, d
     expect(card.get_by_role("status")).to_contain_text("Rejected by desk")
 
 
+@long_only
 def test_without_the_script_ruled_cards_stay_too(scriptless, url, desk, ward):
     sign_in(scriptless, url, desk)
     cards = scriptless.locator(".case")
@@ -112,7 +114,7 @@ def test_a_repeated_submission_gets_the_first_result_and_does_no_more(page, url,
     assert [fact.id for fact in memory.pending()] == [held]
 
 
-@pytest.mark.parametrize("target", ["sqlite", "postgres"], indirect=True)
+@pytest.mark.parametrize("target", ["sqlite", pytest.param("postgres", marks=long_only)], indirect=True)
 def test_the_second_reviewer_is_told_who_ruled_and_how(
     page, scriptless, stack, target, engine, url, memory, desk, held
 ):

@@ -16,6 +16,7 @@ from playwright.sync_api import expect
 
 from tests.server.browser import button, form_of, sign_in
 from tests.server.harness import make_key, serve_engine
+from tests.server.review.conftest import long_only
 from troth._engine import Engine
 
 
@@ -67,6 +68,7 @@ def https_proxy(url, context):
         proxy.shutdown()
 
 
+@long_only
 def test_it_works_by_https_behind_a_proxy(page, url, tmp_path, memory, desk, held):
     with https_proxy(url, tls_context(tmp_path)) as public:
         sign_in(page, public, desk)
@@ -92,6 +94,7 @@ def test_a_ruling_after_the_session_expired_stores_nothing_and_can_be_sent_again
     expect(page.get_by_role("status")).to_contain_text("Phoned her.")
 
 
+@long_only
 def test_a_revoked_key_is_told_that_nothing_was_stored(scriptless, url, memory, desk, held):
     sign_in(scriptless, url, desk)
     scriptless.get_by_label("Reason").fill("Phoned her.")
@@ -102,6 +105,7 @@ def test_a_revoked_key_is_told_that_nothing_was_stored(scriptless, url, memory, 
     assert memory.get("user", "plan").value == "Pro"
 
 
+@long_only
 def test_an_old_tab_cannot_rule_under_a_new_name_but_can_sign_out(page, url, engine, memory, desk, held):
     sign_in(page, url, desk)
     page.request.post(f"{url}/review/sign-out", form=form_of(page.locator(".top form")))
@@ -114,7 +118,7 @@ def test_an_old_tab_cannot_rule_under_a_new_name_but_can_sign_out(page, url, eng
     assert memory.get("user", "plan").value == "Pro"
 
 
-@pytest.mark.parametrize("shared_master_key", [False, True])
+@pytest.mark.parametrize("shared_master_key", [pytest.param(False, marks=long_only), True])
 def test_two_stores_on_one_host_keep_their_own_sessions(
     page, stack, tmp_path, monkeypatch, shared_master_key
 ):

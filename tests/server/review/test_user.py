@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.server.browser import PHONE, button, form_of, invent, invent_talk, sign_in
 from tests.server.harness import serve_engine
+from tests.server.review.conftest import long_only
 from troth import Claim, Memory, Policy, Slot
 from troth._engine import Engine
 
@@ -88,6 +89,7 @@ def test_each_slot_has_the_verdict_that_check_gives(page, url, memory, desk):
     expect(page.locator(".verdict .badge")).to_have_text(["block"])
 
 
+@long_only
 def test_a_question_shows_the_agents_block_and_is_not_recorded(page, url, desk, jose):
     jose.set_policy(Policy(record_recalls=True))
     sign_in(page, url, desk, JOSE)
@@ -174,6 +176,7 @@ def test_a_damaged_user_is_marked_and_the_other_pages_work(page, tmp_path):
         expect(page.get_by_role("alert")).to_contain_text("damaged")
 
 
+@long_only
 def test_the_ledger_page_makes_a_checkpoint_and_verifies_against_it(page, url, key, jose):
     sign_in(page, url, key, "/review/ledger")
     with page.expect_download() as download:
