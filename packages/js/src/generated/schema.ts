@@ -676,7 +676,7 @@ export interface components {
         };
         /**
          * Erasure
-         * @description A signed receipt for an erasure. It holds no erased text.
+         * @description A signed receipt for an erasure. Unless it's a dry run's, it holds no erased text.
          */
         Erasure: {
             /** @description The store's Ed25519 key, in hex. */
@@ -695,6 +695,21 @@ export interface components {
                 [key: string]: components["schemas"]["Tip"];
             };
             out_of_reach: string[];
+            /**
+             * @description The ids of the sentences that have a short or common value, and were left. Erase any by its id.
+             * @default []
+             */
+            unsure: string[];
+            /**
+             * @description In a dry run, every sentence that would go.
+             * @default []
+             */
+            sentences: components["schemas"]["Excerpt"][];
+            /**
+             * @description In a dry run, those of `unsure`.
+             * @default []
+             */
+            unsure_sentences: components["schemas"]["Excerpt"][];
         };
         /**
          * Event
@@ -723,6 +738,15 @@ export interface components {
             op: ("set" | "add" | "retract") | null;
             /** @default null */
             source: string | null;
+        };
+        /**
+         * Excerpt
+         * @description One sentence, tag or field of metadata.
+         */
+        Excerpt: {
+            /** @description That of its entry. For a sentence of a message, a dot and its start follow. */
+            id: string;
+            text: string;
         };
         /**
          * ExportRequest

@@ -14,6 +14,7 @@ export type Decision = Schemas["Decision"];
 export type EarlierTurn = Schemas["EarlierTurn"];
 export type Erasure = Schemas["Erasure"];
 export type Event = Schemas["Event"];
+export type Excerpt = Schemas["Excerpt"];
 export type Fact = Schemas["Fact"];
 export type FactEvent = Schemas["FactEvent"];
 export type Feed = Schemas["Feed"];
