@@ -44,7 +44,7 @@ def test_no_fault_loses_a_message_or_makes_it_look_understood(target, provider):
                     memory.ask("Where do I live?")
                 found = memory.recall("Where do I live?")
                 assert "fell back" in found.warnings[0], name
-                assert [note.text for note in found.notes] == ["I moved to Lisbon."]
+                assert [note.text for note in found.notes] == ["I live in Berlin.", "I moved to Lisbon."]
                 assert not memory.check("user", "city").allowed
             assert plain.reread().outcome == "superseded"
             check(plain, [1])
