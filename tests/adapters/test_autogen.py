@@ -202,7 +202,7 @@ def test_a_dumped_agent_loads_with_its_memory_tools_and_guard(tmp_path, llm, scr
         for said_at, answer in {"2020-01-01": "did not run", None: "Refunded."}.items():
             bob.set("acme", "status", "active", said_at=said_at)
             scripted_model.script(ToolCall("refund", {"account": "acme"}))
-            assert answer in run(loaded, "Refund that account.").messages[-1].content
+            assert answer in run(loaded, "Refund acme.").messages[-1].content
 
 
 def test_a_dump_holds_no_key_and_loads_with_the_one_in_the_environment(troth_store, monkeypatch):

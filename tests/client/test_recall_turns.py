@@ -380,3 +380,23 @@ def test_a_day_is_named_once(small):
         small.remember(f"The {thread} kayak leaks.", thread=thread, said_at="2025-10-01", read=False)
     lines = small.recall("kayak").text.splitlines()
     assert [line for line in lines if line.endswith(":")][1:] == ["On Wed 2025-10-01:", "Also that day:"]
+
+
+def test_a_subject_that_is_named_in_common_words_is_found(small):
+    small.write([Claim(f"customer {n}", "plan", f"tier {n % 7}") for n in range(200)])
+    facts = small.recall("My locker is jammed again. Which plan is customer 3 on?").facts
+    assert facts[0].subject == "customer 3"
+
+
+@pytest.mark.parametrize(("value", "is_shown"), [("Saltmarsh Bank", True), ("AB123456", False)])
+def test_an_everyday_name_masks_only_a_value_that_looks_like_a_code(small, value, is_shown):
+    small.remember(f"It's {value}.", claims=[Claim("user", "credit_card", value)])
+    assert (value in small.recall("credit card").text) == is_shown
+
+
+def test_a_turn_that_doubts_a_fact_is_among_the_notes(small):
+    small.remember("I live in Ghent.")
+    small.remember("The weather is grim. The movers came on Monday.")
+    recall = small.recall("Where do I live?")
+    assert "may have changed" in recall.text
+    assert any("grim" in text and "movers" in text for text in texts(recall))

@@ -1,5 +1,6 @@
 """Whether a user may have said that a slot holds a value, though no reader made a fact of it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,11 +13,20 @@ from troth._recall.catalogue import Catalogue, catalogue_of
 from troth._recall.retired import without_amount
 from troth._rules.vocabulary import names_the_same
 from troth._state.view import View
-from troth._text.matching import mentions
+from troth._text.matching import mentions, occurrences
 from troth._text.sentences import Range, overlaps, sentences
 from troth._text.terms import key_terms
 
 _NEARBY_TURNS = 6
+# Only ways of asking to be given a thing. Any other order may be a warning: "Avoid ibuprofen".
+_ASKS_FOR = re.compile(
+    r"""(?:please,?\ )?(?:prescribe|order|refill|renew|start|give|get|send|buy|book
+        |(?:i|we)(?:\ need|\ want|\ would\ like|['’]d\ like))
+        (?:\ (?:me|us|him|her|them|on|some|more|an?|the|my))*\ """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_AFTER_A_REQUEST = re.compile(r"(?i)(?: \d\S*(?: ?[a-z]{1,3}\b)?)?(?: for [\w ]{1,30})?(?:,? please)?[.!]?")
+_BESIDES = re.compile(r"(?i)\b(?:besides|other than|apart from|aside from|except|in addition to)\b([^.?!]*)")
 
 
 def may_hold(view: View, subject: str, predicate: str, value: Any) -> bool:
@@ -37,6 +47,7 @@ class _Search:
         slot, vocabulary = view.rules.slot(predicate), view.rules.vocabulary(predicate)
         bare = without_amount(value) or value_text(value)
         self._names = {bare, *(vocabulary.names_of(vocabulary.canonical(bare)) if vocabulary else ())}
+        self._is_the_subject = names_the_same(subject, bare)
         self._cues = [
             set(key_terms(name)) for name in (predicate, *((*slot.aliases, *slot.cues) if slot else ()))
         ]
@@ -93,6 +104,7 @@ class _Search:
                 is_read = any(self._is_about_it(claim) and _quotes(claim, span) for claim in read)
                 is_tied = self._names_the_slot(sentence) or is_asked
                 is_left = any(overlaps(span, one) for one in unread) or turn.position in state.unread
+                is_left = is_left and not (self._is_the_subject or _asks_for(sentence, name))
                 if is_left or (is_tied and not (is_read and self._is_anothers(read, span))):
                     return True
         return False
@@ -103,6 +115,8 @@ class _Search:
         nearby = " ".join(turn.text for turn in self._view.state.turns_before(reply, 3))
         answer = yes_or_no(reply.text)
         is_accepted = answer is True or (answer is None and "?" in said)
+        # "Any allergies besides penicillin?" takes that one as given, whatever the answer.
+        is_accepted = is_accepted or any(mentions(rest, name) for rest in _BESIDES.findall(said))
         return (
             mentions(said, name)
             and is_accepted
@@ -121,6 +135,14 @@ class _Search:
     def _names_the_slot(self, text: str) -> bool:
         said = set(key_terms(text))
         return any(cue and cue <= said for cue in self._cues)
+
+
+def _asks_for(sentence: str, name: str) -> bool:
+    """Whether that's all it does."""
+    return any(
+        _ASKS_FOR.fullmatch(sentence, 0, start) and _AFTER_A_REQUEST.fullmatch(sentence, end)
+        for start, end in occurrences(name, sentence)
+    )
 
 
 def _quotes(claim: ClaimEntry, span: Range) -> bool:

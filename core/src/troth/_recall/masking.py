@@ -136,7 +136,11 @@ class Secrets:
 
 
 def _is_secret_claim(claim: ClaimEntry) -> bool:
-    return claim.message is not None and claim.value is not None and is_secret_name(claim.predicate)
+    return (
+        claim.message is not None
+        and claim.value is not None
+        and is_secret_name(claim.predicate, value_text(claim.value))
+    )
 
 
 def masked_facts(view: View, facts: Sequence[Fact]) -> list[Fact]:

@@ -110,6 +110,8 @@ class Overtaking:
     def _later_than(self, turn: MessageEntry) -> Iterator[Key]:
         own = set(self._index.terms(turn)[:-1]) - CHAT_TERMS
         own = own & self._asked.keys() or own
+        # With none of the query's words stored, a score can only be an embedder's.
+        by_meaning = 0 if self._asked else min(1, self._matches.get(turn, 0))
         for key in self._rivals:
             if isinstance(key, MessageEntry) and (
                 key.role == "assistant" or key.kind != turn.kind or said(key) <= said(turn)
@@ -119,16 +121,15 @@ class Overtaking:
                 continue
             if self._matches.get(key, 0) < _AS_RELEVANT * self._matches.get(turn, 0):
                 continue
-            earlier, later = (
-                (None, None) if own.isdisjoint(self._index.terms(key)) else map(self._said, (turn, key))
-            )
+            is_unrelated = not by_meaning and own.isdisjoint(self._index.terms(key))
+            earlier, later = (None, None) if is_unrelated else map(self._said, (turn, key))
             # Pasted or inferred text never overtakes what a person said.
             if earlier and later and later.when > earlier.when and (later.is_direct or not earlier.is_direct):
                 asked = self._weigh(earlier.answers)
                 kept = self._weigh(earlier.answers & later.answers) / (asked or 1)
                 # With an embedder, the scores also count what is said in other words.
                 kept = max(kept, 0.8 * min(1, self._matches.get(key, 0) / self._matches.get(turn, math.inf)))
-                fit = kept * asked / (math.fsum(self._asked.values()) or 1)
+                fit = kept * (by_meaning or asked / (math.fsum(self._asked.values()) or 1))
                 pairs = ((new, old) for new in later.statements for old in earlier.statements)
                 if any(self._overtakes(new, old, kept, fit) for new, old in pairs):
                     yield key

@@ -5,7 +5,7 @@ from collections.abc import Set
 from heapq import nlargest
 
 from troth._model.entries import MessageEntry
-from troth._model.names import OWNER
+from troth._model.names import OWNER, name_key
 from troth._recall.catalogue import Key
 from troth._recall.index import Index
 from troth._recall.queries import Query, slot_tag, subject_tag
@@ -36,6 +36,8 @@ class Relevance:
         if isinstance(key, MessageEntry):
             if whose in query.speakers:
                 return True
+        elif name_key(key.record.subject) != OWNER and subject_tag(key.record.subject) in query.boosts:
+            return True
         elif whose in query.speakers or (query.is_personal and subject_tag(OWNER) in its_terms):
             slot = {*terms(key.record.predicate), slot_tag(key.record.predicate)}
             if any(not slot.isdisjoint(word) for word in matched):

@@ -111,10 +111,14 @@ def question_in(turn: str) -> str:
     return last if re.search(r"(?i)[?:]$|\b(?:please|enter|provide)\b", last) else ""
 
 
-def is_secret_name(name: str) -> bool:
-    """Whether a predicate or a key, such as "wifi_password", says that its value is a secret."""
+def is_secret_name(name: str, value: str | None = None) -> bool:
+    """Whether a predicate or a key, such as "wifi_password", says that its value is a secret.
+
+    A "credit_card" or a "passport" may as well be a bank or a country, which a given value shows.
+    """
     return any(
         label.end() >= len(name.removesuffix("number")) - 1
+        and (value is None or not label["everyday"] or looks_like_a_code(value))
         for label in _LABEL.finditer(name.replace("_", " "))
     )
 
