@@ -20,7 +20,7 @@ def traced(monkeypatch):
     """The global provider can be set only once in a process, so the test lends one."""
     exporter, provider = InMemorySpanExporter(), TracerProvider(shutdown_on_exit=False)
     provider.add_span_processor(SimpleSpanProcessor(exporter))
-    monkeypatch.setattr("opentelemetry.trace.get_tracer_provider", lambda: provider)
+    monkeypatch.setattr("opentelemetry.trace._TRACER_PROVIDER", provider)
     monkeypatch.setattr(_tracing, "_tracer", None)
     return provider.get_tracer("framework"), exporter
 

@@ -21,6 +21,9 @@ _tracer: Any = None
 def is_on() -> bool:
     global _tracer
     if _tracer is None and (trace := sys.modules.get("opentelemetry.trace")):
+        # The public call reads the environment, which would cost each operation a microsecond.
+        if getattr(trace, "_TRACER_PROVIDER", True) is None:
+            return False
         # Another thread may be halfway through importing it.
         provider = trace.get_tracer_provider() if hasattr(trace, "get_tracer_provider") else None
         if provider and not isinstance(provider, trace.ProxyTracerProvider):  # it can be set only once
