@@ -77,7 +77,7 @@ def test_each_verb_takes_the_shared_options(commands):
 
 def test_a_verb_names_its_options_as_its_operation_does(commands):
     only_in_python = {"claims", "signature", "again", "displaces", "keep_existing", "idempotency_key"}
-    only_in_python |= {"capture", "seen", "masked"}
+    only_in_python |= {"capture", "seen", "masked", "wait_for_embedding"}
     only_here = {"yes", "csv", "role", "speaker", *commands["demo"]}
     take_files = {"verify", "export", "restore", "checkpoint", "declare"}
     for verb, options in commands.items():

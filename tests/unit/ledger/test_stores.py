@@ -133,6 +133,12 @@ def test_blanking_takes_bodies_and_vectors(store):
     assert store.vectors(ANN) == [] and store.scrub()
 
 
+def test_blanking_keeps_only_the_vectors_that_it_names(store):
+    assert store.save_vectors(ANN, 3, [b"kept", b"erased", b"saved meanwhile"], replace=False)
+    store.append([commit(ANN, 3, blanks=[[1, 1]])._replace(kept_vectors=[b"kept"])], KEY)
+    assert store.vectors(ANN) == [b"kept"]
+
+
 def test_an_exclusive_writer_wins(store, connect):
     other, lost = connect(), []
 

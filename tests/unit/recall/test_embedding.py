@@ -149,6 +149,8 @@ def test_vectors_are_sealed_and_erasure_purges_them(path):
         assert stored_vectors(path)
         assert not any(bytes(8) in sealed for sealed in stored_vectors(path))  # each holds zeros
         memory.erase("user", "pet")
+        assert len(stored_vectors(path)) == 3  # the other two, and the probe
+        memory.erase(everything=True)
         assert stored_vectors(path) == []
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from troth._engine import custody
 from troth._engine.access import Grant, authorise
+from troth._engine.background import Background
 from troth._engine.call import Call
 from troth._engine.handlers import HANDLERS
 from troth._engine.incidents import Incidents
@@ -177,11 +178,13 @@ class Engine:
         self.ledger.check_key()
 
     def close(self) -> None:
+        self.background.stop()
         self.ledger.store.close()
         self._start_afresh()
 
     def _start_afresh(self) -> None:
         self.spaces = SpaceCache(self._cache_bytes)
+        self.background = Background()
         self._tenants: dict[str, Tenant] = {}
         self._process = os.getpid()
 

@@ -163,7 +163,7 @@ class PostgresStore:
                 return False
             if replace:
                 db.execute("DELETE FROM troth_vectors WHERE log = %s", [log])
-            db.execute("INSERT INTO troth_vectors SELECT %s, unnest(%b::bytea[])", [log, list(sealed)])
+            _add_vectors(db, log, sealed)
             return True
 
     def scrub(self) -> bool:
@@ -308,6 +308,12 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
         blank = "UPDATE troth_entries SET body = NULL WHERE log = %s AND position BETWEEN %s AND %s"
         db.cursor().executemany(blank, [(commit.log, first, last) for first, last in commit.blanks])
         db.execute("DELETE FROM troth_vectors WHERE log = %s", [commit.log])
+        _add_vectors(db, commit.log, commit.kept_vectors)
+
+
+def _add_vectors(db: Connection, log: bytes, sealed: Sequence[bytes]) -> None:
+    if sealed:
+        db.execute("INSERT INTO troth_vectors SELECT %s, unnest(%b::bytea[])", [log, list(sealed)])
 
 
 def _lock_of(log: bytes) -> int:

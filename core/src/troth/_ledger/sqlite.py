@@ -156,6 +156,7 @@ class SqliteStore:
                         [(commit.log, first, last) for first, last in commit.blanks],
                     )
                     db.execute("DELETE FROM vectors WHERE log = ?", (commit.log,))
+                    _add_vectors(db, commit.log, commit.kept_vectors)
             if new_key_id:
                 db.execute("UPDATE troth SET key_id = ?", (new_key_id,))
             if needs_upgrade:
@@ -181,7 +182,7 @@ class SqliteStore:
                 return False
             if replace:
                 db.execute("DELETE FROM vectors WHERE log = ?", (log,))
-            db.executemany("INSERT INTO vectors VALUES (?, ?)", [(log, vector) for vector in sealed])
+            _add_vectors(db, log, sealed)
             db.execute("COMMIT")
             return True
 
@@ -244,6 +245,10 @@ def _union(times: int, *queries: str) -> str:
 def _in_order(rows: list[Any]) -> list[Row]:
     # The index has put them in order already, so this sort is one pass.
     return sorted(map(Row._make, rows), key=itemgetter(0, 1))
+
+
+def _add_vectors(db: sqlite3.Connection, log: bytes, sealed: Sequence[bytes]) -> None:
+    db.executemany("INSERT INTO vectors VALUES (?, ?)", [(log, vector) for vector in sealed])
 
 
 def _key_id(db: sqlite3.Connection) -> bytes:

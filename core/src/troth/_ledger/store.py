@@ -51,6 +51,8 @@ class Commit(NamedTuple):
     """The header that the log must end with."""
     discards: Sequence[bytes] = ()
     """Damaged logs that are deleted first, with their listings and vectors."""
+    kept_vectors: Sequence[bytes] = ()
+    """The vectors that are put back after `blanks`. Any other goes, even one that was saved just now."""
 
 
 class LostRace(Exception):

@@ -307,6 +307,8 @@ class Recall(TurnFilter):
     """The messages that the model's request holds already, oldest first. They aren't shown again."""
     only_matches: bool = False
     """Show only what bears on the query, as a search does, even if the whole memory would fit."""
+    wait_for_embedding: bool = True
+    """If false, a backlog is embedded in the background, and is ranked by words until then."""
 
     def __post_init__(self) -> None:
         if len(self.shared) > MAX_SHARED:

@@ -14,7 +14,8 @@ from troth._providers.vectors import Vector, unit
 
 PROBE = "The same sentence, to tell one embedding model from another."
 
-_BATCH = 96
+BATCH = 96
+
 _TOO_LARGE = (400, 413, 422)  # how servers refuse a batch
 _LONGEST_TEXT = 2000
 _SLOW_FAILURE = 10.0  # seconds
@@ -30,14 +31,17 @@ class CheckedEmbedder:
         self.name, self._embed = name, embed
         self._probe: Vector | None = None
         self._resting_until = 0.0
-        self._batch_size = _BATCH
+        self._batch_size = BATCH
 
     def query(self, text: str) -> tuple[Vector, Vector]:
         """A query's vector, and that of `PROBE`: a name alone doesn't show that a model has changed."""
         [vector], probe = self._call([text]), self._probe
         if probe is None or len(probe) != len(vector):
             [probe] = self._call([PROBE], len(vector))
-            self._probe = probe
+            # Of calls that race, all take the first one's: a hosted model's last digits differ.
+            if self._probe is None or len(self._probe) != len(probe):
+                self._probe = probe
+            probe = self._probe
         return vector, probe
 
     def each(self, texts: Sequence[str], width: int) -> Iterator[tuple[str, Vector]]:

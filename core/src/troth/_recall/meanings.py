@@ -1,20 +1,23 @@
 """A space's vectors. Stored ones are sealed with its key, and can always be made again."""
 
 from array import array
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from functools import cache
+from itertools import filterfalse, islice
 from statistics import median
 
 from cryptography.exceptions import InvalidTag
 
 from troth._ledger.log import Log
 from troth._ledger.store import Store
+from troth._model.entries import Entry, MessageEntry
 from troth._model.errors import StoreError
 from troth._providers.vectors import Vector, VectorTable, cosine
-from troth._recall.catalogue import Catalogue, Key, sentence_of
+from troth._recall.catalogue import Catalogue, Key, catalogue_of, sentence_of
 from troth._recall.queries import REPEAT
 from troth._recall.ranking import Nearness, Ranking
+from troth._rules.record import SlotRecord
 from troth._state.view import View
 
 _LABEL_BYTES = 16
@@ -37,9 +40,8 @@ class Meanings:
         self.table: VectorTable[Key] = VectorTable(len(probe))
         self._log, self._store = log, store
         self._catalogue = catalogue
-        self._wanted = dict.fromkeys(
-            key for key in catalogue.index if catalogue.index.terms(key)[-1] != REPEAT
-        )
+        self._wanted = dict.fromkeys(catalogue.index)
+        """Oldest first. Repeats need no vector, and are dropped as they're met, so a first recall is quick."""
         self._unsaved: dict[bytes, Vector] = {}
         self._replaces = False
         self._load(view, name)
@@ -51,15 +53,36 @@ class Meanings:
         else:
             self._wanted.pop(key, None)
 
-    def missing(self, view: View) -> list[str]:
-        return list(dict.fromkeys(sentence_of(view, self._catalogue, key) for key in self._wanted))
+    @property
+    def most_missing(self) -> int:
+        return len(self._wanted)
+
+    def missing(self, view: View, limit: int | None = None) -> list[str]:
+        """The sentences that have no vector, newest first."""
+        sentences, repeats = dict[str, None](), []
+        for key in reversed(self._wanted):
+            if len(sentences) == limit:
+                break
+            if self._is_repeat(key):
+                repeats.append(key)
+            else:
+                sentences[sentence_of(view, self._catalogue, key)] = None
+        for key in repeats:
+            del self._wanted[key]
+        return list(sentences)
 
     def fill(self, view: View, vectors: Mapping[str, Vector]) -> None:
         """Only what the space still says is kept, since an erasure may have come while it was embedded."""
-        for key in list(self._wanted) if vectors else ():
-            if vector := vectors.get(sentence := sentence_of(view, self._catalogue, key)):
-                self._keep(key, vector)
-                self._unsaved[self._label(sentence)] = vector
+        unused, found = set(vectors), []
+        for key, sentence in self._missing(view) if vectors else ():
+            if sentence in vectors:
+                found.append((key, sentence))
+                unused.discard(sentence)
+            elif not unused:
+                break
+        for key, sentence in found:
+            self._keep(key, vectors[sentence])
+            self._unsaved[_label(self._log, self._embedder, sentence)] = vectors[sentence]
 
     def nearness(self, query: Vector, ranking: Ranking) -> Nearness:
         among = [*ranking.matches, *islice(ranking.narrowed(), _MOST_NARROWED)]
@@ -84,22 +107,27 @@ class Meanings:
                 if self._store.save_vectors(log.id, tip, rows, replace=self._replaces and may_tidy):
                     self._unsaved, self._replaces = {}, False
 
+    def _is_repeat(self, key: Key) -> bool:
+        return self._catalogue.index.terms(key)[-1] == REPEAT
+
+    def _missing(self, view: View) -> Iterator[tuple[Key, str]]:
+        keys = filterfalse(self._is_repeat, reversed(self._wanted))
+        return ((key, sentence_of(view, self._catalogue, key)) for key in keys)
+
     def _load(self, view: View, name: str) -> None:
-        probe_label = self._log.hash("vector probe", name.encode(), _LABEL_BYTES)
-        rows, stored, probe = self._store.vectors(self._log.id), {}, None
+        log = self._log
+        probe_label = _probe_prefix(log) + log.hash("vector probe", name.encode(), _LABEL_BYTES // 2)
+        rows, stored, probe = self._store.vectors(log.id), {}, None
         total = len(rows)
-        while rows:
-            with suppress(InvalidTag, ValueError):
-                row = self._log.cipher.open(rows.pop(), self._log.id)
-                label, vector = row[:_LABEL_BYTES], array("f", row[_LABEL_BYTES:])
-                if label != probe_label:
-                    stored[label] = vector
-                elif len(vector) == len(self.probe) and _agree(vector, self.probe):
-                    probe = vector
-        self._embedder = self._log.hash("vector embedder", probe_label + (probe or self.probe).tobytes())
+        for label, vector, _ in _opened(log, rows):
+            if label != probe_label:
+                stored[label] = vector
+            elif len(vector) == len(self.probe) and _agree(vector, self.probe):
+                probe = vector
+        self._embedder = _embedder_id(log, probe_label, probe or self.probe)
         used = {probe_label: probe or self.probe}
-        for key in list(self._wanted) if stored else ():
-            if (label := self._label(sentence_of(view, self._catalogue, key))) in stored:
+        for key, sentence in list(self._missing(view)) if stored else ():
+            if (label := _label(log, self._embedder, sentence)) in stored:
                 used[label] = stored[label]
                 self._keep(key, stored[label])
         # Once most rows are of retired values or of another embedder, they're all written afresh.
@@ -111,8 +139,58 @@ class Meanings:
         self.table.put(key, vector)
         del self._wanted[key]
 
-    def _label(self, sentence: str) -> bytes:
-        return self._log.hash("vector", self._embedder + sentence.encode(), _LABEL_BYTES)
+
+def vectors_to_keep(view: View, log: Log, store: Store, erased: Collection[Entry]) -> list[bytes]:
+    """The stored rows that an erasure may keep: those of sentences made wholly from entries that it leaves.
+
+    Any other row goes, since an old one may be of any text. It needs no embedder.
+    """
+    prefix, sealed_by_label, probes = _probe_prefix(log), {}, {}
+    for label, vector, sealed in _opened(log, store.vectors(log.id)):
+        if label.startswith(prefix):
+            probes[_embedder_id(log, label, vector)] = sealed
+        else:
+            sealed_by_label[label] = sealed
+    if not (probes and sealed_by_label):
+        return []
+    catalogue, positions = catalogue_of(view), {entry.position for entry in erased}
+
+    @cache
+    def is_touched(record: SlotRecord) -> bool:
+        return any(
+            claim.position in positions or (claim.quote and claim.quote[0] in positions)
+            for claim in record.claims
+        )
+
+    labels = dict.fromkeys(
+        _label(log, embedder, sentence_of(view, catalogue, key))
+        for key in catalogue.index
+        if not (key.position in positions if isinstance(key, MessageEntry) else is_touched(key.record))
+        for embedder in probes
+    )
+    return [*probes.values(), *(sealed_by_label[label] for label in labels if label in sealed_by_label)]
+
+
+def _opened(log: Log, rows: list[bytes]) -> Iterator[tuple[bytes, Vector, bytes]]:
+    """Each sound row's label, vector and sealed bytes. It empties the list as it goes, to save memory."""
+    while rows:
+        sealed = rows.pop()
+        with suppress(InvalidTag, ValueError):
+            row = log.cipher.open(sealed, log.id)
+            yield row[:_LABEL_BYTES], array("f", row[_LABEL_BYTES:]), sealed
+
+
+def _probe_prefix(log: Log) -> bytes:
+    """How every probe's label starts, so that a process with no embedder can find the probes."""
+    return log.hash("vector probe prefix", b"", _LABEL_BYTES // 2)
+
+
+def _embedder_id(log: Log, probe_label: bytes, probe: Vector) -> bytes:
+    return log.hash("vector embedder", probe_label + probe.tobytes())
+
+
+def _label(log: Log, embedder: bytes, sentence: str) -> bytes:
+    return log.hash("vector", embedder + sentence.encode(), _LABEL_BYTES)
 
 
 def _agree(one: Vector, other: Vector) -> bool:

@@ -109,7 +109,7 @@ class Recall(Arguments):
         return self._answer_for(User(memory), voice)
 
     def _answer_for(self, user: User, voice: dict[str, Any]) -> Reply:
-        recall = user.memory.recall(self.query or "", shared=user.shared)
+        recall = user.memory.recall(self.query or "", shared=user.shared, wait_for_embedding=False)
         return Reply(recall.text or "Nothing is known about that.", recall)
 
 

@@ -72,7 +72,9 @@ class User:
         after = list(after)
         self.capture(after)
         seen = latest([*seen, *(said.text for said in after if said.role == "user"), query])
-        return self.memory.recall(_as_query(query), budget=budget, shared=self.shared, seen=seen).text
+        return self.memory.recall(
+            _as_query(query), budget=budget, shared=self.shared, seen=seen, wait_for_embedding=False
+        ).text
 
     def place(
         self, request: Sequence[Said], *, after: Iterable[Said] = (), chained: bool = False
@@ -111,6 +113,7 @@ class User:
             shared=self.shared,
             seen=latest(seen),
             only_matches=only_matches,
+            wait_for_embedding=False,
         )
         return [*map(entry_of, found.facts), *map(entry_of, found.notes)]
 

@@ -22,6 +22,7 @@ from troth._model.errors import NotFound
 from troth._model.operations import Address
 from troth._model.proofs import Erasure, Tip, canonical
 from troth._model.times import DAY, parse_time, to_datetime
+from troth._recall.meanings import vectors_to_keep
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 from troth._state.view import View
@@ -109,7 +110,8 @@ def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
             sealed, done = _sealed(log, entries, request, now, space.rules_head, review_flag(view))
             if not request.dry_run:
                 call.tenant.check_clock(now, log.chain.time)
-                call.engine.ledger.append([sealed.commit])
+                kept = vectors_to_keep(view, log, call.engine.ledger.store, plan.gone)
+                call.engine.ledger.append([sealed.commit._replace(kept_vectors=kept)])
                 space.note_stored(log, sealed)
                 space.forget()
             return [done._replace(plan=plan)]

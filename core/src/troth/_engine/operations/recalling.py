@@ -1,15 +1,15 @@
 """`recall` and `ask`."""
 
 import logging
-from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING
 from weakref import WeakSet
 
+from troth._engine.backlog import IN_LINE, Backlog, read_index
 from troth._engine.call import Call
 from troth._engine.operations.retention import expire_messages
 from troth._engine.operations.working import record_recall
-from troth._engine.space import Space
 from troth._model import requests
 from troth._model.errors import InvalidInput
 from troth._model.results import Answer, Recall, assemble
@@ -17,9 +17,7 @@ from troth._providers.embedding import EmbeddingFailed
 from troth._providers.vectors import Vector
 from troth._recall import rendering
 from troth._recall.budget import room_for
-from troth._recall.catalogue import Catalogue, catalogue_of
-from troth._recall.fact_cards import KeptCards
-from troth._recall.meanings import Meanings
+from troth._recall.catalogue import Catalogue
 from troth._recall.selection import Selection, Shown
 from troth._state.filters import retention_start
 from troth._state.view import View
@@ -29,9 +27,7 @@ from troth._text.secrets import find_secrets, hide
 if TYPE_CHECKING:
     from troth._engine.engine import Engine
 
-R = TypeVar("R")
-
-_CARD_BYTES = 2_500
+_NOT_EMBEDDED = "part of this memory is not embedded yet, so recall ranked that part by words"
 _FELL_BACK = "the embedder failed, so recall fell back to ranking by words"
 _HINT = (
     "A memory has outgrown its recall budget, so recall now goes by the words that things share with the "
@@ -62,7 +58,7 @@ def recall(call: Call, request: requests.Recall) -> Recall:
         "notes": [note for part in parts for note in part.notes],
         "text": rendering.block([line for part in parts for line in part.lines]),
         "history": [fact for part in parts for fact in part.history],
-        "warnings": [f"{_FELL_BACK}: {search.failure}"] if search.failure else [],
+        "warnings": [f"{_FELL_BACK}: {search.failure}"] if search.failure else list(search.warnings),
     }
     return assemble(Recall, fields)
 
@@ -100,6 +96,7 @@ class _Search:
         self._embedder = call.engine.embedder if request.query.strip() else None
         self._vectors: tuple[Vector, Vector] | None = None
         self.failure: EmbeddingFailed | None = None
+        self.warnings: dict[str, None] = {}
         if self._embedder:
             try:
                 self._vectors = self._embedder.query(_without_secrets(call, request.query))
@@ -107,44 +104,52 @@ class _Search:
                 self._fail(error)
 
     def space(self, call: Call, request: requests.Recall, room: int, is_shared: bool = False) -> Shown:
+        space, embedder, vectors = call.space(), self._embedder, self._vectors
+        backlog = Backlog(call, space, embedder, vectors[1]) if embedder and vectors else None
+        # The past has an index of its own, which lasts for one reading, so it's embedded in one go.
+        is_past = request.as_of is not None or request.valid_at is not None
+        waits = request.wait_for_embedding or is_past
         fresh: dict[str, Vector] = {}
         missing: list[str] = []
+        count = 0
 
-        def answer(view: View, catalogue: Catalogue, space: Space) -> Shown | None:
-            meanings = self._meanings(call, view, catalogue, space)
-            if meanings and space.log:
-                meanings.fill(view, fresh)
-                if not (missing or self.failure) and (wanted := meanings.missing(view)):
-                    missing.extend(wanted)
-                    return None
-                if not call.engine.read_only:
-                    is_current = space.state.derived.get("catalogue") is catalogue
-                    meanings.save(space.log.chain.position, may_tidy=is_current)
+        def answer(view: View, catalogue: Catalogue, may_embed: bool) -> Shown | None:
+            nonlocal missing, count
+            meanings = backlog.keep(view, catalogue, fresh) if backlog else None
+            meanings = None if self.failure else meanings
+            missing = meanings.missing(view, None if is_past else IN_LINE + 1) if meanings else []
+            if meanings and may_embed and missing and (waits or len(missing) <= IN_LINE):
+                count = meanings.most_missing
+                return None
             selection = Selection(
                 view, catalogue, request, retention_start(call.tenant.rules, call.now), is_shared
             )
-            if meanings and self._vectors and not self.failure:
-                return selection.select(room, meanings.nearness(self._vectors[0], selection.ranking))
-            return selection.select(room)
+            return selection.select(
+                room, meanings.nearness(vectors[0], selection.ranking) if meanings and vectors else None
+            )
 
-        while (shown := _read(call, request, answer)) is None:
-            assert self._embedder and self._vectors
+        def read(may_embed: bool) -> Shown | None:
+            return read_index(
+                call, space, partial(answer, may_embed=may_embed), request.as_of, request.valid_at
+            )
+
+        shown = read(may_embed=True)
+        while shown is None:
+            assert backlog
             try:
-                fresh.update(self._embedder.each(missing, len(self._vectors[1])))
+                if is_past:
+                    fresh.update(backlog.embed(missing))
+                elif waits:
+                    backlog.embed_all(count)
+                else:
+                    backlog.embed_a_few()
             except EmbeddingFailed as error:
                 self._fail(error)
+            shown = read(may_embed=False)
+        if backlog and missing and not waits:
+            cause = backlog.embed_in_background()
+            self.warnings[f"{_NOT_EMBEDDED}; embedding it failed: {cause}" if cause else _NOT_EMBEDDED] = None
         return shown
-
-    def _meanings(self, call: Call, view: View, catalogue: Catalogue, space: Space) -> Meanings | None:
-        if not (self._embedder and self._vectors and space.log):
-            return None
-        meanings, probe = catalogue.watchers.get("vectors"), self._vectors[1]
-        if not isinstance(meanings, Meanings) or meanings.probe is not probe:
-            meanings = Meanings(
-                view, catalogue, space.log, call.engine.ledger.store, self._embedder.name, probe
-            )
-            catalogue.watchers["vectors"] = meanings
-        return meanings
 
     def _fail(self, error: EmbeddingFailed) -> None:
         self.failure = error
@@ -154,23 +159,3 @@ class _Search:
 
 def _without_secrets(call: Call, query: str) -> str:
     return query if call.tenant.rules.policy.secrets == "keep" else hide(query, find_secrets(query))
-
-
-def _read(call: Call, request: requests.Recall, answer: Callable[[View, Catalogue, Space], R]) -> R:
-    with call.space() as space:
-        try:
-            return call.read(
-                lambda view: answer(view, catalogue_of(view), space), request.as_of, request.valid_at
-            )
-        finally:
-            _reweigh(space)
-
-
-def _reweigh(space: Space) -> None:
-    """An entry's weight allows for the index, but not for vectors or for kept cards."""
-    derived = space.state.derived
-    if catalogue := derived.get("catalogue"):
-        cards, meanings = catalogue.watchers.get("cards", KeptCards()), catalogue.watchers.get("vectors")
-        weight = _CARD_BYTES * len(cards) + (meanings.table.bytes if meanings else 0)
-        space.weight += weight - derived.get("catalogue weight", 0)
-        derived["catalogue weight"] = weight

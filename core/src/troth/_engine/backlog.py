@@ -1,0 +1,128 @@
+"""Embedding what a space holds that has no vector yet: newest first, and saved batch by batch."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import TypeVar
+
+from troth._engine.call import Call
+from troth._engine.space import Space
+from troth._providers.embedding import BATCH, CheckedEmbedder
+from troth._providers.vectors import Vector
+from troth._recall.catalogue import Catalogue, catalogue_of
+from troth._recall.fact_cards import KeptCards
+from troth._recall.meanings import Meanings
+from troth._state.view import View
+
+R = TypeVar("R")
+
+IN_LINE = 8
+"""The most texts that a recall embeds itself when it isn't to wait: the last few turns and their facts."""
+
+_BACKGROUND_BATCH = 32  # small, since closing waits for the batch under way
+_CARD_BYTES = 2_500
+
+
+class Backlog:
+    """The space's lock is never held while the embedder runs."""
+
+    def __init__(self, call: Call, space: Space, embedder: CheckedEmbedder, probe: Vector) -> None:
+        self._call, self._space, self._embedder, self._probe = call, space, embedder, probe
+        self._background = call.engine.background
+
+    def meanings(self, view: View, catalogue: Catalogue) -> Meanings | None:
+        """None for a space that has nothing stored."""
+        if (log := self._space.log) is None:
+            return None
+        meanings = catalogue.watchers.get("vectors")
+        if not isinstance(meanings, Meanings) or meanings.probe != self._probe:
+            store = self._call.engine.ledger.store
+            meanings = Meanings(view, catalogue, log, store, self._embedder.name, self._probe)
+            catalogue.watchers["vectors"] = meanings
+        return meanings
+
+    def keep(self, view: View, catalogue: Catalogue, vectors: Mapping[str, Vector]) -> Meanings | None:
+        """Takes new vectors, and saves all that aren't saved."""
+        space = self._space
+        if (meanings := self.meanings(view, catalogue)) and space.log:
+            meanings.fill(view, vectors)
+            if not self._call.engine.read_only:
+                is_current = space.state.derived.get("catalogue") is catalogue
+                meanings.save(space.log.chain.position, may_tidy=is_current)
+        return meanings
+
+    def embed(self, texts: Sequence[str]) -> Iterator[tuple[str, Vector]]:
+        return self._embedder.each(texts, len(self._probe))
+
+    def embed_all(self, count: int) -> None:
+        """Shares the work with whoever else is at it. `count` bounds it, should a writer keep adding."""
+        for _ in range(0, 2 * count + BATCH, BATCH):
+            with self._background.batch_lock(self._space):
+                if not self._embed_batch(BATCH):
+                    return
+
+    def embed_a_few(self) -> None:
+        """Unless another thread is embedding this space."""
+        lock = self._background.batch_lock(self._space)
+        if lock.acquire(blocking=False):
+            try:
+                self._embed_batch(IN_LINE)
+            finally:
+                lock.release()
+
+    def embed_in_background(self) -> str | None:
+        """Returns the cause if that has just failed."""
+        return self._background.submit(self._space, self._job())
+
+    def _job(self) -> Iterator[None]:
+        """It ends if the cache drops the space, and the next recall takes it up again."""
+        while self._space in self._call.engine.spaces.of(self._call.tenant):
+            self._call = self._call.later()
+            with self._background.batch_lock(self._space):
+                if not self._embed_batch(_BACKGROUND_BATCH, self._background.embedding):
+                    return
+            yield
+
+    def _embed_batch(self, size: int, guard: AbstractContextManager[object] | None = None) -> bool:
+        """False if there was nothing to embed."""
+
+        def missing(view: View, catalogue: Catalogue) -> list[str]:
+            meanings = self.meanings(view, catalogue)
+            return meanings.missing(view, size) if meanings else []
+
+        vectors: dict[str, Vector] = {}
+        if texts := read_index(self._call, self._space, missing):
+            try:
+                with guard or nullcontext():
+                    vectors.update(self.embed(texts))
+            finally:  # a failure keeps the part before it
+                if vectors:
+                    read_index(self._call, self._space, lambda view, index: self.keep(view, index, vectors))
+        return bool(texts)
+
+
+def read_index(
+    call: Call,
+    space: Space,
+    answer: Callable[[View, Catalogue], R],
+    as_of: object = None,
+    valid_at: object = None,
+) -> R:
+    """As `Call.read`, with the search index, and in this very copy of the space."""
+    with space:
+        try:
+            space.catch_up()
+            call.read_up_to = call.read_up_to or (space.log.chain.position if space.log else 0)
+            view = call.view(space, as_of, valid_at)
+            return answer(view, catalogue_of(view))
+        finally:
+            _reweigh(space)
+
+
+def _reweigh(space: Space) -> None:
+    """An entry's weight allows for the index, but not for vectors or for kept cards."""
+    derived = space.state.derived
+    if catalogue := derived.get("catalogue"):
+        cards, meanings = catalogue.watchers.get("cards", KeptCards()), catalogue.watchers.get("vectors")
+        weight = _CARD_BYTES * len(cards) + (meanings.table.bytes if meanings else 0)
+        space.weight += weight - derived.get("catalogue weight", 0)
+        derived["catalogue weight"] = weight
