@@ -41,7 +41,7 @@ class Meanings:
         self._log, self._store = log, store
         self._catalogue = catalogue
         self._wanted = dict.fromkeys(catalogue.index)
-        """Oldest first. Repeats need no vector, and are dropped as they're met, so a first recall is quick."""
+        """Oldest first. Repeats need no vector. They're dropped when met, so a first recall is quick."""
         self._unsaved: dict[bytes, Vector] = {}
         self._replaces = False
         self._load(view, name)

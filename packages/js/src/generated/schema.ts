@@ -1458,6 +1458,11 @@ export interface components {
              * @default false
              */
             only_matches?: boolean;
+            /**
+             * @description If false, a backlog is embedded in the background, and is ranked by words until then.
+             * @default true
+             */
+            wait_for_embedding?: boolean;
             /** @description Whom the memory is about. */
             user_id: string;
             /**
