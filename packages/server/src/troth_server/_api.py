@@ -18,7 +18,7 @@ from troth_server._service import Service, bearer, require
 LONGEST_WAIT = 5.0
 """Seconds that `changes` may wait. A shutdown waits this long too."""
 
-_PATIENT = (operations.CHANGES, operations.REMEMBER, operations.REREAD, operations.ASK, operations.VERIFY)
+_PATIENT = (operations.REMEMBER, operations.REREAD, operations.ASK, operations.VERIFY)
 _SMALL_BODY = 1 << 16
 
 
@@ -26,6 +26,8 @@ class Endpoint:
     def __init__(self, service: Service, operation: Operation[..., Any]) -> None:
         self._service, self._operation = service, operation
         self._work = service.patient if operation in _PATIENT or operation.stream else service.quick
+        if operation is operations.CHANGES:
+            self._work = service.feeds
         self.handle = {None: self._call, "download": self._download, "upload": self._upload}[operation.stream]
 
     async def _call(self, http: Request) -> Response:
@@ -41,7 +43,9 @@ class Endpoint:
             result = self._run(http, body, grant or self._service.admit(secret))
             return wire.encode_result(self._operation, result)
 
-        return Response(await self._work(answer), media_type=wire.JSON)
+        # A large body would take too long to parse here, so those of one key share a queue.
+        answered = await self._work.for_user(secret, body if is_small else b"", answer)
+        return Response(answered, media_type=wire.JSON)
 
     async def _download(self, http: Request) -> Response:
         grant = await self._work(self._service.admit, bearer(http))

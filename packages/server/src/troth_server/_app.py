@@ -74,7 +74,7 @@ def _status_routes(service: Service) -> list[Route]:
 
     async def readyz(request: Request) -> Response:
         try:
-            await service.quick(service.ping)
+            await service.probes(service.ping)
         except StoreError as error:  # 503, whatever its class
             raise Unavailable(str(error)) from error
         return JSONResponse({"status": "ready"})

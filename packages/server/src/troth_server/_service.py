@@ -1,11 +1,8 @@
 """What every route shares: the engine, the check on keys, and the threads that do blocking work."""
 
-import asyncio
-import contextvars
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, TypeVarTuple
+from typing import Any, TypeVar
 
 from starlette.requests import Request
 
@@ -15,20 +12,9 @@ from troth._service.engine import Engine, Grant
 from troth_server._limits import Limits, RateLimiter
 from troth_server._logs import logger, visit
 from troth_server._metrics import Metrics
+from troth_server._workers import Workers
 
 R = TypeVar("R")
-Args = TypeVarTuple("Args")
-
-
-class Workers:
-    def __init__(self, name: str, count: int) -> None:
-        self._threads = ThreadPoolExecutor(count, f"troth-{name}")
-
-    async def __call__(self, work: Callable[[*Args], R], *args: *Args) -> R:
-        context = contextvars.copy_context()
-        return await asyncio.get_running_loop().run_in_executor(
-            self._threads, lambda: context.run(work, *args)
-        )
 
 
 class Service:
@@ -37,7 +23,9 @@ class Service:
         self.metrics = Metrics(engine)
         self.quick = Workers("quick", 32)
         self.patient = Workers("patient", 256)
-        """For work that waits on a model or on the feed, so that it can't hold up the rest."""
+        """For work that waits on a model, so that it can't hold up the rest."""
+        self.feeds = Workers("feed", 1024)
+        self.probes = Workers("probe", 2)
         self._rate = RateLimiter(limits.requests_per_minute)
 
     def admit(self, secret: str) -> Grant:
