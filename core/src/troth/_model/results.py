@@ -51,6 +51,10 @@ def _field_names(kind: type[Result]) -> set[str]:
     return set(kind.model_fields)
 
 
+STILL_UNREAD = "a message is still waiting to be read"
+"""The reason in a verdict that a client can remove, by having its reader read the message."""
+
+
 class Verdict(Result):
     """Whether an action may rest on something: the worst signal, with all the reasons."""
 

@@ -11,9 +11,8 @@ from troth._model.claims import Reading
 from troth._model.errors import Denied, ReaderError
 from troth._model.knowledge import Briefing
 from troth._model.operations import Address, Operation
-from troth._model.results import Receipt, Verdict, with_readings
+from troth._model.results import STILL_UNREAD, Receipt, Verdict, with_readings
 from troth._reading.protocol import Reader, read_with
-from troth._rules.verdict import UNREAD
 
 R = TypeVar("R")
 
@@ -49,7 +48,7 @@ def check_once_read(
 ) -> Verdict:
     """Reads the turns that a check would have to refuse for. If that can't be done, the refusal stands."""
     verdict = check()
-    if UNREAD.reason not in verdict.reasons or request.as_of is not None:
+    if STILL_UNREAD not in verdict.reasons or request.as_of is not None:
         return verdict
     with suppress(ReaderError, Denied):
         reread(run, reader, requests.Reread(), address)

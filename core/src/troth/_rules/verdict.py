@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from troth._model.enums import Level
-from troth._model.results import Verdict
+from troth._model.results import STILL_UNREAD, Verdict
 from troth._model.times import duration_text
 from troth._rules.admission import LOW_CONFIDENCE
 from troth._rules.succession import Point
@@ -20,7 +20,7 @@ CONTESTED = Signal(Level.BLOCK, "it is contested")
 UNEXPECTED = Signal(Level.BLOCK, "it is not the expected value")
 PRESENT = Signal(Level.BLOCK, "it holds a value that must be absent")
 MAY_BE_PRESENT = Signal(Level.BLOCK, "a message that gave no fact names the value that must be absent")
-UNREAD = Signal(Level.WARN, "a message is still waiting to be read")
+UNREAD = Signal(Level.WARN, STILL_UNREAD)
 PENDING_AT_GATE = Signal(Level.BLOCK, "a change is pending on a gated slot")
 PENDING = Signal(Level.WARN, "a change is pending")
 UNSUPPORTED = Signal(Level.WARN, "it was not said directly, and cites nothing")
