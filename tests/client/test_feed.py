@@ -1,7 +1,10 @@
 import asyncio
+import queue
 import threading
+from datetime import timedelta
 
 from troth import Claim
+from troth._engine.watcher import Watcher
 
 
 def seen(feed):
@@ -80,3 +83,27 @@ def test_an_async_wait_ends_at_a_write_or_at_its_time(memory):
         return await waiting
 
     assert seen(asyncio.run(scenario(memory.as_async()))) == [("claim", "added", "Oslo")]
+
+
+def test_an_idle_feed_is_woken_by_a_write_a_rule_or_a_due_time(memory, open_memory, clock, monkeypatch):
+    watch, watching = Watcher.watch, queue.Queue()
+    monkeypatch.setattr(Watcher, "watch", lambda *args: watching.put(news := watch(*args)) or news)
+    writer, cursor = open_memory(user_id="ann"), 0
+    writer.for_user("bo").set("user", "city", "Rome")
+
+    async def woken_by(cause):
+        feed = asyncio.create_task(memory.as_async().changes(cursor, wait=60))
+        news = await asyncio.to_thread(watching.get, timeout=60)
+        assert not news.done()
+        cause()
+        await asyncio.to_thread(news.result, 60)  # it's cancelled if the wait merely runs out
+        return await feed
+
+    for kind, cause in [
+        ("claim", lambda: writer.set("user", "plan", "Pro", valid_to=clock() + timedelta(days=1))),
+        ("rule", lambda: writer.trust("crm", 0.9)),
+        ("due", lambda: clock.advance(days=2)),
+    ]:
+        page = asyncio.run(woken_by(cause))
+        assert [event.kind for event in page.events] == [kind]
+        cursor = page.cursor

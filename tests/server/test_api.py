@@ -3,8 +3,6 @@
 import json
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
@@ -15,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 import troth
-from tests.server.harness import make_key, serve_engine, wait_until
+from tests.server.harness import make_key, serve_engine
 from tests.server.test_roles import CALLS
 from troth import Claim, Denied, LimitExceeded, Memory, Unauthenticated
 from troth._client import wire
@@ -200,26 +198,6 @@ def test_without_fastapi_the_import_gives_the_install_command():
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "pip install" in result.stderr
     assert "[server]" in result.stderr
-
-
-def test_watchers_of_the_feed_hold_up_nobody(engine, memory, monkeypatch):
-    run, watching, release = engine.run, [], threading.Event()
-
-    def run_with_a_slow_feed(operation, request, *args, **kwargs):
-        if operation.name == "changes":
-            watching.append(request)
-            release.wait()
-        return run(operation, request, *args, **kwargs)
-
-    monkeypatch.setattr(engine, "run", run_with_a_slow_feed)
-    with ThreadPoolExecutor(50) as pool:
-        feeds = [pool.submit(memory.changes, wait=60) for _ in range(50)]
-        try:
-            wait_until(lambda: len(watching) == 50)
-            memory.set("user", "plan", "Pro")
-        finally:
-            release.set()
-    assert {feed.result().events[0].value for feed in feeds} == {"Pro"}
 
 
 def test_the_feeds_wait_is_capped(http, monkeypatch):

@@ -16,7 +16,7 @@ from troth._reading import flow as reading
 if TYPE_CHECKING:
     from troth._client.memory import Client
 
-_LONGEST_POLL = 1.0  # seconds; a cancelled task leaves its worker waiting no longer than this
+_LONGEST_POLL = 5.0  # seconds; a server waits no longer
 
 
 def write(client: "Client", operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:

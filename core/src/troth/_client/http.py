@@ -21,7 +21,7 @@ from troth._client.pools import Pools
 from troth._model import operations
 from troth._model.errors import InvalidInput, LimitExceeded, StoreError, TrothError, Unavailable
 from troth._model.operations import DEFAULT_TENANT, Address, Operation, Permission
-from troth._model.requests import Mutation
+from troth._model.requests import Changes, Mutation
 
 R = TypeVar("R")
 
@@ -43,12 +43,12 @@ class HttpTransport:
         self._closed = False
 
     def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
-        request = _with_idempotency_key(request)
+        request = self._within_timeout(_with_idempotency_key(request))
         post = self._post(operation, address, wire.encode_request(request, address))
         return self._result(operation, self._send(post, self._attempts(operation, request)))
 
     async def acall(self, operation: Operation[..., R], request: Any, address: Address) -> R:
-        request = _with_idempotency_key(request)
+        request = self._within_timeout(_with_idempotency_key(request))
         post = self._post(operation, address, wire.encode_request(request, address))
         attempts = self._attempts(operation, request)
         while True:
@@ -91,6 +91,12 @@ class HttpTransport:
         if not self._closed:
             pools, self._closed = self._pools(), True
             await pools.aclose()
+
+    def _within_timeout(self, request: Any) -> Any:
+        """A feed that waited as long as the time-out would look like a dead server."""
+        if isinstance(request, Changes):
+            return replace(request, wait=min(request.wait, self._timeout / 2))
+        return request
 
     def _pools(self) -> Pools:
         """A forked child gets pools of its own, and leaves its parent's sockets alone."""

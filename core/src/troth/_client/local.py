@@ -1,13 +1,21 @@
 """The transport to an engine in this process."""
 
-from collections.abc import Callable, Iterable, Iterator
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from troth._client.threads import off_loop
 from troth._engine import Engine
-from troth._model.operations import Address, Operation
+from troth._engine.watcher import Idle
+from troth._model.operations import CHANGES, Address, Operation
+from troth._model.requests import Changes
+from troth._model.results import Feed
 
 R = TypeVar("R")
+_Look = tuple[Feed, Idle | None]
 
 
 class LocalTransport:
@@ -21,7 +29,30 @@ class LocalTransport:
         return answer
 
     async def acall(self, operation: Operation[..., R], request: Any, address: Address) -> R:
+        if operation is CHANGES:
+            return cast(R, await self.follow(request, address, off_loop))
         return await off_loop(self.call, operation, request, address)
+
+    async def follow(
+        self, request: Changes, address: Address, in_thread: Callable[[Callable[[], _Look]], Awaitable[_Look]]
+    ) -> Feed:
+        """Runs `changes`, and holds no thread while it waits."""
+        deadline = time.monotonic() + request.wait
+
+        def look(after: Any) -> _Look:
+            feed = self.call(CHANGES, replace(request, after=after, wait=0), address)
+            is_over = feed.events or time.monotonic() >= deadline
+            return feed, None if is_over else self.engine.idle(address, feed.cursor)
+
+        feed, idle = await in_thread(partial(look, request.after))
+        while idle:
+            try:
+                async with asyncio.timeout(deadline - time.monotonic()):
+                    await asyncio.wrap_future(self.engine.watcher.watch(idle))
+            except TimeoutError:
+                break
+            feed, idle = await in_thread(partial(look, feed.cursor))
+        return feed
 
     def download(self, operation: Operation[..., str], request: Any, address: Address) -> Iterator[str]:
         return cast(Iterator[str], self._run(operation, request, address))

@@ -15,9 +15,10 @@ from troth._engine.background import Background
 from troth._engine.call import Call
 from troth._engine.handlers import HANDLERS
 from troth._engine.incidents import Incidents
-from troth._engine.operations import retention, settings
+from troth._engine.operations import feed, retention, settings
 from troth._engine.space import CACHE_MB, SpaceCache
 from troth._engine.tenant import Tenant
+from troth._engine.watcher import Idle, Watcher
 from troth._ledger.dump import is_dump
 from troth._ledger.keys import HOW_TO_MAKE_ONE, fresh_key
 from troth._ledger.ledger import Ledger
@@ -110,6 +111,10 @@ class Engine:
         call = Call(self, self.tenant(address.tenant), address, self.now(), grant, lines)
         return HANDLERS[operation](call, request)  # type: ignore[no-any-return]
 
+    def idle(self, address: Address, cursor: str) -> Idle:
+        """For `watcher`: what a feed waits for, once `changes` has given this cursor and no event."""
+        return feed.idle(Call(self, self.tenant(address.tenant), address, self.now()), cursor)
+
     def authenticate(self, secret: str) -> Grant:
         name = settings.tenant_named_in(secret)
         # A made-up key must not be able to fill the table of tenants.
@@ -185,6 +190,7 @@ class Engine:
     def _start_afresh(self) -> None:
         self.spaces = SpaceCache(self._cache_bytes)
         self.background = Background()
+        self.watcher = Watcher(self.ledger.store, self.now)
         self._tenants: dict[str, Tenant] = {}
         self._process = os.getpid()
 

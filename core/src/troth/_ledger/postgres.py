@@ -145,6 +145,10 @@ class PostgresStore:
                 if not db.broken:
                     db.rollback()
 
+    def tips(self, lookups: Sequence[bytes]) -> dict[bytes, int]:
+        query = "SELECT lookup, troth_tip(log) FROM troth_logs WHERE lookup = ANY(%b::bytea[])"
+        return dict(self._query(query, list(lookups)))
+
     def wait(self, cursors: Sequence[tuple[bytes, int]], timeout: float) -> None:
         self._restart_after_fork()
         with self._listener.subscription([log for log, _ in cursors]) as woken:

@@ -16,6 +16,7 @@ from troth._ledger.store import FORMAT, Commit, Head, Listing, LostRace, Row, af
 from troth._model.errors import StoreError
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
+_MOST_PARAMETERS = 999
 
 # A process of an older release that is still running doesn't look at the format again.
 _REFUSE_OLD_WRITERS = (
@@ -168,6 +169,22 @@ class SqliteStore:
     def exclusive(self, log: bytes | None) -> Iterator[None]:
         with self._transaction():
             yield
+
+    def tips(self, lookups: Sequence[bytes]) -> dict[bytes, int]:
+        # All in one row, since sqlite3 has to win the GIL back after each, with the connection held.
+        query = (
+            "SELECT group_concat(hex(lookup) || ':' ||"
+            " (SELECT CAST(max(position) AS INTEGER) FROM entries WHERE log = logs.log), ' ')"
+            " FROM logs WHERE lookup IN ({})"
+        )
+        tips = {}
+        for start in range(0, len(lookups), _MOST_PARAMETERS):
+            some = lookups[start : start + _MOST_PARAMETERS]
+            with self._reader as db:
+                [(found,)] = db.execute(query.format(",".join("?" * len(some))), some).fetchall()
+            for lookup, tip in (pair.split(":") for pair in (found or "").split()):
+                tips[bytes.fromhex(lookup)] = int(tip)
+        return tips
 
     def wait(self, cursors: Sequence[tuple[bytes, int]], timeout: float) -> None:
         time.sleep(min(timeout, POLL_SECONDS))

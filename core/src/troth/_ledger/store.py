@@ -109,6 +109,9 @@ class Store(Protocol):
     def exclusive(self, log: bytes | None) -> AbstractContextManager[None]:
         """Keeps other writers from a log, or from all, until this thread appends or leaves the block."""
 
+    def tips(self, lookups: Sequence[bytes]) -> dict[bytes, int]:
+        """The last position of each of these logs that is stored, by its lookup."""
+
     def wait(self, cursors: Sequence[tuple[bytes, int]], timeout: float) -> None:
         """Returns once one of the logs may have grown past its position, and within the time-out."""
 

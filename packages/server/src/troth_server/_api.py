@@ -1,40 +1,42 @@
 """One route for each operation. They only translate: the engine decides who may do what."""
 
+import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import IO, Any, cast
 
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
 
-from troth import InvalidInput
+from troth import Feed, InvalidInput
 from troth._service import DEFAULT_TENANT, Address, Operation, operations, requests, wire
-from troth._service.engine import Grant
+from troth._service.engine import Grant, LocalTransport
 from troth_server._limits import limited
 from troth_server._reporting import explain, problem
 from troth_server._service import Service, bearer, require
+from troth_server._workers import SMALL_BODY
 
 LONGEST_WAIT = 5.0
 """Seconds that `changes` may wait. A shutdown waits this long too."""
 
 _PATIENT = (operations.REMEMBER, operations.REREAD, operations.ASK, operations.VERIFY)
-_SMALL_BODY = 1 << 16
 
 
 class Endpoint:
     def __init__(self, service: Service, operation: Operation[..., Any]) -> None:
         self._service, self._operation = service, operation
         self._work = service.patient if operation in _PATIENT or operation.stream else service.quick
-        if operation is operations.CHANGES:
-            self._work = service.feeds
         self.handle = {None: self._call, "download": self._download, "upload": self._upload}[operation.stream]
+        if operation is operations.CHANGES:
+            self.handle = self._follow
 
     async def _call(self, http: Request) -> Response:
         # A large body is read only from a known caller. A small one's key is checked along with the work,
         # since a second trip to a thread would cost more than most operations do.
         headers = http.headers
-        is_small = "Transfer-Encoding" not in headers and int(headers.get("Content-Length", 0)) < _SMALL_BODY
+        is_small = "Transfer-Encoding" not in headers and int(headers.get("Content-Length", 0)) < SMALL_BODY
         secret = bearer(http)
         grant = None if is_small else await self._work(self._service.admit, secret)
         body = await limited(http, self._service.limits.max_body_bytes).body()
@@ -43,9 +45,23 @@ class Endpoint:
             result = self._run(http, body, grant or self._service.admit(secret))
             return wire.encode_result(self._operation, result)
 
-        # A large body would take too long to parse here, so those of one key share a queue.
-        answered = await self._work.for_user(secret, body if is_small else b"", answer)
+        answered = await self._work.for_user(secret, body, answer)
         return Response(answered, media_type=wire.JSON)
+
+    async def _follow(self, http: Request) -> Response:
+        service, secret = self._service, bearer(http)
+        grant = await self._work(service.admit, secret)
+        body = await limited(http, service.limits.max_body_bytes).body()
+        decode = partial(wire.decode_request, self._operation, body, _tenant(http, grant))
+        request, address = decode() if len(body) < SMALL_BODY else await self._work(decode)
+        following = LocalTransport(service.engine, partial(service.run, grant=grant)).follow(
+            replace(request, wait=min(request.wait, LONGEST_WAIT)),
+            address,
+            partial(self._work.for_user, secret, body),
+        )
+        feed = await _while_connected(http, following)
+        encode = partial(wire.encode_result, self._operation, feed)
+        return Response(await self._work(encode) if feed.events else encode(), media_type=wire.JSON)
 
     async def _download(self, http: Request) -> Response:
         grant = await self._work(self._service.admit, bearer(http))
@@ -82,9 +98,20 @@ class Endpoint:
 
     def _run(self, http: Request, body: bytes, grant: Grant) -> Any:
         request, address = wire.decode_request(self._operation, body, _tenant(http, grant))
-        if isinstance(request, requests.Changes) and request.wait > LONGEST_WAIT:
-            request = replace(request, wait=LONGEST_WAIT)
         return self._service.run(self._operation, request, address, grant)
+
+
+async def _while_connected(http: Request, work: Coroutine[Any, Any, Feed]) -> Feed:
+    """Once the body has been read, the only message left to receive is that the caller has gone."""
+    done, gone = asyncio.create_task(work), asyncio.ensure_future(http.receive())
+    try:
+        await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
+        if not done.done():
+            raise ClientDisconnect
+        return done.result()
+    finally:
+        done.cancel()
+        gone.cancel()
 
 
 def _tenant(http: Request, grant: Grant) -> str:

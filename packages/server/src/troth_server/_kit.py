@@ -135,7 +135,8 @@ CALLS: dict[str, type[_Call]] = {"turn": KitTurn, "tool": KitTool, "guard": KitG
 
 def kit_routes(service: Service) -> list[Route]:
     async def handle(kind: type[_Call], http: Request) -> Response:
-        grant = await service.quick(service.admit, bearer(http))
+        secret = bearer(http)
+        grant = await service.quick(service.admit, secret)
         body = await limited(http, service.limits.max_body_bytes).body()
 
         def answer() -> _Reply:
@@ -145,6 +146,6 @@ def kit_routes(service: Service) -> list[Route]:
                 raise input_error(error) from None
             return call.answer(_Line(service, grant))
 
-        return JSONResponse((await service.patient(answer))._asdict())
+        return JSONResponse((await service.patient.for_user(secret, body, answer))._asdict())
 
     return [Route(f"/v1/kit/{name}", partial(handle, kind), methods=["POST"]) for name, kind in CALLS.items()]

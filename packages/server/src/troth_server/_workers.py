@@ -13,6 +13,9 @@ from pydantic_core import from_json
 R = TypeVar("R")
 Args = TypeVarTuple("Args")
 
+SMALL_BODY = 1 << 16
+"""Bytes. A larger one takes too long to parse on the event loop."""
+
 _SHARES = 8
 
 
@@ -38,7 +41,9 @@ class Workers:
 
 
 def _user_in(body: bytes) -> str | None:
-    """A body that is wrong gets its error when it's decoded."""
+    """A body that is wrong gets its error when it's decoded. One key's large bodies share a queue."""
+    if len(body) >= SMALL_BODY:
+        return None
     with suppress(ValueError, AttributeError):
         return str(from_json(body).get("user_id"))
     return None

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from troth._engine.call import Call
 from troth._engine.operations.settings import describe
 from troth._engine.space import Space
+from troth._engine.watcher import Idle
+from troth._ledger.ledger import space_lookup
 from troth._ledger.trail import Trail
 from troth._model import requests
 from troth._model.entries import ClaimEntry, Entry, ErasureEntry, RuleEntry, RulingEntry
@@ -21,6 +23,7 @@ from troth._model.times import FOREVER, to_datetime
 from troth._rules.admission import EXPLANATIONS
 from troth._rules.record import Shared, SlotRecord
 from troth._rules.succession import Point
+from troth._state.space import SpaceState
 from troth._state.view import View
 
 
@@ -69,6 +72,17 @@ def changes(call: Call, request: requests.Changes) -> Feed:
             list(zip([log.id for log in logs], (cursor.rule, cursor.entry), strict=False)), left
         )
         call = call.later()
+
+
+def idle(call: Call, after: str) -> Idle:
+    """What must happen before the feed has anything past this cursor."""
+    cursor, address = Cursor.parse(after), call.address
+    tips = {call.engine.ledger.tenant_lookup(address.tenant): cursor.rule}
+    with call.space() as space:
+        space.catch_up()
+        if rule_log := call.tenant.log:
+            tips[space_lookup(rule_log, space.user_id, address.scope)] = cursor.entry
+        return Idle(tips, min((moment for moment, *_ in _moments(space.state, cursor)), default=FOREVER))
 
 
 def _page(call: Call, space: Space, request: requests.Changes, cursor: Cursor) -> tuple[list[Event], Cursor]:
@@ -124,14 +138,18 @@ def _rule(entry: RuleEntry) -> _Item:
     return _Item(entry.recorded_at, {"rule": entry.position}, event if bears_on_facts else None)
 
 
-def _due(view: View, cursor: Cursor) -> Iterator[_Item]:
-    moments = sorted(
+def _moments(state: SpaceState, cursor: Cursor) -> Iterator[tuple[int, int, ClaimEntry]]:
+    """The scheduled starts and ends that the cursor hasn't passed."""
+    return (
         (moment, claim.position, claim)
-        for claim in view.state.scheduled
+        for claim in state.scheduled
         for moment in {Point(claim).start, Point(claim).until} - {FOREVER}
-        if claim.recorded_at < moment <= view.now and (moment, claim.position) > cursor[2:]
+        if claim.recorded_at < moment and (moment, claim.position) > cursor[2:]
     )
-    for moment, position, claim in moments:
+
+
+def _due(view: View, cursor: Cursor) -> Iterator[_Item]:
+    for moment, position, claim in sorted(one for one in _moments(view.state, cursor) if one[0] <= view.now):
         outcome = _took_effect(view, claim, moment)
         event = _about(view, claim, "due", outcome, EXPLANATIONS[outcome]) if outcome else None
         yield _Item(moment, {"due_at": moment, "due_entry": position}, event)
