@@ -13,7 +13,7 @@ import pytest
 from tests.promises.golden import FOLDER, KEY, SLOTS, SPACES, TODAY, answers_of
 from troth import Checkpoint, Erasure, Memory, State, verify_dump
 from troth._engine import Engine
-from troth._ledger.store import FORMAT
+from troth._ledger.store import FORMAT, SNAPSHOT
 from troth._model.entries import ENTRY_TYPES, RuleEntry, RulingEntry
 
 ADDED_IN_FORMAT_2 = {
@@ -98,6 +98,17 @@ def test_it_gives_the_same_answers(golden, store):
     with open_at(store) as memory:
         assert_same_answers(memory, golden)
         assert memory.verify().ok
+
+
+def test_a_recall_saves_a_snapshot_only_in_the_current_format(golden, monkeypatch):
+    monkeypatch.setattr("troth._recall.catalogue.FEWEST_TURNS", 1)
+    store = golden / "store.sqlite"
+    before = format_of(store)
+    with open_at(store) as memory:
+        memory.for_user("ann").recall("cat")
+    with closing(sqlite3.connect(store)) as db:
+        [(rows,)] = db.execute("SELECT count(*) FROM vectors WHERE substr(sealed, 1, 16) = ?", [SNAPSHOT])
+    assert (format_of(store), rows) == (before, before == FORMAT)
 
 
 def test_its_dump_gives_the_same_answers(golden):

@@ -139,6 +139,17 @@ def test_blanking_keeps_only_the_vectors_that_it_names(store):
     assert store.vectors(ANN) == [b"kept"]
 
 
+def test_a_snapshot_is_kept_apart_from_vectors_and_purged_with_them(store):
+    head = Head(ANN, 3, b"header 3")
+    assert not store.save_snapshot(head._replace(header=b"of a fork"), b"forked")
+    assert store.save_snapshot(head, b"old") and store.save_snapshot(head, b"new")
+    assert store.save_vectors(ANN, 3, [b"vector"], replace=True)
+    assert (store.snapshot(ANN), store.vectors(ANN), store.snapshot(RULES)) == (b"new", [b"vector"], None)
+    store.append([commit(ANN, 3, blanks=[[1, 1]])._replace(kept_vectors=[b"vector"])], KEY)
+    assert not store.save_snapshot(head, b"too late")
+    assert store.snapshot(ANN) is None
+
+
 def test_an_exclusive_writer_wins(store, connect):
     other, lost = connect(), []
 

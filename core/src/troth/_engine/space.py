@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from functools import partial
 from operator import attrgetter
 from random import random
 from time import monotonic
@@ -11,9 +12,12 @@ from troth._engine.tenant import Tenant, wants_reload
 from troth._ledger.chain import Broken
 from troth._ledger.ledger import space_lookup
 from troth._ledger.log import Log, Sealed
-from troth._ledger.store import Diverged, Head, Listing, Row
+from troth._ledger.snapshots import load_snapshot, may_have_snapshot, save_snapshot
+from troth._ledger.store import Diverged, Head, Listing, Row, Store
 from troth._ledger.trail import Trail
 from troth._model.operations import Address
+from troth._recall.catalogue import Catalogue
+from troth._recall.snapshot import LOADER, analysis_version
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 
@@ -125,6 +129,14 @@ class Space:
         self.log, self.seen = log, log.trail
         self.weigh(sealed.commit.rows)
 
+    def save_snapshot(self, catalogue: Catalogue) -> None:
+        """If one is due. The catalogue must be of the log as it stands, so hold the lock."""
+        log = self.log
+        plain = catalogue.due_snapshot() if log and may_have_snapshot(log) else None
+        if log and plain and (version := analysis_version()):
+            save_snapshot(self.tenant.ledger.store, log, version, plain)
+            self._offer_snapshot()
+
     def weigh(self, rows: Sequence[Row]) -> None:
         self.weight += sum(_ENTRY_BYTES + _BYTES_A_STORED_BYTE * len(row.body or b"") for row in rows)
 
@@ -138,6 +150,12 @@ class Space:
             self.state.rules = rules
         else:
             self.state = SpaceState(rules, self.state.log)
+            self._offer_snapshot()
+
+    def _offer_snapshot(self) -> None:
+        """It's read only if something needs recall's index."""
+        if self.log:
+            self.state.derived[LOADER] = partial(_stored_snapshot, self.tenant.ledger.store, self.log)
 
     def _load(self) -> None:
         tenant = self.tenant
@@ -170,6 +188,7 @@ class Space:
         self._rule_log, _, rules = tenant.snapshot()
         self.state = SpaceState(rules, sorted(entries, key=attrgetter("position")))
         self.log, self.ids = log, Ids(log.id)
+        self._offer_snapshot()
         self.weight += _ENTRY_BYTES * len(entries) + _BYTES_A_STORED_BYTE * log.bytes_read
         tenant.incidents.damaged.pop(log.id, None)
 
@@ -177,6 +196,11 @@ class Space:
         """What an operator has dropped on purpose is no rollback."""
         since = self.tenant.entries[seen.at(len(seen)).rules_position :]
         return any(entry.rule == "repair" and entry.content["log"] == seen.log.hex() for entry in since)
+
+
+def _stored_snapshot(store: Store, log: Log) -> bytes | None:
+    version = analysis_version()
+    return load_snapshot(store, log, version) if version else None
 
 
 def rules_needed(log: Log) -> int:

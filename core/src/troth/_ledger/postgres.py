@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from troth._ledger.store import FORMAT, Commit, Head, Listing, LostRace, Row, after_heads
+from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, LostRace, Row, after_heads
 from troth._model.errors import InvalidInput, StoreError, Unavailable
 
 try:
@@ -41,6 +41,7 @@ _SINCE = """
     SELECT log, position, header, CASE WHEN (log, position) IN ((%s, %s), (%s, %s)) THEN NULL ELSE body END,
     signature FROM troth_read(%s, %s, %s, %s)
 """
+_IS_SNAPSHOT = f"substr(sealed, 1, {len(SNAPSHOT)}) = decode('{SNAPSHOT.hex()}', 'hex')"
 _LISTING = "log, tenant, lookup, sealed"
 _RACES = (
     psycopg.errors.UniqueViolation,
@@ -159,15 +160,28 @@ class PostgresStore:
                 woken.wait(min(timeout, self._listener.poll_seconds))
 
     def vectors(self, log: bytes) -> list[bytes]:
-        return [sealed for (sealed,) in self._query("SELECT sealed FROM troth_vectors WHERE log = %s", log)]
+        rows = self._query(f"SELECT sealed FROM troth_vectors WHERE log = %s AND NOT {_IS_SNAPSHOT}", log)
+        return [sealed for (sealed,) in rows]
 
     def save_vectors(self, log: bytes, tip: int, sealed: Sequence[bytes], replace: bool) -> bool:
         with self.exclusive(log), self._transaction() as db:
             if db.execute("SELECT troth_tip(%s)", [log]).fetchall() != [(tip,)]:
                 return False
             if replace:
-                db.execute("DELETE FROM troth_vectors WHERE log = %s", [log])
+                db.execute(f"DELETE FROM troth_vectors WHERE log = %s AND NOT {_IS_SNAPSHOT}".encode(), [log])
             _add_vectors(db, log, sealed)
+            return True
+
+    def snapshot(self, log: bytes) -> bytes | None:
+        found = self._query(f"SELECT sealed FROM troth_vectors WHERE log = %s AND {_IS_SNAPSHOT}", log)
+        return found[0][0][len(SNAPSHOT) :] if found else None
+
+    def save_snapshot(self, head: Head, sealed: bytes) -> bool:
+        with self.exclusive(head.log), self._transaction() as db:
+            if db.execute("SELECT troth_ends_at(%s, %s, %s)", head).fetchall() != [(True,)]:
+                return False
+            db.execute(f"DELETE FROM troth_vectors WHERE log = %s AND {_IS_SNAPSHOT}".encode(), [head.log])
+            _add_vectors(db, head.log, [SNAPSHOT + sealed])
             return True
 
     def scrub(self) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 from troth._ledger import sqlite_connection
 from troth._ledger.sqlite_connection import IN_MEMORY, POLL_SECONDS, Handle
 from troth._ledger.sqlite_wal import MARKER_TABLE, WriteAheadLog
-from troth._ledger.store import FORMAT, Commit, Head, Listing, LostRace, Row, after_heads
+from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, LostRace, Row, after_heads
 from troth._model.errors import StoreError
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
@@ -47,6 +47,7 @@ _ROWS = (
 )
 _HEAD = "SELECT log, position, CAST(header AS BLOB), NULL, NULL FROM entries WHERE log = ? AND position = ?"
 _BLANK = "UPDATE entries SET body = zeroblob(length(body)) WHERE log = ? AND position BETWEEN ? AND ?"
+_IS_SNAPSHOT = f"substr(sealed, 1, {len(SNAPSHOT)}) = x'{SNAPSHOT.hex()}'"
 _LISTING = ", ".join(f"CAST({column} AS BLOB)" for column in Listing._fields)
 
 
@@ -191,15 +192,32 @@ class SqliteStore:
 
     def vectors(self, log: bytes) -> list[bytes]:
         with self._reader as db:
-            return [sealed for (sealed,) in db.execute("SELECT sealed FROM vectors WHERE log = ?", (log,))]
+            rows = db.execute(f"SELECT sealed FROM vectors WHERE log = ? AND NOT {_IS_SNAPSHOT}", (log,))
+            return [sealed for (sealed,) in rows]
 
     def save_vectors(self, log: bytes, tip: int, sealed: Sequence[bytes], replace: bool) -> bool:
         with self._transaction() as db:
             if not _ends_at(db, log, tip, None):
                 return False
             if replace:
-                db.execute("DELETE FROM vectors WHERE log = ?", (log,))
+                db.execute(f"DELETE FROM vectors WHERE log = ? AND NOT {_IS_SNAPSHOT}", (log,))
             _add_vectors(db, log, sealed)
+            db.execute("COMMIT")
+            return True
+
+    def snapshot(self, log: bytes) -> bytes | None:
+        with self._reader as db:
+            found = db.execute(
+                f"SELECT sealed FROM vectors WHERE log = ? AND {_IS_SNAPSHOT}", (log,)
+            ).fetchall()
+        return found[0][0][len(SNAPSHOT) :] if found else None
+
+    def save_snapshot(self, head: Head, sealed: bytes) -> bool:
+        with self._transaction() as db:
+            if not _ends_at(db, *head):
+                return False
+            db.execute(f"DELETE FROM vectors WHERE log = ? AND {_IS_SNAPSHOT}", (head.log,))
+            _add_vectors(db, head.log, [SNAPSHOT + sealed])
             db.execute("COMMIT")
             return True
 

@@ -6,6 +6,9 @@ from typing import NamedTuple, Protocol
 
 FORMAT = 2
 
+SNAPSHOT = b"troth snapshot\0\0"
+"""Starts the row that holds a log's snapshot. It's among the vectors, so whatever purges them purges it."""
+
 
 class Row(NamedTuple):
     log: bytes
@@ -119,6 +122,11 @@ class Store(Protocol):
 
     def save_vectors(self, log: bytes, tip: int, sealed: Sequence[bytes], replace: bool) -> bool:
         """Stores them only if the log still ends at `tip`, so that none can slip in behind an erasure."""
+
+    def snapshot(self, log: bytes) -> bytes | None: ...
+
+    def save_snapshot(self, head: Head, sealed: bytes) -> bool:
+        """Replaces the log's snapshot only if it still ends at `head`, for the same reason."""
 
     def scrub(self) -> bool:
         """Removes what blanking has left in journals. False if something kept it from finishing."""

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from troth._ledger.chain import Header
+from troth._ledger.chain import Header, digest
 
 _LAYOUT = struct.Struct(">BqQ8s")
 
@@ -32,6 +32,10 @@ class Trail:
 
     def add(self, header: Header) -> None:
         self._marks += _LAYOUT.pack(header.flags, header.time, header.rules_position, header.body_hash)
+
+    def digest(self, position: int) -> bytes:
+        """Of the entries up to there."""
+        return digest(bytes(self._marks[: position * _LAYOUT.size]))
 
     def copy(self) -> "Trail":
         return Trail(self.log, self._marks)

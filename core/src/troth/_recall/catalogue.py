@@ -13,9 +13,10 @@ from troth._model.slots import FINISHED, INTENTION, STORE_ITEM
 from troth._model.times import FOREVER
 from troth._recall.conversations import Conversations
 from troth._recall.index import Index
-from troth._recall.masking import Secrets
+from troth._recall.masking import Secrets, may_be_an_answer
 from troth._recall.queries import FACT, REPEAT, TURN, Glossary, slot_tag, subject_tag
 from troth._recall.retired import Ending, Retired, Said, without_amount, wording
+from troth._recall.snapshot import FEWEST_TURNS, LOADER, Snapshot, encode
 from troth._rules.record import SlotRecord
 from troth._rules.rulebook import Rulebook
 from troth._rules.succession import SINGLE, item_of
@@ -29,6 +30,7 @@ from troth._text.terms import key_terms, terms
 
 _PAST_VALUES_SEARCHED = 50
 _MOST_CUES_A_QUOTE = 4
+_NEW_SHARE_WORTH_SAVING = 0.05
 
 _glossaries: WeakKeyDictionary[Rulebook, Glossary] = WeakKeyDictionary()
 
@@ -64,6 +66,9 @@ class Catalogue:
         self.watchers: dict[str, Watcher] = {}
         """What is worked out from the index's entries, and must hear when one changes."""
         self._rules = view.rules
+        self._ordinary: list[MessageEntry] = []
+        """The turns that a snapshot may hold."""
+        self._unsaved = 0
         self._seen = 0
         self._last: Entry | None = None
         self._instant = FOREVER
@@ -104,6 +109,13 @@ class Catalogue:
         self._past_to_index.clear()
         return self._past
 
+    def due_snapshot(self) -> bytes | None:
+        """A new snapshot, once the last one lacks enough turns."""
+        if self._unsaved < max(FEWEST_TURNS, _NEW_SHARE_WORTH_SAVING * len(self._ordinary)):
+            return None
+        self._unsaved = 0
+        return encode((turn, self.index.terms(turn)[:-1]) for turn in self._ordinary)
+
     def fits(self, view: View) -> bool:
         """False after an undo, once a draft that it has seen is taken back, or if the clock has gone back."""
         log = view.state.log
@@ -128,8 +140,13 @@ class Catalogue:
             else:
                 self._take_claim(view, what, touched)
             self._valid_from = max(self._valid_from, due)
+        is_long = len(log) - self._seen >= FEWEST_TURNS and len(view.state.messages) >= FEWEST_TURNS
+        snapshot = Snapshot(view.state.derived.get(LOADER) if is_long else None)
         for entry in log[self._seen :]:
-            self._take(view, entry, touched)
+            if isinstance(entry, MessageEntry):
+                self._take_turn(view, entry, snapshot.terms_of(entry))
+            else:
+                self._take(view, entry, touched)
         for place, since in touched.items():
             if since is None:
                 self.retired.hold(place, _keys_of(place.record.claims[0]))
@@ -140,6 +157,19 @@ class Catalogue:
         if self._seen < len(log):
             self._seen, self._last = len(log), log[-1]
 
+    def _take_turn(self, view: View, turn: MessageEntry, saved: list[str] | None) -> None:
+        if saved is None or may_be_an_answer(turn):
+            self.secrets.learn(view, turn)
+        if turn.expired or not view.is_served(turn):
+            return
+        its_terms = key_terms(" ".join([turn.text.replace(MASK, ""), *turn.tags])) if saved is None else saved
+        preferences = len(self.turns.preferences)
+        is_first = self.turns.add(turn, may_have_preferences=saved is None)
+        self._put(turn, [*its_terms, TURN if is_first else REPEAT])
+        if len(self.turns.preferences) == preferences and not self.secrets.were_said_in(turn):
+            self._ordinary.append(turn)
+            self._unsaved += saved is None
+
     def _take(self, view: View, entry: Entry, touched: Touched) -> None:
         if isinstance(entry, ClaimEntry):
             if entry.message is not None and not entry.erased:
@@ -147,11 +177,6 @@ class Catalogue:
             if entry.quote:
                 self.quoting.setdefault(entry.quote[0], []).append(entry)
             self._take_claim(view, entry, touched)
-        elif isinstance(entry, MessageEntry):
-            self.secrets.learn(view, entry)
-            if not entry.expired and view.is_served(entry):
-                text = " ".join([entry.text.replace(MASK, ""), *entry.tags])
-                self._put(entry, [*key_terms(text), TURN if self.turns.add(entry) else REPEAT])
         elif isinstance(entry, RulingEntry) and isinstance(
             claim := view.state.entries.get(entry.target), ClaimEntry
         ):

@@ -48,7 +48,7 @@ class Conversations:
         self._days: list[tuple[int, int, MessageEntry]] = []
         self._copies: dict[tuple[object, ...], list[MessageEntry]] = {}
 
-    def add(self, turn: MessageEntry) -> bool:
+    def add(self, turn: MessageEntry, may_have_preferences: bool) -> bool:
         """False if it repeats an earlier one."""
         insort(self._days, (day_of(turn), turn.position, turn))
         if turn.kind == "message":
@@ -58,9 +58,8 @@ class Conversations:
             if turn.role == "user":
                 for first in words(turn.speaker)[:1] if turn.speaker else ():
                     self.speakers.setdefault(first, set()).add(turn.speaker or "")
-                for preference in (
-                    preferences_in(turn) if turn.origin is Origin.DIRECT and not turn.guest else ()
-                ):
+                is_read = may_have_preferences and turn.origin is Origin.DIRECT and not turn.guest
+                for preference in preferences_in(turn) if is_read else ():
                     insort(self.preferences, preference, key=lambda one: said(one.turn))
         copies = self._copies.setdefault(_wording(turn), [])
         insort(copies, turn, key=said)

@@ -115,6 +115,8 @@ class _Search:
 
         def answer(view: View, catalogue: Catalogue, may_embed: bool) -> Shown | None:
             nonlocal missing, count
+            if not (call.engine.read_only or is_past):
+                space.save_snapshot(catalogue)
             meanings = backlog.keep(view, catalogue, fresh) if backlog else None
             meanings = None if self.failure else meanings
             missing = meanings.missing(view, None if is_past else IN_LINE + 1) if meanings else []
