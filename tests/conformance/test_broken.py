@@ -33,7 +33,7 @@ class StoresReplies(TrothMiddleware):
 
 class IgnoresTheUser(TrothMiddleware):
     def __init__(self, memory):
-        super().__init__(memory, who=lambda runtime: Who(ALICE))
+        super().__init__(memory, who=lambda runtime: Who(ALICE), capture=False)
 
 
 class StoresTheTranscript(TrothMiddleware):

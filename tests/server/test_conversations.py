@@ -1,12 +1,14 @@
 """Turns through a server: a model on either side, and keys."""
 
 import json
+import re
 from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
 
 from tests.server.harness import make_key, serve_engine
+from tests.unit.reading.llm.scripts import entry
 from troth import Denied, Memory
 from troth._engine import Engine
 
@@ -18,16 +20,9 @@ CHAT = [
 
 
 def model(messages):
-    """Reads the last city that the prompt names."""
-    city = messages[-1]["content"].rpartition("Ich wohne in ")[2][:5]
-    fact = {
-        "quote": f"Ich wohne in {city}",
-        "subject": "user",
-        "predicate": "city",
-        "op": "set",
-        "value": city,
-    }
-    return json.dumps({"facts": [fact]})
+    """Reads every city that the prompt names, whoever said it."""
+    cities = dict.fromkeys(re.findall(r"Ich wohne in (\w+)", messages[-1]["content"]))
+    return json.dumps({"facts": [entry(f"Ich wohne in {city}", "city", city) for city in cities]})
 
 
 @pytest.fixture(params=["client's model", "engine's model"])

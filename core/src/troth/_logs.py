@@ -21,7 +21,9 @@ def redact_errors(record: logging.LogRecord) -> bool:
     if isinstance(record.args, tuple):
         record.args = tuple(_described(one) if isinstance(one, Exception) else one for one in record.args)
     if record.exc_info and (error := record.exc_info[1]) and not isinstance(error, _NEVER_QUOTING):
-        stand_in = type(type(error).__name__, (Exception,), {"__module__": type(error).__module__})
+        kind = type(error)
+        members = {"__module__": kind.__module__, "__init__": Exception.__init__}
+        stand_in = type(kind.__name__, (kind if isinstance(error, TrothError) else Exception,), members)
         stack = error.__traceback__
         record.exc_info = stand_in, stand_in(_own_words(error)).with_traceback(stack), stack
     return True

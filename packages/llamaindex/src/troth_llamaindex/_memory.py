@@ -10,7 +10,6 @@ from pydantic import PrivateAttr
 from troth.kit import AnyMemory, Bridge, Capture, Placement, User, WhoFrom, outage_block, unanswered
 from troth_llamaindex._compat import SCRATCHPAD
 from troth_llamaindex._request import showing, without_block
-from troth_llamaindex._speaker import watch_calls
 from troth_llamaindex._turn import (
     as_said,
     ends_in_a_reply,
@@ -51,7 +50,6 @@ class TrothMemory(Memory):
     ) -> None:
         super().__init__(**dict(Memory.from_defaults(**options)))
         self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
-        watch_calls()
 
     @classmethod
     def class_name(cls) -> str:
@@ -131,7 +129,6 @@ class TrothMemoryBlock(BaseMemoryBlock[Any]):
         # Priority 0 is never dropped for space. What overflows the history was stored long before.
         super().__init__(name="troth", priority=0, accept_short_term_memory=False)
         self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
-        watch_calls()
 
     async def _aget(
         self, messages: list[ChatMessage] | None = None, session_id: str | None = None, **block_kwargs: Any

@@ -1,7 +1,6 @@
 """What a memory can learn only from LlamaIndex's instrumentation: who spoke, and which model is called."""
 
 import logging
-from functools import cache
 from inspect import BoundArguments
 from typing import Any
 
@@ -18,7 +17,6 @@ logger = logging.getLogger("troth")
 _runs: dict[str, ToolRun] = {}
 
 
-@cache
 def watch_calls() -> None:
     """For the whole process, since the agent that calls a tool may have no Troth memory of its own."""
     get_dispatcher().add_span_handler(_Watcher())
