@@ -25,10 +25,15 @@ from troth_server._reporting import Reporting, problem
 from troth_server._retention import expiring_messages
 from troth_server._review import review_routes
 from troth_server._service import Service, bearer, may_audit_tenant
+from troth_server._supervisor import Worker
 
 
 def create_app(
-    engine: Engine, *, limits: Limits | None = None, mounts: Mapping[str, ASGIApp] | None = None
+    engine: Engine,
+    *,
+    limits: Limits | None = None,
+    mounts: Mapping[str, ASGIApp] | None = None,
+    worker: Worker | None = None,
 ) -> FastAPI:
     """Makes the application for an open engine, which stays the caller's to close.
 
@@ -37,14 +42,18 @@ def create_app(
         limits: On the size and the rate of requests.
         mounts: Other applications by their exact path, behind the same keys and limits. Each finds the
             caller's `Grant` in `request.state.grant`, and runs operations under it with `request.state.run`.
+        worker: Which of several processes this is.
     """
-    service = Service(engine, limits or Limits())
+    service = Service(engine, limits or Limits(), worker)
     mounted = dict(mounts or {})
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            await stack.enter_async_context(expiring_messages(service))
+            if worker is None or worker.number == 0:
+                await stack.enter_async_context(expiring_messages(service))
+            if worker:
+                stack.enter_context(service.metrics.sharing())
             for other in mounted.values():
                 if isinstance(other, Starlette):
                     await stack.enter_async_context(other.router.lifespan_context(other))

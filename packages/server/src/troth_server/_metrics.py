@@ -1,19 +1,32 @@
-"""Prometheus metrics. They cover the whole process, and name no tenant, user or value."""
+"""Prometheus metrics. They name no tenant, user or value."""
 
 import math
+import threading
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+    write_to_textfile,
+)
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.registry import Collector
 
 from troth import Fact, LedgerDamaged, Receipt, State, StoreError
 from troth._service import Address, operations, requests
 from troth._service.engine import Engine
+from troth_server._supervisor import Worker
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+_SHARE_SECONDS = 1.0
 
 
 class _EngineCounts(Collector):
@@ -35,9 +48,26 @@ class _EngineCounts(Collector):
         yield GaugeMetricFamily("troth_cache_bytes", "What the open spaces take, as estimated.", cache.weight)
 
 
+class _AllWorkers(Collector):
+    """What each worker last wrote, with a label to tell them apart. A scrape reaches only one of them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def collect(self) -> Iterator[Metric]:
+        merged: dict[str, Metric] = {}
+        for file in sorted(self._folder.glob("*.prom")):
+            for family in text_string_to_metric_families(file.read_text()):
+                whole = merged.setdefault(family.name, Metric(family.name, family.documentation, family.type))
+                for sample in family.samples:
+                    whole.add_sample(sample.name, sample.labels | {"worker": file.stem}, sample.value)
+        return iter(merged.values())
+
+
 class Metrics:
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+    def __init__(self, engine: Engine, worker: Worker | None = None) -> None:
+        self._engine, self._worker, self._writing = engine, worker, threading.Lock()
+        self._of_store = store = CollectorRegistry()
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -53,9 +83,10 @@ class Metrics:
         self._outcomes = Counter(
             "troth_outcomes", "Changes in the receipts given.", ["operation", "outcome"], registry=registry
         )
-        self._depth = Gauge("troth_queue_depth", "Facts that await a ruling.", ["state"], registry=registry)
-        self._age = Gauge("troth_queue_age_seconds", "How long the oldest has waited.", registry=registry)
+        self._depth = Gauge("troth_queue_depth", "Facts that await a ruling.", ["state"], registry=store)
+        self._age = Gauge("troth_queue_age_seconds", "How long the oldest has waited.", registry=store)
         self._damaged = Gauge("troth_damaged_logs", "Logs found damaged, and left out.", registry=registry)
+        self._damaged.set_function(lambda: sum(len(found.damaged) for found in engine.incidents()))
         registry.register(_EngineCounts(engine))
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
@@ -74,8 +105,33 @@ class Metrics:
         self._depth.labels(State.PENDING).set(pending)
         self._depth.labels(State.CONTESTED).set(contested)
         self._age.set(age)
-        self._damaged.set(sum(len(found.damaged) for found in self._engine.incidents()))
-        return generate_latest(self._registry)
+        if self._worker is None:
+            return generate_latest(self._registry) + generate_latest(self._of_store)
+        self._share(self._worker)
+        return generate_latest(_AllWorkers(self._worker.folder)) + generate_latest(self._of_store)
+
+    @contextmanager
+    def sharing(self) -> Iterator[None]:
+        """Keeps this worker's figures where the others can read them."""
+        stopping = threading.Event()
+
+        def repeat() -> None:
+            while self._worker and not stopping.is_set():
+                with suppress(OSError):  # a full disk, say; a scrape of this worker reports it
+                    self._share(self._worker)
+                stopping.wait(_SHARE_SECONDS)
+
+        thread = threading.Thread(target=repeat, name="troth-metrics", daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            stopping.set()
+            thread.join()
+
+    def _share(self, worker: Worker) -> None:
+        with self._writing:  # or older counts could replace newer ones
+            write_to_textfile(str(worker.folder / f"{worker.number}.prom"), self._registry)
 
     def _measure_queue(self) -> tuple[float, float, float]:
         """It's read from the store each time, since other processes change it too."""

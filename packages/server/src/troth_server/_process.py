@@ -4,8 +4,9 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -16,6 +17,7 @@ from troth._service.engine import Engine
 from troth_server._app import create_app
 from troth_server._limits import Limits
 from troth_server._logs import log_as_json, logger
+from troth_server._supervisor import STOP_SIGNALS, Worker, supervise
 
 DEFAULT_PORT = 8765
 
@@ -37,6 +39,7 @@ def serve(
     embedder: str | Embedder | None = None,
     limits: Limits | None = None,
     cache_mb: int | None = None,
+    workers: int = 1,
 ) -> None:
     """Serves a store until SIGINT or SIGTERM, then finishes the requests in hand and returns.
 
@@ -53,36 +56,56 @@ def serve(
         embedder: Ranks recall by meaning.
         limits: On the size and the rate of requests.
         cache_mb: How much RAM the users' open memories may take together. By default 512.
+        workers: How many processes share the port. Each has its own cache, and its own count of requests.
     """
     target = os.fspath(db)
     if target in ("", ":memory:") or is_url(target):
         raise InvalidInput(f"db: a server needs a file or a postgresql:// URL, not {target!r}")
-    with listen(host, port) as listener:
-        if slots is not None or policy is not None:
-            with Memory(target, tenant=tenant, slots=slots) as memory:
-                if policy is not None:
-                    memory.set_policy(policy)
+    if type(workers) is not int or workers < 1:
+        raise InvalidInput(f"workers: must be a whole number above 0, not {workers!r}")
+    if workers > 1 and not hasattr(os, "fork"):
+        raise InvalidInput("workers: this system can't fork; run several servers, each on a port of its own")
+
+    def run(worker: Worker | None, on_ready: Callable[[], None]) -> None:
         with closing(
             Engine.open(
                 target, model=model, reader=reader, checker=checker, embedder=embedder, cache_mb=cache_mb
             )
         ) as engine:
-            mounts = _mcp(engine)
+            mounts = {"/mcp": mcp(engine)} if mcp else {}
             log_as_json()
-            server = web_server(create_app(engine, limits=limits, mounts=mounts))
-            with _stopping_on_signals(server):
-                logger.info("listening", extra={"details": {"url": url_of(listener), "mcp": bool(mounts)}})
+            server = web_server(create_app(engine, limits=limits, mounts=mounts, worker=worker))
+            with _on_stop_signals(server.handle_exit):
+                on_ready()
                 server.run([listener])
+
+    def announce() -> None:
+        logger.info("listening", extra={"details": {"url": url_of(listener), "mcp": bool(mcp)}})
+
+    with listen(host, port) as listener:
+        mcp = _mcp()
+        if slots is not None or policy is not None:
+            with Memory(target, tenant=tenant, slots=slots) as memory:
+                if policy is not None:
+                    memory.set_policy(policy)
+        if workers == 1:
+            run(None, announce)
+        else:
+            Engine.open(target).close()  # a new store and its key are made once
+            log_as_json()
+            signals: list[int] = []
+            with _on_stop_signals(lambda number, frame: signals.append(number)):
+                supervise(run, workers, lambda: bool(signals), announce, _GRACE_SECONDS + 5)
     logger.info("stopped")
 
 
-def _mcp(engine: Engine) -> dict[str, ASGIApp]:
+def _mcp() -> Callable[[Engine], ASGIApp] | None:
     """MCP is served if its extra is installed."""
     try:
         from troth_mcp._http import http_app
     except ImportError:
-        return {}
-    return {"/mcp": http_app(engine)}
+        return None
+    return http_app
 
 
 def web_server(app: ASGIApp) -> uvicorn.Server:
@@ -119,10 +142,10 @@ def url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def _stopping_on_signals(server: uvicorn.Server) -> Iterator[None]:
+def _on_stop_signals(handle: Callable[[int, FrameType | None], None]) -> Iterator[None]:
     """uvicorn raises a signal again once it has stopped, which would end the process with the store open."""
-    signals = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.signal(number, server.handle_exit) for number in signals}
+    signals = STOP_SIGNALS if threading.current_thread() is threading.main_thread() else ()
+    before = {number: signal.signal(number, handle) for number in signals}
     try:
         yield
     finally:

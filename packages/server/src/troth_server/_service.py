@@ -12,15 +12,16 @@ from troth._service.engine import Engine, Grant
 from troth_server._limits import Limits, RateLimiter
 from troth_server._logs import logger, visit
 from troth_server._metrics import Metrics
+from troth_server._supervisor import Worker
 from troth_server._workers import Workers
 
 R = TypeVar("R")
 
 
 class Service:
-    def __init__(self, engine: Engine, limits: Limits) -> None:
+    def __init__(self, engine: Engine, limits: Limits, worker: Worker | None = None) -> None:
         self.engine, self.limits = engine, limits
-        self.metrics = Metrics(engine)
+        self.metrics = Metrics(engine, worker)
         self.quick = Workers("quick", 32)
         self.patient = Workers("patient", 256)
         """For work that waits on a model, so that it can't hold up the rest."""

@@ -23,6 +23,7 @@ def serve(
     cache_mb: Annotated[
         int | None, Option(metavar="N", help="RAM for open memories.", show_default="512")
     ] = None,
+    workers: Annotated[int, Option(metavar="N", help="Processes that share the port.")] = 1,
 ) -> None:
     """Serve the HTTP API, the review page and MCP."""
     import troth_server
@@ -46,6 +47,7 @@ def serve(
         checker=session.checker,
         embedder=session.embedder,
         cache_mb=cache_mb,
+        workers=workers,
         limits=troth_server.Limits(**{name: limit for name, limit in limits.items() if limit is not None}),
     )
 
