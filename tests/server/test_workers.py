@@ -61,7 +61,10 @@ def test_workers_share_a_store_and_their_metrics_are_replaced_and_stop_together(
 
 
 def test_what_keeps_a_worker_from_starting_is_the_servers_error(tmp_path):
-    program = "import sys, troth_server; troth_server.serve(sys.argv[1], port=0, workers=2, cache_mb=-1)"
+    program = (
+        "import sys, troth_server; sys.modules['troth_mcp'] = None\n"  # it is slow to import
+        "troth_server.serve(sys.argv[1], port=0, workers=2, cache_mb=-1)"
+    )
     ended = subprocess.run([sys.executable, "-c", program, tmp_path / "a.db"], capture_output=True, text=True)
     assert ended.returncode == 1
     assert "InvalidInput: cache_mb: must be" in ended.stderr

@@ -30,7 +30,7 @@ class Endpoint:
         self._work = service.patient if operation in _PATIENT or operation.stream else service.quick
         self.handle = {None: self._call, "download": self._download, "upload": self._upload}[operation.stream]
         if operation is operations.CHANGES:
-            self.handle = self._follow
+            self._work, self.handle = service.feeds, self._follow
 
     async def _call(self, http: Request) -> Response:
         # A large body is read only from a known caller. A small one's key is checked along with the work,

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -23,6 +24,7 @@ DEFAULT_PORT = 8765
 
 _GRACE_SECONDS = 25
 _KEEP_ALIVE_SECONDS = 75  # longer than a client's or a load balancer's, so that they hang up first
+_SWITCH_SECONDS = 0.0002
 
 
 def serve(
@@ -75,7 +77,7 @@ def serve(
             mounts = {"/mcp": mcp(engine)} if mcp else {}
             log_as_json()
             server = web_server(create_app(engine, limits=limits, mounts=mounts, worker=worker))
-            with _on_stop_signals(server.handle_exit):
+            with _on_stop_signals(server.handle_exit), _switching_often():
                 on_ready()
                 server.run([listener])
 
@@ -139,6 +141,17 @@ def listen(host: str, port: int) -> socket.socket:
 def url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+@contextmanager
+def _switching_often() -> Iterator[None]:
+    """A request gives up the GIL dozens of times, and by default waits 5 ms for a busy thread each time."""
+    before = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(before)
 
 
 @contextmanager

@@ -25,6 +25,8 @@ class Service:
         self.quick = Workers("quick", 32)
         self.patient = Workers("patient", 256)
         """For work that waits on a model, so that it can't hold up the rest."""
+        self.feeds = Workers("feed", 8)
+        """Few, so that a crowd of followers that poll at once queues here, and not ahead of other calls."""
         self.probes = Workers("probe", 2)
         self._rate = RateLimiter(limits.requests_per_minute)
 
