@@ -1,14 +1,16 @@
-"""`verify`, `export` and `restore` at 10,000 and 100,000 entries: their time, and their peak memory."""
+"""`verify`, `export` and `restore` at 10,000 and 100,000 entries: their CPU time, and their peak memory."""
 
+import gc
 import os
 import tempfile
+import time
 import tracemalloc
 from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.core import filled
-from benchmarks.timing import compare, once
+from benchmarks.timing import compare
 from troth import Memory
 
 
@@ -18,6 +20,13 @@ def peak(work):
     _, most = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     return most
+
+
+def cpu_time(step):
+    gc.collect()  # or the longest step is charged for freeing the memories that were filled for it
+    start = time.process_time()
+    step()
+    return time.process_time() - start
 
 
 def measure(folder, entries, gauge):
@@ -39,7 +48,7 @@ def main() -> None:
         folder, sizes = Path(name), (10_000, 100_000)
         for entries in sizes:
             filled(folder / f"{entries}.db", entries).close()
-        peaks, times = ([measure(folder, entries, gauge) for entries in sizes] for gauge in (peak, once))
+        peaks, times = ([measure(folder, entries, gauge) for entries in sizes] for gauge in (peak, cpu_time))
         for step in times[0]:
             compare(f"{step} of 100,000 entries / of 10,000", times[1][step], times[0][step], 12)
             print(f"    peak memory: {peaks[1][step] / 1e6:.1f} MB / {peaks[0][step] / 1e6:.1f} MB")
