@@ -53,6 +53,8 @@ def test_other_answers_end_nothing(question, answer):
         ("Are you allergic to any medications?", "Just Codeine.", ["allergy=Codeine"]),
         ("Which drugs are you allergic to?", "Codeine", ["allergy=Codeine"]),
         ("What are you taking for allergies?", "Zyrtec.", ["medication=Zyrtec"]),
+        ("Do you have any pets?", "Thanks, Bo! Busy week.", []),
+        ("Where do you work?", "Thx Dr Lund", []),
         ("Which medications did you try before?", "Zyrtec.", []),
         ("Which medications is your wife on?", "Zyrtec.", []),
         ("Which medications make you sick?", "Zyrtec.", []),

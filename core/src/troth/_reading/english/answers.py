@@ -132,6 +132,8 @@ def _bare_value(answer: Phrase, lexicon: Lexicon) -> Phrase:
     while answer and (not answer[0].is_word or (answer[0].word in _ECHOES and not answer[0].named)):
         if answer[0].word in ("i", "we", "not", "was"):
             return ()
+        if answer[0].word == "thanks" and all(token.named for token in answer[1:] if token.is_word):
+            return ()  # "Thanks, Bo!" names the listener
         answer = answer[1:]
     answer = _before_purpose(answer)
     value = value_of(answer[1:] if answer and answer[0].word in ("in", "at", "to") else answer, lexicon)
