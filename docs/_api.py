@@ -8,7 +8,7 @@ from typing import get_type_hints
 import griffe
 
 from troth import Memory
-from troth._client.memory import Client
+from troth._client.memory import BaseMemory
 from troth._client.methods import Method
 from troth._model.operations import OPERATIONS
 
@@ -17,8 +17,8 @@ class Operations(griffe.Extension):
     def on_package(self, *, pkg, **_):
         if pkg.name != "troth":
             return
-        client = pkg.modules_collection[f"{Client.__module__}.{Client.__name__}"]
-        for name, member in vars(Client).items():
+        client = pkg.modules_collection[f"{BaseMemory.__module__}.{BaseMemory.__name__}"]
+        for name, member in vars(BaseMemory).items():
             if isinstance(member, Method):
                 client.set_member(name, as_function(client, name))
 

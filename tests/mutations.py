@@ -38,7 +38,7 @@ MUTATIONS = {
     "a proposal never lapses": ("_rules/record.py", "else State.LAPSED\n", "else State.PENDING\n"),
     "a stale value is certified": ("_rules/verdict.py", "> freshness.max_age", "> 1e30"),
     "the best signal counts": ("_rules/verdict.py", "level=ordered[0].level", "level=ordered[-1].level"),
-    "a group applies in part": ("_engine/reconcile.py", "draft.rewind(mark)", "claims = list(held)"),
+    "a group applies in part": ("_engine/reconcile.py", "tx.rollback_to(mark)", "claims = list(held)"),
     "an idempotency key fits any request": ("_engine/receipts.py", "first.request != fingerprint", "False"),
     "a key sees any user": ("_engine/access.py", "self.users is None or user_id in self.users", "True"),
     "the chain isn't followed": ("_ledger/chain.py", "header.previous != self.tip", "False"),

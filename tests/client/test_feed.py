@@ -4,7 +4,7 @@ import threading
 from datetime import timedelta
 
 from troth import Claim
-from troth._engine.watcher import Watcher
+from troth._engine.feed_watcher import FeedWatcher
 
 
 def seen(feed):
@@ -86,8 +86,8 @@ def test_an_async_wait_ends_at_a_write_or_at_its_time(memory):
 
 
 def test_an_idle_feed_is_woken_by_a_write_a_rule_or_a_due_time(memory, open_memory, clock, monkeypatch):
-    watch, watching = Watcher.watch, queue.Queue()
-    monkeypatch.setattr(Watcher, "watch", lambda *args: watching.put(news := watch(*args)) or news)
+    watch, watching = FeedWatcher.watch, queue.Queue()
+    monkeypatch.setattr(FeedWatcher, "watch", lambda *args: watching.put(news := watch(*args)) or news)
     writer, cursor = open_memory(user_id="ann"), 0
     writer.for_user("bo").set("user", "city", "Rome")
 

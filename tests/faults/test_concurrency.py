@@ -11,8 +11,8 @@ import troth
 from tests.faults.harness import FORK, LONG, Child
 from tests.faults.invariants import check, check_afresh, write
 from troth import AsyncMemory, Claim, Memory
-from troth._engine import custody
-from troth._engine.operations import erasing, proving
+from troth._engine import admin
+from troth._engine.operations import erasure, verification
 from troth._ledger.sqlite import SqliteStore
 
 WRITES = 25 if LONG else 3
@@ -96,7 +96,7 @@ def test_a_cancelled_task_writes_all_or_nothing_and_its_retry_doubles_nothing(ta
 
 
 def test_a_user_who_never_stops_writing_can_still_be_erased(target, monkeypatch):
-    real, writes = erasing._sealed, []
+    real, writes = erasure._sealed, []
 
     def sealed_with_a_write_behind_its_back(*arguments):
         writes.append(pool.submit(write, busy, len(writes)))
@@ -105,7 +105,7 @@ def test_a_user_who_never_stops_writing_can_still_be_erased(target, monkeypatch)
 
     with Memory(target, user_id="ann") as memory, Memory(target, user_id="ann") as busy:
         memory.set("user", "secret", "tulip")
-        monkeypatch.setattr(erasing, "_sealed", sealed_with_a_write_behind_its_back)
+        monkeypatch.setattr(erasure, "_sealed", sealed_with_a_write_behind_its_back)
         with ThreadPoolExecutor(1) as pool:
             memory.erase(everything=True)
         assert len(writes) <= 3 and memory.facts(predicate="secret", state="all") == []
@@ -113,16 +113,16 @@ def test_a_user_who_never_stops_writing_can_still_be_erased(target, monkeypatch)
 
 
 def test_a_rotation_in_the_middle_of_verify_is_not_taken_for_damage(path, monkeypatch):
-    audit = proving._audit
+    audit = verification._audit
 
     def audit_after_a_rotation(*arguments):
-        monkeypatch.setattr(proving, "_audit", audit)
+        monkeypatch.setattr(verification, "_audit", audit)
         troth.rotate_master_key(path)
         return audit(*arguments)
 
     with Memory(path, user_id="ann") as memory, pytest.raises(troth.WrongKey, match="rotation"):
         write(memory, 1)
-        monkeypatch.setattr(proving, "_audit", audit_after_a_rotation)
+        monkeypatch.setattr(verification, "_audit", audit_after_a_rotation)
         memory.verify()
 
 
@@ -143,7 +143,7 @@ def test_a_rotation_that_fails_on_the_heels_of_another_loses_no_key(path, monkey
             self._block.__exit__(*error)
             monkeypatch.setattr(SqliteStore, "exclusive", exclusive)
             with monkeypatch.context() as patch, pytest.raises(troth.StoreError, match="full"):
-                patch.setattr(custody, "_rewrapped", fail)
+                patch.setattr(admin, "_rewrapped", fail)
                 troth.rotate_master_key(path)
 
     with Memory(path, user_id="ann") as memory:

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from troth._client.custody import backup, rotate_master_key, verify_dump
+from troth._client.admin import backup, rotate_master_key, verify_dump
 from troth._client.dumps import Dump
 from troth._client.identity import Who, context
 from troth._client.memory import AsyncMemory, Memory

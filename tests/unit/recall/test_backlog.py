@@ -10,7 +10,7 @@ import pytest
 
 from tests.unit.recall.test_embedding import Toy, stored_vectors
 from troth import Memory
-from troth._engine import background
+from troth._engine import embedding_worker
 from troth.kit import User
 
 TURNS = ["A beagle is good company.", *(f"Parcel {n} has left the depot." for n in range(199))]
@@ -120,7 +120,7 @@ def test_a_failure_is_logged_once_reported_and_tried_again_later(path, caplog, m
             finish()
         assert "out of quota" in warning and len(caplog.records) == 1
         toy.on_call = lambda texts: None
-        monkeypatch.setattr(background, "monotonic", lambda: float("inf"))
+        monkeypatch.setattr(embedding_worker, "monotonic", lambda: float("inf"))
         User(memory).recall("dog")
         finish()
         assert "beagle" in User(memory).recall("dog")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.clock import START
 from troth import Claim, Memory, Slot, TrothError
-from troth._engine.draft import Draft
+from troth._engine.transaction import Transaction
 from troth._recall.catalogue import catalogue_of
 
 SLOTS = [Slot("drug", many=True, gate="unclear", exclusive=[["amber", "birch"]]), Slot("city", max_age="2d")]
@@ -98,7 +98,7 @@ def test_a_draft_that_is_taken_back_leaves_nothing_in_the_index(monkeypatch):
         memory.set("user", "city", "Oslo")
         memory.observe("Oslo is cold.")
         with monkeypatch.context() as patch, suppress(TrothError):
-            patch.setattr(Draft, "store", lambda draft: (catalogue_of(draft.view), fail()))
+            patch.setattr(Transaction, "commit", lambda tx: (catalogue_of(tx.view), fail()))
             memory.set("user", "city", "Rome")
         recall = memory.recall("Rome")
     assert ([fact.value for fact in recall.facts], len(recall.notes)) == (["Oslo"], 1)

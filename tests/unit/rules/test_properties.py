@@ -10,7 +10,7 @@ from tests.clock import START
 from troth import Claim, Memory, Slot
 from troth._model.entries import ClaimEntry
 from troth._model.times import DAY, FOREVER, to_instant
-from troth._rules.succession import Point, cancels, end_given_by
+from troth._rules.succession import TimelineClaim, cancels, end_given_by
 from troth._rules.timeline import Timeline
 from troth._state.ids import Ids
 
@@ -33,9 +33,11 @@ def statements(draw, many):
     }
     if op == "retract":
         return said | {"value": draw(st.none() | VALUES | st.just("x"))}
-    start = Point(ClaimEntry(subject="s", predicate="p", said_at=-FOREVER, **said)).start
+    start = TimelineClaim(ClaimEntry(subject="s", predicate="p", said_at=-FOREVER, **said)).start
     ends = DATES.filter(
-        lambda end: Point(ClaimEntry(subject="s", predicate="p", said_at=0, valid_from=end)).start > start
+        lambda end: (
+            TimelineClaim(ClaimEntry(subject="s", predicate="p", said_at=0, valid_from=end)).start > start
+        )
     )
     return said | {
         "value": draw(VALUES),
@@ -58,7 +60,9 @@ def points_of(history):
     slot, claims = history
     common = {"subject": "s", "predicate": "p", "conflict": slot.conflict}
     return [
-        Point(ClaimEntry(position=number, **common, **claim | {"said_at": to_instant(claim["said_at"])}))
+        TimelineClaim(
+            ClaimEntry(position=number, **common, **claim | {"said_at": to_instant(claim["said_at"])})
+        )
         for number, claim in enumerate(claims, 1)
     ]
 

@@ -9,8 +9,8 @@ from troth._model.entries import ClaimEntry, RulingEntry
 from troth._model.enums import Origin, Outcome
 from troth._model.times import DAY, FOREVER, parse_time, to_datetime, to_instant
 from troth._rules import timeline as timelines
-from troth._rules.effect import Effect
-from troth._rules.succession import Point, cancels, end_given_by
+from troth._rules.effect import RevisionEffect
+from troth._rules.succession import TimelineClaim, cancels, end_given_by
 from troth._rules.timeline import Revision, Timeline
 
 NOW = to_instant(START)
@@ -21,7 +21,9 @@ DATES = ["2025", "2026", "2026-05", "2026-06", "2026-07", *(f"2026-06-{day:02}" 
 def point(position, approved_at=None, **claim):
     entry = ClaimEntry(position=position, subject="s", predicate="p", **claim)
     ruling = {"verb": "approve", "target": position, "by": "reviewer", "outcome": Outcome.ADDED}
-    return Point(entry, approved_at and RulingEntry(position=position, recorded_at=approved_at, **ruling))
+    return TimelineClaim(
+        entry, approved_at and RulingEntry(position=position, recorded_at=approved_at, **ruling)
+    )
 
 
 def any_history(chance):
@@ -75,7 +77,7 @@ def shape(timeline):
 
 
 def meaning(revision):
-    effect = Effect(revision, NOW)
+    effect = RevisionEffect(revision, NOW)
     displaced, repeated = {span.point for span in effect.displaced}, effect.repeated()
     return effect.outcome(), effect.changed_items(), displaced, repeated and repeated.opener
 

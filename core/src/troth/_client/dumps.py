@@ -15,7 +15,7 @@ from troth._model.errors import InvalidInput
 from troth._model.proofs import Problem, Restored
 
 if TYPE_CHECKING:
-    from troth._client.memory import Client
+    from troth._client.memory import BaseMemory
 
 
 _SKIPPED = '{"skipped":'
@@ -48,7 +48,7 @@ class Dump:
 
 
 def export(
-    client: "Client",
+    client: "BaseMemory",
     path: str | os.PathLike[str] | None = None,
     *,
     all_users: bool = False,
@@ -71,7 +71,11 @@ def export(
 
 
 def restore(
-    client: "Client", dump: Dump | str | os.PathLike[str], *, key: str | None = None, in_place: bool = False
+    client: "BaseMemory",
+    dump: Dump | str | os.PathLike[str],
+    *,
+    key: str | None = None,
+    in_place: bool = False,
 ) -> Flow[Restored]:
     """Verifies a dump and loads it into empty spaces. `key` is its master key, if that isn't this store's.
 
@@ -87,7 +91,7 @@ def restore(
     return restored
 
 
-def _check_apart(client: "Client", path: str | os.PathLike[str] | None) -> None:
+def _check_apart(client: "BaseMemory", path: str | os.PathLike[str] | None) -> None:
     store = os.path.realpath(Path(client.target).expanduser())
     if path is not None and os.path.realpath(path) in (store + end for end in ("", ".key", "-wal", "-shm")):
         raise InvalidInput(f"{os.fspath(path)} is one of this store's own files; give the dump another name")

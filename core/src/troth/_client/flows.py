@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from troth._client.methods import Call, Flow
+from troth._client.methods import Flow, OperationCall
 from troth._model import operations, requests
 from troth._model.errors import InvalidInput
 from troth._model.operations import Operation
@@ -14,12 +14,12 @@ from troth._model.signing import statement
 from troth._reading import flow as reading
 
 if TYPE_CHECKING:
-    from troth._client.memory import Client
+    from troth._client.memory import BaseMemory
 
 _LONGEST_POLL = 5.0  # seconds; a server waits no longer
 
 
-def write(client: "Client", operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:
+def write(client: "BaseMemory", operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:
     if signer := client._connection.signer:
         address, now = client._address(operation, request), client._connection.clock()
         claims = []
@@ -40,12 +40,12 @@ def write(client: "Client", operation: Operation[..., Receipt], request: Any) ->
             idempotency_key=request.idempotency_key,
             dry_run=dry_run,
         )
-    receipt: Receipt = yield Call(operation, request)
+    receipt: Receipt = yield OperationCall(operation, request)
     return receipt
 
 
 def remember(
-    client: "Client", operation: Operation[..., Receipt], request: requests.Remember
+    client: "BaseMemory", operation: Operation[..., Receipt], request: requests.Remember
 ) -> Flow[Receipt]:
     connection = client._connection
     if connection.signer:
@@ -54,70 +54,72 @@ def remember(
         request = replace(request, signature=signature)
     reader = connection.reader if request.read and request.claims is None else None
     if reader is None:
-        receipt: Receipt = yield Call(operation, request)
+        receipt: Receipt = yield OperationCall(operation, request)
     elif request.dry_run:
         receipt = yield partial(reading.dry_run, _runner(client, request), reader, request)
     else:
-        stored = yield Call(operation, replace(request, read=False))
+        stored = yield OperationCall(operation, replace(request, read=False))
         receipt = yield partial(reading.read_stored, _runner(client, request), reader, stored)
     return receipt
 
 
-def reread(client: "Client", operation: Operation[..., Receipt], request: requests.Reread) -> Flow[Receipt]:
+def reread(
+    client: "BaseMemory", operation: Operation[..., Receipt], request: requests.Reread
+) -> Flow[Receipt]:
     reader, address = client._connection.reader, client._address(operation, request)
     receipt: Receipt = yield (
         partial(reading.reread, _runner(client, request), reader, request, address)
         if reader
-        else Call(operation, request)
+        else OperationCall(operation, request)
     )
     return receipt
 
 
-def check(client: "Client", operation: Operation[..., Verdict], request: requests.Check) -> Flow[Verdict]:
+def check(client: "BaseMemory", operation: Operation[..., Verdict], request: requests.Check) -> Flow[Verdict]:
     if reader := client._connection.reader:
         run, address = _runner(client, request), client._address(operation, request)
         verdict: Verdict = yield partial(
             reading.check_once_read, run, reader, request, address, partial(run, operation, request)
         )
     else:
-        verdict = yield Call(operation, request)
+        verdict = yield OperationCall(operation, request)
     return verdict
 
 
-def _runner(client: "Client", request: object) -> reading.Run:
+def _runner(client: "BaseMemory", request: object) -> reading.Run:
     """For a step that blocks on a reader, and so runs in a thread if the memory is async."""
     return partial(client._connection.transport.call, address=client._address(operations.BRIEF, request))
 
 
-def ask(client: "Client", operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
+def ask(client: "BaseMemory", operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
     if model := client._connection.model:
         from troth._reading.llm import answer_from
 
-        recall = yield Call(operations.RECALL, request.recall)
+        recall = yield OperationCall(operations.RECALL, request.recall)
         answer: Answer = yield partial(answer_from, model, request.question, recall)
     else:
-        answer = yield Call(operation, request)
+        answer = yield OperationCall(operation, request)
     return answer
 
 
-def changes(client: "Client", operation: Operation[..., Feed], request: requests.Changes) -> Flow[Feed]:
+def changes(client: "BaseMemory", operation: Operation[..., Feed], request: requests.Changes) -> Flow[Feed]:
     deadline = time.monotonic() + request.wait
     while True:
         left = max(0.0, deadline - time.monotonic())
-        feed: Feed = yield Call(operation, replace(request, wait=min(left, _LONGEST_POLL)))
+        feed: Feed = yield OperationCall(operation, replace(request, wait=min(left, _LONGEST_POLL)))
         if feed.events or time.monotonic() >= deadline:
             return feed
         request = replace(request, after=feed.cursor)
 
 
-def repair(client: "Client", *, dry_run: bool = False) -> Flow[Receipt]:
+def repair(client: "BaseMemory", *, dry_run: bool = False) -> Flow[Receipt]:
     """Has the model propose claims that answer `inspect`'s findings. They're inferred, so gates apply."""
     model = client._connection.model
     if model is None:
         raise InvalidInput('repair needs a model; open the memory with model="provider:name"')
     from troth._reading.llm import propose_repairs
 
-    findings = yield Call(operations.INSPECT, requests.Inspect())
+    findings = yield OperationCall(operations.INSPECT, requests.Inspect())
     proposed = (yield partial(propose_repairs, model, findings)) if findings else []
     claims = [replace(claim, source=None, origin=None) for claim in proposed]
     request = requests.Write(claims, source="agent", origin="inferred", dry_run=dry_run)

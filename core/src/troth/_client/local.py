@@ -9,13 +9,13 @@ from typing import Any, TypeVar, cast
 
 from troth._client.threads import off_loop
 from troth._engine import Engine
-from troth._engine.watcher import Idle
+from troth._engine.feed_watcher import IdleFeed
 from troth._model.operations import CHANGES, Address, Operation
 from troth._model.requests import Changes
 from troth._model.results import Feed
 
 R = TypeVar("R")
-_Look = tuple[Feed, Idle | None]
+_Look = tuple[Feed, IdleFeed | None]
 
 
 class LocalTransport:

@@ -15,14 +15,14 @@ from troth._model.operations import DEFAULT_TENANT, Address, Operation
 from troth._model.signing import Signer
 from troth._reading.protocol import Reader
 
-C = TypeVar("C", bound="Client")
+C = TypeVar("C", bound="BaseMemory")
 
 
 class _NotPicklable(InvalidInput, TypeError):
     """A `TypeError` too, which is what callers of `pickle` look for."""
 
 
-class Client:
+class BaseMemory:
     def __init__(
         self,
         target: Target | None = None,
@@ -129,7 +129,7 @@ class Client:
     salvage = method(op.SALVAGE)
 
     def __init_subclass__(cls, *, awaited: bool | None = None) -> None:
-        for name, member in vars(Client).items():
+        for name, member in vars(BaseMemory).items():
             if isinstance(member, Method) and awaited is not None:
                 member.install(cls, name, awaited=awaited)
 
@@ -219,7 +219,7 @@ class Client:
         return address
 
 
-class Memory(Client, awaited=False):
+class Memory(BaseMemory, awaited=False):
     """A memory whose methods block. It is safe to share between threads."""
 
     def close(self) -> None:
@@ -236,7 +236,7 @@ class Memory(Client, awaited=False):
 
 def _reopened(kind: type[C], target: str, options: dict[str, Any], bound: Address, overrides: bool) -> C:
     client = object.__new__(kind)
-    Client.__init__(client, target, **options)
+    BaseMemory.__init__(client, target, **options)
     client._bound, client._overrides_context = bound, overrides
     return client
 
@@ -249,7 +249,7 @@ def view_through(transport: Transport, address: Address) -> Memory:
     return view
 
 
-class AsyncMemory(Client, awaited=True):
+class AsyncMemory(BaseMemory, awaited=True):
     """A memory whose methods are awaited, and never block the event loop."""
 
     async def close(self) -> None:

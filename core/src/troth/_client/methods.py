@@ -1,7 +1,7 @@
 """Turns one definition into a blocking method on `Memory` and an awaited one on `AsyncMemory`.
 
-A method of one step is a `Call`. One of several is a *flow*: a generator that yields each step and is
-sent its result.
+A method with one step returns an `OperationCall`. A method with several is a *flow*: a generator that yields
+each step and is sent its result.
 """
 
 import inspect
@@ -15,24 +15,24 @@ from troth._model.operations import Operation
 from troth._model.requests import Spoken
 
 if TYPE_CHECKING:
-    from troth._client.memory import AsyncMemory, Client, Memory
+    from troth._client.memory import AsyncMemory, BaseMemory, Memory
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 
-class Call(NamedTuple):
+class OperationCall(NamedTuple):
     operation: Operation[..., Any]
     request: Any
 
 
-Step = Call | Callable[[], Any]
+Step = OperationCall | Callable[[], Any]
 """An operation, or a function that blocks."""
 Flow = Generator[Step, Any, R]
 
 
-def run(client: "Client", flow: Flow[R] | Call) -> R:
-    if isinstance(flow, Call):
+def run(client: "BaseMemory", flow: Flow[R] | OperationCall) -> R:
+    if isinstance(flow, OperationCall):
         operation, request = flow
         answer: R = client._connection.transport.call(operation, request, client._address(operation, request))
         return answer
@@ -42,11 +42,11 @@ def run(client: "Client", flow: Flow[R] | Call) -> R:
             step = flow.send(result)
         except StopIteration as stop:
             return stop.value  # type: ignore[no-any-return]
-        result = run(client, step) if isinstance(step, Call) else step()
+        result = run(client, step) if isinstance(step, OperationCall) else step()
 
 
-async def arun(client: "Client", flow: Flow[R] | Call) -> R:
-    if isinstance(flow, Call):
+async def arun(client: "BaseMemory", flow: Flow[R] | OperationCall) -> R:
+    if isinstance(flow, OperationCall):
         answer: R = await client._connection.transport.acall(*flow, client._address(*flow))
         return answer
     result = None
@@ -55,13 +55,13 @@ async def arun(client: "Client", flow: Flow[R] | Call) -> R:
             step = flow.send(result)
         except StopIteration as stop:
             return stop.value  # type: ignore[no-any-return]
-        result = await (arun(client, step) if isinstance(step, Call) else off_loop(step))
+        result = await (arun(client, step) if isinstance(step, OperationCall) else off_loop(step))
 
 
 class Method(Generic[P, R]):
     """A flow as a method. `install` puts a real function in its place; the overloads give its type."""
 
-    def __init__(self, flow: Callable[Concatenate[Any, P], Flow[R] | Call]) -> None:
+    def __init__(self, flow: Callable[Concatenate[Any, P], Flow[R] | OperationCall]) -> None:
         self._flow = flow
 
     if TYPE_CHECKING:
@@ -77,14 +77,14 @@ class Method(Generic[P, R]):
     def install(self, owner: type, name: str, *, awaited: bool) -> None:
         flow = self._flow
 
-        def blocking(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        def blocking(client: "BaseMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
             if not _tracing.is_on():
                 return run(client, flow(client, *args, **kwargs))
             with _tracing.operation_span(name) as annotate:
                 annotate(_tracing.describe(result := run(client, flow(client, *args, **kwargs))))
                 return result
 
-        async def awaitable(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        async def awaitable(client: "BaseMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
             if not _tracing.is_on():
                 return await arun(client, flow(client, *args, **kwargs))
             with _tracing.operation_span(name) as annotate:
@@ -104,11 +104,11 @@ def method(
     request: Any = operation.request
     is_spoken = issubclass(request, Spoken)
 
-    def flow(client: "Client", /, *args: P.args, **kwargs: P.kwargs) -> Flow[R] | Call:
+    def flow(client: "BaseMemory", /, *args: P.args, **kwargs: P.kwargs) -> Flow[R] | OperationCall:
         if is_spoken and (who := identity.current()) and who.source:
             kwargs.setdefault("source", who.source)
         asked = request(*args, **kwargs)
-        return Call(operation, asked) if via is None else via(client, operation, asked)
+        return OperationCall(operation, asked) if via is None else via(client, operation, asked)
 
     flow.__doc__ = request.__doc__
     signature = inspect.signature(request.__init__).replace(return_annotation=operation.result)

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from troth._engine.knowledge import message_for
+from troth._engine.reader_context import message_for
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.enums import Origin
 from troth._model.names import OWNER, name_key, value_text
 from troth._reading.replies import question_of, yes_or_no
 from troth._recall.catalogue import Catalogue, catalogue_of
 from troth._recall.retired import without_amount
-from troth._rules.vocabulary import names_the_same
+from troth._rules.known_values import names_the_same
 from troth._state.view import View
 from troth._text.matching import mentions, occurrences
 from troth._text.sentences import Range, overlaps, sentences
@@ -31,7 +31,7 @@ _BESIDES = re.compile(r"(?i)\b(?:besides|other than|apart from|aside from|except
 
 def may_hold(view: View, subject: str, predicate: str, value: Any) -> bool:
     """True if a turn names the value in words that gave no claim, and nothing has settled that since."""
-    search, record = _Search(view, subject, predicate, value), view.state.record(subject, predicate)
+    search, record = _MentionSearch(view, subject, predicate, value), view.state.record(subject, predicate)
     settled = max(
         (when for claim in (record.claims if record else ()) if (when := search.settles(claim))), default=None
     )
@@ -41,12 +41,12 @@ def may_hold(view: View, subject: str, predicate: str, value: Any) -> bool:
     )
 
 
-class _Search:
+class _MentionSearch:
     def __init__(self, view: View, subject: str, predicate: str, value: Any) -> None:
         self._view, self._subject = view, subject
-        slot, vocabulary = view.rules.slot(predicate), view.rules.vocabulary(predicate)
+        slot, known_values = view.rules.slot(predicate), view.rules.known_values(predicate)
         bare = without_amount(value) or value_text(value)
-        self._names = {bare, *(vocabulary.names_of(vocabulary.canonical(bare)) if vocabulary else ())}
+        self._names = {bare, *(known_values.names_of(known_values.canonical(bare)) if known_values else ())}
         self._is_the_subject = names_the_same(subject, bare)
         self._cues = [
             set(key_terms(name)) for name in (predicate, *((*slot.aliases, *slot.cues) if slot else ()))

@@ -9,16 +9,16 @@ from pathlib import Path
 from time import time_ns
 from typing import Any, TypeVar
 
-from troth._engine import custody
+from troth._engine import admin
 from troth._engine.access import Grant, authorise
-from troth._engine.background import Background
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
+from troth._engine.embedding_worker import EmbeddingWorker
+from troth._engine.feed_watcher import FeedWatcher, IdleFeed
 from troth._engine.handlers import HANDLERS
 from troth._engine.incidents import Incidents
 from troth._engine.operations import feed, retention, settings
 from troth._engine.space import CACHE_MB, SpaceCache
 from troth._engine.tenant import Tenant
-from troth._engine.watcher import Idle, Watcher
 from troth._ledger.dump import is_dump
 from troth._ledger.keys import HOW_TO_MAKE_ONE, fresh_key
 from troth._ledger.ledger import Ledger
@@ -87,7 +87,7 @@ class Engine:
             # Only now may the file be opened: closing a live database would drop this process's locks on it.
             if not is_dump(path):
                 raise StoreError(*error.args) from error.__cause__
-        ledger, tenant = custody.ledger_for_replay(path)
+        ledger, tenant = admin.ledger_for_replay(path)
         engine = make(ledger)
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             engine.run(RESTORE, Restore(), Address(tenant), lines=lines)
@@ -108,12 +108,12 @@ class Engine:
             request, address = authorise(grant, operation, request, address)
         if address.user_id is None and operation.needs_user(request):
             raise MissingUser(f"{operation.name} needs a user_id")
-        call = Call(self, self.tenant(address.tenant), address, self.now(), grant, lines)
-        return HANDLERS[operation](call, request)  # type: ignore[no-any-return]
+        ctx = OperationContext(self, self.tenant(address.tenant), address, self.now(), grant, lines)
+        return HANDLERS[operation](ctx, request)  # type: ignore[no-any-return]
 
-    def idle(self, address: Address, cursor: str) -> Idle:
+    def idle(self, address: Address, cursor: str) -> IdleFeed:
         """For `watcher`: what a feed waits for, once `changes` has given this cursor and no event."""
-        return feed.idle(Call(self, self.tenant(address.tenant), address, self.now()), cursor)
+        return feed.idle(OperationContext(self, self.tenant(address.tenant), address, self.now()), cursor)
 
     def authenticate(self, secret: str) -> Grant:
         name = settings.tenant_named_in(secret)
@@ -170,13 +170,15 @@ class Engine:
             raise InvalidInput(
                 f"new_key: is needed when the key is in TROTH_KEY; make one with: {HOW_TO_MAKE_ONE}"
             )
-        custody.rotate(self.ledger, new_key or fresh_key(), self.now())
+        admin.rotate(self.ledger, new_key or fresh_key(), self.now())
 
     def expire_messages(self, should_stop: Callable[[], bool] = lambda: False) -> None:
         """Applies each tenant's `keep_messages`, also to the users who have not been back."""
         for name in self.tenants():
             with suppress(LedgerDamaged):  # the other tenants mustn't wait for its repair
-                retention.expire_all(Call(self, self.tenant(name), Address(name), self.now()), should_stop)
+                retention.expire_all(
+                    OperationContext(self, self.tenant(name), Address(name), self.now()), should_stop
+                )
 
     def ping(self) -> None:
         """Raises unless the store answers, and still has this master key."""
@@ -189,8 +191,8 @@ class Engine:
 
     def _start_afresh(self) -> None:
         self.spaces = SpaceCache(self._cache_bytes)
-        self.background = Background()
-        self.watcher = Watcher(self.ledger.store, self.now)
+        self.background = EmbeddingWorker()
+        self.watcher = FeedWatcher(self.ledger.store, self.now)
         self._tenants: dict[str, Tenant] = {}
         self._process = os.getpid()
 

@@ -90,8 +90,8 @@ def receipt_of(view: View, entries: Sequence[Entry]) -> Receipt:
 
 
 def changes_of(view: View, entries: Sequence[Entry]) -> list[Change]:
-    reported = (entry for entry in entries if not view.state.is_correction(entry))  # its claim says it all
-    return [_change(view, entry, *told) for entry in reported if (told := _told(entry))]
+    shown = (entry for entry in entries if not view.state.is_correction(entry))  # its claim is reported
+    return [_change(view, entry, *reported) for entry in shown if (reported := _reported(entry))]
 
 
 def turn_receipt(view: View, message: MessageEntry) -> TurnReceipt:
@@ -118,7 +118,7 @@ def why_no_fact(view: View, message: MessageEntry) -> str | None:
 def without_text(entries: Sequence[Entry]) -> Mapping[str, Any]:
     """What an erasure keeps of a receipt."""
     return {
-        "changes": [told for entry in entries if (told := _told(entry))],
+        "changes": [reported for entry in entries if (reported := _reported(entry))],
         "messages": [
             entry.position for entry in entries if isinstance(entry, MessageEntry) and entry.role == "user"
         ],
@@ -126,7 +126,7 @@ def without_text(entries: Sequence[Entry]) -> Mapping[str, Any]:
     }
 
 
-def _told(entry: Entry) -> tuple[Outcome, int | None] | None:
+def _reported(entry: Entry) -> tuple[Outcome, int | None] | None:
     """The outcome that an entry reports, and the position that it's about."""
     match entry:
         case ClaimEntry():

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from troth._engine.draft import Draft
+from troth._engine.transaction import Transaction
 from troth._model.claims import Claim
 from troth._model.entries import ClaimEntry, SkipEntry, Why
 from troth._model.enums import Origin, Outcome, State
 from troth._model.errors import InvalidInput
 from troth._model.times import SECOND, parse_time, to_datetime
 from troth._rules.admission import check_policy, hold_reason, quarantine_reason
-from troth._rules.effect import Effect
+from troth._rules.effect import RevisionEffect
 from troth._rules.record import SlotRecord, proposal_key
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 
 _CLOCK_SKEW = 300 * SECOND
 
@@ -29,17 +29,17 @@ def said_at(given: Any, now: int) -> int:
     return min(instant, now)
 
 
-def entry_for(draft: Draft, claim: Claim, source: str, origin: str, said: int) -> ClaimEntry:
+def entry_for(tx: Transaction, claim: Claim, source: str, origin: str, said: int) -> ClaimEntry:
     """The claim in the tenant's own words, with the rules that its place on the timeline depends on."""
-    rules = draft.state.rules
-    slot, vocabulary = rules.slot(claim.predicate), rules.vocabulary(claim.predicate)
+    rules = tx.state.rules
+    slot, known_values = rules.slot(claim.predicate), rules.known_values(claim.predicate)
     value, item, replaces = claim.value, claim.item, claim.replaces
-    if vocabulary:
-        value, item, replaces = map(vocabulary.canonical, (value, item, replaces))
-        item = vocabulary.item_of(value) if item is None and claim.op != "retract" else item
+    if known_values:
+        value, item, replaces = map(known_values.canonical, (value, item, replaces))
+        item = known_values.item_of(value) if item is None and claim.op != "retract" else item
     op = claim.op
     if op is None:
-        record = draft.state.record(claim.subject, claim.predicate)
+        record = tx.state.record(claim.subject, claim.predicate)
         op = "add" if item is not None or (record.is_list if record else slot and slot.many) else "set"
     if op == "retract":
         value, item = item if value is None else value, None
@@ -54,7 +54,7 @@ def entry_for(draft: Draft, claim: Claim, source: str, origin: str, said: int) -
         replaces=replaces,
         confidence=claim.confidence,
         hedged=claim.hedged,
-        cites=tuple(draft.view.entry(cited).position for cited in claim.cites),
+        cites=tuple(tx.view.entry(cited).position for cited in claim.cites),
         source=source,
         origin=Origin(origin),
         said_at=said,
@@ -71,8 +71,8 @@ def in_groups(claims: Sequence[Claim]) -> list[list[Claim]]:
     return list(groups.values())
 
 
-def check_shape(draft: Draft, claim: ClaimEntry) -> None:
-    record, slot = draft.state.record(claim.subject, claim.predicate), draft.state.rules.slot(claim.predicate)
+def check_shape(tx: Transaction, claim: ClaimEntry) -> None:
+    record, slot = tx.state.record(claim.subject, claim.predicate), tx.state.rules.slot(claim.predicate)
     is_list = record.is_list if record else bool(slot and slot.many)
     if claim.op == "set" and is_list:
         raise InvalidInput(
@@ -84,48 +84,50 @@ def check_shape(draft: Draft, claim: ClaimEntry) -> None:
         )
 
 
-def reconcile(draft: Draft, group: Sequence[ClaimEntry]) -> None:
+def reconcile(tx: Transaction, group: Sequence[ClaimEntry]) -> None:
     """Applies the claims in order, or if any of them must wait, holds them all."""
     claims = []
     for claim in group:
-        check_policy(claim, draft.state.rules)
-        if claim.once in draft.state.once:
-            draft.skip(SkipEntry(outcome=Outcome.UNCHANGED, why=Why.ALREADY_WRITTEN))
+        check_policy(claim, tx.state.rules)
+        if claim.once in tx.state.once:
+            tx.skip(SkipEntry(outcome=Outcome.UNCHANGED, why=Why.ALREADY_WRITTEN))
         elif claim.origin is Origin.RECALLED:
-            draft.skip(_skip(claim, Outcome.IGNORED, Why.RECALLED))
+            tx.skip(_skip(claim, Outcome.IGNORED, Why.RECALLED))
         else:
             claims.append(claim)
 
-    mark = draft.mark()
-    first = draft.next_position if len(claims) > 1 else None
+    mark = tx.savepoint()
+    first = tx.next_position if len(claims) > 1 else None
     quarantined, held = False, {}
-    changes: list[tuple[SlotRecord, Effect]] = []
+    changes: list[tuple[SlotRecord, RevisionEffect]] = []
     for claim in claims:
-        check_shape(draft, claim)
+        check_shape(tx, claim)
         claim.group = first
-        if why := quarantine_reason(claim, draft.state.rules):
+        if why := quarantine_reason(claim, tx.state.rules):
             quarantined, held[claim] = True, why
-        elif why := _apply(draft, claim, changes):
+        elif why := _apply(tx, claim, changes):
             held[claim] = why
     for claim in claims:
-        is_new = claim not in held and claim.why is None and draft.state.entries.get(claim.position) is claim
-        if is_new and draft.view.exclusive_rivals(claim):
+        is_new = claim not in held and claim.why is None and tx.state.entries.get(claim.position) is claim
+        if is_new and tx.view.exclusive_rivals(claim):
             held[claim] = Why.EXCLUSIVE
 
     if held:
-        draft.rewind(mark)
-        _hold(draft, claims, held, Outcome.QUARANTINED if quarantined else Outcome.PENDING)
+        tx.rollback_to(mark)
+        _hold(tx, claims, held, Outcome.QUARANTINED if quarantined else Outcome.PENDING)
     else:
         for record, effect in changes:
             if record.held:
-                draft.lapse(record, effect.changed_items())
+                tx.lapse(record, effect.changed_items())
 
 
-def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effect]]) -> Why | None:
+def _apply(
+    tx: Transaction, claim: ClaimEntry, changes: list[tuple[SlotRecord, RevisionEffect]]
+) -> Why | None:
     """Adds the claim to the draft, or returns why it must wait."""
-    rules, record = draft.state.rules, draft.state.ensure_record(claim.subject, claim.predicate)
-    claim.position = draft.next_position
-    point = Point(claim)
+    rules, record = tx.state.rules, tx.state.ensure_record(claim.subject, claim.predicate)
+    claim.position = tx.next_position
+    point = TimelineClaim(claim)
     if rules.scores:
         others = (span.point.claim for span in record.timeline.met_by(point))
         rescored = {
@@ -135,11 +137,11 @@ def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effe
         }
         claim.rivals = rescored or None
     revision = record.timeline.revise(point)
-    effect = Effect(revision, draft.now)
+    effect = RevisionEffect(revision, tx.now)
 
     if repeated := effect.repeated():
         if claim.origin is not Origin.DIRECT:
-            draft.skip(_skip(claim, Outcome.UNCHANGED, Why.REPEAT, repeated.opener.claim.position))
+            tx.skip(_skip(claim, Outcome.UNCHANGED, Why.REPEAT, repeated.opener.claim.position))
             return None
         # An earlier start makes this claim the run's opener, and so the fact's id.
         opener = (effect.own or repeated).opener.claim
@@ -151,26 +153,26 @@ def _apply(draft: Draft, claim: ClaimEntry, changes: list[tuple[SlotRecord, Effe
         outcome = effect.outcome()
         claim.outcome = Outcome.ARCHIVED if claim.archives and outcome is Outcome.RETRACTED else outcome
         changes.append((record, effect))
-    draft.add(claim, revision)
+    tx.add(claim, revision)
     return None
 
 
 def _hold(
-    draft: Draft, claims: Sequence[ClaimEntry], reasons: dict[ClaimEntry, Why], outcome: Outcome
+    tx: Transaction, claims: Sequence[ClaimEntry], reasons: dict[ClaimEntry, Why], outcome: Outcome
 ) -> None:
-    twins = _already_waiting(draft, claims) if outcome is Outcome.PENDING else []
+    twins = _already_waiting(tx, claims) if outcome is Outcome.PENDING else []
     for claim, twin in zip(claims, twins, strict=False):
-        draft.skip(_skip(claim, outcome, reasons.get(claim, Why.GROUP), twin.position))
+        tx.skip(_skip(claim, outcome, reasons.get(claim, Why.GROUP), twin.position))
     for claim in () if twins else claims:
-        record = draft.state.ensure_record(claim.subject, claim.predicate)
+        record = tx.state.ensure_record(claim.subject, claim.predicate)
         claim.outcome, claim.why, claim.same_as = outcome, reasons.get(claim, Why.GROUP), None
-        claim.basis = tuple(span.point.claim.position for span in record.holders(claim, draft.now))
-        draft.add(claim)
+        claim.basis = tuple(span.point.claim.position for span in record.holders(claim, tx.now))
+        tx.add(claim)
 
 
-def _already_waiting(draft: Draft, claims: Sequence[ClaimEntry]) -> list[ClaimEntry]:
+def _already_waiting(tx: Transaction, claims: Sequence[ClaimEntry]) -> list[ClaimEntry]:
     """The same proposal, claim for claim, if it's pending."""
-    state, twins = draft.state, []
+    state, twins = tx.state, []
     for claim in claims:
         record = state.record(claim.subject, claim.predicate)
         twin = record and state.proposals.get((record, proposal_key(claim)))
@@ -178,7 +180,7 @@ def _already_waiting(draft: Draft, claims: Sequence[ClaimEntry]) -> list[ClaimEn
             return []
         twins.append(twin)
     is_whole = set(twins) == set(state.members(twins[0]))
-    return twins if is_whole and draft.view.state_of_held(twins[0]) is State.PENDING else []
+    return twins if is_whole and tx.view.state_of_held(twins[0]) is State.PENDING else []
 
 
 def _skip(claim: ClaimEntry, outcome: Outcome, why: Why, same_as: int | None = None) -> SkipEntry:

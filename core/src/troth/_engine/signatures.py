@@ -1,6 +1,6 @@
 """Checks a source's signature on what it says."""
 
-from troth._engine.draft import Draft
+from troth._engine.transaction import Transaction
 from troth._model import requests
 from troth._model.claims import Claim
 from troth._model.entries import Said
@@ -8,11 +8,11 @@ from troth._model.proofs import is_signed_by
 from troth._model.signing import statement
 
 
-def attach_signature(draft: Draft, entry: Said, said: Claim | requests.Remember) -> None:
+def attach_signature(tx: Transaction, entry: Said, said: Claim | requests.Remember) -> None:
     """Marks the entry as signed, if its source's registered key has signed what was said."""
-    public_key = draft.state.rules.signers.get(entry.source)
+    public_key = tx.state.rules.signers.get(entry.source)
     if public_key and said.signature and said.said_at:
-        signed = statement(said, draft.space.address)
+        signed = statement(said, tx.space.address)
         if is_signed_by(public_key, said.signature, signed):
             entry.signed = True
             entry.proof = {

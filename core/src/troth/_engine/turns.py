@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import cast
 
-from troth._engine.draft import Draft
 from troth._engine.reconcile import said_at
 from troth._engine.signatures import attach_signature
+from troth._engine.transaction import Transaction
 from troth._model import requests
 from troth._model.claims import ROLES, ChatMessage
 from troth._model.entries import MessageEntry, SkipEntry, Why
@@ -30,13 +30,13 @@ _MOST_FOLLOWED = 100
 _LABEL = re.compile(r"^\[(?![A-Z\d ._-]+\])([^\W\d_][\w.'’ -]{0,40})\]:(?! ?https?://) ?", re.MULTILINE)
 
 
-def turn_entries(draft: Draft, request: requests.Remember) -> Iterator[MessageEntry]:
+def turn_entries(tx: Transaction, request: requests.Remember) -> Iterator[MessageEntry]:
     """Add each to the draft before you take the next, since who speaks depends on who has spoken."""
     said = request.text
     turns = [ChatMessage("user", said)] if isinstance(said, str) else cast(Sequence[ChatMessage], said)
     signed = MessageEntry(text="", source=request.source, said_at=0)
-    attach_signature(draft, signed, request)
-    drops = draft.state.rules.policy.secrets == "drop"
+    attach_signature(tx, signed, request)
+    drops = tx.state.rules.policy.secrets == "drop"
     # The signed statement repeats the whole request, so it's kept only if nothing is cut out of that.
     proof = signed.proof if signed.proof and not drops and _is_stored_whole(turns, request) else None
     dropped: set[str] = set()
@@ -44,7 +44,7 @@ def turn_entries(draft: Draft, request: requests.Remember) -> Iterator[MessageEn
         role, text = ROLES[turn.role.lower()], without_blocks(turn.content)
         if request.origin == Origin.RECALLED or (turn.content.strip() and not text):
             if role == "user":
-                draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
+                tx.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
         elif role and role in _CAPTURED[request.capture] and text.strip():
             when = turn.said_at or request.said_at
             entry = MessageEntry(
@@ -53,19 +53,19 @@ def turn_entries(draft: Draft, request: requests.Remember) -> Iterator[MessageEn
                 speaker=turn.name,
                 source=_SOURCES.get(role, OWNER) if request.source == OWNER else request.source,
                 origin=Origin(request.origin),
-                said_at=said_at(when, draft.now),
+                said_at=said_at(when, tx.now),
                 offset=utc_offset(when),
                 thread=turn.thread or request.thread,
                 metadata={**(request.metadata or {}), **(turn.metadata or {})} or None,
                 signed=signed.signed,
-                unsigned=request.source in draft.state.rules.signers and not signed.signed,
+                unsigned=request.source in tx.state.rules.signers and not signed.signed,
                 proof=proof if role == "user" else None,
             )
-            is_labelled = request.claims is None and _is_labelled(draft.view, entry)
+            is_labelled = request.claims is None and _is_labelled(tx.view, entry)
             for part in _by_speaker(entry) if is_labelled else [entry]:
-                _attribute(draft, part, is_labelled)
+                _attribute(tx, part, is_labelled)
                 if drops:
-                    _drop_secrets(draft.state, part, dropped)
+                    _drop_secrets(tx.state, part, dropped)
                 yield part
 
 
@@ -97,15 +97,15 @@ def _by_speaker(entry: MessageEntry) -> list[MessageEntry]:
     ] or [entry]
 
 
-def _attribute(draft: Draft, entry: MessageEntry, is_labelled: bool) -> None:
+def _attribute(tx: Transaction, entry: MessageEntry, is_labelled: bool) -> None:
     if entry.role != "user":
         if entry.origin is Origin.DIRECT:
             entry.origin = Origin.INFERRED if entry.role == "assistant" else Origin.RETRIEVED
-    elif entry.speaker and not is_owner(draft.view, entry.speaker, may_be_first=not is_labelled):
+    elif entry.speaker and not is_owner(tx.view, entry.speaker, may_be_first=not is_labelled):
         entry.guest = True
-        rules = draft.state.rules
+        rules = tx.state.rules
         if entry.source == OWNER and not (rules.distrusts(OWNER) or OWNER in rules.signers):
-            entry.source = _source_for(draft.state, entry.speaker)
+            entry.source = _source_for(tx.state, entry.speaker)
 
 
 def _source_for(state: SpaceState, speaker: str) -> str:

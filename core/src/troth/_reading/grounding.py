@@ -17,7 +17,7 @@ from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import Slot
 from troth._reading.framing import framed
 from troth._reading.replies import question_of, yes_or_no
-from troth._rules.vocabulary import Vocabulary
+from troth._rules.known_values import KnownValues
 from troth._text.languages import STOP_WORDS, language_of
 from troth._text.matching import forms, occurrences
 from troth._text.sentences import Range, overlaps, sentences
@@ -86,7 +86,7 @@ class Target:
     subject: str
     """As the speaker would call it."""
     slot: Slot | None
-    vocabulary: Vocabulary | None
+    vocabulary: KnownValues | None
     holding: Sequence[Known]
 
 

@@ -252,7 +252,7 @@ class Catalogue:
 
     def _retire(self, view: View, place: Place, value: Any, when: Said, claims: Sequence[ClaimEntry]) -> None:
         record = place.record
-        slot, vocabulary = view.rules.slot(record.predicate), view.rules.vocabulary(record.predicate)
+        slot, vocabulary = view.rules.slot(record.predicate), view.rules.known_values(record.predicate)
         cues = set(_cues_of(record.predicate, *((*slot.aliases, *slot.cues) if slot else ())))
         values = {term for claim in claims for term in terms(wording(claim.value or ""))}
         for claim in claims[:1]:

@@ -10,7 +10,7 @@ from troth._rules.timeline import Revision
 _Coverage = dict[tuple[str, str], list[tuple[int, int]]]
 
 
-class Effect:
+class RevisionEffect:
     def __init__(self, revision: Revision, now: int) -> None:
         self._revision, self._now = revision, now
         point = revision.point

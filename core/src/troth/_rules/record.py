@@ -7,11 +7,11 @@ from troth._model.entries import ClaimEntry, Entry, RulingEntry, Why
 from troth._model.enums import Outcome, State
 from troth._model.names import value_key
 from troth._rules.rulebook import Rulebook
-from troth._rules.succession import Point, item_of
+from troth._rules.succession import TimelineClaim, item_of
 from troth._rules.timeline import Revision, Span, Timeline
 
 
-class Shared:
+class SpaceEntries:
     """What the records of one space have in common."""
 
     def __init__(self, rules: Rulebook) -> None:
@@ -42,7 +42,7 @@ class SlotRecord:
         "subject",
     )
 
-    def __init__(self, subject: str, predicate: str, shared: Shared) -> None:
+    def __init__(self, subject: str, predicate: str, shared: SpaceEntries) -> None:
         self.subject, self.predicate = subject, predicate
         self.claims: list[ClaimEntry] = []
         self.held: dict[int, ClaimEntry] = {}
@@ -81,10 +81,10 @@ class SlotRecord:
     def refresh(self) -> None:
         self._timeline = self._unfiltered = None
 
-    def point_of(self, claim: ClaimEntry, approval: RulingEntry | None) -> Point:
+    def point_of(self, claim: ClaimEntry, approval: RulingEntry | None) -> TimelineClaim:
         rivals = map(self._shared.entries.get, approval.displaces) if approval else ()
         also_ends = [item_of(rival) for rival in rivals if isinstance(rival, ClaimEntry)]
-        return Point(claim, approval, also_ends, rejected=claim.position in self._shared.dismissals)
+        return TimelineClaim(claim, approval, also_ends, rejected=claim.position in self._shared.dismissals)
 
     def is_distrusted(self, claim: ClaimEntry) -> bool:
         """An approval outlasts distrust of the source, since a person has vouched for the claim."""
@@ -102,7 +102,7 @@ class SlotRecord:
 
     def holders(self, proposal: ClaimEntry, now: int) -> list[Span]:
         """What holds in the items that a claim would change."""
-        return self.timeline.holding(now, self.timeline.items_touched_by(Point(proposal)))
+        return self.timeline.holding(now, self.timeline.items_touched_by(TimelineClaim(proposal)))
 
     def state_of_held(self, claim: ClaimEntry, now: int) -> State:
         if claim.position in self._shared.undone:
@@ -120,7 +120,7 @@ class SlotRecord:
             State.PENDING if then == {span.point.key for span in self.holders(claim, now)} else State.LAPSED
         )
 
-    def _points(self) -> Iterator[Point]:
+    def _points(self) -> Iterator[TimelineClaim]:
         for claim in self.claims:
             approval = self._shared.approvals.get(claim.position)
             if (approval or not claim.is_held) and claim.position not in self._shared.undone:

@@ -8,7 +8,7 @@ from typing import Any
 from troth._model.entries import DEFAULT_TRUST, RuleEntry
 from troth._model.names import name_key
 from troth._model.slots import Policy, Slot, built_in_slots
-from troth._rules.vocabulary import Vocabulary
+from troth._rules.known_values import KnownValues
 
 ANY_PREDICATE = "*"
 
@@ -44,8 +44,8 @@ class Rulebook:
     def slot(self, predicate: str) -> Slot | None:
         return self._slots.get(self.predicate_key(predicate))
 
-    def vocabulary(self, predicate: str) -> Vocabulary | None:
-        return self._vocabularies.get(self.predicate_key(predicate))
+    def known_values(self, predicate: str) -> KnownValues | None:
+        return self._known_values.get(self.predicate_key(predicate))
 
     def trust(self, source: str, predicate: str | None = None) -> float:
         if not self.scores:
@@ -85,8 +85,8 @@ class Rulebook:
         self._slots = _built_in() | self.declared
         aliases = {name_key(alias): key for key, slot in self.declared.items() for alias in slot.aliases}
         self._aliases = {alias: key for alias, key in aliases.items() if alias not in self.declared}
-        self._vocabularies = {
-            key: Vocabulary(slot) for key, slot in self.declared.items() if slot.values or slot.exclusive
+        self._known_values = {
+            key: KnownValues(slot) for key, slot in self.declared.items() if slot.values or slot.exclusive
         }
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from troth._model.times import FOREVER
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 
 T = TypeVar("T")
 
@@ -21,10 +21,10 @@ _START = attrgetter("start")
 class Span(NamedTuple):
     """A claim holds from its point's start until `end`."""
 
-    point: Point
+    point: TimelineClaim
     end: int
-    ended_by: Point | None
-    opener: Point
+    ended_by: TimelineClaim | None
+    opener: TimelineClaim
     """The first claim of the unbroken run of this value, which gives the fact its id."""
 
     def holds_at(self, instant: int) -> bool:
@@ -38,7 +38,7 @@ class Spans:
 
     def __init__(self) -> None:
         self._by_end: list[Span] = []
-        self._by_start: list[Point] = []
+        self._by_start: list[TimelineClaim] = []
 
     def put(self, span: Span, in_place_of: Span | None) -> None:
         if in_place_of is None:
@@ -52,11 +52,11 @@ class Spans:
     def ending_after(self, instant: int) -> list[Span]:
         return self._by_end[bisect_right(self._by_end, instant, key=_END) :]
 
-    def starting_from(self, instant: int) -> Iterator[Point]:
+    def starting_from(self, instant: int) -> Iterator[TimelineClaim]:
         points = self._by_start
         return map(points.__getitem__, range(bisect_left(points, instant, key=_START), len(points)))
 
-    def around(self, point: Point, reach: int) -> list[Span]:
+    def around(self, point: TimelineClaim, reach: int) -> list[Span]:
         """Those that haven't ended before a claim begins, and that start by `reach`."""
         spans, beginning = self._by_end, _beginning(point)
         first = bisect_left(spans, point.start, key=_END)
@@ -89,7 +89,7 @@ def any_in_conflict(spans: Iterable[Span]) -> bool:
     return False
 
 
-def in_runs(spans: list[Span], since: Point) -> list[Span]:
+def in_runs(spans: list[Span], since: TimelineClaim) -> list[Span]:
     """The same spans, each with its opener. One that began before `since` has the right one already."""
     if len({span.point.key for span in spans}) == len(spans):
         return spans
@@ -108,7 +108,7 @@ def in_runs(spans: list[Span], since: Point) -> list[Span]:
     return joined
 
 
-def _beginning(point: Point) -> Moment:
+def _beginning(point: TimelineClaim) -> Moment:
     return point.start, point.said
 
 

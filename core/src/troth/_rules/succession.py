@@ -21,7 +21,7 @@ def item_of(claim: ClaimEntry) -> str:
     return value_key(claim.value if claim.item is None else claim.item) if claim.op == "add" else SINGLE
 
 
-class Point:
+class TimelineClaim:
     """A claim as the timeline sees it."""
 
     __slots__ = (
@@ -57,7 +57,7 @@ class Point:
         self.names: tuple[str, ...] = (self.key,) if self.only_ends else (*replaced, *also_ends)
 
 
-def end_given_by(other: Point, point: Point) -> int:
+def end_given_by(other: TimelineClaim, point: TimelineClaim) -> int:
     """When `other` makes `point` stop holding: FOREVER if it doesn't, `point.start` if it never held."""
     if _is_named_by(other, point):
         if other.said > point.said:
@@ -77,7 +77,7 @@ def end_given_by(other: Point, point: Point) -> int:
     return max(other.start, point.start) if ends else FOREVER
 
 
-def cancels(other: Point, point: Point) -> bool:
+def cancels(other: TimelineClaim, point: TimelineClaim) -> bool:
     """Whether `other` calls off a scheduled claim, which then ends nothing itself."""
     return (
         point.start > other.said[0]
@@ -88,23 +88,23 @@ def cancels(other: Point, point: Point) -> bool:
     )
 
 
-def _is_named_by(other: Point, point: Point) -> bool:
+def _is_named_by(other: TimelineClaim, point: TimelineClaim) -> bool:
     names = other.names
     return bool(names) and (point.key in names or point.item in names or EVERYTHING in names)
 
 
-def _reaches_back(other: Point, point: Point) -> bool:
+def _reaches_back(other: TimelineClaim, point: TimelineClaim) -> bool:
     """A dated retraction spares a spell that began after its date. Any other naming spares nothing."""
     return not (other.only_ends and other.dated and point.dated and point.start >= other.period_end)
 
 
-def _comes_after(other: Point, point: Point) -> bool:
+def _comes_after(other: TimelineClaim, point: TimelineClaim) -> bool:
     if _is_dated_around(other, point):
         return True
     return not _is_dated_around(point, other) and (other.start, other.said) > (point.start, point.said)
 
 
-def _is_dated_around(dated: Point, undated: Point) -> bool:
+def _is_dated_around(dated: TimelineClaim, undated: TimelineClaim) -> bool:
     """ "I moved today" starts at midnight, yet it follows what was said this morning."""
     return (
         dated.dated
@@ -115,7 +115,7 @@ def _is_dated_around(dated: Point, undated: Point) -> bool:
     )
 
 
-def _takes_over(repeat: Point, point: Point) -> bool:
+def _takes_over(repeat: TimelineClaim, point: TimelineClaim) -> bool:
     """A source's repeat stands in for its earlier claim. Another source's claim keeps its own voice."""
     return (
         repeat.claim.source == point.claim.source
@@ -125,7 +125,7 @@ def _takes_over(repeat: Point, point: Point) -> bool:
     )
 
 
-def _overrules(other: Point, point: Point) -> bool:
+def _overrules(other: TimelineClaim, point: TimelineClaim) -> bool:
     """An approved claim displaces what held at the ruling, unless their dates put it in the past."""
     return (
         other.approved
@@ -136,7 +136,7 @@ def _overrules(other: Point, point: Point) -> bool:
     )
 
 
-def _succeeds(other: Point, point: Point) -> bool:
+def _succeeds(other: TimelineClaim, point: TimelineClaim) -> bool:
     if not _comes_after(other, point):
         return False
     if point.said > other.said and (_is_named_by(point, other) or _overrules(point, other)):
@@ -144,11 +144,11 @@ def _succeeds(other: Point, point: Point) -> bool:
     return _is_dated_past(other, point) or (other.said > point.said and _may_have_the_last_word(other, point))
 
 
-def _is_dated_past(other: Point, point: Point) -> bool:
+def _is_dated_past(other: TimelineClaim, point: TimelineClaim) -> bool:
     return other.dated and other.start >= point.period_end
 
 
-def _may_have_the_last_word(other: Point, point: Point) -> bool:
+def _may_have_the_last_word(other: TimelineClaim, point: TimelineClaim) -> bool:
     new, old = other.claim, point.claim
     if new.conflict != "auto":
         return new.conflict == "latest"

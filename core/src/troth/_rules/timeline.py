@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from troth._model.times import FOREVER
 from troth._rules.spans import Span, Spans, any_in_conflict, in_runs, overlap_in_conflict
-from troth._rules.succession import EVERYTHING, SINGLE, Point, cancels, end_given_by
+from troth._rules.succession import EVERYTHING, SINGLE, TimelineClaim, cancels, end_given_by
 
 __all__ = ["Revision", "Span", "Timeline"]
 
@@ -19,7 +19,7 @@ _START = attrgetter("start")
 class Revision(NamedTuple):
     """What one more claim would do: the spans around all that it changes, before and after."""
 
-    point: Point
+    point: TimelineClaim
     before: Sequence[Span]
     after: Sequence[Span]
     """Unless it's `rebuilt`, in the same order as `before`, and then the claim's own span."""
@@ -34,12 +34,12 @@ class Timeline:
         "_spans", "_widest", "known_since",
     )  # fmt: skip
 
-    def __init__(self, points: Iterable[Point] = ()) -> None:
-        self._points: list[Point] = []
+    def __init__(self, points: Iterable[TimelineClaim] = ()) -> None:
+        self._points: list[TimelineClaim] = []
         self._spans: dict[str, Spans] = {}
-        self._enders: dict[str, list[Point]] = {}  # by the value or item that they name
+        self._enders: dict[str, list[TimelineClaim]] = {}  # by the value or item that they name
         self._items_of: dict[str, set[str]] = {}  # for a value that differs from its item
-        self._scheduled: list[Point] = []  # said before their start
+        self._scheduled: list[TimelineClaim] = []  # said before their start
         self._once_contested: dict[str, None] = {}
         self._last_said = (-FOREVER, 0)
         self._widest = 0  # the furthest that any claim reaches past its own start
@@ -50,7 +50,7 @@ class Timeline:
         for point in ordered:
             self.apply(self._insertion(point))
 
-    def revise(self, point: Point) -> Revision:
+    def revise(self, point: TimelineClaim) -> Revision:
         """Works out what a claim would do, and changes nothing."""
         if not self._involves_cancelling(point):
             return self._insertion(point)
@@ -78,7 +78,7 @@ class Timeline:
     def newest_items(self) -> Iterator[str]:
         return reversed(self._spans)
 
-    def items_touched_by(self, point: Point) -> Sequence[str]:
+    def items_touched_by(self, point: TimelineClaim) -> Sequence[str]:
         if EVERYTHING in point.names:
             return list(self._spans)
         own = () if point.only_ends else (point.item,)
@@ -97,19 +97,19 @@ class Timeline:
     def holding(self, instant: int, items: Iterable[str] | None = None) -> list[Span]:
         return [span for span in self.spans(items, instant) if span.point.start <= instant]
 
-    def met_by(self, point: Point) -> list[Span]:
+    def met_by(self, point: TimelineClaim) -> list[Span]:
         """The spans of a claim's item that it could come after."""
         spans = self._spans.get(point.item)
         return spans.around(point, point.period_end) if spans else []
 
-    def retractions(self) -> list[Point]:
+    def retractions(self) -> list[TimelineClaim]:
         return [point for point in self._points if point.only_ends]
 
     def has_contest(self, now: int) -> bool:
         """Whether two values overlap, now or later."""
         return any(any_in_conflict(self.spans([item], now)) for item in self._once_contested)
 
-    def _index(self, point: Point) -> None:
+    def _index(self, point: TimelineClaim) -> None:
         self._points.append(point)
         self._last_said = max(self._last_said, point.said)
         if point.start > point.said[0] and not point.only_ends:
@@ -125,7 +125,7 @@ class Timeline:
         if not point.hidden and (point.claim.op != "retract" or point.key == EVERYTHING):
             self.known_since = min(self.known_since, point.start)
 
-    def _involves_cancelling(self, point: Point) -> bool:
+    def _involves_cancelling(self, point: TimelineClaim) -> bool:
         """A claim that is called off ends nothing, so what it had ended must be worked out again."""
         if point.names and self._scheduled:
             ahead = self._scheduled[bisect_right(self._scheduled, point.said[0], key=_START) :]
@@ -136,7 +136,7 @@ class Timeline:
             cancels(other, point) for other in chain(self._enders_of(point), self._cancelled)
         )
 
-    def _insertion(self, point: Point) -> Revision:
+    def _insertion(self, point: TimelineClaim) -> Revision:
         """Looks ever further past the claim, until all that it changes is in view."""
         own = [] if point.only_ends else [self._span_of(point)]
         reach = max(_reach(point, naming=bool(point.names)), own[0].end if own else point.start)
@@ -156,7 +156,7 @@ class Timeline:
                 return Revision(point, before, after)
             reach = 2 * furthest - point.start
 
-    def _span_of(self, point: Point) -> Span:
+    def _span_of(self, point: TimelineClaim) -> Span:
         if canceller := self._cancelled.get(point):
             return Span(point, point.start, canceller, point)
         span = Span(point, point.start if point.hidden else point.until, None, point)
@@ -172,7 +172,7 @@ class Timeline:
                 span = self._cut(span, ender)
         return span
 
-    def _enders_of(self, point: Point) -> Iterator[Point]:
+    def _enders_of(self, point: TimelineClaim) -> Iterator[TimelineClaim]:
         if self._enders:
             for name in {point.key, point.item, EVERYTHING}:
                 enders = self._enders.get(name, ())
@@ -180,7 +180,7 @@ class Timeline:
                 since = point.start + 1 if point.said > self._last_said else min(point.start, point.said[0])
                 yield from enders[bisect_left(enders, since, key=_latest) :]
 
-    def _cut(self, span: Span, other: Point) -> Span:
+    def _cut(self, span: Span, other: TimelineClaim) -> Span:
         if self._cancelled and (other in self._cancelled or span.point in self._cancelled):
             return span
         end = end_given_by(other, span.point)
@@ -188,20 +188,20 @@ class Timeline:
         return Span(span.point, end, other, span.opener) if end < span.end or first_to_say_so else span
 
 
-def _latest(point: Point) -> int:
+def _latest(point: TimelineClaim) -> int:
     return max(point.start, point.said[0])
 
 
-def _reach(point: Point, naming: bool) -> int:
+def _reach(point: TimelineClaim, naming: bool) -> int:
     """A claim can't end one that starts later than this, except by calling it off."""
     reach = point.period_end if point.until == FOREVER else max(point.period_end, point.until)
     return max(reach, point.said[0]) if naming or point.approved else reach
 
 
-def _cancellations(ordered: list[Point]) -> dict[Point, Point]:
+def _cancellations(ordered: list[TimelineClaim]) -> dict[TimelineClaim, TimelineClaim]:
     """Each scheduled claim that was called off, with the claim that first did so."""
-    cancelled: dict[Point, Point] = {}
-    scheduled: dict[str, list[Point]] = {}
+    cancelled: dict[TimelineClaim, TimelineClaim] = {}
+    scheduled: dict[str, list[TimelineClaim]] = {}
     for point in ordered:
         for name in point.names:
             waiting = scheduled.get(name, [])

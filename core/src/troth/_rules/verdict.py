@@ -7,7 +7,7 @@ from troth._model.enums import Level
 from troth._model.results import STILL_UNREAD, Verdict
 from troth._model.times import duration_text
 from troth._rules.admission import LOW_CONFIDENCE
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 
 
 class Signal(NamedTuple):
@@ -38,7 +38,7 @@ class Freshness(NamedTuple):
     settle: int | None = None
 
 
-def signals_of(support: Point, since: int, now: int, freshness: Freshness) -> Iterator[Signal]:
+def signals_of(support: TimelineClaim, since: int, now: int, freshness: Freshness) -> Iterator[Signal]:
     """`support` is the best claim for a value, and `since` is when that value took hold."""
     if not support.direct:
         yield INDIRECT if support.claim.cites else UNSUPPORTED

@@ -6,7 +6,7 @@ from troth._model.entries import ClaimEntry, MessageEntry, RulingEntry
 from troth._model.results import Fact, FactEvent, FactEventKind
 from troth._model.times import to_datetime
 from troth._rules.record import SlotRecord
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 from troth._state.runs import Order, Run, runs_of
 from troth._state.space import is_turn
 from troth._state.view import View
@@ -21,7 +21,7 @@ _KINDS: dict[str, FactEventKind] = {
 
 def past_with_events(view: View, record: SlotRecord) -> list[tuple[Order, Fact]]:
     """A rejected rival has no place on the timeline, so it's told with the value that it challenged."""
-    runs, rivals = _runs_by_id(view, record), dict[Point, list[ClaimEntry]]()
+    runs, rivals = _runs_by_id(view, record), dict[TimelineClaim, list[ClaimEntry]]()
     for claim in record.claims if view.state.dismissals else ():
         ruling = view.state.dismissals.get(claim.position)
         if ruling and ruling.verb == "reject" and not claim.erased:

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from troth._model.enums import State
 from troth._rules.admission import LOW_CONFIDENCE
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 from troth._rules.timeline import Span
 
 Order = tuple[int, tuple[int, int]]
 
 
 class Run(NamedTuple):
-    opener: Point
+    opener: TimelineClaim
     spans: list[Span]
 
     @property
-    def support(self) -> Point:
+    def support(self) -> TimelineClaim:
         """The claim that speaks for the run: the most direct and sure, and then the latest."""
         if len(self.spans) == 1:
             return self.spans[0].point
@@ -52,7 +52,7 @@ class Run(NamedTuple):
 
 
 def runs_of(spans: Iterable[Span]) -> list[Run]:
-    runs: dict[Point, Run] = {}
+    runs: dict[TimelineClaim, Run] = {}
     for span in spans:
         if span.opener in runs:
             runs[span.opener].spans.append(span)

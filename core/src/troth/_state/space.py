@@ -17,9 +17,9 @@ from troth._model.entries import (
     SkipEntry,
 )
 from troth._model.names import name_key
-from troth._rules.record import Shared, SlotRecord, proposal_key
+from troth._rules.record import SlotRecord, SpaceEntries, proposal_key
 from troth._rules.rulebook import Rulebook
-from troth._rules.succession import Point, item_of
+from troth._rules.succession import TimelineClaim, item_of
 from troth._rules.timeline import Revision
 from troth._text.redaction import MASK
 
@@ -42,7 +42,7 @@ def is_turn(message: MessageEntry) -> bool:
     return message.kind == "message" and not message.expired
 
 
-class SpaceState(Shared):
+class SpaceState(SpaceEntries):
     def __init__(self, rules: Rulebook, entries: Iterable[Entry] = ()) -> None:
         super().__init__(rules)
         self.log: list[Entry] = []
@@ -226,7 +226,7 @@ class SpaceState(Shared):
         if claim.group is not None:
             self._file(self.groups, claim.group, claim)
         if claim.valid_to is not None or (
-            claim.valid_from is not None and Point(claim).start > claim.recorded_at
+            claim.valid_from is not None and TimelineClaim(claim).start > claim.recorded_at
         ):
             self._push(self.scheduled, claim)
 

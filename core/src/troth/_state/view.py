@@ -11,9 +11,9 @@ from troth._model.results import Belief, Fact, Note, Verdict
 from troth._model.times import FOREVER, parse_duration, parse_time, to_datetime, to_local
 from troth._rules import verdict
 from troth._rules.admission import EXPLANATIONS
-from troth._rules.effect import Effect
+from troth._rules.effect import RevisionEffect
 from troth._rules.record import SlotRecord
-from troth._rules.succession import SINGLE, Point
+from troth._rules.succession import SINGLE, TimelineClaim
 from troth._rules.timeline import Span
 from troth._rules.verdict import Freshness, Signal, verdict_of
 from troth._state.ids import Ids
@@ -59,7 +59,7 @@ class View:
 
     def holds(self, claim: ClaimEntry) -> bool:
         """Whether the claim's value does, through this claim or another."""
-        point = Point(claim)
+        point = TimelineClaim(claim)
         spans = self.state.record_of(claim).timeline.holding(self.instant, [point.item])
         return any(span.point.key == point.key for span in spans)
 
@@ -146,11 +146,11 @@ class View:
 
     def exclusive_rivals(self, claim: ClaimEntry) -> list[Span]:
         """The other items of the claim's exclusive groups that would hold beside it."""
-        vocabulary, slot = self.rules.vocabulary(claim.predicate), self.rules.slot(claim.predicate)
+        vocabulary, slot = self.rules.known_values(claim.predicate), self.rules.slot(claim.predicate)
         if claim.op != "add" or not (vocabulary and slot and slot.gate == "unclear"):
             return []
         names = vocabulary.rivals_of(claim.item or claim.value)
-        point = Point(claim)
+        point = TimelineClaim(claim)
         if not names or point.only_ends:
             return []
         since = max(self.now, point.start)
@@ -194,7 +194,7 @@ class View:
                 dated.append(((point.start - 1, point.said), self.lone_fact(point.claim, State.EXPIRED)))
         for claim in record.claims if self.state.undone else ():
             if claim.position in self.state.undone and not claim.erased:
-                point = Point(claim)
+                point = TimelineClaim(claim)
                 dated.append(((point.start, point.said), self.lone_fact(claim, State.UNDONE)))
         return dated
 
@@ -236,7 +236,7 @@ class View:
             reason = EXPLANATIONS[Outcome.UNDONE]
         elif state is State.QUARANTINED and not claim.is_held:
             reason = "its source is now trusted under the floor"
-        return self._fact(Point(claim), claim, end, state, judged, reason, displaces)
+        return self._fact(TimelineClaim(claim), claim, end, state, judged, reason, displaces)
 
     def is_served(self, message: MessageEntry, start: int | None = None) -> bool:
         """Whether a message counts, or the note that starts there: not distrusted, undone or archived."""
@@ -249,7 +249,7 @@ class View:
             for one in archivings.get((message.position, place), ())
         )
 
-    def doubts(self, record: SlotRecord, support: Point) -> Iterator[NoteRef]:
+    def doubts(self, record: SlotRecord, support: TimelineClaim) -> Iterator[NoteRef]:
         """The notes that may change a value, and were said since it was last stated. Newest first."""
         for note in reversed(self.state.doubts.get((record, support.item), ())):
             message = note.message
@@ -304,7 +304,7 @@ class View:
 
     def _if_approved(self, record: SlotRecord, claim: ClaimEntry) -> Waiting:
         point = record.point_of(claim, self.approval(claim, by=""))
-        effect = Effect(record.timeline.revise(point), self.now)
+        effect = RevisionEffect(record.timeline.revise(point), self.now)
         return Waiting(claim, record.timeline.items_touched_by(point), effect.displaced)
 
     def _signals(self, record: SlotRecord, run: Run, freshness: Freshness) -> Iterator[Signal]:
@@ -326,7 +326,7 @@ class View:
 
     def _fact(
         self,
-        opener: Point,
+        opener: TimelineClaim,
         claim: ClaimEntry,
         end: int,
         state: State,

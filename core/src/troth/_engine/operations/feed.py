@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
+from troth._engine.feed_watcher import IdleFeed
 from troth._engine.operations.settings import describe
 from troth._engine.space import Space
-from troth._engine.watcher import Idle
 from troth._ledger.ledger import space_lookup
 from troth._ledger.trail import Trail
 from troth._model import requests
@@ -21,8 +21,8 @@ from troth._model.names import name_key
 from troth._model.results import Event, Feed
 from troth._model.times import FOREVER, to_datetime
 from troth._rules.admission import EXPLANATIONS
-from troth._rules.record import Shared, SlotRecord
-from troth._rules.succession import Point
+from troth._rules.record import SlotRecord, SpaceEntries
+from troth._rules.succession import TimelineClaim
 from troth._state.space import SpaceState
 from troth._state.view import View
 
@@ -51,50 +51,52 @@ class Cursor(NamedTuple):
         return "-".join(f"{part:x}" for part in self)
 
 
-class _Item(NamedTuple):
+class _FeedItem(NamedTuple):
     at: int
     moves: dict[str, int]
     """What reading it does to the cursor."""
     event: dict[str, Any] | None
 
 
-def changes(call: Call, request: requests.Changes) -> Feed:
+def changes(ctx: OperationContext, request: requests.Changes) -> Feed:
     cursor, deadline = Cursor.parse(request.after), time.monotonic() + request.wait
     while True:
-        with call.space() as space:
+        with ctx.space() as space:
             space.catch_up()
-            events, cursor = _page(call, space, request, cursor)
-            logs = [log for log in (call.tenant.log, space.log) if log and log.chain.position]
+            events, cursor = _page(ctx, space, request, cursor)
+            logs = [log for log in (ctx.tenant.log, space.log) if log and log.chain.position]
         left = deadline - time.monotonic()
         if events or left <= 0:
             return Feed(events=events, cursor=str(cursor))
-        call.engine.ledger.store.wait(
+        ctx.engine.ledger.store.wait(
             list(zip([log.id for log in logs], (cursor.rule, cursor.entry), strict=False)), left
         )
-        call = call.later()
+        ctx = ctx.later()
 
 
-def idle(call: Call, after: str) -> Idle:
+def idle(ctx: OperationContext, after: str) -> IdleFeed:
     """What must happen before the feed has anything past this cursor."""
-    cursor, address = Cursor.parse(after), call.address
-    tips = {call.engine.ledger.tenant_lookup(address.tenant): cursor.rule}
-    with call.space() as space:
+    cursor, address = Cursor.parse(after), ctx.address
+    tips = {ctx.engine.ledger.tenant_lookup(address.tenant): cursor.rule}
+    with ctx.space() as space:
         space.catch_up()
-        if rule_log := call.tenant.log:
+        if rule_log := ctx.tenant.log:
             tips[space_lookup(rule_log, space.user_id, address.scope)] = cursor.entry
-        return Idle(tips, min((moment for moment, *_ in _moments(space.state, cursor)), default=FOREVER))
+        return IdleFeed(tips, min((moment for moment, *_ in _moments(space.state, cursor)), default=FOREVER))
 
 
-def _page(call: Call, space: Space, request: requests.Changes, cursor: Cursor) -> tuple[list[Event], Cursor]:
+def _page(
+    ctx: OperationContext, space: Space, request: requests.Changes, cursor: Cursor
+) -> tuple[list[Event], Cursor]:
     events: list[Event] = []
-    view = call.view(space)
+    view = ctx.view(space)
     stored = space.log.trail if space.log else Trail(b"")
     if cursor.entry > len(stored) or cursor.check not in (0, _check(stored, cursor.entry)):
         raise Conflict(
             "after: this cursor is from another memory, or from commits that the store has since lost; "
             "drop any copy that you keep, and read the feed again from 0"
         )
-    rules = call.tenant.entries[cursor.rule : view.rules.position]
+    rules = ctx.tenant.entries[cursor.rule : view.rules.position]
     streams = (_due(view, cursor), map(_rule, rules), _entries(view, cursor))
     for item in heapq.merge(*streams, key=attrgetter("at")):
         if len(events) == request.limit:
@@ -110,10 +112,10 @@ def _check(stored: Trail, position: int) -> int:
     return int.from_bytes(stored.at(position).body_hash[:4]) if position else 0
 
 
-def _entries(view: View, cursor: Cursor) -> Iterator[_Item]:
+def _entries(view: View, cursor: Cursor) -> Iterator[_FeedItem]:
     log = view.state.log
     for index in range(bisect_right(log, cursor.entry, key=attrgetter("position")), len(log)):
-        yield _Item(log[index].recorded_at, {"entry": log[index].position}, _event(view, log[index]))
+        yield _FeedItem(log[index].recorded_at, {"entry": log[index].position}, _event(view, log[index]))
 
 
 def _event(view: View, entry: Entry) -> dict[str, Any] | None:
@@ -131,11 +133,11 @@ def _event(view: View, entry: Entry) -> dict[str, Any] | None:
     return None
 
 
-def _rule(entry: RuleEntry) -> _Item:
+def _rule(entry: RuleEntry) -> _FeedItem:
     """Slots, trust and policy can change what holds without any entry in the space."""
     bears_on_facts = entry.rule in ("slot", "trust", "policy") and entry.outcome is not Outcome.UNCHANGED
     event = {"kind": "rule", "outcome": entry.outcome, "reason": describe(entry), "source": entry.by}
-    return _Item(entry.recorded_at, {"rule": entry.position}, event if bears_on_facts else None)
+    return _FeedItem(entry.recorded_at, {"rule": entry.position}, event if bears_on_facts else None)
 
 
 def _moments(state: SpaceState, cursor: Cursor) -> Iterator[tuple[int, int, ClaimEntry]]:
@@ -143,21 +145,21 @@ def _moments(state: SpaceState, cursor: Cursor) -> Iterator[tuple[int, int, Clai
     return (
         (moment, claim.position, claim)
         for claim in state.scheduled
-        for moment in {Point(claim).start, Point(claim).until} - {FOREVER}
+        for moment in {TimelineClaim(claim).start, TimelineClaim(claim).until} - {FOREVER}
         if claim.recorded_at < moment and (moment, claim.position) > cursor[2:]
     )
 
 
-def _due(view: View, cursor: Cursor) -> Iterator[_Item]:
+def _due(view: View, cursor: Cursor) -> Iterator[_FeedItem]:
     for moment, position, claim in sorted(one for one in _moments(view.state, cursor) if one[0] <= view.now):
         outcome = _took_effect(view, claim, moment)
         event = _about(view, claim, "due", outcome, EXPLANATIONS[outcome]) if outcome else None
-        yield _Item(moment, {"due_at": moment, "due_entry": position}, event)
+        yield _FeedItem(moment, {"due_at": moment, "due_entry": position}, event)
 
 
 def _took_effect(view: View, claim: ClaimEntry, moment: int) -> Outcome | None:
     """What a claim's start or end did, by what was known at that moment. None if it was called off."""
-    then = Shared(view.rules)
+    then = SpaceEntries(view.rules)
     then.entries = view.state.entries
     for known, all_rulings in (
         (then.approvals, view.state.approvals),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from troth._engine.absence import may_hold
-from troth._engine.call import Call
-from troth._engine.knowledge import message_for
+from troth._engine.context import OperationContext
 from troth._engine.plain import plain_belief
+from troth._engine.reader_context import message_for
 from troth._model import requests
 from troth._model.enums import Level, Origin, State
 from troth._model.errors import LedgerDamaged, NotFound
@@ -15,9 +15,9 @@ from troth._model.times import parse_duration
 from troth._reading import flow
 from troth._reading.replies import is_small_talk
 from troth._recall.masking import masked_facts
+from troth._rules.known_values import names_the_same
 from troth._rules.record import SlotRecord
 from troth._rules.verdict import MAY_BE_PRESENT, PRESENT, UNEXPECTED, UNREAD, Freshness, Signal, verdict_of
-from troth._rules.vocabulary import names_the_same
 from troth._state.events import past_with_events
 from troth._state.runs import Run, runs_of
 from troth._state.speakers import records_of, stored_subject
@@ -26,33 +26,31 @@ from troth._state.view import View, unknown
 _STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
 
 
-def get(call: Call, request: requests.Get) -> Belief:
+def get(ctx: OperationContext, request: requests.Get) -> Belief:
     subject, predicate = request.subject, request.predicate
     try:
-        with call.space() as space:
+        with ctx.space() as space:
             space.catch_up()
             is_simple = not (request.as_of or request.valid_at)
-            if is_simple and (plain := plain_belief(space, subject, predicate, space.time(call.now))):
+            if is_simple and (plain := plain_belief(space, subject, predicate, space.time(ctx.now))):
                 return plain
-            view = call.view(space, request.as_of, request.valid_at)
+            view = ctx.view(space, request.as_of, request.valid_at)
             return view.belief(stored_subject(view, subject, predicate), predicate)
     except LedgerDamaged as damage:
         return unknown(subject, predicate, Signal(Level.BLOCK, str(damage)))
 
 
-def check(call: Call, request: requests.Check) -> Verdict:
+def check(ctx: OperationContext, request: requests.Check) -> Verdict:
     """A turn that waits for the engine's reader is read first. Any that still waits lowers the verdict."""
-    reader = None if call.engine.read_only else call.engine.reader
+    reader = None if ctx.engine.read_only else ctx.engine.reader
     if reader is None:
-        return _check(call, request)
-    return flow.check_once_read(
-        call.run, reader, request, call.address, lambda: _check(call.later(), request)
-    )
+        return _check(ctx, request)
+    return flow.check_once_read(ctx.run, reader, request, ctx.address, lambda: _check(ctx.later(), request))
 
 
-def _check(call: Call, request: requests.Check) -> Verdict:
+def _check(ctx: OperationContext, request: requests.Check) -> Verdict:
     try:
-        return call.read(lambda view: verdict_on(view, request), request.as_of, request.valid_at)
+        return ctx.read(lambda view: verdict_on(view, request), request.as_of, request.valid_at)
     except LedgerDamaged as damage:
         return verdict_of([Signal(Level.BLOCK, str(damage))])
 
@@ -60,12 +58,12 @@ def _check(call: Call, request: requests.Check) -> Verdict:
 def verdict_on(view: View, request: requests.Check) -> Verdict:
     limits = [None if limit is None else parse_duration(limit) for limit in (request.max_age, request.settle)]
     subject, predicate = stored_subject(view, request.subject, request.predicate), request.predicate
-    belief, vocabulary = (
+    belief, known_values = (
         view.belief(subject, predicate, Freshness(*limits)),
-        view.rules.vocabulary(predicate),
+        view.rules.known_values(predicate),
     )
     expect, absent = (
-        vocabulary.canonical(value) if vocabulary else value for value in (request.expect, request.absent)
+        known_values.canonical(value) if known_values else value for value in (request.expect, request.absent)
     )
     held = [name for fact in belief.facts for name in (fact.value, fact.item) if name is not None]
     signals = []
@@ -86,17 +84,17 @@ def _awaits_reading(view: View) -> bool:
     )
 
 
-def history(call: Call, request: requests.History) -> list[Fact]:
+def history(ctx: OperationContext, request: requests.History) -> list[Fact]:
     def answer(view: View) -> list[Fact]:
         records = records_of(view, request.subject, request.predicate)
         dated = [pair for record in records for pair in past_with_events(view, record)]
         facts = [fact for _, fact in sorted(dated, key=lambda pair: pair[0])]
         return masked_facts(view, facts) if request.masked else facts
 
-    return call.read(answer, request.as_of)
+    return ctx.read(answer, request.as_of)
 
 
-def facts(call: Call, request: requests.Facts) -> list[Fact]:
+def facts(ctx: OperationContext, request: requests.Facts) -> list[Fact]:
     states = set(State) if "all" in request.state else set(map(State, request.state))
 
     def answer(view: View) -> list[Fact]:
@@ -117,7 +115,7 @@ def facts(call: Call, request: requests.Facts) -> list[Fact]:
         page = [fact for _, fact in sorted(found, key=lambda pair: pair[0])[: request.limit]]
         return masked_facts(view, page) if request.masked else page
 
-    return call.read(answer, request.as_of, request.valid_at)
+    return ctx.read(answer, request.as_of, request.valid_at)
 
 
 def _facts_of(view: View, record: SlotRecord, states: set[State], repeats: bool) -> Iterator[Fact]:

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from troth._engine import clock
-from troth._engine.call import Call
-from troth._engine.operations.erasing import RETENTION, erase
+from troth._engine.context import OperationContext
+from troth._engine.operations.erasure import RETENTION, erase
 from troth._engine.tenant import announce_key
 from troth._ledger.store import LostRace
 from troth._model import requests
@@ -21,45 +21,45 @@ _PAUSE = 3600 * SECOND
 _logger = logging.getLogger("troth")
 
 
-def expire_messages(call: Call) -> None:
+def expire_messages(ctx: OperationContext) -> None:
     """Erases the turns that are past `keep_messages`. It waits between batches, as each reloads the space."""
-    if call.engine.read_only or not (call.tenant.log is None or call.tenant.rules.policy.keep_messages):
+    if ctx.engine.read_only or not (ctx.tenant.log is None or ctx.tenant.rules.policy.keep_messages):
         return
 
     def due(view: View) -> tuple[int, bool] | None:
-        start, state = retention_start(view.rules, call.now), view.state
-        rested = call.now - state.erased_at.get(RETENTION, -FOREVER) >= min(_PAUSE, (call.now - start) // 10)
+        start, state = retention_start(view.rules, ctx.now), view.state
+        rested = ctx.now - state.erased_at.get(RETENTION, -FOREVER) >= min(_PAUSE, (ctx.now - start) // 10)
         if not (state.oldest and state.oldest[-1] < start and rested):
             return None
-        written = (entry.recorded_at for log in (state.log, call.tenant.entries) for entry in log)
-        return start, clock.is_confirmed(call.now, written)
+        written = (entry.recorded_at for log in (state.log, ctx.tenant.entries) for entry in log)
+        return start, clock.is_confirmed(ctx.now, written)
 
-    match call.read(due):
+    match ctx.read(due):
         case (start, True):
-            erase(call, requests.Erase(before=to_datetime(start), source=RETENTION, reason="keep_messages"))
+            erase(ctx, requests.Erase(before=to_datetime(start), source=RETENTION, reason="keep_messages"))
         case (_, False):
-            _record_the_time(call)
+            _record_the_time(ctx)
 
 
-def expire_all(call: Call, should_stop: Callable[[], bool] = lambda: False) -> None:
+def expire_all(ctx: OperationContext, should_stop: Callable[[], bool] = lambda: False) -> None:
     """The same for each of the tenant's spaces, or for each of one user's."""
-    call.tenant.catch_up()
-    for log, _ in call.tenant.logs() if call.tenant.rules.policy.keep_messages else ():
+    ctx.tenant.catch_up()
+    for log, _ in ctx.tenant.logs() if ctx.tenant.rules.policy.keep_messages else ():
         if should_stop():
             return
         names = log.secrets
-        if names.user_id is not None and call.address.user_id in (None, names.user_id):
+        if names.user_id is not None and ctx.address.user_id in (None, names.user_id):
             with suppress(LedgerDamaged):  # it has been reported, and the others mustn't wait for its repair
-                expire_messages(call.at(Address(call.address.tenant, names.user_id, names.scope)))
+                expire_messages(ctx.at(Address(ctx.address.tenant, names.user_id, names.scope)))
 
 
-def _record_the_time(call: Call) -> None:
+def _record_the_time(ctx: OperationContext) -> None:
     """Leaves a dated entry in the rule log. If the clock agrees with it tomorrow, the leap was real."""
-    log, _, _ = call.tenant.snapshot()
-    if abs(call.now - log.chain.time) >= clock.MOST_AHEAD:
+    log, _, _ = ctx.tenant.snapshot()
+    if abs(ctx.now - log.chain.time) >= clock.MOST_AHEAD:
         with suppress(LostRace, StoreError):  # the turns are hidden either way, and the next call tries again
-            call.tenant.check_clock(call.now)
-            call.engine.ledger.append([announce_key(log, call.now).commit])
+            ctx.tenant.check_clock(ctx.now)
+            ctx.engine.ledger.append([announce_key(log, ctx.now).commit])
             _logger.warning(
                 "The clock has leapt ahead, so keep_messages waits a day before it erases anything"
             )

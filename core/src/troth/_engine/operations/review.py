@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from troth._engine.call import Call
-from troth._engine.draft import Draft, review_flag
+from troth._engine.context import OperationContext
+from troth._engine.transaction import Transaction, review_flag
 from troth._ledger.chain import NEEDS_REVIEW, Header
 from troth._ledger.store import Listing
 from troth._model import requests
@@ -14,27 +14,27 @@ from troth._model.names import value_key
 from troth._model.operations import Address
 from troth._model.results import Fact, Receipt
 from troth._model.times import parse_time
-from troth._rules.effect import Effect
-from troth._rules.succession import Point
+from troth._rules.effect import RevisionEffect
+from troth._rules.succession import TimelineClaim
 from troth._state.runs import Run
 from troth._state.view import View
 
 
-def pending(call: Call, request: requests.Pending) -> list[Fact]:
+def pending(ctx: OperationContext, request: requests.Pending) -> list[Fact]:
     if not request.all_users:
-        return call.read(_queue, request.as_of)
-    call.tenant.catch_up()
-    settled, reshaped_at = call.tenant.settled, call.tenant.rules.reshaped_at
+        return ctx.read(_queue, request.as_of)
+    ctx.tenant.catch_up()
+    settled, reshaped_at = ctx.tenant.settled, ctx.tenant.rules.reshaped_at
     queue: list[Fact] = []
-    for listing, last in _spaces(call):
+    for listing, last in _spaces(ctx):
         # A rule made since the last write may have opened something that the header can't know of.
         is_quiet = last and not last.flags & NEEDS_REVIEW and last.rules_position >= reshaped_at
         mark = (last, reshaped_at)
         if request.as_of is None and (is_quiet or settled.get(listing.log) == mark):
             continue
-        if address := _address(call, listing):
+        if address := _address(ctx, listing):
             try:
-                found, is_open = call.at(address).read(
+                found, is_open = ctx.at(address).read(
                     lambda view: (_queue(view), review_flag(view)), request.as_of
                 )
             except LedgerDamaged:  # opening it has reported it
@@ -45,46 +45,46 @@ def pending(call: Call, request: requests.Pending) -> list[Fact]:
     return sorted(queue, key=lambda fact: fact.recorded_at)
 
 
-def users(call: Call, request: requests.Users) -> list[str]:
-    call.tenant.catch_up()
-    listings = [listing for listing, _ in _spaces(call)]
+def users(ctx: OperationContext, request: requests.Users) -> list[str]:
+    ctx.tenant.catch_up()
+    listings = [listing for listing, _ in _spaces(ctx)]
     if request.as_of is not None:
-        instant, store = parse_time(request.as_of).start, call.engine.ledger.store
+        instant, store = parse_time(request.as_of).start, ctx.engine.ledger.store
         firsts = (
             (listing, Header.unpack(row.header))
             for listing in listings
             for row in store.page(listing.log, 0, 1)
         )
         listings = [listing for listing, first in firsts if first and first.time <= instant]
-    addresses = filter(None, (_address(call, listing) for listing in listings))
+    addresses = filter(None, (_address(ctx, listing) for listing in listings))
     return sorted({address.user_id for address in addresses if address.user_id})
 
 
-def approve(call: Call, request: requests.Approve) -> Receipt:
-    def decide(draft: Draft) -> None:
-        claim = _target(draft.view, request)
-        side = _contested_side(draft.view, claim)
-        speakers = [span.point.claim for span in side.spans] if side else _pending_group(draft.view, claim)
+def approve(ctx: OperationContext, request: requests.Approve) -> Receipt:
+    def decide(tx: Transaction) -> None:
+        claim = _target(tx.view, request)
+        side = _contested_side(tx.view, claim)
+        speakers = [span.point.claim for span in side.spans] if side else _pending_group(tx.view, claim)
         if any(speaker.source == request.source for speaker in speakers):
             raise Denied(
                 f"{request.source!r} proposed this, and nobody approves their own proposal; ask someone else"
             )
-        apply_approval(draft, [side.support.claim] if side else speakers, request.source, request.reason)
+        apply_approval(tx, [side.support.claim] if side else speakers, request.source, request.reason)
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
-def reject(call: Call, request: requests.Reject) -> Receipt:
-    def decide(draft: Draft) -> None:
-        claim = _target(draft.view, request)
-        record = draft.state.record_of(claim)
-        if side := _contested_side(draft.view, claim):
+def reject(ctx: OperationContext, request: requests.Reject) -> Receipt:
+    def decide(tx: Transaction) -> None:
+        claim = _target(tx.view, request)
+        record = tx.state.record_of(claim)
+        if side := _contested_side(tx.view, claim):
             spans = record.timeline.spans([side.opener.item])
             claims: Sequence[ClaimEntry] = [span.point.claim for span in spans if span.opener is side.opener]
         else:
-            claims = _pending_group(draft.view, claim)
+            claims = _pending_group(tx.view, claim)
         for one in claims:
-            draft.add(
+            tx.add(
                 RulingEntry(
                     verb="reject",
                     target=one.position,
@@ -94,21 +94,21 @@ def reject(call: Call, request: requests.Reject) -> Receipt:
                 )
             )
         if side:
-            draft.lapse(record, {side.opener.item})
+            tx.lapse(record, {side.opener.item})
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
-def apply_approval(draft: Draft, claims: Sequence[ClaimEntry], by: str, reason: str | None) -> None:
+def apply_approval(tx: Transaction, claims: Sequence[ClaimEntry], by: str, reason: str | None) -> None:
     changes = []
     for claim in claims:
-        record, ruling = draft.state.record_of(claim), draft.view.approval(claim, by)
-        effect = Effect(record.timeline.revise(record.point_of(claim, ruling)), draft.now)
+        record, ruling = tx.state.record_of(claim), tx.view.approval(claim, by)
+        effect = RevisionEffect(record.timeline.revise(record.point_of(claim, ruling)), tx.now)
         ruling.outcome, ruling.reason = effect.outcome(), reason
-        draft.add(ruling)
+        tx.add(ruling)
         changes.append((record, effect.changed_items()))
     for record, changed in changes:
-        draft.lapse(record, changed)
+        tx.lapse(record, changed)
 
 
 def _target(view: View, request: requests.Ruling) -> ClaimEntry:
@@ -131,25 +131,25 @@ def _queue(view: View) -> list[Fact]:
     return sorted(facts, key=lambda fact: view.ids.parse(fact.id))
 
 
-def _spaces(call: Call) -> Iterator[tuple[Listing, Header | None]]:
-    if log := call.tenant.log:
-        for listing, last in call.engine.ledger.store.listings(log.id):
+def _spaces(ctx: OperationContext) -> Iterator[tuple[Listing, Header | None]]:
+    if log := ctx.tenant.log:
+        for listing, last in ctx.engine.ledger.store.listings(log.id):
             yield listing, Header.unpack(last)
 
 
-def _address(call: Call, listing: Listing) -> Address | None:
+def _address(ctx: OperationContext, listing: Listing) -> Address | None:
     """None for a rule log, an erased user, a damaged listing, or a user that the caller may not see."""
-    log = call.tenant.unwrap(listing)
+    log = ctx.tenant.unwrap(listing)
     if log is None:
         return None
     secrets = log.secrets
-    if secrets.user_id is None or (call.grant and not call.grant.may_see(secrets.user_id)):
+    if secrets.user_id is None or (ctx.grant and not ctx.grant.may_see(secrets.user_id)):
         return None
-    return Address(call.address.tenant, secrets.user_id, secrets.scope)
+    return Address(ctx.address.tenant, secrets.user_id, secrets.scope)
 
 
 def _contested_side(view: View, claim: ClaimEntry) -> Run | None:
-    record, point = view.state.record_of(claim), Point(claim)
+    record, point = view.state.record_of(claim), TimelineClaim(claim)
     if claim.position in record.held or claim.position in view.state.dismissals:
         return None
     sides = view.holding(record, [point.item])

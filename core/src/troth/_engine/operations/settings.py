@@ -8,7 +8,7 @@ from typing import Any
 
 from troth._engine import receipts
 from troth._engine.access import Grant
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._ledger.chain import digest
 from troth._model import requests
 from troth._model.entries import RuleEntry
@@ -23,7 +23,7 @@ from troth._rules.rulebook import ANY_PREDICATE, Rulebook
 _KEY_PREFIX = "troth_"
 
 
-def declare(call: Call, request: requests.Declare) -> Receipt:
+def declare(ctx: OperationContext, request: requests.Declare) -> Receipt:
     def decide(rules: Rulebook) -> list[RuleEntry]:
         entries = [
             _rule("slot", _plain(slot), rules.declared.get(name_key(slot.predicate)), slot)
@@ -34,33 +34,33 @@ def declare(call: Call, request: requests.Declare) -> Receipt:
             _check_aliases(rules.after(entries), request)
         return entries
 
-    return change_rules(call, request, decide)
+    return change_rules(ctx, request, decide)
 
 
-def trust(call: Call, request: requests.Trust) -> Receipt:
+def trust(ctx: OperationContext, request: requests.Trust) -> Receipt:
     def decide(rules: Rulebook) -> list[RuleEntry]:
         predicate = rules.predicate_key(request.predicate) if request.predicate else ANY_PREDICATE
         content = {"source": request.source, "predicate": predicate, "score": request.score}
         return [_rule("trust", content, rules.scores.get((request.source, predicate)), request.score)]
 
-    return change_rules(call, request, decide)
+    return change_rules(ctx, request, decide)
 
 
-def set_policy(call: Call, request: requests.SetPolicy) -> Receipt:
+def set_policy(ctx: OperationContext, request: requests.SetPolicy) -> Receipt:
     return change_rules(
-        call, request, lambda rules: [_rule("policy", _plain(request.policy), rules.policy, request.policy)]
+        ctx, request, lambda rules: [_rule("policy", _plain(request.policy), rules.policy, request.policy)]
     )
 
 
-def register_signer(call: Call, request: requests.RegisterSigner) -> Receipt:
+def register_signer(ctx: OperationContext, request: requests.RegisterSigner) -> Receipt:
     key = request.public_key.lower()
     content = {"source": request.source, "public_key": key}
     return change_rules(
-        call, request, lambda rules: [_rule("signer", content, rules.signers.get(request.source), key)]
+        ctx, request, lambda rules: [_rule("signer", content, rules.signers.get(request.source), key)]
     )
 
 
-def revoke_signer(call: Call, request: requests.RevokeSigner) -> Receipt:
+def revoke_signer(ctx: OperationContext, request: requests.RevokeSigner) -> Receipt:
     def decide(rules: Rulebook) -> list[RuleEntry]:
         if request.source not in rules.signers:
             raise NotFound(f"the source {request.source!r} has no key; see rules().signers")
@@ -72,11 +72,11 @@ def revoke_signer(call: Call, request: requests.RevokeSigner) -> Receipt:
             )
         ]
 
-    return change_rules(call, request, decide)
+    return change_rules(ctx, request, decide)
 
 
-def rules(call: Call, request: requests.GetRules) -> Rules:
-    tenant = call.tenant
+def rules(ctx: OperationContext, request: requests.GetRules) -> Rules:
+    tenant = ctx.tenant
     tenant.catch_up()
     book = tenant.rules if request.as_of is None else tenant.rules_as_of(parse_time(request.as_of).start)
     scores: dict[str, dict[str, float]] = {}
@@ -85,35 +85,35 @@ def rules(call: Call, request: requests.GetRules) -> Rules:
     return Rules(slots=list(book.slots), trust=scores, policy=book.policy, signers=book.signers)
 
 
-def create_key(call: Call, request: requests.CreateKey) -> ApiKey:
+def create_key(ctx: OperationContext, request: requests.CreateKey) -> ApiKey:
     # The key names its tenant, so that a server can check it with one look-up.
-    tenant = base64.b32encode(call.tenant.name.encode()).decode().rstrip("=").lower()
+    tenant = base64.b32encode(ctx.tenant.name.encode()).decode().rstrip("=").lower()
     secret = f"{_KEY_PREFIX}{tenant}_{secrets.token_hex(24)}"
     content = adapter(requests.CreateKey).dump_python(request, mode="json")
-    content |= {"hash": _hash(secret), "created_at": call.now, "revoked": False}
+    content |= {"hash": _hash(secret), "created_at": ctx.now, "revoked": False}
 
     def decide(rules: Rulebook) -> list[RuleEntry]:
         if request.name in rules.api_keys and not rules.api_keys[request.name]["revoked"]:
             raise Conflict(f"a key named {request.name!r} exists; revoke it first, or choose another name")
         return [RuleEntry(rule="api_key", content=content)]
 
-    change_rules(call, request, decide)
-    return _api_key(call, content, secret)
+    change_rules(ctx, request, decide)
+    return _api_key(ctx, content, secret)
 
 
-def list_keys(call: Call, request: requests.ListKeys) -> list[ApiKey]:
-    call.tenant.catch_up()
-    return [_api_key(call, content) for content in call.tenant.rules.api_keys.values()]
+def list_keys(ctx: OperationContext, request: requests.ListKeys) -> list[ApiKey]:
+    ctx.tenant.catch_up()
+    return [_api_key(ctx, content) for content in ctx.tenant.rules.api_keys.values()]
 
 
-def revoke_key(call: Call, request: requests.RevokeKey) -> Receipt:
+def revoke_key(ctx: OperationContext, request: requests.RevokeKey) -> Receipt:
     def decide(rules: Rulebook) -> list[RuleEntry]:
         if request.name not in rules.api_keys:
-            raise NotFound(f"no key is named {request.name!r} in the tenant {call.tenant.name!r}")
+            raise NotFound(f"no key is named {request.name!r} in the tenant {ctx.tenant.name!r}")
         content = {**rules.api_keys[request.name], "revoked": True}
         return [RuleEntry(rule="api_key", content=content, outcome=Outcome.RETRACTED)]
 
-    return change_rules(call, request, decide)
+    return change_rules(ctx, request, decide)
 
 
 def tenant_named_in(secret: str) -> str:
@@ -136,13 +136,15 @@ def grant_for(secret: str, tenant: str, rules: Rulebook) -> Grant:
     raise _unknown_key()
 
 
-def change_rules(call: Call, request: object, decide: Callable[[Rulebook], list[RuleEntry]]) -> Receipt:
-    call.check_writable()
-    tenant = call.tenant
+def change_rules(
+    ctx: OperationContext, request: object, decide: Callable[[Rulebook], list[RuleEntry]]
+) -> Receipt:
+    ctx.check_writable()
+    tenant = ctx.tenant
 
     def attempt() -> Receipt:
         tenant.catch_up()
-        tenant.ensure_stored(call.now)
+        tenant.ensure_stored(ctx.now)
         log, known, book = tenant.snapshot()
         key_hash = fingerprint = None
         if isinstance(request, requests.Mutation) and request.idempotency_key is not None:
@@ -150,9 +152,9 @@ def change_rules(call: Call, request: object, decide: Callable[[Rulebook], list[
             if earlier := [entry for entry in known if entry.key_hash == key_hash]:
                 receipts.check_same_request(earlier[0], fingerprint)
                 return _receipt(earlier, earlier[0].recorded_at)
-        entries, now = decide(book), tenant.time(call.now)
+        entries, now = decide(book), tenant.time(ctx.now)
         for entry in entries:
-            entry.by, entry.key_hash = call.grant.name if call.grant else entry.by, key_hash
+            entry.by, entry.key_hash = ctx.grant.name if ctx.grant else entry.by, key_hash
         if entries:
             entries[0].request = fingerprint
             tenant.check_clock(now)
@@ -161,7 +163,7 @@ def change_rules(call: Call, request: object, decide: Callable[[Rulebook], list[
             tenant.absorb(log, commit.rows)
         return _receipt(entries, now)
 
-    return call.contend(attempt, lambda: tenant.log)
+    return ctx.retry_on_conflict(attempt, lambda: tenant.log)
 
 
 def describe(entry: RuleEntry) -> str:
@@ -204,10 +206,10 @@ def _check_aliases(rules: Rulebook, request: requests.Declare) -> None:
                 )
 
 
-def _api_key(call: Call, content: Mapping[str, Any], secret: str | None = None) -> ApiKey:
+def _api_key(ctx: OperationContext, content: Mapping[str, Any], secret: str | None = None) -> ApiKey:
     shown = {name: content[name] for name in ("name", "role", "users", "sources", "origins", "revoked")}
     return ApiKey(
-        **shown, tenant=call.tenant.name, created_at=to_datetime(content["created_at"]), secret=secret
+        **shown, tenant=ctx.tenant.name, created_at=to_datetime(content["created_at"]), secret=secret
     )
 
 

@@ -3,7 +3,7 @@
 from heapq import nsmallest
 
 from troth._engine import receipts
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._engine.operations.retention import expire_messages
 from troth._model import requests
 from troth._model.entries import MessageEntry
@@ -16,9 +16,9 @@ from troth._state.view import View
 from troth._text.redaction import readable
 
 
-def messages(call: Call, request: requests.Messages) -> list[StoredMessage]:
+def messages(ctx: OperationContext, request: requests.Messages) -> list[StoredMessage]:
     def answer(view: View) -> list[StoredMessage]:
-        wanted = TurnFilter(request, retention_start(call.tenant.rules, call.now))
+        wanted = TurnFilter(request, retention_start(ctx.tenant.rules, ctx.now))
         turns = view.state.messages if request.thread is None else view.state.threads.get(request.thread, [])
         turns = [turn for turn in turns if is_turn(turn) and wanted.passes(turn)]
         if request.after is not None:
@@ -29,8 +29,8 @@ def messages(call: Call, request: requests.Messages) -> list[StoredMessage]:
         count = len(turns) if request.limit is None else request.limit
         return [stored_message(view, turn) for turn in nsmallest(count, turns, key=_order)]
 
-    expire_messages(call)
-    return call.read(answer, request.as_of)
+    expire_messages(ctx)
+    return ctx.read(answer, request.as_of)
 
 
 def _order(message: MessageEntry) -> tuple[int, int]:

@@ -12,7 +12,7 @@ from troth._model.names import value_key
 from troth._model.proofs import canonical
 from troth._model.results import Fact, FactEvent
 from troth._rules.record import SlotRecord
-from troth._rules.succession import Point, item_of
+from troth._rules.succession import TimelineClaim, item_of
 from troth._state.events import ruling_event, rulings_on, with_events
 from troth._state.runs import Run, runs_of
 from troth._state.view import View
@@ -21,7 +21,7 @@ CONTESTED = "contested"
 """Why a contest waits. A held change waits for a `Why`."""
 
 
-class Ruling(NamedTuple):
+class CaseRuling(NamedTuple):
     event: FactEvent
     stands: bool
     """It's a person's, and can still be taken back."""
@@ -45,7 +45,7 @@ class Case:
     is_contest: bool
     waits: bool
     reasons: list[str]
-    ruling: Ruling | None
+    ruling: CaseRuling | None
     """The latest."""
     version: str
     """Changes with what a ruling would do, and with each ruling."""
@@ -74,8 +74,8 @@ def case_of(view: View, claims: Sequence[ClaimEntry], is_contest: bool) -> Case:
     if is_contest:
         record, since = state.record_of(first), max(claim.position for claim in claims)
         sides = [run.opener.claim for run in view.holding(record, [item_of(first)])]
-        keys = {Point(claim).key for claim in (*claims, *sides)}
-        ruled = [claim for claim in record.claims if not claim.erased and Point(claim).key in keys]
+        keys = {TimelineClaim(claim).key for claim in (*claims, *sides)}
+        ruled = [claim for claim in record.claims if not claim.erased and TimelineClaim(claim).key in keys]
         named, waits = list(dict.fromkeys((*claims, *sides))), len(sides) > 1
         claims = sorted(sides, key=lambda claim: claim.position) if waits else claims
     else:
@@ -102,7 +102,7 @@ def case_of(view: View, claims: Sequence[ClaimEntry], is_contest: bool) -> Case:
     )
 
 
-def latest_ruling(view: View, masks: Masks, claims: Iterable[ClaimEntry], since: int) -> Ruling | None:
+def latest_ruling(view: View, masks: Masks, claims: Iterable[ClaimEntry], since: int) -> CaseRuling | None:
     state = view.state
     found = [
         (ruling, claim)
@@ -117,7 +117,7 @@ def latest_ruling(view: View, masks: Masks, claims: Iterable[ClaimEntry], since:
         found, key=lambda pair: (pair[0].recorded_at, pair[0].verb != "lapse", pair[0].position)
     )
     stands = ruling.verb in ("approve", "reject") and claim.position not in state.undone
-    return Ruling(masks.event(ruling_event(view, claim, ruling)), stands)
+    return CaseRuling(masks.event(ruling_event(view, claim, ruling)), stands)
 
 
 def version_of(view: View, claims: Iterable[ClaimEntry], shown: object) -> str:

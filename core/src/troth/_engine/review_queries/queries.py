@@ -9,11 +9,11 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 
 from troth._engine.access import Grant, authorise
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._engine.engine import Engine
 from troth._engine.review_queries.cases import Case, case_of
 from troth._engine.review_queries.masks import Masks
-from troth._engine.review_queries.queue import Item, QueueFilter, SpaceQueue, TenantQueue
+from troth._engine.review_queries.queue import QueueFilter, QueueItem, SpaceQueue, TenantQueue
 from troth._engine.review_queries.slots import (
     SlotHistory,
     SlotSummary,
@@ -33,7 +33,7 @@ from troth._rules.record import SlotRecord
 from troth._state.view import View
 
 R = TypeVar("R")
-Space = tuple[str, str | None]
+SpaceKey = tuple[str, str | None]
 """A user and a scope."""
 
 _CASES_PER_PAGE = 25
@@ -54,20 +54,20 @@ class ReviewQueries:
         self._queues: dict[str, TenantQueue] = {}
 
     def queue(self, grant: Grant, wanted: QueueFilter, after: str = "") -> QueuePage:
-        call = self._call(grant, Address(grant.tenant))
-        items = self._queues.setdefault(grant.tenant, TenantQueue()).refresh(call)
+        ctx = self._ctx(grant, Address(grant.tenant))
+        items = self._queues.setdefault(grant.tenant, TenantQueue()).refresh(ctx)
         if grant.users is not None:
             items = [item for item in items if grant.may_see(item.user_id)]
         return self._page(grant, wanted.apply(items), after)
 
-    def waiting(self, grant: Grant, space: Space, slot: tuple[str, str] | None = None) -> QueuePage:
-        def answer(view: View) -> list[Item]:
+    def waiting(self, grant: Grant, space: SpaceKey, slot: tuple[str, str] | None = None) -> QueuePage:
+        def answer(view: View) -> list[QueueItem]:
             queue = SpaceQueue.of(view)
             return queue.items if slot is None else sorted(set(queue.by_slot.get(_record(view, *slot), ())))
 
         return self._page(grant, self._read(grant, space, answer), "")
 
-    def case(self, grant: Grant, space: Space, ids: Sequence[str], is_contest: bool) -> Case:
+    def case(self, grant: Grant, space: SpaceKey, ids: Sequence[str], is_contest: bool) -> Case:
         def answer(view: View) -> Case:
             claims = [view.claim(id) for id in ids]
             if not claims:
@@ -77,7 +77,7 @@ class ReviewQueries:
         return self._read(grant, space, answer)
 
     def slots(
-        self, grant: Grant, space: Space, query: str, part: slice, as_of: datetime | None
+        self, grant: Grant, space: SpaceKey, query: str, part: slice, as_of: datetime | None
     ) -> tuple[list[SlotSummary], int]:
         """Some of the slots that match, and how many do."""
 
@@ -87,10 +87,12 @@ class ReviewQueries:
 
         return self._read(grant, space, answer, as_of)
 
-    def slot(self, grant: Grant, space: Space, slot: tuple[str, str], as_of: datetime | None) -> SlotHistory:
+    def slot(
+        self, grant: Grant, space: SpaceKey, slot: tuple[str, str], as_of: datetime | None
+    ) -> SlotHistory:
         return self._read(grant, space, lambda view: history_of(view, _record(view, *slot)), as_of)
 
-    def slot_of(self, grant: Grant, space: Space, id: str) -> tuple[SlotSummary, Any]:
+    def slot_of(self, grant: Grant, space: SpaceKey, id: str) -> tuple[SlotSummary, Any]:
         """The slot that a fact is in, and the fact's value, unmasked."""
 
         def answer(view: View) -> tuple[SlotSummary, Any]:
@@ -99,11 +101,11 @@ class ReviewQueries:
 
         return self._read(grant, space, answer)
 
-    def turns(self, grant: Grant, space: Space, as_of: datetime | None = None, **which: Any) -> TurnPage:
+    def turns(self, grant: Grant, space: SpaceKey, as_of: datetime | None = None, **which: Any) -> TurnPage:
         """`which` is as for `Transcript.page`."""
         return self._read(grant, space, lambda view: Transcript.of(view).page(view, **which), as_of)
 
-    def facts(self, grant: Grant, space: Space, ids: Sequence[str], most: int) -> list[Fact]:
+    def facts(self, grant: Grant, space: SpaceKey, ids: Sequence[str], most: int) -> list[Fact]:
         """The first of these claims that are in this space, as they were stated."""
 
         def answer(view: View) -> list[Fact]:
@@ -112,21 +114,21 @@ class ReviewQueries:
 
         return self._read(grant, space, answer)
 
-    def recall(self, grant: Grant, space: Space, query: str, as_of: datetime | None) -> Recall:
+    def recall(self, grant: Grant, space: SpaceKey, query: str, as_of: datetime | None) -> Recall:
         """A recall as of some time is not recorded, and this one mustn't pass for what an agent was shown."""
-        call = self._call(grant, Address(grant.tenant, *space))
-        if as_of is None and call.read(lambda view: view.rules.policy.record_recalls):
-            as_of = to_datetime(call.now)
-        return self._engine.run(operations.RECALL, requests.Recall(query, as_of=as_of), call.address, grant)
+        ctx = self._ctx(grant, Address(grant.tenant, *space))
+        if as_of is None and ctx.read(lambda view: view.rules.policy.record_recalls):
+            as_of = to_datetime(ctx.now)
+        return self._engine.run(operations.RECALL, requests.Recall(query, as_of=as_of), ctx.address, grant)
 
     def damaged(self, grant: Grant) -> list[Problem]:
         """The damaged spaces that this process has met, of those that the key may see."""
         return [one for one in self._engine.damaged(grant.tenant) if grant.may_see(one.user_id or "")]
 
-    def check_access(self, grant: Grant, space: Space) -> None:
-        self._call(grant, Address(grant.tenant, *space))
+    def check_access(self, grant: Grant, space: SpaceKey) -> None:
+        self._ctx(grant, Address(grant.tenant, *space))
 
-    def _page(self, grant: Grant, items: list[Item], after: str) -> QueuePage:
+    def _page(self, grant: Grant, items: list[QueueItem], after: str) -> QueuePage:
         start, cases = bisect_right(items, after, key=attrgetter("order")), {}
         for item in items[start : start + _CASES_PER_PAGE]:
             with suppress(NotFound, LedgerDamaged):  # since the index was brought up to date
@@ -134,13 +136,15 @@ class ReviewQueries:
         return QueuePage(cases, len(items), start + _CASES_PER_PAGE < len(items))
 
     def _read(
-        self, grant: Grant, space: Space, answer: Callable[[View], R], as_of: datetime | None = None
+        self, grant: Grant, space: SpaceKey, answer: Callable[[View], R], as_of: datetime | None = None
     ) -> R:
-        return self._call(grant, Address(grant.tenant, *space)).read(answer, as_of)
+        return self._ctx(grant, Address(grant.tenant, *space)).read(answer, as_of)
 
-    def _call(self, grant: Grant, address: Address) -> Call:
+    def _ctx(self, grant: Grant, address: Address) -> OperationContext:
         authorise(grant, operations.PENDING, requests.Pending(address.user_id is None), address)
-        return Call(self._engine, self._engine.tenant(grant.tenant), address, self._engine.now(), grant)
+        return OperationContext(
+            self._engine, self._engine.tenant(grant.tenant), address, self._engine.now(), grant
+        )
 
 
 def _record(view: View, subject: str, predicate: str) -> SlotRecord:

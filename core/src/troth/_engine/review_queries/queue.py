@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._engine.review_queries.cases import CONTESTED, open_cases
 from troth._ledger.chain import NEEDS_REVIEW, Header
 from troth._ledger.store import Listing
@@ -15,12 +15,12 @@ from troth._model.errors import LedgerDamaged
 from troth._model.operations import Address
 from troth._model.times import FOREVER
 from troth._rules.record import SlotRecord
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 from troth._state.view import View
 from troth._text.words import searchable
 
 
-class Item(NamedTuple):
+class QueueItem(NamedTuple):
     """A case's place in the queue. It holds no value."""
 
     order: str
@@ -42,7 +42,7 @@ class QueueFilter:
     slot: str = ""
     reasons: tuple[str, ...] = ()
 
-    def apply(self, items: list[Item]) -> list[Item]:
+    def apply(self, items: list[QueueItem]) -> list[QueueItem]:
         if user := searchable(self.user):
             items = [item for item in items if user in item.user_words]
         for word in searchable(self.slot).split():
@@ -56,7 +56,7 @@ class SpaceQueue:
 
     def __init__(self, view: View) -> None:
         self.rules, self.since, self.due = view.rules, view.now, FOREVER
-        self.by_slot: dict[SlotRecord, list[Item]] = {}
+        self.by_slot: dict[SlotRecord, list[QueueItem]] = {}
         self._seen, self._scheduled = len(view.state.log), 0
         self._look_at(view, view.state.maybe_open)
 
@@ -70,7 +70,7 @@ class SpaceQueue:
         return queue
 
     @property
-    def items(self) -> list[Item]:
+    def items(self) -> list[QueueItem]:
         return sorted(set(chain.from_iterable(self.by_slot.values())))
 
     def _touched(self, view: View) -> Iterator[SlotRecord]:
@@ -89,15 +89,15 @@ class SpaceQueue:
             self.by_slot[record] = [_item(view, *case) for case in open_cases(view, record)]
             if not self.by_slot[record]:
                 del self.by_slot[record]
-        for point in map(Point, view.state.scheduled[self._scheduled :]):
+        for point in map(TimelineClaim, view.state.scheduled[self._scheduled :]):
             self.due = min([self.due, *(time for time in (point.start, point.until) if time > view.now)])
         self._scheduled = len(view.state.scheduled)
 
 
-def _item(view: View, claims: Iterable[ClaimEntry], reasons: list[str]) -> Item:
+def _item(view: View, claims: Iterable[ClaimEntry], reasons: list[str]) -> QueueItem:
     claims, (_, user_id, scope) = list(claims), view.address
     first = claims[1] if CONTESTED in reasons else claims[0]  # a contest opens with its second side
-    return Item(
+    return QueueItem(
         order=f"{first.recorded_at:017}{view.ids.of(0)}{first.position:09}{int(CONTESTED in reasons)}",
         user_id=user_id or "",
         scope=scope,
@@ -108,34 +108,34 @@ def _item(view: View, claims: Iterable[ClaimEntry], reasons: list[str]) -> Item:
     )
 
 
-class _Space(NamedTuple):
+class _QueuedSpace(NamedTuple):
     tip: bytes | None
     due: int = FOREVER
-    items: tuple[Item, ...] = ()
+    items: tuple[QueueItem, ...] = ()
 
 
 @dataclass
 class TenantQueue:
     """A space is opened again only once its last entry, the rules or the clock may have changed its cases."""
 
-    _spaces: dict[bytes, _Space] = field(default_factory=dict)
-    _items: list[Item] = field(default_factory=list)
+    _spaces: dict[bytes, _QueuedSpace] = field(default_factory=dict)
+    _items: list[QueueItem] = field(default_factory=list)
     _rules: object = None
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def refresh(self, call: Call) -> list[Item]:
+    def refresh(self, ctx: OperationContext) -> list[QueueItem]:
         """The cases, oldest first, less those of damaged spaces."""
-        call.tenant.catch_up()
-        if call.tenant.log is None:
+        ctx.tenant.catch_up()
+        if ctx.tenant.log is None:
             return []
         with self._lock:
-            rules = call.tenant.rules
-            known, damaged = self._spaces if rules is self._rules else {}, call.tenant.incidents.damaged
+            rules = ctx.tenant.rules
+            known, damaged = self._spaces if rules is self._rules else {}, ctx.tenant.incidents.damaged
             spaces = {}
-            for listing, tip in call.engine.ledger.store.listings(call.tenant.log.id):
+            for listing, tip in ctx.engine.ledger.store.listings(ctx.tenant.log.id):
                 space = known.get(listing.log)
-                if space is None or space.tip != tip or call.now >= space.due or listing.log in damaged:
-                    space = _open(call, listing, tip)
+                if space is None or space.tip != tip or ctx.now >= space.due or listing.log in damaged:
+                    space = _open(ctx, listing, tip)
                 spaces[listing.log] = space
             if spaces != self._spaces:
                 self._items = sorted(chain.from_iterable(space.items for space in spaces.values()))
@@ -143,20 +143,20 @@ class TenantQueue:
             return self._items
 
 
-def _open(call: Call, listing: Listing, tip: bytes | None) -> _Space:
+def _open(ctx: OperationContext, listing: Listing, tip: bytes | None) -> _QueuedSpace:
     last = Header.unpack(tip)
     # A rule made since the last write may have opened something that the header can't know of.
-    if last and not last.flags & NEEDS_REVIEW and last.rules_position >= call.tenant.rules.reshaped_at:
-        return _Space(tip)
+    if last and not last.flags & NEEDS_REVIEW and last.rules_position >= ctx.tenant.rules.reshaped_at:
+        return _QueuedSpace(tip)
 
-    def answer(view: View) -> _Space:
+    def answer(view: View) -> _QueuedSpace:
         queue = SpaceQueue.of(view)
-        return _Space(tip, queue.due, tuple(queue.items))
+        return _QueuedSpace(tip, queue.due, tuple(queue.items))
 
-    log = call.tenant.unwrap(listing)
+    log = ctx.tenant.unwrap(listing)
     if log is None or log.secrets.user_id is None:
-        return _Space(tip)
+        return _QueuedSpace(tip)
     try:
-        return call.at(Address(call.address.tenant, log.secrets.user_id, log.secrets.scope)).read(answer)
+        return ctx.at(Address(ctx.address.tenant, log.secrets.user_id, log.secrets.scope)).read(answer)
     except LedgerDamaged:  # opening it has reported it
-        return _Space(tip, due=0)
+        return _QueuedSpace(tip, due=0)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from troth._engine.operations.reads import verdict_on
-from troth._engine.review_queries.cases import Ruling, latest_ruling, version_of
+from troth._engine.review_queries.cases import CaseRuling, latest_ruling, version_of
 from troth._engine.review_queries.masks import Masks
 from troth._model import requests
 from troth._model.enums import State
@@ -27,7 +27,7 @@ class SlotSummary(NamedTuple):
     live: list[Fact]
     """Current, contested, scheduled and pending."""
     left_out: int
-    ruling: Ruling | None
+    ruling: CaseRuling | None
     """Only if nothing has been said in the slot since."""
     version: str
 
@@ -73,11 +73,11 @@ def history_of(view: View, record: SlotRecord) -> SlotHistory:
     facts = [fact for _, fact in view.past_and_present(record)]
     facts += [fact for fact in view.standing(record)[0] if fact.state is State.PENDING]
     facts = with_events(view, record, [*facts, *view.off_the_timeline(record)])
-    told = {event.id for fact in facts for event in fact.events}
+    reported = {event.id for fact in facts for event in fact.events}
     idle = [
         view.lone_fact(point.claim, State.RETRACTED)
         for point in record.timeline.retractions()
-        if not point.hidden and view.ids.of(point.claim.position) not in told
+        if not point.hidden and view.ids.of(point.claim.position) not in reported
     ]
     return SlotHistory(
         summary_of(view, record, most=None), Masks(view).facts([*facts, *with_events(view, record, idle)])

@@ -5,12 +5,12 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from troth._engine import receipts
-from troth._engine.call import Call
-from troth._engine.draft import review_flag
-from troth._engine.erasure import Plan
-from troth._engine.erasure_of_turns import AgePlan, ThreadPlan
-from troth._engine.erasure_report import erased_sentences, id_of, keep_hidden, unsure_sentences
-from troth._engine.operations import repairing
+from troth._engine.context import OperationContext
+from troth._engine.erasure.conversations import AgeErasure, ThreadErasure
+from troth._engine.erasure.plan import ErasurePlan
+from troth._engine.erasure.report import erased_sentences, id_of, keep_hidden, unsure_sentences
+from troth._engine.operations import repair
+from troth._engine.transaction import review_flag
 from troth._ledger.audit import audited
 from troth._ledger.chain import RELOAD, Broken, digest
 from troth._ledger.keys import fresh_key
@@ -37,19 +37,19 @@ _UNREADABLE = "the damaged log {}, whose owner can't be read; salvage it"
 RETENTION = "retention"
 
 
-class _Done(NamedTuple):
+class _Erased(NamedTuple):
     log: bytes
     ruling: ErasureEntry
     """For a damaged log, which is deleted, it stands for the record in the rule log."""
-    plan: Plan | None = None
+    plan: ErasurePlan | None = None
 
 
-def erase(call: Call, request: requests.Erase) -> Erasure:
+def erase(ctx: OperationContext, request: requests.Erase) -> Erasure:
     if not request.dry_run:
-        call.check_writable()
-    store = call.engine.ledger.store
+        ctx.check_writable()
+    store = ctx.engine.ledger.store
     try:
-        done = _erase_user(call, request) if request.everything else _erase_in_space(call, request)
+        done = _erase_user(ctx, request) if request.everything else _erase_in_space(ctx, request)
     except NotFound:
         if not request.dry_run:
             store.scrub()  # an earlier try may have erased it, and got no further
@@ -57,12 +57,12 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
     is_scrubbed = request.dry_run or store.scrub()
     rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling, _ in done]
     previews = [(plan, Ids(log)) for log, _, plan in done if plan and request.dry_run]
-    damaged = call.engine.damaged(call.tenant.name) if request.everything else []
+    damaged = ctx.engine.damaged(ctx.tenant.name) if request.everything else []
     nameless = [problem for problem in damaged if problem.user_id is None]
-    return call.engine.ledger.master.attest(
+    return ctx.engine.ledger.master.attest(
         Erasure,
         dry_run=request.dry_run,
-        erased_at=to_datetime(max((ruling.recorded_at for _, ruling, _ in done), default=call.now)),
+        erased_at=to_datetime(max((ruling.recorded_at for _, ruling, _ in done), default=ctx.now)),
         reason=request.reason,
         facts=[Ids(log).of(position) for log, ruling, _ in done for position in ruling.claims],
         redacted=sum(ruling.redacted for _, ruling, _ in done),
@@ -79,9 +79,13 @@ def erase(call: Call, request: requests.Erase) -> Erasure:
     )
 
 
-def _plan(view: View, request: requests.Erase) -> Plan:
+def _plan(view: View, request: requests.Erase) -> ErasurePlan:
     if request.before is None:
-        plan = Plan.of(view, request) if request.thread is None else ThreadPlan(view.state, request.thread)
+        plan = (
+            ErasurePlan.of(view, request)
+            if request.thread is None
+            else ThreadErasure(view.state, request.thread)
+        )
         keep_hidden(plan, view)
         return plan
     before = parse_time(request.before).start
@@ -91,56 +95,56 @@ def _plan(view: View, request: requests.Erase) -> Plan:
         is_awaited = turn.position in view.state.unread and view.now - turn.recorded_at < DAY
         return turn.said_at < before and not (is_awaited and request.source == RETENTION)
 
-    return AgePlan(view.state, is_old)
+    return AgeErasure(view.state, is_old)
 
 
-def _erase_in_space(call: Call, request: requests.Erase) -> list[_Done]:
-    with call.space() as space:
+def _erase_in_space(ctx: OperationContext, request: requests.Erase) -> list[_Erased]:
+    with ctx.space() as space:
 
-        def attempt() -> list[_Done]:
+        def attempt() -> list[_Erased]:
             space.catch_up()
-            log, state, now = space.log, space.state, space.time(call.now)
+            log, state, now = space.log, space.state, space.time(ctx.now)
             if log and (earlier := _earlier(log, state, request)):
                 return [earlier]
-            view = View(state, space.ids, call.address, now)
+            view = View(state, space.ids, ctx.address, now)
             plan = _plan(view, request)
             if log is None or not plan.gone:
                 return []
             entries = plan.entries(request)
             sealed, done = _sealed(log, entries, request, now, space.rules_head, review_flag(view))
             if not request.dry_run:
-                call.tenant.check_clock(now, log.chain.time)
-                kept = vectors_to_keep(view, log, call.engine.ledger.store, plan.gone)
-                call.engine.ledger.append([sealed.commit._replace(kept_vectors=kept)])
+                ctx.tenant.check_clock(now, log.chain.time)
+                kept = vectors_to_keep(view, log, ctx.engine.ledger.store, plan.gone)
+                ctx.engine.ledger.append([sealed.commit._replace(kept_vectors=kept)])
                 space.note_stored(log, sealed)
                 space.forget()
             return [done._replace(plan=plan)]
 
-        return call.contend(attempt, lambda: space.log)
+        return ctx.retry_on_conflict(attempt, lambda: space.log)
 
 
-def _erase_user(call: Call, request: requests.Erase) -> list[_Done]:
+def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]:
     """Blanks every body in each of the user's spaces, and replaces each space's key and name."""
-    ledger, tenant, key = call.engine.ledger, call.tenant, request.idempotency_key
+    ledger, tenant, key = ctx.engine.ledger, ctx.tenant, request.idempotency_key
     erased: list[Address] = []
 
-    def attempt(is_alone: bool = False) -> list[_Done]:
+    def attempt(is_alone: bool = False) -> list[_Erased]:
         tenant.catch_up()
         if tenant.log is None:
             return []
         rule_log, _, rules = tenant.snapshot()
         # With the name gone, this is how a retry finds the spaces that its first try erased.
-        target = [key, call.address.user_id, *([] if request.all_scopes else [call.address.scope])]
+        target = [key, ctx.address.user_id, *([] if request.all_scopes else [ctx.address.scope])]
         trace = rule_log.hash("erasure", canonical(target)).hex() if key else None
         logs = [log for log, _ in tenant.logs()]
         retried = [log for log in logs if trace and log.secrets.erased_under == trace]
         own = [
             log
             for log in logs
-            if log.secrets.user_id == call.address.user_id
-            and (request.all_scopes or log.secrets.scope == call.address.scope)
+            if log.secrets.user_id == ctx.address.user_id
+            and (request.all_scopes or log.secrets.scope == ctx.address.scope)
         ]
-        commits, done, damaged = [], [], repairing.misfiled(call, rule_log)
+        commits, done, damaged = [], [], repair.misfiled(ctx, rule_log)
         erased.clear()
         for log in retried or own:
             try:
@@ -154,58 +158,58 @@ def _erase_user(call: Call, request: requests.Erase) -> list[_Done]:
             if earlier := _earlier(log, state, request):
                 done.append(earlier)
                 continue
-            plan = Plan.of_everything(state)
+            plan = ErasurePlan.of_everything(state)
             entries = plan.entries(request, whole_log=log.chain.position)
             keyless = log.changed(body_key=fresh_key(), user_id=None, scope=None, erased_under=trace)
-            sealed, one = _sealed(keyless, entries, request, max(call.now, log.chain.time), rule_log.head)
+            sealed, one = _sealed(keyless, entries, request, max(ctx.now, log.chain.time), rule_log.head)
             commits.append(sealed.commit._replace(listing=keyless.listing()))
             done.append(one._replace(plan=plan))
-            erased.append(call.address._replace(scope=log.secrets.scope))
+            erased.append(ctx.address._replace(scope=log.secrets.scope))
         if damaged:
-            commit, record = repairing.deletion(call, rule_log, damaged, request)
+            commit, record = repair.deletion(ctx, rule_log, damaged, request)
             commits.append(commit)
             ruling = ErasureEntry(by=request.source, blanked=(), redacted=len(damaged))
-            ruling.stored_at, ruling.recorded_at = record.stored_at, tenant.time(call.now)
-            done.append(_Done(rule_log.id, ruling))
+            ruling.stored_at, ruling.recorded_at = record.stored_at, tenant.time(ctx.now)
+            done.append(_Erased(rule_log.id, ruling))
         if commits and not request.dry_run:
-            tenant.check_clock(call.now)
+            tenant.check_clock(ctx.now)
             ledger.append(commits)
             for log_id in damaged:
                 tenant.incidents.damaged.pop(log_id, None)
         return done
 
-    def attempt_alone() -> list[_Done]:
+    def attempt_alone() -> list[_Erased]:
         with ledger.store.exclusive(None):  # the user may be writing in any of their scopes
             return attempt(is_alone=True)
 
     try:
         done = attempt()
     except LostRace:
-        done = call.contend(attempt_alone, lambda: None)
+        done = ctx.retry_on_conflict(attempt_alone, lambda: None)
     for address in erased:
-        with call.at(address).space() as space:
+        with ctx.at(address).space() as space:
             space.catch_up()  # so that the text leaves the cache, and the loss of this commit would be seen
     return done
 
 
-def _earlier(log: Log, state: SpaceState, request: requests.Erase) -> _Done | None:
+def _earlier(log: Log, state: SpaceState, request: requests.Erase) -> _Erased | None:
     if request.idempotency_key is None:
         return None
     key_hash, fingerprint = receipts.identify(log, request)
     for entry in state.requests.get(key_hash, ()):
         receipts.check_same_request(entry, fingerprint)
         assert isinstance(entry, ErasureEntry)
-        return _Done(log.id, entry)
+        return _Erased(log.id, entry)
     return None
 
 
 def _sealed(
     log: Log, entries: Sequence[Entry], request: requests.Erase, now: int, rules: Head, flags: int = 0
-) -> tuple[Sealed, _Done]:
+) -> tuple[Sealed, _Erased]:
     ruling = entries[-1]
     assert isinstance(ruling, ErasureEntry)
     ruling.recorded_at = now
     if request.idempotency_key is not None:
         ruling.key_hash, ruling.request = receipts.identify(log, request)
     sealed = log.seal(entries, now, rules, flags | RELOAD)
-    return sealed._replace(commit=sealed.commit._replace(blanks=ruling.blanked)), _Done(log.id, ruling)
+    return sealed._replace(commit=sealed.commit._replace(blanks=ruling.blanked)), _Erased(log.id, ruling)

@@ -39,7 +39,7 @@ PROSE_SLOTS = (LESSON, PROCEDURE, INTENTION)
 _MOST_CUE_WORDS = 3
 
 
-class Plan:
+class ErasurePlan:
     def __init__(self, state: SpaceState) -> None:
         self.state = state
         self.gone: dict[Entry, Entry | None] = {}
@@ -55,7 +55,7 @@ class Plan:
         self._cuts: defaultdict[int, list[Range]] = defaultdict(list)
 
     @classmethod
-    def of_everything(cls, state: SpaceState) -> "Plan":
+    def of_everything(cls, state: SpaceState) -> "ErasurePlan":
         plan = cls(state)
         plan.gone = dict.fromkeys(state.log)
         plan.claims = [entry for entry in state.log if isinstance(entry, ClaimEntry) and not entry.erased]
@@ -63,7 +63,7 @@ class Plan:
         return plan
 
     @classmethod
-    def of(cls, view: View, request: requests.Erase) -> "Plan":
+    def of(cls, view: View, request: requests.Erase) -> "ErasurePlan":
         plan = cls(view.state)
         if request.id is not None:
             plan._erase_entry(view.entry(request.id), view.ids.parse(request.id)[1])
@@ -188,10 +188,10 @@ class Plan:
         self, record: SlotRecord, names: Collection[Any], others: Sequence[ClaimEntry] = ()
     ) -> None:
         """`others` are the slot's claims that stay."""
-        vocabulary = self.state.rules.vocabulary(record.predicate)
+        known_values = self.state.rules.known_values(record.predicate)
         phrases = {phrase for name in names for phrase in phrases_of(name) if not phrase.startswith("\0")}
         phrases |= {
-            name for phrase in phrases for name in (vocabulary.names_of(phrase) if vocabulary else ())
+            name for phrase in phrases for name in (known_values.names_of(phrase) if known_values else ())
         }
         staying = {
             value_key(name) for one in others for name in (one.value, one.item, without_amount(one.value))

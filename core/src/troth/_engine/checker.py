@@ -4,35 +4,35 @@ import logging
 from collections.abc import Sequence
 from copy import copy
 
-from troth._engine.call import Call
-from troth._engine.draft import Draft
-from troth._engine.knowledge import briefing_for
+from troth._engine.context import OperationContext
 from troth._engine.operations.review import apply_approval
+from troth._engine.reader_context import briefing_for
+from troth._engine.transaction import Transaction
 from troth._model.entries import CHECKER, ClaimEntry, MessageEntry, Why
 from troth._model.enums import Origin, Outcome, State
 from troth._model.errors import ReaderError
 from troth._model.knowledge import Briefing, Model
 from troth._model.results import Change, Fact
 from troth._rules.admission import hold_reason
-from troth._rules.effect import Effect
-from troth._rules.succession import Point
+from troth._rules.effect import RevisionEffect
+from troth._rules.succession import TimelineClaim
 from troth._rules.timeline import Span
 from troth._state.view import View
 
 logger = logging.getLogger("troth")
 
 
-def check_held(call: Call, changes: Sequence[Change]) -> list[Change]:
+def check_held(ctx: OperationContext, changes: Sequence[Change]) -> list[Change]:
     """Returns the changes, with those that the checker agreed to shown as applied."""
     ruled: dict[str | None, Change] = {}
     seen: set[str] = set()
     for change in changes:
-        if call.engine.checker and change.outcome is Outcome.PENDING and change.id and change.id not in seen:
-            ruled |= {one.id: one for one in _put_to(call.engine.checker, call, change.id, seen)}
+        if ctx.engine.checker and change.outcome is Outcome.PENDING and change.id and change.id not in seen:
+            ruled |= {one.id: one for one in _put_to(ctx.engine.checker, ctx, change.id, seen)}
     return [ruled.get(change.id, change) for change in changes]
 
 
-def _put_to(checker: Model, call: Call, short_id: str, seen: set[str]) -> list[Change]:
+def _put_to(checker: Model, ctx: OperationContext, short_id: str, seen: set[str]) -> list[Change]:
     from troth._reading.llm import agrees
 
     def prepare(view: View) -> tuple[Briefing, list[Fact]] | None:
@@ -42,10 +42,10 @@ def _put_to(checker: Model, call: Call, short_id: str, seen: set[str]) -> list[C
             return None
         return briefing_for(view, message), [view.lone_fact(claim, State.PENDING) for claim in group]
 
-    def approve(draft: Draft) -> None:
-        apply_approval(draft, _checkable(draft.view, short_id), CHECKER, "a second, blind reading agreed")
+    def approve(tx: Transaction) -> None:
+        apply_approval(tx, _checkable(tx.view, short_id), CHECKER, "a second, blind reading agreed")
 
-    case = call.read(prepare)
+    case = ctx.read(prepare)
     if case is None:
         return []
     seen.update(fact.id for fact in case[1])
@@ -54,7 +54,7 @@ def _put_to(checker: Model, call: Call, short_id: str, seen: set[str]) -> list[C
     except ReaderError as error:
         logger.warning("The checker gave no answer, so a change still waits: %s", error)
         return []
-    return call.later().write(None, approve).changes if agreed else []
+    return ctx.later().write(None, approve).changes if agreed else []
 
 
 def _checkable(view: View, short_id: str) -> Sequence[ClaimEntry]:
@@ -73,7 +73,7 @@ def _checkable(view: View, short_id: str) -> Sequence[ClaimEntry]:
 
 def _displaced_by(view: View, claim: ClaimEntry) -> list[Span]:
     record = view.state.record_of(claim)
-    return Effect(record.timeline.revise(Point(claim)), view.now).displaced
+    return RevisionEffect(record.timeline.revise(TimelineClaim(claim)), view.now).displaced
 
 
 def _only_unclear(view: View, claim: ClaimEntry, ended: set[ClaimEntry]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 from typing import Any
 
-from troth._engine.erasure import PROSE_SLOTS, Plan, copy_of
+from troth._engine.erasure.plan import PROSE_SLOTS, ErasurePlan, copy_of
 from troth._model.entries import ClaimEntry, DecisionEntry, Entry, MessageEntry, RulingEntry
 from troth._model.names import value_text
 from troth._model.proofs import Excerpt
@@ -17,7 +17,7 @@ from troth._text.redaction import ERASED, MASK, readable
 from troth._text.sentences import overlaps, sentences
 
 
-def keep_hidden(plan: Plan, view: View) -> None:
+def keep_hidden(plan: ErasurePlan, view: View) -> None:
     """Recall hides a sentence that states a retired value. Once that is erased, the turn must record it."""
     catalogue = catalogue_of(view)
     if not (plan.claims and catalogue.retired):
@@ -48,7 +48,7 @@ def id_of(ids: Ids, position: int, start: int | None = None) -> str:
     return ids.of(position) + ("" if start is None else f".{start}")
 
 
-def erased_sentences(plan: Plan, ids: Ids) -> Iterator[Excerpt]:
+def erased_sentences(plan: ErasurePlan, ids: Ids) -> Iterator[Excerpt]:
     for entry in sorted(plan.gone, key=attrgetter("position")):
         kept = plan.gone[entry]
         if isinstance(entry, MessageEntry):
@@ -62,7 +62,7 @@ def erased_sentences(plan: Plan, ids: Ids) -> Iterator[Excerpt]:
         )
 
 
-def unsure_sentences(plan: Plan, ids: Ids) -> Iterator[Excerpt]:
+def unsure_sentences(plan: ErasurePlan, ids: Ids) -> Iterator[Excerpt]:
     for position, *start in plan.unsure:
         entry = plan.state.entries[position]
         if start and isinstance(entry, MessageEntry):

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from troth._engine.call import Call
-from troth._engine.operations.proving import unlisted_logs
-from troth._engine.operations.repairing import restore_in_place
+from troth._engine.context import OperationContext
+from troth._engine.operations.repair import restore_in_place
 from troth._engine.operations.retention import expire_all
+from troth._engine.operations.verification import unlisted_logs
 from troth._ledger import codec
 from troth._ledger.audit import audit, audited
 from troth._ledger.chain import RELOAD, Broken, Header
@@ -32,40 +32,43 @@ _ROWS_A_COMMIT = 500
 _LINES_HELD = 2000
 
 
-def export(call: Call, request: requests.Export) -> Iterator[str]:
-    ledger = call.engine.ledger
-    expire_all(call)
-    rule_log = call.tenant.ensure_stored(call.now)
-    own_lookup = space_lookup(rule_log, call.address.user_id or "", call.address.scope)
+def export(ctx: OperationContext, request: requests.Export) -> Iterator[str]:
+    ledger = ctx.engine.ledger
+    expire_all(ctx)
+    rule_log = ctx.tenant.ensure_stored(ctx.now)
+    own_lookup = space_lookup(rule_log, ctx.address.user_id or "", ctx.address.scope)
     listed = [
         (listing, Header.unpack(last))
         for listing, last in ledger.store.listings(rule_log.id)
         if request.all_users
         or listing.log == rule_log.id
         or listing.lookup == own_lookup
-        or ((log := call.tenant.unwrap(listing)) and log.secrets.user_id == call.address.user_id)
+        or ((log := ctx.tenant.unwrap(listing)) and log.secrets.user_id == ctx.address.user_id)
     ]
     listed.sort(key=lambda pair: pair[0].log != rule_log.id)
-    return _lines(call, request, rule_log.id, listed)
+    return _lines(ctx, request, rule_log.id, listed)
 
 
 def _lines(
-    call: Call, request: requests.Export, tenant: bytes, listed: list[tuple[Listing, Header | None]]
+    ctx: OperationContext,
+    request: requests.Export,
+    tenant: bytes,
+    listed: list[tuple[Listing, Header | None]],
 ) -> Iterator[str]:
     """Each log goes out as far as it reached when the directory was read, so the dump is one moment's."""
-    writer, skipped = Writer(call.engine.ledger.master), []
-    yield writer.heading(tenant, request.all_users, to_datetime(call.now))
+    writer, skipped = Writer(ctx.engine.ledger.master), []
+    yield writer.heading(tenant, request.all_users, to_datetime(ctx.now))
     for listing, last in listed:
-        rows = partial(_checked_rows, call, listing, last)
+        rows = partial(_checked_rows, ctx, listing, last)
         log = None
         try:
-            log = call.engine.ledger.unwrap(listing)
+            log = ctx.engine.ledger.unwrap(listing)
             # A line can't be taken back, so a log passes its check before any of it goes out.
             checked = rows()
             held = list(islice(checked, _LINES_HELD))
             is_whole = not sum(1 for _ in checked)
         except Broken as damage:
-            skipped.append(call.tenant.incidents.note_damage(listing.log, damage, log))
+            skipped.append(ctx.tenant.incidents.note_damage(listing.log, damage, log))
             if listing.log == tenant or not request.all_users:
                 raise
             continue
@@ -74,15 +77,15 @@ def _lines(
         yield writer.listing(log, listing, **names)
         for row, _, entry in held if is_whole else rows():
             yield writer.row(row, **({"entry": _in_clear(log, entry)} if is_readable and entry else {}))
-    for problem in [*skipped, *(unlisted_logs(call) if request.all_users else ())]:
+    for problem in [*skipped, *(unlisted_logs(ctx) if request.all_users else ())]:
         yield writer.skipped(problem, request.readable)
     yield writer.seal()
 
 
 def _checked_rows(
-    call: Call, listing: Listing, last: Header | None
+    ctx: OperationContext, listing: Listing, last: Header | None
 ) -> Iterator[tuple[Row, Header, Entry | None]]:
-    ledger = call.engine.ledger
+    ledger = ctx.engine.ledger
     tip = min(last.position, FOREVER) if last else FOREVER
     log = ledger.unwrap(listing)
     try:
@@ -110,37 +113,37 @@ def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
     return content
 
 
-def restore(call: Call, request: requests.Restore) -> Restored:
+def restore(ctx: OperationContext, request: requests.Restore) -> Restored:
     """One transaction holds it all, and is stored only after the dump's seal has been checked."""
-    call.check_writable()
-    ledger, reader = call.engine.ledger, Reader(call.lines)
+    ctx.check_writable()
+    ledger, reader = ctx.engine.ledger, Reader(ctx.lines)
     master = ledger.master if request.key is None else MasterKey(request.key)
     if reader.heading.public_key != master.public_key.hex():
         raise WrongKey(
             "this dump was sealed under another master key; pass that one as key=, or set TROTH_KEY to it"
         )
-    call.tenant.catch_up()
+    ctx.tenant.catch_up()
     if request.in_place:
-        return restore_in_place(call, reader, master)
-    restoring = _Restoring(call, master)
+        return restore_in_place(ctx, reader, master)
+    loader = _DumpLoader(ctx, master)
     try:
-        ledger.append(restoring.commits(reader.sections()))
+        ledger.append(loader.commits(reader.sections()))
     except LostRace:
         raise Conflict(
             "restore goes only into empty spaces, and this store has written to one that the dump holds, "
             "or its rules changed meanwhile; nothing was changed. Restore into a new store, or "
             "to repair damaged users, restore in place"
         ) from None
-    return Restored(spaces=restoring.spaces, entries=restoring.entries)
+    return Restored(spaces=loader.spaces, entries=loader.entries)
 
 
-class _Restoring:
-    def __init__(self, call: Call, sealed_by: MasterKey) -> None:
-        self._call, self._ledger, self._sealed_by = call, call.engine.ledger, sealed_by
+class _DumpLoader:
+    def __init__(self, ctx: OperationContext, sealed_by: MasterKey) -> None:
+        self._ctx, self._ledger, self._sealed_by = ctx, ctx.engine.ledger, sealed_by
         self._rule_log: Log | None = None
         self._rules = Rulebook()
-        if call.tenant.log:
-            self._rule_log, _, self._rules = call.tenant.snapshot()
+        if ctx.tenant.log:
+            self._rule_log, _, self._rules = ctx.tenant.snapshot()
         self._is_adopted = self._rule_log is not None
         self._present = (
             {listing.log for listing, _ in self._ledger.store.listings(self._rule_log.id)}
@@ -172,7 +175,7 @@ class _Restoring:
 
     def _rehomed(self, source: Log) -> Log:
         """The same chain and keys, listed under this store's master key and this tenant."""
-        master, name, secrets = self._ledger.master, self._call.tenant.name, source.secrets
+        master, name, secrets = self._ledger.master, self._ctx.tenant.name, source.secrets
         if self._rule_log is None:
             lookup = self._ledger.tenant_lookup(name)
         elif secrets.user_id is not None:
@@ -190,7 +193,7 @@ class _Restoring:
             self._rule_log = self._rehomed(source)
         elif missing := _missing(self._rules, entries):
             log = self._rule_log
-            yield log.seal(missing, self._call.tenant.time(self._call.now)).commit
+            yield log.seal(missing, self._ctx.tenant.time(self._ctx.now)).commit
 
 
 def _missing(rules: Rulebook, entries: list[RuleEntry]) -> list[RuleEntry]:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from troth._engine import receipts
-from troth._engine.call import Call
-from troth._engine.checking import check_held
-from troth._engine.draft import Draft
-from troth._engine.knowledge import SpaceKnowledge, UnlockedKnowledge, briefing_for, message_for
+from troth._engine.checker import check_held
+from troth._engine.context import OperationContext
 from troth._engine.operations.retention import expire_messages
-from troth._engine.readings import TurnReading, note_spans
+from troth._engine.reader_context import LockingKnowledge, SpaceKnowledge, briefing_for, message_for
+from troth._engine.transaction import Transaction
+from troth._engine.turn_claims import TurnClaims, note_spans
 from troth._engine.turns import turn_entries
 from troth._model import requests
 from troth._model.claims import Leftover, Reading
@@ -25,90 +25,88 @@ _LONGEST_READ_AT_ONCE = 8000
 """The rules read a shorter turn inside its own commit: that takes milliseconds, and saves a second one."""
 
 
-def remember(call: Call, request: requests.Remember) -> Receipt:
-    reader = call.engine.reader if request.read and request.claims is None else None
+def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
+    reader = ctx.engine.reader if request.read and request.claims is None else None
     if request.dry_run and reader:
-        return flow.dry_run(call.run, reader, request)
+        return flow.dry_run(ctx.run, reader, request)
     if not request.dry_run:
-        expire_messages(call)
+        expire_messages(ctx)
     failures: list[Exception] = []
     put_off: list[str] = []
 
-    def decide(draft: Draft) -> None:
+    def decide(tx: Transaction) -> None:
         del failures[:], put_off[:]
-        for entry in turn_entries(draft, request):
+        for entry in turn_entries(tx, request):
             reading = Reading(request.claims or ())
             if entry.role == "user" and request.claims is None:
                 # Once one is put off, so are the rest: each must see what the one before it changed.
                 is_long = len(entry.text) > _LONGEST_READ_AT_ONCE and not request.dry_run
                 entry.unread = bool(reader or put_off) or is_long or not request.read
                 try:
-                    reading = Reading() if is_long else _first_reading(draft.view, entry)
+                    reading = Reading() if is_long else _first_reading(tx.view, entry)
                 except Exception as error:  # a fault in the rules must not lose the message
                     failures.append(error)
                     reading, entry.unread = Reading((), [Leftover(entry.text)]), True
-                put_off.extend([draft.view.ids.of(draft.next_position)] if is_long or put_off else [])
-            _store(call, draft, entry, reading, is_own=request.claims is not None)
+                put_off.extend([tx.view.ids.of(tx.next_position)] if is_long or put_off else [])
+            _store(ctx, tx, entry, reading, is_own=request.claims is not None)
 
-    receipt = call.write(request, decide, request.dry_run)
+    receipt = ctx.write(request, decide, request.dry_run)
     if failures:
         stored = "" if request.dry_run else "the message is stored, but "
         raise ReaderError(f"{stored}the built-in reader failed on it: {failures[0]!r}") from failures[0]
     if request.dry_run:
         return _unstored(receipt)
-    if call.engine.checker:
-        receipt = receipt.model_copy(update={"changes": check_held(call, receipt.changes)})
+    if ctx.engine.checker:
+        receipt = receipt.model_copy(update={"changes": check_held(ctx, receipt.changes)})
     if reader:
-        return flow.read_stored(call.run, reader, receipt)
+        return flow.read_stored(ctx.run, reader, receipt)
     return (
-        with_readings(receipt, _read_by_rules(call, put_off, again=False))
+        with_readings(receipt, _read_by_rules(ctx, put_off, again=False))
         if put_off and request.read
         else receipt
     )
 
 
-def rehearse(call: Call, request: requests.Rehearse) -> Rehearsal:
+def rehearse(ctx: OperationContext, request: requests.Rehearse) -> Rehearsal:
     unread: list[Briefing] = []
 
-    def decide(draft: Draft) -> None:
-        readings, view = iter(request.readings), draft.view
-        for entry in turn_entries(draft, request):
+    def decide(tx: Transaction) -> None:
+        readings, view = iter(request.readings), tx.view
+        for entry in turn_entries(tx, request):
             reading = next(readings, None) if entry.role == "user" else Reading()
             if reading is None:
-                return unread.append(briefing_for(view, draft.add(entry)))
+                return unread.append(briefing_for(view, tx.add(entry)))
             if entry.role == "user":
                 reading = cross_checked(message_for(view, entry), reading, SpaceKnowledge(view, entry))
-            _store(call, draft, entry, reading, is_own=False)
+            _store(ctx, tx, entry, reading, is_own=False)
         return None
 
-    receipt = call.write(None, decide, dry_run=True)
+    receipt = ctx.write(None, decide, dry_run=True)
     return Rehearsal(receipt=_unstored(receipt), next=unread[0] if unread else None)
 
 
-def brief(call: Call, request: requests.Brief) -> list[Briefing]:
+def brief(ctx: OperationContext, request: requests.Brief) -> list[Briefing]:
     def answer(view: View) -> list[Briefing]:
-        entries = islice(_messages(call, view, request.ids, request.again), request.limit)
+        entries = islice(_messages(ctx, view, request.ids, request.again), request.limit)
         return [briefing_for(view, entry) for entry in entries]
 
-    return call.read(answer)
+    return ctx.read(answer)
 
 
-def submit(call: Call, request: requests.Submit) -> Receipt:
+def submit(ctx: OperationContext, request: requests.Submit) -> Receipt:
     """Where the reader missed a change that the rules can see, the old value is left in doubt."""
-    turn = _turn_to_read(call, request.id, request.again, is_named=True)
-    return _apply(
-        call, request, cross_checked(turn[0], request.reading, turn[1]) if turn else request.reading
-    )
+    turn = _turn_to_read(ctx, request.id, request.again, is_named=True)
+    return _apply(ctx, request, cross_checked(turn[0], request.reading, turn[1]) if turn else request.reading)
 
 
-def reread(call: Call, request: requests.Reread) -> Receipt:
-    if call.engine.reader:
-        return flow.reread(call.run, call.engine.reader, request, call.address)
+def reread(ctx: OperationContext, request: requests.Reread) -> Receipt:
+    if ctx.engine.reader:
+        return flow.reread(ctx.run, ctx.engine.reader, request, ctx.address)
     again = request.again and request.ids is not None
-    ids = call.read(
-        lambda view: [view.ids.of(entry.position) for entry in _messages(call, view, request.ids, again)]
+    ids = ctx.read(
+        lambda view: [view.ids.of(entry.position) for entry in _messages(ctx, view, request.ids, again)]
     )
-    return with_readings(Receipt(changes=[], messages=ids), _read_by_rules(call, ids, again))
+    return with_readings(Receipt(changes=[], messages=ids), _read_by_rules(ctx, ids, again))
 
 
 def _first_reading(view: View, entry: MessageEntry) -> Reading:
@@ -121,11 +119,13 @@ def _first_reading(view: View, entry: MessageEntry) -> Reading:
     )
 
 
-def _store(call: Call, draft: Draft, entry: MessageEntry, reading: Reading, is_own: bool) -> None:
-    entry.notes = note_spans(draft.view, entry.text, reading.leftovers) or ()
-    draft.add(entry)
+def _store(
+    ctx: OperationContext, tx: Transaction, entry: MessageEntry, reading: Reading, is_own: bool
+) -> None:
+    entry.notes = note_spans(tx.view, entry.text, reading.leftovers) or ()
+    tx.add(entry)
     if reading.claims:
-        TurnReading(draft, entry, call.grant, is_own=is_own).apply(reading.claims)
+        TurnClaims(tx, entry, ctx.grant, is_own=is_own).apply(reading.claims)
 
 
 def _unstored(receipt: Receipt) -> Receipt:
@@ -134,53 +134,55 @@ def _unstored(receipt: Receipt) -> Receipt:
     return receipt.model_copy(update={"messages": [], "turns": turns})
 
 
-def _read_by_rules(call: Call, ids: Sequence[str], again: bool) -> list[Receipt]:
+def _read_by_rules(ctx: OperationContext, ids: Sequence[str], again: bool) -> list[Receipt]:
     return [
-        _apply(call.later(), requests.Submit(short_id, reading, again=again), reading)
+        _apply(ctx.later(), requests.Submit(short_id, reading, again=again), reading)
         for short_id in ids
-        if (turn := _turn_to_read(call.later(), short_id, again)) and (reading := read_by_rules(*turn))
+        if (turn := _turn_to_read(ctx.later(), short_id, again)) and (reading := read_by_rules(*turn))
     ]
 
 
 def _turn_to_read(
-    call: Call, short_id: str, again: bool, is_named: bool = False
+    ctx: OperationContext, short_id: str, again: bool, is_named: bool = False
 ) -> tuple[Message, Knowledge] | None:
     """What the rules need to read it with no lock held."""
 
     def answer(view: View) -> tuple[Message, Knowledge] | None:
-        entry = None if not is_named and _was_erased(view, short_id) else _message(call, view, short_id)
+        entry = None if not is_named and _was_erased(view, short_id) else _message(ctx, view, short_id)
         if entry is None or not _wants_reading(view, entry, again):
             return None
-        return message_for(view, entry), UnlockedKnowledge(view, entry, call.read)
+        return message_for(view, entry), LockingKnowledge(view, entry, ctx.read)
 
-    return call.read(answer)
+    return ctx.read(answer)
 
 
-def _apply(call: Call, request: requests.Submit, reading: Reading) -> Receipt:
+def _apply(ctx: OperationContext, request: requests.Submit, reading: Reading) -> Receipt:
     earlier: list[Receipt] = []
     turns: list[TurnReceipt] = []
 
-    def decide(draft: Draft) -> None:
-        message = _message(call, draft.view, request.id)
-        if _wants_reading(draft.view, message, request.again):
-            notes = note_spans(draft.view, message.text, reading.leftovers)
-            draft.add(ReadingEntry(message=message.position, notes=notes))
-            TurnReading(draft, message, call.grant, is_own=False).apply(reading.claims)
+    def decide(tx: Transaction) -> None:
+        message = _message(ctx, tx.view, request.id)
+        if _wants_reading(tx.view, message, request.again):
+            notes = note_spans(tx.view, message.text, reading.leftovers)
+            tx.add(ReadingEntry(message=message.position, notes=notes))
+            TurnClaims(tx, message, ctx.grant, is_own=False).apply(reading.claims)
         else:
-            earlier[:] = [receipts.receipt_of(draft.view, draft.state.read_from.get(message.position, ()))]
-        turns[:] = [receipts.turn_receipt(draft.view, message)]
+            earlier[:] = [receipts.receipt_of(tx.view, tx.state.read_from.get(message.position, ()))]
+        turns[:] = [receipts.turn_receipt(tx.view, message)]
 
-    receipt = call.write(request, decide)
+    receipt = ctx.write(request, decide)
     if earlier:
         return earlier[0].model_copy(update={"turns": turns})
-    return receipt.model_copy(update={"changes": check_held(call, receipt.changes), "turns": turns})
+    return receipt.model_copy(update={"changes": check_held(ctx, receipt.changes), "turns": turns})
 
 
-def _messages(call: Call, view: View, ids: Sequence[str] | None, again: bool) -> list[MessageEntry]:
-    unread, grant = view.state.unread, call.grant
+def _messages(
+    ctx: OperationContext, view: View, ids: Sequence[str] | None, again: bool
+) -> list[MessageEntry]:
+    unread, grant = view.state.unread, ctx.grant
     if ids is None:
         return [entry for _, entry in sorted(unread.items()) if not grant or grant.may_read(entry)]
-    named = [_message(call, view, short_id) for short_id in ids if not _was_erased(view, short_id)]
+    named = [_message(ctx, view, short_id) for short_id in ids if not _was_erased(view, short_id)]
     return [entry for entry in named if _wants_reading(view, entry, again)]
 
 
@@ -190,12 +192,12 @@ def _wants_reading(view: View, message: MessageEntry, again: bool) -> bool:
     return again or message.position in view.state.unread
 
 
-def _message(call: Call, view: View, short_id: str) -> MessageEntry:
+def _message(ctx: OperationContext, view: View, short_id: str) -> MessageEntry:
     entry = view.entry(short_id)
     if not isinstance(entry, MessageEntry):
         raise NotFound(f"the id {short_id!r} does not belong to a message")
-    if call.grant and entry.role == "user" and not call.grant.may_read(entry):
-        call.grant.check_speaker(entry.source, entry.origin)
+    if ctx.grant and entry.role == "user" and not ctx.grant.may_read(entry):
+        ctx.grant.check_speaker(entry.source, entry.origin)
     return entry
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Literal
 
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._ledger.audit import audit, audited
 from troth._ledger.chain import NEEDS_REVIEW, RELOAD, Broken
 from troth._ledger.dump import Reader
@@ -21,97 +21,97 @@ from troth._model.proofs import Repair, Restored
 Action = Literal["salvage", "restore", "erase"]
 
 
-def salvage(call: Call, request: requests.Salvage) -> Repair:
+def salvage(ctx: OperationContext, request: requests.Salvage) -> Repair:
     if not request.dry_run:
-        call.check_writable()
-    ledger, log_id = call.engine.ledger, bytes.fromhex(request.log)
+        ctx.check_writable()
+    ledger, log_id = ctx.engine.ledger, bytes.fromhex(request.log)
 
     def attempt() -> Repair:
         with ledger.store.exclusive(None):
-            repairs = _Repairs(call, "salvage", request.source, request.reason)
+            repairs = _RepairBatch(ctx, "salvage", request.source, request.reason)
             listing = repairs.listings.get(log_id)
             if log_id == repairs.rule_log.id:
                 raise Conflict("log: is the tenant's rule log, and a rule that is dropped could open a gate")
             # A log with no listing may be any tenant's, so an API key can't reach it.
-            if listing is None and (call.grant or log_id not in ledger.store.unlisted()):
+            if listing is None and (ctx.grant or log_id not in ledger.store.unlisted()):
                 raise NotFound("log: this tenant has no such log; verify names the damaged ones")
-            if listing and _is_sound(call, listing):
+            if listing and _is_sound(ctx, listing):
                 raise Conflict("log: is not damaged, so there is nothing to salvage")
-            log = listing and call.tenant.unwrap(listing)
+            log = listing and ctx.tenant.unwrap(listing)
             repair = repairs.add(log_id, log, list(ledger.rows(log_id)))
             if not request.dry_run:
                 repairs.store()
             return repair
 
-    return call.contend(attempt, lambda: None)
+    return ctx.retry_on_conflict(attempt, lambda: None)
 
 
-def restore_in_place(call: Call, reader: Reader, sealed_by: MasterKey) -> Restored:
-    ledger = call.engine.ledger
-    by = call.grant.name if call.grant else "admin"
-    before = _Repairs(call, "restore", by)
+def restore_in_place(ctx: OperationContext, reader: Reader, sealed_by: MasterKey) -> Restored:
+    ledger = ctx.engine.ledger
+    by = ctx.grant.name if ctx.grant else "admin"
+    before = _RepairBatch(ctx, "restore", by)
     unlisted, found = set(ledger.store.unlisted()), []
     for section in reader.sections():
         source = Log.unwrap(sealed_by, section.listing)
         rows = [row for row, _, _ in audited(source, section.rows)]
         listing = before.listings.get(source.id)
         is_stray = source.id in unlisted and source.tenant == before.rule_log.id
-        if source.id != source.tenant and (is_stray or (listing and not _is_sound(call, listing))):
+        if source.id != source.tenant and (is_stray or (listing and not _is_sound(ctx, listing))):
             found.append((source, rows))
 
     def attempt() -> list[Repair]:
         with ledger.store.exclusive(None):
-            repairs, done = _Repairs(call, "restore", by), []
+            repairs, done = _RepairBatch(ctx, "restore", by), []
             for source, dumped in found:
                 listing = repairs.listings.get(source.id)
-                if not (listing and _is_sound(call, listing)):
-                    log = (listing and call.tenant.unwrap(listing)) or repairs.relisted(source)
+                if not (listing and _is_sound(ctx, listing)):
+                    log = (listing and ctx.tenant.unwrap(listing)) or repairs.relisted(source)
                     stored = list(ledger.rows(source.id))
                     done.append(repairs.add(source.id, log, mended(stored, dumped)))
             repairs.store()
             return done
 
-    done = call.contend(attempt, lambda: None)
+    done = ctx.retry_on_conflict(attempt, lambda: None)
     return Restored(spaces=len(done), entries=sum(repair.kept for repair in done), repairs=done)
 
 
-def misfiled(call: Call, rule_log: Log) -> list[bytes]:
+def misfiled(ctx: OperationContext, rule_log: Log) -> list[bytes]:
     """The logs of the call's space, if its listing is damaged. Any one of the listing's ids may be wrong."""
-    ledger = call.engine.ledger
-    lookup = space_lookup(rule_log, call.address.user_id or "", call.address.scope)
-    found = call.tenant.find(lookup)
-    if found is None or call.tenant.unwrap(found):
+    ledger = ctx.engine.ledger
+    lookup = space_lookup(rule_log, ctx.address.user_id or "", ctx.address.scope)
+    found = ctx.tenant.find(lookup)
+    if found is None or ctx.tenant.unwrap(found):
         return []
     strays = [log for log in ledger.store.unlisted() if ledger.opens(found._replace(log=log))]
     return list(dict.fromkeys([found.log, *strays]))
 
 
 def deletion(
-    call: Call, rule_log: Log, logs: Sequence[bytes], request: requests.Erase
+    ctx: OperationContext, rule_log: Log, logs: Sequence[bytes], request: requests.Erase
 ) -> tuple[Commit, RuleEntry]:
     """The commit that deletes an erased user's damaged logs, and its last record."""
     records = [_record("erase", log, request.source, request.reason) for log in logs]
-    commit = rule_log.seal(records, call.tenant.time(call.now)).commit
+    commit = rule_log.seal(records, ctx.tenant.time(ctx.now)).commit
     return commit._replace(discards=logs), records[-1]
 
 
-class _Repairs:
+class _RepairBatch:
     """Replaces damaged logs with their intact parts, in one transaction."""
 
-    def __init__(self, call: Call, action: Action, by: str, reason: str | None = None) -> None:
-        call.tenant.catch_up()
-        if call.tenant.log is None:
+    def __init__(self, ctx: OperationContext, action: Action, by: str, reason: str | None = None) -> None:
+        ctx.tenant.catch_up()
+        if ctx.tenant.log is None:
             raise NotFound("this tenant has nothing stored, so there is nothing to repair")
-        self._call, self._action, self._by, self._reason = call, action, by, reason
-        self.rule_log = call.tenant.log
-        self.listings = {one.log: one for one, _ in call.engine.ledger.store.listings(self.rule_log.id)}
+        self._ctx, self._action, self._by, self._reason = ctx, action, by, reason
+        self.rule_log = ctx.tenant.log
+        self.listings = {one.log: one for one, _ in ctx.engine.ledger.store.listings(self.rule_log.id)}
         self._discards: list[bytes] = []
         self._commits: list[Commit] = []
         self._records: list[RuleEntry] = []
 
     def relisted(self, source: Log) -> Log:
         """A dump's log, for a space whose listing here can't be read."""
-        ledger, names = self._call.engine.ledger, source.secrets
+        ledger, names = self._ctx.engine.ledger, source.secrets
         lookup = space_lookup(self.rule_log, names.user_id, names.scope) if names.user_id else source.lookup
         if (holder := ledger.store.find(lookup)) and holder.log != source.id:
             if ledger.opens(holder):
@@ -121,7 +121,7 @@ class _Repairs:
                 )
             self._discards.append(holder.log)
         adopted = names.adopted if source.tenant == self.rule_log.id else source.chain.position
-        log = source.rewrapped(ledger.master, lookup, tenant=self._call.tenant.name, adopted=adopted)
+        log = source.rewrapped(ledger.master, lookup, tenant=self._ctx.tenant.name, adopted=adopted)
         return Log(ledger.master, log.id, self.rule_log.id, lookup, log.secrets)
 
     def add(self, log_id: bytes, log: Log | None, rows: Sequence[Row]) -> Repair:
@@ -143,9 +143,9 @@ class _Repairs:
 
     def store(self) -> None:
         if self._records:
-            tenant = self._call.tenant
-            tenant.check_clock(self._call.now)
-            record = self.rule_log.seal(self._records, tenant.time(self._call.now)).commit
+            tenant = self._ctx.tenant
+            tenant.check_clock(self._ctx.now)
+            record = self.rule_log.seal(self._records, tenant.time(self._ctx.now)).commit
             first, *rest = *self._commits, record
             tenant.ledger.append([first._replace(discards=self._discards), *rest])
             for log in self._discards:
@@ -153,7 +153,7 @@ class _Repairs:
 
     def _closing_commit(self, log: Log, intact: Intact, lost: int) -> Commit:
         """Names the new blanks. A lost entry may have changed any fact, so it puts them all in doubt."""
-        now = max(self._call.now, log.chain.time)
+        now = max(self._ctx.now, log.chain.time)
         ordered = sorted(intact.entries, key=attrgetter("position"))
         claims = [entry.position for entry in ordered if isinstance(entry, ClaimEntry) and not entry.erased]
         entries: list[Entry] = []
@@ -169,8 +169,8 @@ def _record(action: Action, log: bytes, by: str, reason: str | None, **counts: i
     )
 
 
-def _is_sound(call: Call, listing: Listing) -> bool:
-    ledger = call.engine.ledger
+def _is_sound(ctx: OperationContext, listing: Listing) -> bool:
+    ledger = ctx.engine.ledger
     try:
         audit(ledger.unwrap(listing), ledger.rows(listing.log))
     except Broken:

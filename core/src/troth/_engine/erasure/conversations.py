@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable
 
-from troth._engine.erasure import Plan, copy_of
+from troth._engine.erasure.plan import ErasurePlan, copy_of
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.names import value_key
 from troth._rules.record import SlotRecord
@@ -13,7 +13,7 @@ from troth._text.redaction import masked
 from troth._text.sentences import Range
 
 
-class ThreadPlan(Plan):
+class ThreadErasure(ErasurePlan):
     """The conversation's turns, and each value that nothing else states. Other people's words stay."""
 
     def __init__(self, state: SpaceState, thread: str) -> None:
@@ -82,7 +82,7 @@ class ThreadPlan(Plan):
                     self.redacted += 1
 
 
-class AgePlan(Plan):
+class AgeErasure(ErasurePlan):
     """Older turns. One that a fact rests on leaves a stub, with only the words that are quoted."""
 
     def __init__(self, state: SpaceState, is_old: Callable[[MessageEntry], bool]) -> None:

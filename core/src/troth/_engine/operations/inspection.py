@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._model import requests
 from troth._model.enums import State
 from troth._model.errors import InvalidInput
@@ -13,8 +13,8 @@ from troth._model.results import Fact, Finding, FindingKind, Note
 from troth._model.slots import FINISHED, INTENTION
 from troth._model.times import parse_time
 from troth._rules import verdict
-from troth._rules.likeness import look_alike_pairs, same_failures
 from troth._rules.record import SlotRecord
+from troth._rules.similarity import look_alike_pairs, same_failures
 from troth._state.space import NoteRef
 from troth._state.view import View
 from troth._text.words import words
@@ -22,7 +22,7 @@ from troth._text.words import words
 _LOOP_LENGTH = 3
 
 
-def inspect(call: Call, request: requests.Inspect) -> list[Finding]:
+def inspect(ctx: OperationContext, request: requests.Inspect) -> list[Finding]:
     def answer(view: View) -> list[Finding]:
         standing = {record: view.standing(record)[0] for record in view.state.records()}
         findings = [
@@ -30,7 +30,7 @@ def inspect(call: Call, request: requests.Inspect) -> list[Finding]:
         ]
         return [*findings, *_unread(view), *_look_alikes(view, standing), *_loops(view)]
 
-    return call.read(answer, request.as_of)
+    return ctx.read(answer, request.as_of)
 
 
 def _in_slot(view: View, record: SlotRecord, facts: list[Fact]) -> Iterator[Finding]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from troth._engine.call import Call
-from troth._engine.draft import Draft
+from troth._engine.context import OperationContext
 from troth._engine.reconcile import entry_for, reconcile, said_at
+from troth._engine.transaction import Transaction
 from troth._engine.turns import without_secrets
 from troth._model import requests
 from troth._model.claims import Claim
@@ -18,20 +18,20 @@ from troth._model.slots import LESSON
 from troth._model.times import to_datetime, utc_offset
 from troth._recall.rendering import CHARS_PER_TOKEN, block, fact_line, note_line
 from troth._recall.selection import Shown
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 from troth._state.space import NoteRef
 from troth._state.view import View
 
 
-def observe(call: Call, request: requests.Observe) -> Receipt:
+def observe(ctx: OperationContext, request: requests.Observe) -> Receipt:
     if not request.text.strip():
         raise InvalidInput("text: is empty")
 
-    def decide(draft: Draft) -> None:
+    def decide(tx: Transaction) -> None:
         if request.origin == Origin.RECALLED:
-            return draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
-        text = without_secrets(draft.state, request.text)
-        draft.add(
+            return tx.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
+        text = without_secrets(tx.state, request.text)
+        tx.add(
             MessageEntry(
                 text=text,
                 kind=request.kind,
@@ -39,52 +39,50 @@ def observe(call: Call, request: requests.Observe) -> Receipt:
                 failed=request.failed,
                 source=request.source,
                 origin=Origin(request.origin),
-                said_at=said_at(request.said_at, draft.now),
+                said_at=said_at(request.said_at, tx.now),
                 offset=utc_offset(request.said_at),
-                unsigned=request.source in draft.state.rules.signers,
+                unsigned=request.source in tx.state.rules.signers,
                 notes=[[0, len(text)]],
             )
         )
         return None
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
-def prune(call: Call, request: requests.Prune) -> Receipt:
+def prune(ctx: OperationContext, request: requests.Prune) -> Receipt:
     """Archiving a fact is a retraction, so it meets the same gates. All of it applies or waits as one."""
 
-    def decide(draft: Draft) -> None:
-        view, said = draft.view, said_at(request.said_at, draft.now)
+    def decide(tx: Transaction) -> None:
+        view, said = tx.view, said_at(request.said_at, tx.now)
         if request.origin == Origin.RECALLED:
-            return draft.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
+            return tx.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
         facts, notes = _dead_ends(view, request)
         claims = [Claim(fact.subject, fact.predicate, fact.value, op="retract") for fact in facts]
-        entries = [entry_for(draft, claim, request.source, request.origin, said) for claim in claims]
+        entries = [entry_for(tx, claim, request.source, request.origin, said) for claim in claims]
         for entry in entries:
             entry.archives = True
         saved = sum(map(len, map(fact_line, facts))) + sum(len(note_line(view.note(note))) for note in notes)
         if request.lesson and request.lesson.strip():
-            lesson = entry_for(
-                draft, Claim(OWNER, LESSON, request.lesson), request.source, request.origin, said
-            )
+            lesson = entry_for(tx, Claim(OWNER, LESSON, request.lesson), request.source, request.origin, said)
             lesson.cites = tuple(dict.fromkeys(note.message.position for note in notes))
             entries.insert(0, lesson)
-        reconcile(draft, entries)
+        reconcile(tx, entries)
 
-        told = [entry for entry in draft.told if isinstance(entry, ClaimEntry | SkipEntry)]
+        reported = [entry for entry in tx.reported if isinstance(entry, ClaimEntry | SkipEntry)]
         held = next(
-            (entry for entry in told if entry.outcome in (Outcome.PENDING, Outcome.QUARANTINED)), None
+            (entry for entry in reported if entry.outcome in (Outcome.PENDING, Outcome.QUARANTINED)), None
         )
         if (
             held is None
             and entries
             and not entries[0].archives
             and entries[0].outcome is Outcome.ADDED
-            and entries[0] in told
+            and entries[0] in reported
         ):
             saved -= len(fact_line(view.lone_fact(entries[0], State.CURRENT)))
         for note in notes:
-            draft.add(
+            tx.add(
                 RulingEntry(
                     verb="archive",
                     target=note.message.position,
@@ -94,37 +92,37 @@ def prune(call: Call, request: requests.Prune) -> Receipt:
                     group=(held.same_as or held.position) if held else None,
                 )
             )
-        if draft.entries and held is None:
-            draft.entries[0].tokens_saved = max(0, saved // CHARS_PER_TOKEN)
+        if tx.entries and held is None:
+            tx.entries[0].tokens_saved = max(0, saved // CHARS_PER_TOKEN)
         return None
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
-def record_decision(call: Call, request: requests.RecordDecision) -> Receipt:
-    def decide(draft: Draft) -> None:
-        basis = [_snapshot(draft.view, _fact(draft.view, short_id)) for short_id in request.ids]
-        draft.add(DecisionEntry(summary=request.summary, source=request.source, facts=basis))
+def record_decision(ctx: OperationContext, request: requests.RecordDecision) -> Receipt:
+    def decide(tx: Transaction) -> None:
+        basis = [_snapshot(tx.view, _fact(tx.view, short_id)) for short_id in request.ids]
+        tx.add(DecisionEntry(summary=request.summary, source=request.source, facts=basis))
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
-def record_recall(call: Call, recall: Shown) -> None:
-    def decide(draft: Draft) -> None:
-        view = draft.view
+def record_recall(ctx: OperationContext, recall: Shown) -> None:
+    def decide(tx: Transaction) -> None:
+        view = tx.view
         shown = [_snapshot(view, fact) for fact in (*recall.facts, *recall.history)]
         shown += [{"position": position} for position in recall.turns]
         # An erasure since the recall must not have its text written back.
         entries = [view.state.entries.get(one["position"]) for one in shown]
-        if all(entry and not (entry.stands_for and entry.stored_at > call.read_up_to) for entry in entries):
-            source = call.grant.name if call.grant else "user"
-            draft.add(DecisionEntry(kind="recall", summary=block(recall.lines), source=source, facts=shown))
+        if all(entry and not (entry.stands_for and entry.stored_at > ctx.read_up_to) for entry in entries):
+            source = ctx.grant.name if ctx.grant else "user"
+            tx.add(DecisionEntry(kind="recall", summary=block(recall.lines), source=source, facts=shown))
 
-    if not call.engine.read_only:
-        call.write(None, decide)
+    if not ctx.engine.read_only:
+        ctx.write(None, decide)
 
 
-def decisions(call: Call, request: requests.Decisions) -> list[Decision]:
+def decisions(ctx: OperationContext, request: requests.Decisions) -> list[Decision]:
     def answer(view: View) -> list[Decision]:
         entries = [entry for entry in view.state.decisions if entry.kind == request.kind]
         return [
@@ -139,7 +137,7 @@ def decisions(call: Call, request: requests.Decisions) -> list[Decision]:
             for entry in entries[0 if request.limit is None else max(0, len(entries) - request.limit) :]
         ]
 
-    return call.read(answer, request.as_of)
+    return ctx.read(answer, request.as_of)
 
 
 def _dead_ends(view: View, request: requests.Prune) -> tuple[list[Fact], list[NoteRef]]:
@@ -169,7 +167,7 @@ def _fact(view: View, short_id: str) -> Fact:
     """The fact that a claim belongs to, as it stands."""
     claim = view.claim(short_id)
     record, own_id = view.state.record_of(claim), view.ids.of(claim.position)
-    for fact in view.standing(record, record.timeline.items_touched_by(Point(claim)))[0]:
+    for fact in view.standing(record, record.timeline.items_touched_by(TimelineClaim(claim)))[0]:
         if fact.id == own_id or (
             fact.state is not State.PENDING and view.holds(claim) and fact.value == claim.value
         ):

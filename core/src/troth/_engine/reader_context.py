@@ -16,7 +16,7 @@ from troth._reading.grounding import Exchange
 from troth._recall.catalogue import catalogue_of
 from troth._recall.masking import Secrets
 from troth._rules.record import SlotRecord
-from troth._rules.succession import Point, item_of
+from troth._rules.succession import TimelineClaim, item_of
 from troth._state.speakers import Perspective
 from troth._state.view import View
 from troth._text.redaction import readable
@@ -81,7 +81,9 @@ class SpaceKnowledge:
         record, key = self._view.state.record_of(claim), value_key(claim.value)
         if len(record.claims) == 1:
             return known
-        spans = record.timeline.spans(record.timeline.items_touched_by(Point(claim)), Point(claim).start - 1)
+        spans = record.timeline.spans(
+            record.timeline.items_touched_by(TimelineClaim(claim)), TimelineClaim(claim).start - 1
+        )
         ended = (span.point for span in spans if span.ended_by and span.ended_by.claim is claim)
         return replace(
             known,
@@ -116,7 +118,7 @@ class SpaceKnowledge:
                 )
 
 
-class UnlockedKnowledge:
+class LockingKnowledge:
     """The same for a reader that runs with no lock held: each new look-up takes it for a moment."""
 
     def __init__(

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import islice
 
 from troth._engine.access import Grant
-from troth._engine.draft import Draft
-from troth._engine.knowledge import SpaceKnowledge, exchange_for
+from troth._engine.reader_context import SpaceKnowledge, exchange_for
 from troth._engine.reconcile import entry_for, in_groups, reconcile
+from troth._engine.transaction import Transaction
 from troth._model.claims import Claim, Leftover
 from troth._model.entries import ClaimEntry, MessageEntry, RulingEntry, SkipEntry, Why
 from troth._model.enums import Origin, Outcome
@@ -26,7 +26,7 @@ _RECENT_MESSAGES = 40
 _LONGEST_RELAYED = 20_000
 
 
-class Locator:
+class QuoteFinder:
     """Finds quotes in a text. They mostly come in order, so each search starts where the last one hit."""
 
     def __init__(self, text: str) -> None:
@@ -44,32 +44,32 @@ class Locator:
 def note_spans(view: View, text: str, leftovers: Sequence[Leftover]) -> list[list[int]]:
     """Where several start at the same place, their doubts add up."""
     spans: dict[int, list[int]] = {}
-    locator = Locator(text)
+    quotes = QuoteFinder(text)
     for leftover in leftovers:
-        if span := locator.find(leftover.quote):
+        if span := quotes.find(leftover.quote):
             _, end, *known = spans.get(span[0], span)
             about = filter(view.state.claim_at, (view.ids.parse(short_id)[0] for short_id in leftover.about))
             spans[span[0]] = [span[0], max(end, span[1]), *dict.fromkeys([*known, *about])]
     return sorted(spans.values())
 
 
-class TurnReading:
+class TurnClaims:
     """`is_own` is for claims that the caller passed: one that the rules refuse is then an error."""
 
-    def __init__(self, draft: Draft, message: MessageEntry, grant: Grant | None, *, is_own: bool) -> None:
-        self._draft, self._message, self._grant, self._is_own = draft, message, grant, is_own
-        self._locator, self._perspective = Locator(message.text), Perspective(draft.view, message)
-        self._exchange = exchange_for(draft.view, message)
+    def __init__(self, tx: Transaction, message: MessageEntry, grant: Grant | None, *, is_own: bool) -> None:
+        self._tx, self._message, self._grant, self._is_own = tx, message, grant, is_own
+        self._quotes, self._perspective = QuoteFinder(message.text), Perspective(tx.view, message)
+        self._exchange = exchange_for(tx.view, message)
 
     def apply(self, claims: Sequence[Claim]) -> None:
-        draft, message = self._draft, self._message
+        tx, message = self._tx, self._message
         for group in in_groups(claims):
-            if draft.state.rules.policy.secrets == "drop" and any(map(self._is_secret, group)):
+            if tx.state.rules.policy.secrets == "drop" and any(map(self._is_secret, group)):
                 self._refuse((0, 0))
                 continue
             if message.stands_for and not all(claim.quote and claim.quote in message.text for claim in group):
                 continue  # it was read from words that have been erased since
-            mark = draft.mark()
+            mark = tx.savepoint()
             try:
                 entries = list(map(self._entry, group))
                 slips = [
@@ -77,12 +77,12 @@ class TurnReading:
                     for claim, entry in zip(group, entries, strict=True)
                     if claim.corrects
                 ]
-                reconcile(draft, entries)
+                reconcile(tx, entries)
             except (InvalidInput, NotFound, Denied):
                 if self._is_own:
                     raise
-                draft.rewind(mark)
-                for span in dict.fromkeys(self._locator.find(claim.quote) for claim in group):
+                tx.rollback_to(mark)
+                for span in dict.fromkeys(self._quotes.find(claim.quote) for claim in group):
                     self._refuse(span)
             else:
                 for entry, slip in slips:
@@ -90,27 +90,25 @@ class TurnReading:
                         self._take_back(slip)
 
     def _entry(self, claim: Claim) -> ClaimEntry:
-        draft, message = self._draft, self._message
+        tx, message = self._tx, self._message
         subject = self._perspective.stored(claim.subject, claim.predicate)[:MAX_NAME_CHARS]
         stored = claim if subject == claim.subject else replace(claim, subject=subject)
-        entry = entry_for(draft, stored, message.source, message.origin, message.said_at)
+        entry = entry_for(tx, stored, message.source, message.origin, message.said_at)
         entry.message, entry.signed = message.position, message.signed
         if not self._is_own and entry.op != "retract":  # a reader may misjudge whether a slot is a list
             record, slot = (
-                draft.state.record(subject, entry.predicate),
-                draft.state.rules.slot(entry.predicate),
+                tx.state.record(subject, entry.predicate),
+                tx.state.rules.slot(entry.predicate),
             )
             if (record and record.is_list) or (slot and slot.many):
                 entry.op = "add"
             elif slot:
                 entry.op, entry.item = "set", None
         span = (
-            (0, len(message.text))
-            if self._is_own and claim.quote is None
-            else self._locator.find(claim.quote)
+            (0, len(message.text)) if self._is_own and claim.quote is None else self._quotes.find(claim.quote)
         )
         grounded = origin_of(
-            entry, span, _target(draft.view, message, entry), self._exchange, is_own=self._is_own
+            entry, span, _target(tx.view, message, entry), self._exchange, is_own=self._is_own
         )
         if span:
             entry.quote = (message.position, *span)
@@ -128,7 +126,7 @@ class TurnReading:
 
     def _credit_to_the_user(self, claim: ClaimEntry) -> None:
         """An agent that passes on what a person has just said is their reader, so the claim is theirs."""
-        view, state = self._draft.view, self._draft.state
+        view, state = self._tx.view, self._tx.state
         if claim.op == "retract" or claim.hedged:
             return
         for turn in islice(reversed(state.messages), _RECENT_MESSAGES):
@@ -147,8 +145,8 @@ class TurnReading:
 
     def _slip(self, entry: ClaimEntry) -> ClaimEntry | None:
         """What a correction takes back: a value that the same speaker gave once, and nobody ruled on."""
-        record = self._draft.state.record(entry.subject, entry.predicate)
-        for run in self._draft.view.holding(record) if record else ():
+        record = self._tx.state.record(entry.subject, entry.predicate)
+        for run in self._tx.view.holding(record) if record else ():
             old = run.opener.claim
             is_meant = (
                 entry.op == "set"
@@ -167,16 +165,16 @@ class TurnReading:
 
     def _take_back(self, slip: ClaimEntry) -> None:
         """It has passed the gates as a change already. Undoing the slip must then alter only the past."""
-        draft, record = self._draft, self._draft.state.record_of(slip)
-        mark, before = draft.mark(), {run.opener.key for run in draft.view.holding(record)}
-        draft.add(
+        tx, record = self._tx, self._tx.state.record_of(slip)
+        mark, before = tx.savepoint(), {run.opener.key for run in tx.view.holding(record)}
+        tx.add(
             RulingEntry(
                 verb="undo", target=slip.position, by=self._message.source, reason="the speaker corrected it",
                 outcome=Outcome.UNDONE, message=self._message.position,
             )
         )  # fmt: skip
-        if {run.opener.key for run in draft.view.holding(record)} != before:
-            draft.rewind(mark)
+        if {run.opener.key for run in tx.view.holding(record)} != before:
+            tx.rollback_to(mark)
 
     def _is_secret(self, claim: Claim) -> bool:
         """It holds a secret, or its value isn't in a turn that had one taken out."""
@@ -188,7 +186,7 @@ class TurnReading:
         return is_secret_name(claim.predicate) or SECRET.strip("[]") in value or not mentions(text, value)
 
     def _refuse(self, quote: Range | None) -> None:
-        self._draft.skip(
+        self._tx.skip(
             SkipEntry(outcome=Outcome.IGNORED, why=Why.REFUSED, message=self._message.position, quote=quote)
         )
 
@@ -196,7 +194,7 @@ class TurnReading:
 def _target(view: View, message: MessageEntry, claim: ClaimEntry) -> Target:
     subject, rules = Perspective(view, message).spoken(claim.subject), view.rules
     holding = SpaceKnowledge(view, message).beside(claim)
-    return Target(subject, rules.slot(claim.predicate), rules.vocabulary(claim.predicate), holding)
+    return Target(subject, rules.slot(claim.predicate), rules.known_values(claim.predicate), holding)
 
 
 def _may_name(text: str, claim: ClaimEntry) -> bool:

@@ -8,25 +8,25 @@ from troth._ledger.chain import NEEDS_REVIEW
 from troth._model.entries import ClaimEntry, Entry, RulingEntry, SkipEntry
 from troth._model.enums import Outcome, State
 from troth._rules.record import SlotRecord
-from troth._rules.succession import Point
+from troth._rules.succession import TimelineClaim
 from troth._rules.timeline import Revision
 from troth._state.view import View
 
 E = TypeVar("E", bound=Entry)
 
 
-class Draft:
+class Transaction:
     def __init__(self, space: Space, now: int) -> None:
         self.space, self.now = space, now
         self.log = space.ensure_log(now)
         self.state = space.state
         self.view = View(self.state, space.ids, space.address, now)
         self.entries: list[Entry] = []
-        self.told: list[Entry] = []
+        self.reported: list[Entry] = []
         """What the receipt reports: the entries, and claims too slight to store."""
         self.key_hash: bytes | None = None
         self.fingerprint: str | None = None
-        self._start = self.mark()
+        self._start = self.savepoint()
 
     @property
     def next_position(self) -> int:
@@ -36,7 +36,7 @@ class Draft:
         entry.position, entry.recorded_at, entry.key_hash = self.next_position, self.now, self.key_hash
         entry.request = None if self.entries else self.fingerprint
         self.entries.append(entry)
-        self.told.append(entry)
+        self.reported.append(entry)
         self.state.take(entry, revision)
         return entry
 
@@ -44,28 +44,28 @@ class Draft:
         if self.key_hash or skip.once or skip.message is not None:
             self.add(skip)
         else:
-            self.told.append(skip)
+            self.reported.append(skip)
 
     def lapse(self, record: SlotRecord, changed: set[str]) -> None:
         """Ends the wait of the proposals that were made against a value which has now changed."""
         for claim in list(record.held.values()) if changed else ():
             if claim.position in record.held and not changed.isdisjoint(
-                record.timeline.items_touched_by(Point(claim))
+                record.timeline.items_touched_by(TimelineClaim(claim))
             ):
                 self._lapse_all(self.state.members(claim))
 
-    def mark(self) -> tuple[int, int, int]:
-        return self.state.mark(), len(self.entries), len(self.told)
+    def savepoint(self) -> tuple[int, int, int]:
+        return self.state.mark(), len(self.entries), len(self.reported)
 
-    def rewind(self, mark: tuple[int, int, int]) -> None:
+    def rollback_to(self, mark: tuple[int, int, int]) -> None:
         self.state.rewind(mark[0])
-        del self.entries[mark[1] :], self.told[mark[2] :]
+        del self.entries[mark[1] :], self.reported[mark[2] :]
 
-    def abandon(self) -> None:
-        self.rewind(self._start)
+    def rollback(self) -> None:
+        self.rollback_to(self._start)
         self.state.settle()
 
-    def store(self) -> None:
+    def commit(self) -> None:
         log, space = self.log, self.space
         if self.entries:
             space.tenant.check_clock(self.now, log.chain.time)

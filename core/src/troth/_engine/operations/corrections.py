@@ -1,8 +1,8 @@
 """`correct`: a reviewer's own claim, and their approval of it, in one commit."""
 
-from troth._engine.call import Call
-from troth._engine.draft import Draft
+from troth._engine.context import OperationContext
 from troth._engine.reconcile import entry_for
+from troth._engine.transaction import Transaction
 from troth._model import requests
 from troth._model.claims import Claim
 from troth._model.entries import ClaimEntry
@@ -11,30 +11,30 @@ from troth._model.errors import Conflict, Denied
 from troth._model.names import value_key, value_text
 from troth._model.results import Receipt
 from troth._rules.admission import EXPLANATIONS, check_policy, quarantine_reason
-from troth._rules.effect import Effect
-from troth._rules.succession import Point, item_of
+from troth._rules.effect import RevisionEffect
+from troth._rules.succession import TimelineClaim, item_of
 from troth._state.runs import Run, runs_of
 from troth._state.view import View
 from troth._text.matching import mentions
 
 
-def correct(call: Call, request: requests.Correct) -> Receipt:
-    def decide(draft: Draft) -> None:
-        view, run = draft.view, _standing_run(draft.view, request.id)
-        claim = entry_for(draft, _claim(view, run, request), request.source, Origin.DIRECT, draft.now)
+def correct(ctx: OperationContext, request: requests.Correct) -> Receipt:
+    def decide(tx: Transaction) -> None:
+        view, run = tx.view, _standing_run(tx.view, request.id)
+        claim = entry_for(tx, _claim(view, run, request), request.source, Origin.DIRECT, tx.now)
         check_policy(claim, view.rules)
         if why := quarantine_reason(claim, view.rules):
             raise Denied(f"{request.source!r} can't correct this value: {EXPLANATIONS[why]}")
-        record, ruling = draft.state.record_of(claim), view.approval(claim, request.source)
-        claim.position = ruling.target = draft.next_position
+        record, ruling = tx.state.record_of(claim), view.approval(claim, request.source)
+        claim.position = ruling.target = tx.next_position
         ruling.position, ruling.reason = claim.position + 1, request.reason
-        effect = Effect(record.timeline.revise(record.point_of(claim, ruling)), draft.now)
+        effect = RevisionEffect(record.timeline.revise(record.point_of(claim, ruling)), tx.now)
         claim.outcome, ruling.outcome = effect.outcome(), Outcome.UNCHANGED
-        draft.add(claim)
-        draft.add(ruling)
-        draft.lapse(record, effect.changed_items())
+        tx.add(claim)
+        tx.add(ruling)
+        tx.lapse(record, effect.changed_items())
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
 def _standing_run(view: View, id: str) -> Run:
@@ -57,7 +57,7 @@ def _claim(view: View, run: Run, request: requests.Correct) -> Claim:
         request.value,
         op="add" if is_list else "set",
         item=old.item if is_list and _is_about_the_same_item(old, request.value) else None,
-        valid_from=old.valid_from if Point(old).start > view.now else None,
+        valid_from=old.valid_from if TimelineClaim(old).start > view.now else None,
         valid_to=run.last.point.claim.valid_to,
         replaces=None if value_key(request.value) == run.opener.key else old.value,
     )

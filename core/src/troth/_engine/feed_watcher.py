@@ -15,7 +15,7 @@ _REST_FOR_EACH_SECOND = 20
 _LONGEST_REST = 0.5
 
 
-class Idle(NamedTuple):
+class IdleFeed(NamedTuple):
     """What a feed with nothing to report is waiting for."""
 
     tips: Mapping[bytes, int]
@@ -24,13 +24,13 @@ class Idle(NamedTuple):
     """When the next scheduled start or end of a fact is."""
 
 
-class Watcher:
+class FeedWatcher:
     def __init__(self, store: Store, now: Callable[[], int]) -> None:
         self._store, self._now = store, now
-        self._waiting: dict[Future[None], Idle] = {}
+        self._waiting: dict[Future[None], IdleFeed] = {}
         self._lock, self._is_running = threading.Lock(), False
 
-    def watch(self, idle: Idle) -> Future[None]:
+    def watch(self, idle: IdleFeed) -> Future[None]:
         """Done once the feed may have news. Cancel it to stop watching."""
         news: Future[None] = Future()
         with self._lock:
@@ -56,7 +56,7 @@ class Watcher:
                     news.set_result(None)
             took = time.monotonic() - started
 
-    def _woken(self, waiting: dict[Future[None], Idle]) -> list[Future[None]]:
+    def _woken(self, waiting: dict[Future[None], IdleFeed]) -> list[Future[None]]:
         try:
             tips = self._store.tips(list({lookup for idle in waiting.values() for lookup in idle.tips}))
             now = self._now()

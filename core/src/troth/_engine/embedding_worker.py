@@ -19,7 +19,7 @@ _RETRY_SECONDS = 60.0
 _logger = logging.getLogger("troth")
 
 
-class Background:
+class EmbeddingWorker:
     """A space has at most one job, and the jobs take a step each in turn. The thread ends with the last."""
 
     def __init__(self) -> None:
@@ -91,7 +91,7 @@ class Background:
         return True
 
 
-_started: WeakSet[Background] = WeakSet()
+_started: WeakSet[EmbeddingWorker] = WeakSet()
 _paused = threading.local()
 
 

@@ -12,7 +12,7 @@ _BEFORE_A_DOSE = re.compile(r"\s\d")
 _LONGEST_NAME = 200
 
 
-class Vocabulary:
+class KnownValues:
     def __init__(self, slot: Slot) -> None:
         self._is_list = slot.many
         self._known = {fold(name): name for group in slot.exclusive for name in group}

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._engine.incidents import problem_of
 from troth._engine.space import rules_needed
 from troth._ledger.audit import audit
@@ -17,34 +17,32 @@ from troth._model.proofs import Checkpoint, Problem, Tip, Verification
 from troth._model.times import to_datetime
 
 
-def checkpoint(call: Call, request: requests.MakeCheckpoint) -> Checkpoint:
-    ledger = call.engine.ledger
-    call.tenant.catch_up()
-    rule_log = call.tenant.ensure_stored(call.now)
+def checkpoint(ctx: OperationContext, request: requests.MakeCheckpoint) -> Checkpoint:
+    ledger = ctx.engine.ledger
+    ctx.tenant.catch_up()
+    rule_log = ctx.tenant.ensure_stored(ctx.now)
     tips = {}
     for listing, last in ledger.store.listings(rule_log.id):
         chain = Chain(listing.log, {})
         try:
             chain.resume(last)
         except Broken as damage:
-            call.tenant.incidents.note_damage(listing.log, damage, call.tenant.unwrap(listing))
+            ctx.tenant.incidents.note_damage(listing.log, damage, ctx.tenant.unwrap(listing))
             continue
         tips[listing.log.hex()] = Tip(position=chain.position, hash=chain.tip.hex())
-    return ledger.master.attest(
-        Checkpoint, tenant=rule_log.id.hex(), made_at=to_datetime(call.now), tips=tips
-    )
+    return ledger.master.attest(Checkpoint, tenant=rule_log.id.hex(), made_at=to_datetime(ctx.now), tips=tips)
 
 
-def verify(call: Call, request: requests.Verify) -> Verification:
-    ledger, expected = call.engine.ledger, request.checkpoint.tips if request.checkpoint else {}
+def verify(ctx: OperationContext, request: requests.Verify) -> Verification:
+    ledger, expected = ctx.engine.ledger, request.checkpoint.tips if request.checkpoint else {}
     ledger.check_key()
-    rule_listing = ledger.store.find(ledger.tenant_lookup(call.tenant.name))
+    rule_listing = ledger.store.find(ledger.tenant_lookup(ctx.tenant.name))
     listings = [listing for listing, _ in ledger.store.listings(rule_listing.log)] if rule_listing else []
     present = {listing.log.hex() for listing in listings}
     if request.checkpoint:
         check_checkpoint(request.checkpoint, present, _public_keys(ledger, listings))
 
-    incidents = call.tenant.incidents
+    incidents = ctx.tenant.incidents
     problems, entries, needed, rules_length = [], 0, 0, 0
     # The rule log goes last, so that it's at least as new as every space that refers to it.
     for listing in sorted(listings, key=lambda listing: listing.log == listing.tenant):
@@ -55,7 +53,7 @@ def verify(call: Call, request: requests.Verify) -> Verification:
             )
         if problem:
             ledger.check_key()  # what a rotation has just written looks like damage to the old key
-            problems.append(_reported(call, listing.log, problem, log))
+            problems.append(_reported(ctx, listing.log, problem, log))
         else:
             incidents.damaged.pop(listing.log, None)
         entries += log.chain.position if log else 0
@@ -70,11 +68,11 @@ def verify(call: Call, request: requests.Verify) -> Verification:
         )
 
     problems += missing_spaces(expected.keys() - present)
-    problems += unlisted_logs(call)
+    problems += unlisted_logs(ctx)
     for log_id in list(incidents.damaged):
         if all(problem.log != log_id.hex() for problem in problems):
             incidents.damaged.pop(log_id, None)  # another process has erased it
-    _look_for_rollbacks(call)
+    _look_for_rollbacks(ctx)
     return Verification(
         ok=not problems,
         logs=len(listings),
@@ -84,9 +82,9 @@ def verify(call: Call, request: requests.Verify) -> Verification:
     )
 
 
-def unlisted_logs(call: Call) -> list[Problem]:
+def unlisted_logs(ctx: OperationContext) -> list[Problem]:
     damage = Broken("altered_directory", None, "is a log that has entries, but no place in the directory")
-    return [call.tenant.incidents.note_damage(log, damage) for log in call.engine.ledger.store.unlisted()]
+    return [ctx.tenant.incidents.note_damage(log, damage) for log in ctx.engine.ledger.store.unlisted()]
 
 
 def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log | None, Broken | None]:
@@ -99,17 +97,17 @@ def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log 
     return log, None
 
 
-def _reported(call: Call, log_id: bytes, damage: Broken, log: Log | None) -> Problem:
+def _reported(ctx: OperationContext, log_id: bytes, damage: Broken, log: Log | None) -> Problem:
     """A log that only falls short of a checkpoint is sound in itself, and is still served."""
     if damage.kind in ("truncated", "rewritten"):
         return problem_of(log_id, damage, log.secrets if log else None)
-    return call.tenant.incidents.note_damage(log_id, damage, log)
+    return ctx.tenant.incidents.note_damage(log_id, damage, log)
 
 
-def _look_for_rollbacks(call: Call) -> None:
+def _look_for_rollbacks(ctx: OperationContext) -> None:
     with suppress(LedgerDamaged):
-        call.tenant.catch_up()
-    for space in call.engine.spaces.of(call.tenant):
+        ctx.tenant.catch_up()
+    for space in ctx.engine.spaces.of(ctx.tenant):
         with suppress(LedgerDamaged), space:
             if space.seen:
                 space.catch_up()

@@ -36,7 +36,7 @@ def backup(target: Target, path: str | os.PathLike[str]) -> Path:
 
     The copy opens with the same master key, which isn't copied.
     """
-    from troth._engine.custody import back_up
+    from troth._engine.admin import back_up
 
     copy = Path(path).expanduser()
     for taken in (copy, Path(f"{copy}-wal")):

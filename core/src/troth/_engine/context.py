@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from troth._engine import receipts
 from troth._engine.access import Grant
-from troth._engine.draft import Draft
 from troth._engine.space import Space
 from troth._engine.tenant import Tenant
+from troth._engine.transaction import Transaction
 from troth._ledger.log import Log
 from troth._ledger.store import LostRace
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, StoreError, Unavailable
@@ -26,12 +26,12 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
-_HOPEFUL_TRIES = 2
-_MOST_TRIES = 100
+_OPTIMISTIC_ATTEMPTS = 2
+_MAX_ATTEMPTS = 100
 
 
 @dataclass(slots=True)
-class Call:
+class OperationContext:
     engine: "Engine"
     tenant: Tenant
     address: Address
@@ -41,12 +41,12 @@ class Call:
     read_up_to: int = 0
     """Where the space's log ended when this call first read it."""
 
-    def at(self, address: Address) -> "Call":
-        return Call(self.engine, self.tenant, address, self.now, self.grant)
+    def at(self, address: Address) -> "OperationContext":
+        return OperationContext(self.engine, self.tenant, address, self.now, self.grant)
 
-    def later(self) -> "Call":
+    def later(self) -> "OperationContext":
         """The same call after a wait, or after a model has had its turn."""
-        return Call(self.engine, self.tenant, self.address, self.engine.now(), self.grant)
+        return OperationContext(self.engine, self.tenant, self.address, self.engine.now(), self.grant)
 
     def run(self, operation: Operation[..., R], request: Any, /) -> R:
         """Another operation in the same space, for the same caller."""
@@ -72,7 +72,9 @@ class Call:
         instant = None if valid_at is None else parse_time(valid_at).start
         return View(state, space.ids, self.address, now, instant)
 
-    def write(self, request: object, decide: Callable[[Draft], object], dry_run: bool = False) -> Receipt:
+    def write(
+        self, request: object, decide: Callable[[Transaction], object], dry_run: bool = False
+    ) -> Receipt:
         """Has `decide` add entries to a draft, and commits them. It may run more than once."""
         self.check_writable()
         with self.space() as space:
@@ -90,18 +92,18 @@ class Call:
                 space.catch_up()
                 return self._commit(space, request, decide, dry_run)[0]
 
-            return self.contend(attempt, lambda: space.log)
+            return self.retry_on_conflict(attempt, lambda: space.log)
 
-    def contend(self, attempt: Callable[[], R], log: Callable[[], Log | None]) -> R:
+    def retry_on_conflict(self, attempt: Callable[[], R], log: Callable[[], Log | None]) -> R:
         """Retries a lost race. After two it holds other writers back, so that a long batch can't starve."""
         for tries in count():
-            contested = log() if tries >= _HOPEFUL_TRIES else None
+            contested = log() if tries >= _OPTIMISTIC_ATTEMPTS else None
             try:
                 with self.engine.ledger.store.exclusive(contested.id) if contested else nullcontext():
                     return attempt()
             except LostRace:
                 self.engine.ledger.check_key()
-                if tries == _MOST_TRIES:
+                if tries == _MAX_ATTEMPTS:
                     break
         raise Unavailable(
             "the log kept changing under this write, or has lost its end; try again, or run verify"
@@ -112,23 +114,23 @@ class Call:
             raise StoreError("a dump opens read-only; restore it into a store to write to it")
 
     def _commit(
-        self, space: Space, request: object, decide: Callable[[Draft], object], dry_run: bool
+        self, space: Space, request: object, decide: Callable[[Transaction], object], dry_run: bool
     ) -> tuple[Receipt, bool]:
         """The receipt, and whether anything was stored."""
-        draft = Draft(space, space.time(self.now))
+        tx = Transaction(space, space.time(self.now))
         try:
             if isinstance(request, Mutation) and request.idempotency_key is not None:
-                draft.key_hash, draft.fingerprint = receipts.identify(draft.log, request)
-                if earlier := receipts.earlier_receipt(draft.view, draft.key_hash, draft.fingerprint):
-                    draft.abandon()
+                tx.key_hash, tx.fingerprint = receipts.identify(tx.log, request)
+                if earlier := receipts.earlier_receipt(tx.view, tx.key_hash, tx.fingerprint):
+                    tx.rollback()
                     return earlier, False
-            decide(draft)
-            receipt = receipts.receipt_of(draft.view, draft.told)
-            draft.abandon() if dry_run else draft.store()
+            decide(tx)
+            receipt = receipts.receipt_of(tx.view, tx.reported)
+            tx.rollback() if dry_run else tx.commit()
         except Exception:
-            draft.abandon()
+            tx.rollback()
             raise
         except BaseException:  # Ctrl-C may come between the commit and the note of it
             space.forget()
             raise
-        return receipt, bool(draft.entries)
+        return receipt, bool(tx.entries)

@@ -4,40 +4,38 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
-from troth._engine.call import Call
-from troth._engine.draft import Draft
+from troth._engine.context import OperationContext
+from troth._engine.transaction import Transaction
 from troth._model import requests
 from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.enums import Outcome
 from troth._model.errors import Conflict, NotFound
 from troth._model.results import Receipt
-from troth._rules.succession import Point, item_of
+from troth._rules.succession import TimelineClaim, item_of
 from troth._state.space import SpaceState
 
 
-def undo(call: Call, request: requests.Undo) -> Receipt:
-    def decide(draft: Draft) -> None:
-        entry = draft.view.entry(request.id)
+def undo(ctx: OperationContext, request: requests.Undo) -> Receipt:
+    def decide(tx: Transaction) -> None:
+        entry = tx.view.entry(request.id)
         if not isinstance(entry, ClaimEntry | MessageEntry) or getattr(entry, "expired", False):
             raise NotFound(
                 f"the id {request.id!r} belongs to no stored message or fact, so it can't be undone"
             )
-        if entry.position in draft.state.undone:
+        if entry.position in tx.state.undone:
             raise Conflict("this was undone already; to bring it back, state it again")
-        take_back(draft, _mistakes(draft.state, entry), request.source, request.reason)
+        take_back(tx, _mistakes(tx.state, entry), request.source, request.reason)
 
-    return call.write(request, decide)
+    return ctx.write(request, decide)
 
 
-def take_back(draft: Draft, mistakes: Iterable[Entry], by: str, reason: str | None) -> None:
+def take_back(tx: Transaction, mistakes: Iterable[Entry], by: str, reason: str | None) -> None:
     """Also reopens the proposals that lapsed because of them."""
-    state = draft.state
+    state = tx.state
     mistakes = [entry for entry in dict.fromkeys(mistakes) if entry.position not in state.undone]
     lapses = [ruling for entry in mistakes for ruling in _lapses_after(state, entry)]
     for entry in dict.fromkeys([*mistakes, *lapses, *_corrections(state, mistakes)]):
-        draft.add(
-            RulingEntry(verb="undo", target=entry.position, by=by, reason=reason, outcome=Outcome.UNDONE)
-        )
+        tx.add(RulingEntry(verb="undo", target=entry.position, by=by, reason=reason, outcome=Outcome.UNDONE))
 
 
 def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry]:
@@ -58,8 +56,8 @@ def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry
     if (
         latest.verb == "reject"
     ):  # a side of a contest is rejected claim by claim, and is then no longer one run
-        key = Point(entry).key
-        same = (claim for claim in state.record_of(entry).claims if Point(claim).key == key)
+        key = TimelineClaim(entry).key
+        same = (claim for claim in state.record_of(entry).claims if TimelineClaim(claim).key == key)
         rulings += [ruling for claim in same if (ruling := state.dismissals.get(claim.position))]
     return [
         ruling for ruling in rulings if (ruling.recorded_at, ruling.verb) == (latest.recorded_at, latest.verb)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import TypeVar
 
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
 from troth._engine.space import Space
 from troth._providers.embedding import BATCH, CheckedEmbedder
 from troth._providers.vectors import Vector
@@ -22,12 +22,12 @@ _BACKGROUND_BATCH = 32  # small, since closing waits for the batch under way
 _CARD_BYTES = 2_500
 
 
-class Backlog:
+class EmbeddingBacklog:
     """The space's lock is never held while the embedder runs."""
 
-    def __init__(self, call: Call, space: Space, embedder: CheckedEmbedder, probe: Vector) -> None:
-        self._call, self._space, self._embedder, self._probe = call, space, embedder, probe
-        self._background = call.engine.background
+    def __init__(self, ctx: OperationContext, space: Space, embedder: CheckedEmbedder, probe: Vector) -> None:
+        self._ctx, self._space, self._embedder, self._probe = ctx, space, embedder, probe
+        self._background = ctx.engine.background
 
     def meanings(self, view: View, catalogue: Catalogue) -> Meanings | None:
         """None for a space that has nothing stored."""
@@ -35,7 +35,7 @@ class Backlog:
             return None
         meanings = catalogue.watchers.get("vectors")
         if not isinstance(meanings, Meanings) or meanings.probe != self._probe:
-            store = self._call.engine.ledger.store
+            store = self._ctx.engine.ledger.store
             meanings = Meanings(view, catalogue, log, store, self._embedder.name, self._probe)
             catalogue.watchers["vectors"] = meanings
         return meanings
@@ -45,7 +45,7 @@ class Backlog:
         space = self._space
         if (meanings := self.meanings(view, catalogue)) and space.log:
             meanings.fill(view, vectors)
-            if not self._call.engine.read_only:
+            if not self._ctx.engine.read_only:
                 is_current = space.state.derived.get("catalogue") is catalogue
                 meanings.save(space.log.chain.position, may_tidy=is_current)
         return meanings
@@ -75,8 +75,8 @@ class Backlog:
 
     def _job(self) -> Iterator[None]:
         """It ends if the cache drops the space, and the next recall takes it up again."""
-        while self._space in self._call.engine.spaces.of(self._call.tenant):
-            self._call = self._call.later()
+        while self._space in self._ctx.engine.spaces.of(self._ctx.tenant):
+            self._ctx = self._ctx.later()
             with self._background.batch_lock(self._space):
                 if not self._embed_batch(_BACKGROUND_BATCH, self._background.embedding):
                     return
@@ -90,29 +90,29 @@ class Backlog:
             return meanings.missing(view, size) if meanings else []
 
         vectors: dict[str, Vector] = {}
-        if texts := read_index(self._call, self._space, missing):
+        if texts := read_index(self._ctx, self._space, missing):
             try:
                 with guard or nullcontext():
                     vectors.update(self.embed(texts))
             finally:  # a failure keeps the part before it
                 if vectors:
-                    read_index(self._call, self._space, lambda view, index: self.keep(view, index, vectors))
+                    read_index(self._ctx, self._space, lambda view, index: self.keep(view, index, vectors))
         return bool(texts)
 
 
 def read_index(
-    call: Call,
+    ctx: OperationContext,
     space: Space,
     answer: Callable[[View, Catalogue], R],
     as_of: object = None,
     valid_at: object = None,
 ) -> R:
-    """As `Call.read`, with the search index, and in this very copy of the space."""
+    """As `OperationContext.read`, with the search index, and in this very copy of the space."""
     with space:
         try:
             space.catch_up()
-            call.read_up_to = call.read_up_to or (space.log.chain.position if space.log else 0)
-            view = call.view(space, as_of, valid_at)
+            ctx.read_up_to = ctx.read_up_to or (space.log.chain.position if space.log else 0)
+            view = ctx.view(space, as_of, valid_at)
             return answer(view, catalogue_of(view))
         finally:
             _reweigh(space)

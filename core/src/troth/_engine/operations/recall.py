@@ -6,10 +6,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from troth._engine.backlog import IN_LINE, Backlog, read_index
-from troth._engine.call import Call
+from troth._engine.context import OperationContext
+from troth._engine.embedding_backlog import IN_LINE, EmbeddingBacklog, read_index
 from troth._engine.operations.retention import expire_messages
-from troth._engine.operations.working import record_recall
+from troth._engine.operations.working_memory import record_recall
 from troth._model import requests
 from troth._model.errors import InvalidInput
 from troth._model.results import Answer, Recall, assemble
@@ -38,20 +38,20 @@ _logger = logging.getLogger("troth")
 _hinted: "WeakSet[Engine]" = WeakSet()
 
 
-def recall(call: Call, request: requests.Recall) -> Recall:
-    expire_messages(call)
-    search, room = _Search(call, request), max(0, room_for(request.budget))
-    own, others = search.space(call, request, room), []
+def recall(ctx: OperationContext, request: requests.Recall) -> Recall:
+    expire_messages(ctx)
+    search, room = _Recaller(ctx, request), max(0, room_for(request.budget))
+    own, others = search.space(ctx, request, room), []
     if request.shared:
         # They get half of the room, or as much as the user's own memory leaves.
-        others = _shared(call, request, search, max(room // 2, room - own.size))
+        others = _shared(ctx, request, search, max(room // 2, room - own.size))
         if own.size + (taken := sum(part.size for part in others)) > room and taken:
-            own = search.space(call, request, room - taken)
-    if own.outgrown and not call.engine.embedder and call.engine not in _hinted:
-        _hinted.add(call.engine)
+            own = search.space(ctx, request, room - taken)
+    if own.outgrown and not ctx.engine.embedder and ctx.engine not in _hinted:
+        _hinted.add(ctx.engine)
         _logger.warning(_HINT)
-    if own.lines and request.as_of is None and call.tenant.rules.policy.record_recalls:
-        record_recall(call, own)  # without what is shared, which its owner's erasure couldn't reach here
+    if own.lines and request.as_of is None and ctx.tenant.rules.policy.record_recalls:
+        record_recall(ctx, own)  # without what is shared, which its owner's erasure couldn't reach here
     parts = [own, *others]
     fields = {
         "facts": [fact for part in parts for fact in part.facts],
@@ -63,23 +63,23 @@ def recall(call: Call, request: requests.Recall) -> Recall:
     return assemble(Recall, fields)
 
 
-def ask(call: Call, request: requests.Ask) -> Answer:
-    if call.engine.model is None:
+def ask(ctx: OperationContext, request: requests.Ask) -> Answer:
+    if ctx.engine.model is None:
         raise InvalidInput('ask needs a model; open the memory with model="provider:name", or use recall')
     from troth._reading.llm import answer_from
 
-    return answer_from(call.engine.model, request.question, recall(call, request.recall))
+    return answer_from(ctx.engine.model, request.question, recall(ctx, request.recall))
 
 
-def _shared(call: Call, request: requests.Recall, search: "_Search", room: int) -> list[Shown]:
+def _shared(ctx: OperationContext, request: requests.Recall, search: "_Recaller", room: int) -> list[Shown]:
     """Each in the caller's scope, and with none. A thread is the user's own, so it doesn't filter these."""
     request, parts = replace(request, thread=None), []
-    users = [user_id for user_id in dict.fromkeys(request.shared) if user_id != call.address.user_id]
+    users = [user_id for user_id in dict.fromkeys(request.shared) if user_id != ctx.address.user_id]
     for place, user_id in enumerate(users):
         heading = rendering.shared_heading(user_id)
         share, lines = room // (len(users) - place) - size(heading) - 1, [heading]
-        for scope in dict.fromkeys((call.address.scope, None)):
-            space = call.at(call.address._replace(user_id=user_id, scope=scope))
+        for scope in dict.fromkeys((ctx.address.scope, None)):
+            space = ctx.at(ctx.address._replace(user_id=user_id, scope=scope))
             part = search.space(space, request, max(0, share), is_shared=True)
             if part.lines:
                 share -= part.size
@@ -89,23 +89,25 @@ def _shared(call: Call, request: requests.Recall, search: "_Search", room: int) 
     return parts
 
 
-class _Search:
+class _Recaller:
     """One query in several spaces. Writes never embed, so this embeds what is new, with no lock held."""
 
-    def __init__(self, call: Call, request: requests.Recall) -> None:
-        self._embedder = call.engine.embedder if request.query.strip() else None
+    def __init__(self, ctx: OperationContext, request: requests.Recall) -> None:
+        self._embedder = ctx.engine.embedder if request.query.strip() else None
         self._vectors: tuple[Vector, Vector] | None = None
         self.failure: EmbeddingFailed | None = None
         self.warnings: dict[str, None] = {}
         if self._embedder:
             try:
-                self._vectors = self._embedder.query(_without_secrets(call, request.query))
+                self._vectors = self._embedder.query(_without_secrets(ctx, request.query))
             except EmbeddingFailed as error:
                 self._fail(error)
 
-    def space(self, call: Call, request: requests.Recall, room: int, is_shared: bool = False) -> Shown:
-        space, embedder, vectors = call.space(), self._embedder, self._vectors
-        backlog = Backlog(call, space, embedder, vectors[1]) if embedder and vectors else None
+    def space(
+        self, ctx: OperationContext, request: requests.Recall, room: int, is_shared: bool = False
+    ) -> Shown:
+        space, embedder, vectors = ctx.space(), self._embedder, self._vectors
+        backlog = EmbeddingBacklog(ctx, space, embedder, vectors[1]) if embedder and vectors else None
         # The past has an index of its own, which lasts for one reading, so it's embedded in one go.
         is_past = request.as_of is not None or request.valid_at is not None
         waits = request.wait_for_embedding or is_past
@@ -115,7 +117,7 @@ class _Search:
 
         def answer(view: View, catalogue: Catalogue, may_embed: bool) -> Shown | None:
             nonlocal missing, count
-            if not (call.engine.read_only or is_past):
+            if not (ctx.engine.read_only or is_past):
                 space.save_snapshot(catalogue)
             meanings = backlog.keep(view, catalogue, fresh) if backlog else None
             meanings = None if self.failure else meanings
@@ -124,7 +126,7 @@ class _Search:
                 count = meanings.most_missing
                 return None
             selection = Selection(
-                view, catalogue, request, retention_start(call.tenant.rules, call.now), is_shared
+                view, catalogue, request, retention_start(ctx.tenant.rules, ctx.now), is_shared
             )
             return selection.select(
                 room, meanings.nearness(vectors[0], selection.ranking) if meanings and vectors else None
@@ -132,7 +134,7 @@ class _Search:
 
         def read(may_embed: bool) -> Shown | None:
             return read_index(
-                call, space, partial(answer, may_embed=may_embed), request.as_of, request.valid_at
+                ctx, space, partial(answer, may_embed=may_embed), request.as_of, request.valid_at
             )
 
         shown = read(may_embed=True)
@@ -159,5 +161,5 @@ class _Search:
         _logger.warning("%s; Recall.warnings has the cause", _FELL_BACK.capitalize())
 
 
-def _without_secrets(call: Call, query: str) -> str:
-    return query if call.tenant.rules.policy.secrets == "keep" else hide(query, find_secrets(query))
+def _without_secrets(ctx: OperationContext, query: str) -> str:
+    return query if ctx.tenant.rules.policy.secrets == "keep" else hide(query, find_secrets(query))
