@@ -1,16 +1,12 @@
-"""Real chat text for the benchmarks, and the release to compare with."""
+"""Real chat text for the benchmarks."""
 
 import json
 import os
-import subprocess
-import tarfile
 from functools import cache
-from io import BytesIO
 from itertools import cycle, islice
 from pathlib import Path
 
-RELEASE = "6557e29"
-ROOT = Path(__file__).parent.parent
+from benchmarks._release import ROOT
 
 
 @cache
@@ -33,11 +29,3 @@ def turns(count, start=0):
     texts = _public_turns()
     numbered = islice(enumerate(cycle(texts)), start, start + count)
     return [text if number < len(texts) else f"{text} ({number // len(texts)})" for number, text in numbered]
-
-
-def release_path(folder):
-    """Unpacks the release from git history, and returns the PYTHONPATH that runs it."""
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-    with tarfile.open(fileobj=BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return os.pathsep.join(map(str, [Path(folder, "core/src"), *Path(folder).glob("packages/*/src")]))

@@ -11,17 +11,15 @@ import subprocess
 import sys
 from contextlib import contextmanager
 from itertools import pairwise, product
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from uuid import uuid4
 
-from benchmarks._chats import ROOT, release_path
-from benchmarks.timing import show, table
+from benchmarks._release import ROOT, python_path, release_tree
+from benchmarks.timing import ratio, show, table
 from tests.conformance.frameworks import NAMES
 from troth.testing import ScriptedModel
 
-WARM_UP, ROUNDS, TURNS = 5, 100, 20
+WARM_UP, ROUNDS, TURNS = 5, 60, 20
 ADVICE = "It renews at the end of the month, and an upgrade would apply from the next invoice. " * 3
 
 
@@ -48,7 +46,7 @@ def said(number):
 @contextmanager
 def agents(tree, name, model):
     python = ROOT / ".venv-crewai/bin/python" if name == "crewai" else sys.executable
-    path = os.pathsep.join(map(str, [tree, tree / "core/src", *tree.glob("packages/*/src")]))
+    path = os.pathsep.join([str(tree), python_path(tree)])
     command = [python, "-P", ROOT / "benchmarks/systems/turns.py", name, model.url]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=tree, env=os.environ | {"PYTHONPATH": path}, **pipes) as process:
@@ -64,12 +62,11 @@ def time_added(then, now, model):
             assert ("<memory>" in model.requests[-1].text) == backend, "the block is in the wrong agent"
     median = {case: statistics.median(times[WARM_UP:]) for case, times in samples.items()}
     before, after = (median[version, True] - median[version, False] for version in (then, now))
-    verdict = "met" if after <= before else "MISSED"
-    return [*map(show, (median[now, False], before, after)), f"{after / before:.2f}x", verdict]
+    return [*map(show, (median[now, False], before, after)), ratio(after, before)]
 
 
 def repeated_prefix(version, backend, model):
-    """The share of the input that repeats the previous request's start, and if only its last turn doesn't."""
+    """The share of the input that repeats the previous request, and whether all but the last turn does."""
     conversation, numbers = uuid4().hex, range(WARM_UP + ROUNDS, WARM_UP + ROUNDS + TURNS)
     requests = []
     for number in numbers:
@@ -91,27 +88,25 @@ def reply(request):
     return f"That is ticket {uuid4().int % 100_000}. {ADVICE}"
 
 
+def measure(name):
+    with (
+        ScriptedModel(reply, keep_alive=True) as model,
+        agents(release_tree(), name, model) as then,
+        agents(ROOT, name, model) as now,
+    ):
+        _, title = then.answer(), now.answer()
+        times = time_added(then, now, model)
+        cases = [repeated_prefix(*case, model) for case in ((now, False), (then, True), (now, True))]
+    shares = [f"{share:.0%}" for share, _ in cases]
+    return [title, *times], [title, *shares, "Yes" if cases[-1][1] else "No"]
+
+
 def main(names=NAMES) -> None:
-    times, prefixes = [], []
-    with TemporaryDirectory() as folder:
-        release_path(folder)
-        release = Path(folder).resolve()
-        for name in names:
-            with (
-                ScriptedModel(reply, keep_alive=True) as model,
-                agents(release, name, model) as then,
-                agents(ROOT, name, model) as now,
-            ):
-                _, title = then.answer(), now.answer()
-                times.append([title, *time_added(then, now, model)])
-                cases = [repeated_prefix(*case, model) for case in ((now, False), (then, True), (now, True))]
-                shares = [f"{share:.0%}" for share, _ in cases]
-                prefixes.append([title, *shares, "met" if cases[-1][1] else "MISSED"])
-    table(
-        ["CPU time", "Bare turn", "The release adds", "Added now", "Ratio", "No more than the release"], times
-    )
+    times, prefixes = zip(*map(measure, names), strict=True)
+    table(["CPU time", "Bare turn", "Release 0.1 adds", "This version adds", "Ratio"], times)
     print()
-    table(["Repeated prefix", "Without Troth", "The release", "Now", "All but the last exchange"], prefixes)
+    headings = ["Without Troth", "Release 0.1", "This version", "All but the last exchange repeats"]
+    table(["Repeated prefix", *headings], prefixes)
 
 
 if __name__ == "__main__":
