@@ -18,6 +18,7 @@ ON_REQUEST = (
     "server",
     "review",
     "team",
+    "streaming",
 )
 
 

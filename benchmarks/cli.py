@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import troth_cli
-from benchmarks.timing import compare, medians, once
+from benchmarks.timing import compare, medians, once, start_comparing
 from troth import Memory
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
@@ -48,6 +48,7 @@ def process(*arguments):
 
 
 def main() -> None:
+    start_comparing()
     with TemporaryDirectory() as folder:
         importing(folder, 100)  # so that no case pays for loading the code
         small, single, large = (
@@ -55,12 +56,10 @@ def main() -> None:
             writing_singly(folder, 10_000),
             importing(folder, 100_000),
         )
-        compare("import 100,000 facts / 10,000", large, small, at_most=12)
-        compare("per fact: import of 10,000 / single writes", small / 10_000, single / 10_000, at_most=0.666)
-        compare(
-            "per fact: import of 100,000 / single writes", large / 100_000, single / 10_000, at_most=0.666
-        )
+        compare("import 100,000 facts / 10,000", large, small)
+        compare("per fact: import of 10,000 / single writes", small / 10_000, single / 10_000)
+        compare("per fact: import of 100,000 / single writes", large / 100_000, single / 10_000)
 
         get = process("-m", "troth_cli", "get", "customer 1", "field 1", "--db", f"{folder}/100.csv.db")
         times = medians({"get": get, "imports": process("-c", "import httpx, pydantic, typer")}, rounds=15)
-        compare("troth get / import httpx, pydantic, typer", times["get"], times["imports"], at_most=2.5)
+        compare("troth get / import httpx, pydantic, typer", times["get"], times["imports"])

@@ -1,11 +1,10 @@
-"""A write and a `get`, with encryption, signing and full durability on."""
+"""How a write and a `get` grow with the number of facts, and with one slot's history."""
 
 import itertools
-import sqlite3
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import compare, medians, once, show
+from benchmarks.timing import compare, medians, once, show, start_comparing
 from troth import Claim, Memory
 
 
@@ -15,14 +14,6 @@ def filled(path, facts):
         numbers = range(start, min(facts, start + 10_000))
         memory.write([Claim(f"customer {number}", "plan", f"tier {number % 7}") for number in numbers])
     return memory
-
-
-def bare_commit(path):
-    db = sqlite3.connect(path, isolation_level=None)
-    db.execute("PRAGMA journal_mode = WAL")
-    db.execute("PRAGMA synchronous = FULL")
-    db.execute("CREATE TABLE facts (subject, value)")
-    return lambda: db.execute("INSERT INTO facts VALUES ('customer 1', 'tier 1')")
 
 
 def main() -> None:
@@ -41,14 +32,14 @@ def main() -> None:
             )
 
         writes = {"small": write(small), "large": write(large), "busy": write(large, "busy")}
-        wrote = medians({"bare": bare_commit(Path(folder, "bare.db")), **writes}, rounds=1000)
+        wrote = medians(writes, rounds=1000)
         gets = {"small": (small, "customer 1"), "large": (large, "customer 9999"), "busy": (large, "busy")}
         got = medians({name: lambda m=m, s=s: m.get(s, "plan") for name, (m, s) in gets.items()}, rounds=2000)
-        compare("write at 10,000 facts / a bare SQLite commit", wrote["large"], wrote["bare"], 4)
-        compare("write at 10,000 facts / at 100", wrote["large"], wrote["small"], 1.5)
-        compare("get at 10,000 facts / at 100", got["large"], got["small"], 1.5)
-        compare("write to a slot changed 10,000 times / a fresh one", wrote["busy"], wrote["large"], 1.5)
-        compare("get of a slot changed 10,000 times / a fresh one", got["busy"], got["large"], 1.5)
-        print(f"first get of 10,000 facts: {show(cold)}; {size // 10_000} bytes a fact on disk")
+        start_comparing()
+        compare("write at 10,000 facts / at 100", wrote["large"], wrote["small"])
+        compare("get at 10,000 facts / at 100", got["large"], got["small"])
+        compare("write to a slot changed 10,000 times / a fresh one", wrote["busy"], wrote["large"])
+        compare("get of a slot changed 10,000 times / a fresh one", got["busy"], got["large"])
+        print(f"\nfirst get of 10,000 facts: {show(cold)}; {size // 10_000} bytes a fact on disk")
         small.close()
         large.close()

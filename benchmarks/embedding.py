@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks._chats import turns
-from benchmarks.timing import compare, once, show
+from benchmarks.timing import compared, once, table
 from troth import Memory
 from troth._providers.minilm import MiniLM
 from troth.kit import User
@@ -55,8 +55,6 @@ def main() -> None:
             embedder.reuses = True
             assert not memory.recall(QUERIES[0]).warnings
             warm = [once(lambda query=query: User(memory).recall(query)) for query in QUERIES * 10]
-    print("The word index is warm in both cases, and MiniLM embeds each query.")
-    print(f"The warm memory's stored vectors are {DISTINCT} real ones, repeated.")
-    print(f"First recalls, each on a fresh copy: {', '.join(map(show, first))}")
-    what = f"first recall, {TURNS:,} turns not embedded / warm"
-    compare(what, statistics.median(first), statistics.median(warm), at_most=3)
+    what = f"An adapter's recall, at {TURNS:,} turns"
+    row = compared(what, statistics.median(first), statistics.median(warm))
+    table(["Embedding backlog", "None embedded yet", "All embedded", "Ratio"], [row])

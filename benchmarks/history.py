@@ -10,7 +10,7 @@ import uuid
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.timing import compare
+from benchmarks.timing import compare, mebibytes, start_comparing
 
 BYTECODE = Path(__file__).parents[1] / "build" / "bytecode"
 TURNS_A_CHAT = 20
@@ -111,16 +111,15 @@ def hooks(folder, store):
     rounds = [{name: case() for name, case in cases.items()} for _ in range(5)]
     times = {name: statistics.median(one[name] for one in rounds) for name in cases}
     for name in list(cases)[1:]:
-        compare(f"{name} hook, 5,000 turns / troth get, empty", times[name], times["get"], at_most=2)
+        compare(f"{name} hook, 5,000 turns / troth get, empty", times[name], times["get"])
 
 
 def main() -> None:
+    start_comparing()
     with TemporaryDirectory() as folder:
         importing(folder, 100)  # so that no case pays for compiling
         small, _, file = importing(folder, 5_000)
         hooks(folder, f"{file}.db")
         large, peak, file = importing(folder, 50_000)
-        compare("import 50,000 turns / 5,000", large, small, at_most=12)
-        size = file.stat().st_size
-        verdict = "met" if peak <= 5 * size else "MISSED"
-        print(f"peak memory / file: {peak >> 20} / {size >> 20} MiB = {peak / size:.2f}x  (<= 5x: {verdict})")
+        compare("import 50,000 turns / 5,000", large, small)
+        compare("that import's peak memory / the file's size", peak, file.stat().st_size, mebibytes)

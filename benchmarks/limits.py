@@ -5,7 +5,7 @@ import random
 import time
 from datetime import timedelta
 
-from benchmarks.timing import compare
+from benchmarks.timing import compare, start_comparing
 from tests.clock import START
 from troth import Claim, Memory
 from troth._model.limits import MAX_BATCH, MAX_NAME_CHARS, MAX_NESTING, MAX_TEXT_BYTES
@@ -88,6 +88,7 @@ def cpu_seconds(work):
 
 
 def main() -> None:
+    start_comparing()
     logging.getLogger("troth").setLevel(logging.ERROR)  # each large space would suggest an embedder
     for name, (limit, case) in CASES.items():
-        compare(name, cpu_seconds(case(limit)), cpu_seconds(case(limit // 4)), 6)
+        compare(name, cpu_seconds(case(limit)), cpu_seconds(case(limit // 4)))

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 from benchmarks._chats import turns
-from benchmarks.timing import compare, once, show, table
+from benchmarks.timing import once, ratio, show, table
 from tests.postgres import find_program, running_postgres
 from tests.server.harness import server_process
 from troth import Memory
@@ -92,15 +92,17 @@ def fairness(folder):
     message = " ".join(turns(20_000)).encode()[: (1 << 20) - 64].decode(errors="ignore")
     with server_process(db) as server, Memory(server.url, api_key=keys["quiet"], user_id="ann") as quiet:
         quiet.get("user", "city")
-        found = {"nothing": percentiles(quiet, SECONDS)}
+        found = {"Nothing": percentiles(quiet, SECONDS)}
         with under_load(server.port, keys["busy"], None):
-            found["idle feeds"] = percentiles(quiet, SECONDS)
+            found["1,000 idle feeds"] = percentiles(quiet, SECONDS)
         with under_load(server.port, keys["busy"], message):
-            found["all three"] = percentiles(quiet, 2 * SECONDS)
+            found["Those, a 1 MiB message and 100 queued calls"] = percentiles(quiet, 2 * SECONDS)
         server.process.kill()  # or it would finish reading the message
-    rows = [(load, show(median), show(p99), str(calls)) for load, (median, p99, calls) in found.items()]
-    table(["Beside", "Median get", "99th percentile", "Calls"], rows)
-    compare("another tenant's 99th percentile, loaded / idle", found["all three"][1], found["nothing"][1], 5)
+    rows = [
+        (load, show(median), show(p99), ratio(p99, found["Nothing"][1]), str(calls))
+        for load, (median, p99, calls) in found.items()
+    ]
+    table(["Beside", "Median", "99th percentile", "Against idle", "Calls timed"], rows)
 
 
 def cpu_seconds(parent):
@@ -144,12 +146,12 @@ def throughput(database, workers):
 def main() -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(4096, hard)), hard))
-    print(f"{os.cpu_count()} cores; load average {os.getloadavg()[0]:.1f} at the start")
     with TemporaryDirectory() as folder, patch.dict(os.environ, TROTH_KEY=os.urandom(32).hex()):
         fairness(folder)
+        print()
         if not find_program("initdb"):
             print("PostgreSQL isn't installed, so workers weren't measured")
             return
         with running_postgres() as postgres:
             rows = [throughput(postgres.new_database(), workers) for workers in (1, 2)]
-        table(["Workers", "Requests a second", "The server's CPU a request"], rows)
+        table(["`--workers`", "Requests a second", "The server's CPU a request"], rows)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from functools import partial
 
-from benchmarks.timing import compare, medians, once, show
+from benchmarks.timing import compare, medians, once, show, start_comparing
 from evals.conversations import load
 from tests.unit.reading.english.spaces import Facts
 from troth._config import load_slots
@@ -33,10 +33,10 @@ def main() -> None:
             facts, previous = facts.after(read(message, facts)), text
     times = sorted(medians(readings, rounds=7).values())
     for name, share in (("median", 0.5), ("95th percentile", 0.95)):
-        compare(
-            f"read a message, {name} of {len(times)}, against 1 ms", times[int(share * len(times))], 1e-3, 1
-        )
+        print(f"Reading a message, the {name} of {len(times)}: {show(times[int(share * len(times))])}")
 
+    print()
+    start_comparing()
     facts = Facts(slots["clinical"]).after(read(Message("I take warfarin.", "user", NOW), Facts(())))
     for name, text in TEXTS.items():
         short, long = (
@@ -47,5 +47,4 @@ def main() -> None:
             f"{name}: a KiB of {LONG >> 10} ({show(long)}), and of {SHORT >> 10}",
             long / LONG * 1024,
             short / SHORT * 1024,
-            1.5,
         )

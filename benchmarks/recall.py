@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy
 
-from benchmarks.timing import compare, medians, once
+from benchmarks.timing import compare, medians, once, start_comparing
 from troth import Claim, Memory
 
 SMALL, LARGE = 1_000, 10_000
@@ -90,10 +90,10 @@ def measure(folder, facts):
 
 
 def main() -> None:
+    start_comparing()
     logging.getLogger("troth").setLevel(logging.ERROR)
     with TemporaryDirectory() as folder:
         (small, small_bytes), (large, large_bytes) = (measure(folder, facts) for facts in (SMALL, LARGE))
-    print(f"A recall at {LARGE:,} facts / at {SMALL:,}")
     for name, seconds in large.items():
-        compare(name, seconds, small[name], at_most=12)
-    print(f"The index takes {large_bytes // LARGE:,} bytes a fact / {small_bytes // SMALL:,}")
+        compare(f"{name}: {LARGE:,} facts / {SMALL:,}", seconds, small[name])
+    print(f"\nThe index takes {large_bytes // LARGE:,} bytes a fact / {small_bytes // SMALL:,}")

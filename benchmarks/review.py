@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from benchmarks.timing import compare, medians, once, show
+from benchmarks.timing import compare, medians, once, start_comparing
 from tests.server.harness import serve_engine
 from troth import Claim, Memory
 from troth._service.engine import Engine
@@ -57,6 +57,7 @@ CASES = [
 
 
 def main() -> None:
+    start_comparing()
     for label, fill, count, paths in CASES:
         with ExitStack() as stack:
             sites = {size: signed_in(stack, fill, size) for size in (count * 10, count)}
@@ -64,6 +65,6 @@ def main() -> None:
                 mark, what = ('class="turn', label) if "user" in path else ('class="card case', label)
                 what += ", searched" if "q=" in path else ""
                 pages = {size: partial(load, http, path, mark) for size, http in sites.items()}
-                first = [show(once(page)) for page in pages.values()]
-                compare(what, *medians(pages, 30).values(), 1.5)
-                print(f"  the first load, which opens and indexes them: {' / '.join(first)}")
+                first = [once(page) for page in pages.values()]
+                compare(what, *medians(pages, 30).values())
+                compare("the same at the first load, which opens and indexes them", *first)

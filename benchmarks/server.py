@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 
-from benchmarks.timing import compare, medians
+from benchmarks.timing import compare, medians, start_comparing
 from tests.server.harness import server_process
 from troth import Claim, Memory
 
@@ -17,6 +17,7 @@ def repeat(case, times):
 
 
 def main() -> None:
+    start_comparing()
     with TemporaryDirectory() as folder:
         db = Path(folder, "memory.db")
         with Memory(db, user_id="ann") as local:
@@ -29,11 +30,9 @@ def main() -> None:
         ):
             healthz = f"{server.url}/healthz"
             cases = {"get": lambda: memory.get("account 500", "plan"), "healthz": lambda: http.get(healthz)}
-            # The server logs a `get` after replying. Only in a run is that surely charged to the right side.
+            # The server logs a `get` after replying. Taking turns charges that to `healthz`.
             for label, run in (("taking turns", 1), ("in runs of 10", 10)):
                 times = medians(
                     {name: partial(repeat, case, run) for name, case in cases.items()}, 2000 // run
                 )
-                compare(
-                    f"get over HTTP / GET /healthz, {label}", times["get"] / run, times["healthz"] / run, 2
-                )
+                compare(f"get over HTTP / GET /healthz, {label}", times["get"] / run, times["healthz"] / run)

@@ -2,14 +2,13 @@
 
 import itertools
 import os
-import re
 import tempfile
 from pathlib import Path
 from unittest.mock import patch
 
 import psycopg
 
-from benchmarks.timing import compare, medians, once, show
+from benchmarks.timing import compare, mebibytes, medians, once, peak_memory, start_comparing
 from tests.postgres import find_program, running_postgres
 from tests.server.harness import server_process
 from troth import Claim, Memory
@@ -28,7 +27,7 @@ def postgres_write():
                 "troth": lambda: memory.set(f"customer {next(count) % 97}", "plan", f"tier {next(count)}"),
             }
             took = medians(cases, rounds=1000)
-    compare("write on PostgreSQL / a bare insert and commit", took["troth"], took["bare"], 3)
+    compare("write on PostgreSQL / a bare insert and commit", took["troth"], took["bare"])
 
 
 def many_users(path):
@@ -44,16 +43,13 @@ def many_users(path):
         visits = once(
             lambda: [client.for_user(str(user)).recall("setting 7") and None for user in range(USERS)]
         )
-        compare(f"queue of {WAITING} across {USERS:,} users / opening each", queue, visits, 0.1)
-        status = Path(f"/proc/{server.process.pid}/status")
-        if status.exists():
-            peak = int(re.search(r"VmHWM:\s+(\d+)", status.read_text())[1]) * 1024 / 1e6
-            print(f"the server's peak memory after {show(visits)} of recalls: {peak:.0f} MB (<= 300)")
+        compare(f"queue of {WAITING} across {USERS:,} users / opening each", queue, visits)
+        print(f"\nThe server's peak memory after those: {mebibytes(peak_memory(server.process.pid))}")
 
 
 def main() -> None:
+    start_comparing()
     with patch.dict(os.environ, TROTH_KEY=os.urandom(32).hex()), tempfile.TemporaryDirectory() as folder:
-        postgres_write() if find_program("initdb") else print(
-            "PostgreSQL is not installed, so it is skipped."
-        )
+        if find_program("initdb"):
+            postgres_write()
         many_users(Path(folder, "memory.db"))

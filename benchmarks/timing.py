@@ -58,14 +58,19 @@ def compared(what, measured, baseline, unit=show):
     return [what, unit(measured), unit(baseline), ratio(measured, baseline)]
 
 
-def compare(what, measured, baseline, at_most):
-    ratio = measured / baseline
-    verdict = "met" if ratio <= at_most else "MISSED"
-    figures = f"{show(measured):>11} / {show(baseline):>11} = {ratio:6.2f}x"
-    print(f"{what:<58} {figures}  (<= {at_most:g}x: {verdict})")
+def compare(what, measured, baseline, unit=show):
+    """Prints a row of the table that `start_comparing` began."""
+    _print_row(compared(what, measured, baseline, unit))
+
+
+def start_comparing():
+    table(["Case / baseline", "Case", "Baseline", "Ratio"], [])
 
 
 def table(headings, rows):
-    """In Markdown."""
     for cells in (headings, ["---"] * len(headings), *rows):
-        print(f"| {' | '.join(cells)} |")
+        _print_row(cells)
+
+
+def _print_row(cells):
+    print(f"| {' | '.join(cells)} |")

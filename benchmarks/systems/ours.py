@@ -1,6 +1,7 @@
 import logging
 import os
 
+import troth
 from benchmarks.systems.facts import batches
 from benchmarks.systems.worker import System
 from troth import Claim, Memory
@@ -10,6 +11,9 @@ class Troth(System):
     embedder = None
 
     def __init__(self, folder):
+        assert troth.__file__.startswith(os.environ.get("PYTHONPATH", "").split(os.pathsep)[0]), (
+            "the wrong Troth"
+        )
         logging.getLogger("troth").setLevel(logging.ERROR)
         self.memory = Memory(folder / "troth.db", user_id="bench", embedder=self.embedder)
 
@@ -28,8 +32,14 @@ class Troth(System):
 
     def search(self, query):
         recall = self.memory.recall(query)
-        assert recall.facts and not (self.embedder and recall.warnings)
+        assert (recall.facts or recall.notes) and not (self.embedder and recall.warnings)
         return recall.text
+
+    def store_messages(self, texts):
+        self.memory.remember([{"role": "user", "content": text} for text in texts])
+
+    def store_message(self, text):
+        self.memory.remember(text)
 
     def tell(self, subject, value, source):
         self.memory.set(subject, "plan", value, source=source)

@@ -36,6 +36,12 @@ class Mem0(System):
         assert found
         return len(found)
 
+    def store_messages(self, texts):
+        self.memory.add([{"role": "user", "content": text} for text in texts], infer=False, **USER)
+
+    def store_message(self, text):
+        self.store_messages([text])
+
     def tell(self, subject, value, source):
         return self.memory.add(sentence(subject, value), infer=False, **USER)["results"][0]["id"]
 

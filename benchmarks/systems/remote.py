@@ -7,10 +7,8 @@ import shutil
 import subprocess
 import sys
 from functools import cache, partial
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
-ENVIRONMENTS = ROOT / "build/bench"
+from benchmarks._release import CACHE, ROOT, python_path, release_tree
 
 REQUIREMENTS = {
     "troth": ["--editable", str(ROOT)],
@@ -29,6 +27,8 @@ SYSTEMS = {
     "SqliteStore, vectors": ("langgraph", "sqlite_store:StoreWithVectors"),
     "mem0": ("mem0", "peer_mem0:Mem0"),
     "Vayl": ("vayl", "peer_vayl:Vayl"),
+    "Release 0.1": ("troth", "ours:Troth"),
+    "Release 0.1, vectors": ("troth-numpy", "ours:TrothWithVectors"),
 }
 
 
@@ -38,7 +38,7 @@ class Failed(Exception):
 
 @cache
 def interpreter():
-    """One for all. SqliteStore's vector index needs a Python that can load SQLite extensions."""
+    """The same Python for every system. SqliteStore's vector index needs one that can load extensions."""
     check = "import sqlite3, sys; sqlite3.Connection.enable_load_extension; assert sys.version_info > (3, 11)"
     for python in (sys.executable, *filter(shutil.which, ["python3", "/usr/bin/python3"])):
         if subprocess.run([python, "-c", check], capture_output=True).returncode == 0:
@@ -48,7 +48,7 @@ def interpreter():
 
 @cache
 def install(name):
-    uv, folder = shutil.which("uv") or ROOT / ".tools/bin/uv", ENVIRONMENTS / name
+    uv, folder = shutil.which("uv") or ROOT / ".tools/bin/uv", CACHE / name
     subprocess.run([uv, "venv", "-q", "--allow-existing", "--python", interpreter(), folder], check=True)
     command = [uv, "pip", "install", "-q", "--compile-bytecode", "--python", folder, *REQUIREMENTS[name]]
     subprocess.run(command, check=True)
@@ -66,6 +66,8 @@ class Remote:
         settings |= {"OPENAI_BASE_URL": url, "EMBED_BASE_URL": url, "LLM_PROVIDER": "openai"}
         settings |= {"MEM0_TELEMETRY": "False", "LANGSMITH_TRACING": "false", "OTEL_SDK_DISABLED": "true"}
         settings |= {"FASTMCP_CHECK_FOR_UPDATES": "off"}
+        if name.startswith("Release"):
+            settings["PYTHONPATH"] = python_path(release_tree())
         self.timeout = timeout
         self.process = subprocess.Popen(
             [install(environment), "-m", "benchmarks.systems.worker"],

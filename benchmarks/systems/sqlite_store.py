@@ -1,6 +1,7 @@
 import os
 import sqlite3
 from functools import cache
+from uuid import uuid4
 
 from langgraph.store.base import PutOp
 from langgraph.store.sqlite import SqliteStore
@@ -60,6 +61,15 @@ class Store(System):
 
 class StoreWithVectors(Store):
     index = {"dims": 1536, "embed": embed, "fields": ["text"]}  # noqa: RUF012
+
+    def store_messages(self, texts):
+        for start in range(0, len(texts), 1000):
+            self.store.batch(
+                [PutOp(SPACE, uuid4().hex, {"text": text}) for text in texts[start : start + 1000]]
+            )
+
+    def store_message(self, text):
+        self.store.put(SPACE, uuid4().hex, {"text": text})
 
     def search(self, query):
         found = self.store.search(SPACE, query=query)

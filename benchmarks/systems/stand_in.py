@@ -19,7 +19,7 @@ _WRITTEN, _PACKED = [f"{number:.8f}" for number in _unit] * 2, array("f", _unit)
 
 
 def embeddings(request):
-    """Each text gets one unit vector turned by its hash, which takes no arithmetic."""
+    """Each text gets the same unit vector, rotated by the text's hash, so no arithmetic is needed."""
     texts = [request["input"]] if isinstance(request["input"], str) else request["input"]
     rows = []
     for index, text in enumerate(texts):

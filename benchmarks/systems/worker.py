@@ -1,7 +1,8 @@
 """Holds one memory system open in its own environment, and runs the calls that arrive on standard input.
 
 Every system has `seed`, `replace` and `get`. Most also have `search`, and for the trials `tell`, `retract`,
-`current` and `verify`. Nothing here may import Troth, which the peers' environments lack.
+`current` and `verify`. For a whole turn they have `store_messages`, `store_message` and `search`.
+Nothing here may import Troth, which the peers' environments lack.
 """
 
 import importlib
@@ -9,11 +10,13 @@ import itertools
 import json
 import os
 import random
-import re
 import resource
 import sys
 import time
+from functools import partial
 from pathlib import Path
+
+from benchmarks.timing import once, peak_memory
 
 _values = itertools.count()
 _picks = random.Random(0)
@@ -39,14 +42,15 @@ def samples(system, operation, facts, rounds, seconds):
     return times
 
 
+def time_turns(system, texts):
+    """For each text, the seconds to store it and the seconds to search for it."""
+    return [[once(partial(call, text)) for call in (system.store_message, system.search)] for text in texts]
+
+
 def close(system):
     """Returns the peak memory in bytes, with that of a server process that the system started."""
     system.close()
-    status = Path("/proc/self/status")
-    if not status.exists():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    own = int(re.search(r"VmHWM:\s+(\d+)", status.read_text())[1])
-    return 1024 * (own + resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * system.has_server)
+    return peak_memory() + 1024 * resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * system.has_server
 
 
 class System:
@@ -68,7 +72,7 @@ def main():
                 module, _, kind = kind.partition(":")
                 system = getattr(importlib.import_module(f"benchmarks.systems.{module}"), kind)(Path(folder))
                 reply = {"result": [name for name in dir(type(system)) if not name.startswith("_")]}
-            elif name in ("samples", "close"):
+            elif name in ("samples", "time_turns", "close"):
                 reply = {"result": globals()[name](system, *arguments)}
             else:
                 reply = {"result": getattr(system, name)(*arguments)}
