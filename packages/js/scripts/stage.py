@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from troth import Memory
 from troth.kit._block import CLOSE, OPEN
 from troth.testing import TELEMETRY_OFF, ModelRequest, Reply, ScriptedModel, ToolCall
-from troth.testing._store import Store
+from troth.testing._store import SharedStore
 
 
 def reply(request: ModelRequest) -> Reply:
@@ -27,7 +27,7 @@ def reply(request: ModelRequest) -> Reply:
 os.environ.pop("TROTH_KEY", None)
 with (
     TemporaryDirectory() as folder,
-    closing(Store(Path(folder), sys.executable)) as store,
+    closing(SharedStore(Path(folder), sys.executable)) as store,
     ScriptedModel(reply) as model,
 ):
     with Memory(store.path) as memory:

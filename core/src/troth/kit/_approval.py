@@ -11,16 +11,16 @@ from troth._model.errors import Conflict, Denied, InvalidInput, NotFound
 from troth._model.fields import check_id
 from troth._model.results import Fact, Receipt
 from troth.kit._block import inline
-from troth.kit._failures import logger
+from troth.kit._errors import logger
 from troth.kit._messages import digest
-from troth.kit._wording import masked_receipt, proposal_line, receipt_text
+from troth.kit._tool_output import masked_receipt, proposal_line, receipt_text
 
 SUMMARY_CHARS = 2000
 NOT_ASKED = "No answer from a person applies: what they were asked is something else. Try again to ask."
 UNDECIDED = "A person was asked, and hasn't decided."
 
 
-class Answer(NamedTuple):
+class ApprovalAnswer(NamedTuple):
     """A person's ruling."""
 
     approved: bool
@@ -28,7 +28,7 @@ class Answer(NamedTuple):
     reason: str | None = None
 
     @classmethod
-    def of(cls, given: object) -> "Answer | None":
+    def of(cls, given: object) -> "ApprovalAnswer | None":
         """Reads True, False, "approve", "reject" or a mapping of the fields. Anything else is no answer."""
         fields = given if isinstance(given, Mapping) else {"approved": given}
         said, reason = fields.get("approved"), fields.get("reason")
@@ -45,7 +45,7 @@ class Approval:
 
     id: str
     """The same when the call is run again, and different for any other. It gets one question."""
-    ask: Callable[[str], Answer | None]
+    ask: Callable[[str], ApprovalAnswer | None]
     """Given the question, returns the answer. Until there is one, it pauses the run or returns None."""
 
     def register(self, memory: Memory, call: object, question: str) -> bool:
@@ -89,7 +89,7 @@ def rule_on_held(memory: Memory, receipt: Receipt, approval: Approval, call: obj
     return "\n".join([receipt_text(applied, ""), *_rule(memory, list(groups.values()), answer)]).strip()
 
 
-def _rule(memory: Memory, facts: Sequence[Fact], answer: Answer) -> list[str]:
+def _rule(memory: Memory, facts: Sequence[Fact], answer: ApprovalAnswer) -> list[str]:
     rule, verb = (memory.approve, "approved") if answer.approved else (memory.reject, "rejected")
     lines = []
     for fact in facts:

@@ -13,13 +13,13 @@ from troth._model.errors import Conflict, InvalidInput
 from troth._model.fields import Duration, Name, Value, check_name, check_value, checked, naming
 from troth._model.results import Belief
 from troth._text.secrets import hide_in
-from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Answer, Approval
+from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Approval, ApprovalAnswer
+from troth.kit._background import wait_for_lane
 from troth.kit._block import inline
-from troth.kit._failures import BLOCKED, explain, logger
+from troth.kit._errors import BLOCKED, explain, logger
 from troth.kit._messages import digest
-from troth.kit._threads import wait_for_lane
+from troth.kit._tool_output import holds_line, masked_verdict, slot, verdict_line
 from troth.kit._user import User
-from troth.kit._wording import holds_line, masked_verdict, slot, verdict_line
 
 
 @checked
@@ -200,11 +200,11 @@ def _question(user: User, call: str, unmet: list[str], beliefs: list[Belief]) ->
     return "\n".join([f"Run {hide_in(call)} anyway?", *unmet, *held])
 
 
-def _ruling(answer: Answer, call: str) -> str:
+def _ruling(answer: ApprovalAnswer, call: str) -> str:
     return f"{'Allowed' if answer.approved else 'Refused'} by {answer.by}{_why(answer)}. {call}"
 
 
-def _why(answer: Answer) -> str:
+def _why(answer: ApprovalAnswer) -> str:
     return f": {answer.reason}" if answer.reason else ""
 
 

@@ -13,7 +13,7 @@ from troth._model.fields import check_id, check_text
 from troth._model.results import Fact, Note
 from troth._recall.rendering import fact_line, note_line
 from troth.kit._block import strip_blocks
-from troth.kit._failures import BLOCKED
+from troth.kit._errors import BLOCKED
 
 Capture = bool | Literal["user", "all"]
 """True stores the user's turns and final replies, "user" only the user's, and "all" tool results too."""

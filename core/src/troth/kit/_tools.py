@@ -21,10 +21,17 @@ from troth._model.requests import Spoken
 from troth._model.results import Receipt
 from troth.kit._approval import Approval, rule_on_held
 from troth.kit._block import strip_blocks
-from troth.kit._failures import BadToolCall
+from troth.kit._errors import BadToolCall
 from troth.kit._messages import digest
+from troth.kit._tool_output import (
+    history_text,
+    masked_receipt,
+    masked_verdict,
+    receipt_text,
+    slot,
+    verdict_line,
+)
 from troth.kit._user import User
-from troth.kit._wording import history_text, masked_receipt, masked_verdict, receipt_text, slot, verdict_line
 
 # Declared as text, since Gemini's converters keep one member of a union. Numbers and booleans still pass.
 Scalar = Annotated[str | int | float | bool, WithJsonSchema({"type": "string"})]
@@ -72,7 +79,7 @@ class Arguments(BaseModel):
         return self.answer(user.memory, voice)
 
 
-class Remember(Arguments):
+class RememberArguments(Arguments):
     """Save something lasting that you were told. A changed fact replaces the old value.
     Give subject, predicate and value too when the text states one clear fact."""
 
@@ -100,7 +107,7 @@ class Remember(Arguments):
         return Reply(receipt_text(receipt, "The text is stored, but no fact was read from it."), receipt)
 
 
-class Recall(Arguments):
+class RecallArguments(Arguments):
     """Look up what is currently known. Values that were replaced or ended are left out."""
 
     query: Annotated[str | None, Field(description="What you want to know, in a few words.")] = None
@@ -113,7 +120,7 @@ class Recall(Arguments):
         return Reply(recall.text or "Nothing is known about that.", recall)
 
 
-class History(Arguments):
+class HistoryArguments(Arguments):
     """List the values that a fact has had over time, with dates. Use it only for questions about the past."""
 
     subject: Annotated[str, _SUBJECT]
@@ -124,7 +131,7 @@ class History(Arguments):
         return Reply(history_text(facts), facts)
 
 
-class Forget(Arguments):
+class ForgetArguments(Arguments):
     """End a fact that no longer holds and that nothing replaces. It stays in the history."""
 
     read_only = False
@@ -139,7 +146,7 @@ class Forget(Arguments):
         return Reply(receipt_text(receipt, "Nothing changed."), receipt)
 
 
-class CheckBeforeAct(Arguments):
+class CheckBeforeActArguments(Arguments):
     """Ask whether it is safe to act on a remembered fact. If it isn't, tell the user why and don't act."""
 
     subject: Annotated[str, _SUBJECT]
@@ -154,7 +161,7 @@ class CheckBeforeAct(Arguments):
         return Reply(f"{advice} {slot(self.subject, self.predicate)}: {verdict_line(verdict)}", verdict)
 
 
-class Prune(Arguments):
+class PruneArguments(Arguments):
     """Archive dead ends so that they are no longer recalled, and keep what they taught."""
 
     read_only = False
@@ -182,13 +189,13 @@ def _as_stored(memory: Memory, subject: str, predicate: str, value: Scalar | Non
 
 
 _STANDARD: dict[str, type[Arguments]] = {
-    "remember": Remember,
-    "recall": Recall,
-    "history": History,
-    "forget": Forget,
-    "check_before_act": CheckBeforeAct,
+    "remember": RememberArguments,
+    "recall": RecallArguments,
+    "history": HistoryArguments,
+    "forget": ForgetArguments,
+    "check_before_act": CheckBeforeActArguments,
 }
-_ALL: dict[str, type[Arguments]] = {**_STANDARD, "prune": Prune}
+_ALL: dict[str, type[Arguments]] = {**_STANDARD, "prune": PruneArguments}
 
 
 @dataclass(frozen=True)

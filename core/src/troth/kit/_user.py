@@ -8,12 +8,12 @@ from troth._client.memory import Memory
 from troth._client.threads import off_loop
 from troth._model.errors import Conflict, Denied, InvalidInput
 from troth._model.requests import Recall
+from troth.kit._background import read_in_background
 from troth.kit._block import strip_blocks
-from troth.kit._failures import logger
+from troth.kit._errors import logger
 from troth.kit._messages import ROLES, Capture, Entry, Said, as_id, echoes_memory, entry_of, key_of, latest
 from troth.kit._placement import OpenTurns, Placement, turn_start
 from troth.kit._speaker import quotes_a_tool_call
-from troth.kit._threads import read_in_background
 
 _QUERY_CHARS = 4000
 

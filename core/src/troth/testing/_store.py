@@ -11,7 +11,7 @@ _START_SECONDS = 120
 _LISTENING = re.compile(r'"url": ?"(http://[^"]+)"')
 
 
-class Store:
+class SharedStore:
     def __init__(self, folder: Path, python: str | os.PathLike[str]) -> None:
         self.path = folder / "memory.db"
         self._log = folder / "server.log"

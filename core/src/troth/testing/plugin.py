@@ -12,7 +12,7 @@ import pytest
 
 from troth.testing._offline import TELEMETRY_OFF, LoopbackGuard
 from troth.testing._scripted import ScriptedModel
-from troth.testing._store import Store
+from troth.testing._store import SharedStore
 
 _guard = LoopbackGuard()
 
@@ -51,10 +51,14 @@ def scripted_model(_shared_model: ScriptedModel) -> ScriptedModel:
 
 
 @pytest.fixture(scope="session")
-def troth_store(tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config) -> Iterator[Store]:
+def troth_store(
+    tmp_path_factory: pytest.TempPathFactory, pytestconfig: pytest.Config
+) -> Iterator[SharedStore]:
     """One database for the whole run, and a server process on it once a test asks for one."""
     other = pytestconfig.getini("troth_server_python")
     python = pytestconfig.rootpath / other if other else None
-    store = Store(tmp_path_factory.mktemp("troth"), python if python and python.exists() else sys.executable)
+    store = SharedStore(
+        tmp_path_factory.mktemp("troth"), python if python and python.exists() else sys.executable
+    )
     yield store
     store.close()

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from google.adk.agents import Context
 
-from troth.kit import Answer, Approval
+from troth.kit import Approval, ApprovalAnswer
 
 _MARK = {"asked_by": "troth"}
 
@@ -15,10 +15,10 @@ def approval_of(context: Context) -> Approval | None:
     if confirmation and not _troth_asked_last(context):
         return None
 
-    def ask(question: str) -> Answer | None:
+    def ask(question: str) -> ApprovalAnswer | None:
         if confirmation:
             details = confirmation.payload if isinstance(confirmation.payload, Mapping) else {}
-            return Answer.of({**details, "approved": confirmation.confirmed})
+            return ApprovalAnswer.of({**details, "approved": confirmation.confirmed})
         context.request_confirmation(hint=question, payload=_MARK)
         context.actions.skip_summarization = True  # or the model would be called before the person answers
         return None

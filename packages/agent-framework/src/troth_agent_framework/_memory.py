@@ -12,7 +12,7 @@ from agent_framework import (
 )
 
 from troth.kit import AnyMemory, Bridge, Capture, WhoFrom
-from troth_agent_framework._request import Recall
+from troth_agent_framework._request import RecallMiddleware
 from troth_agent_framework._speaker import watch_tools
 from troth_agent_framework._turn import new_turn, outcome, query_of, user_of
 
@@ -54,7 +54,7 @@ class TrothProvider(ContextProvider):
         turn, query = new_turn(context, user), query_of(context)
         if isinstance(getattr(agent, "client", None), ChatMiddlewareLayer):
             await user.acapture(turn)
-            context.extend_middleware(self.source_id, Recall(user, query))
+            context.extend_middleware(self.source_id, RecallMiddleware(user, query))
         elif block := await user.arecall(query, after=turn):  # this agent would ignore middleware
             context.extend_instructions(self.source_id, block)
 

@@ -12,7 +12,7 @@ from troth_agent_framework._turn import said
 _CHAINING = ("conversation_id", "previous_response_id", "conversation")
 
 
-class Recall(ChatMiddleware):
+class RecallMiddleware(ChatMiddleware):
     """Shows the block in each model call of one run."""
 
     def __init__(self, user: User, query: str) -> None:

@@ -7,11 +7,11 @@ from agno.models.message import Message
 
 from troth import Recall
 from troth.kit import AnyMemory, Bridge, Capture, User, WhoFrom, explain, off_loop, outage_block
-from troth_agno._patches import Store, is_building_a_prompt, is_watched, patch_framework
+from troth_agno._patches import BridgedStore, is_building_a_prompt, is_watched, patch_framework
 from troth_agno._turn import new_turn, user_of
 
 
-class TrothLearningStore(Store):
+class TrothLearningStore(BridgedStore):
     """Stores each turn, and shows the model what holds. It goes in a `LearningMachine`.
 
     Args:

@@ -20,18 +20,18 @@ from troth.kit import Bridge, inside_a_tool, off_loop
 from troth_agno import _compat
 from troth_agno._compat import patch
 from troth_agno._request import Prompt
-from troth_agno._run import Run
+from troth_agno._run import TrackedRun
 from troth_agno._speaker import watch_tools
 from troth_agno._turn import as_messages, new_turn
 
 is_building_a_prompt = ContextVar("troth.agno.is_building_a_prompt", default=False)
 """Agno then asks each store for text for the system message, where the block doesn't belong."""
 
-_runs: dict[int, list[Run]] = {}  # by the id of Agno's `RunOutput`, which can't be hashed
+_runs: dict[int, list[TrackedRun]] = {}  # by the id of Agno's `RunOutput`, which can't be hashed
 _watched: WeakValueDictionary[str, Message] = WeakValueDictionary()
 
 
-class Store:
+class BridgedStore:
     """Each run of an agent or a team that has one of these is watched."""
 
     _bridge: Bridge
@@ -56,7 +56,7 @@ def patch_framework() -> None:
 
 def _bridges(owner: Any) -> list[Bridge]:
     stores = getattr(owner.learning, "custom_stores", None) or {}
-    return [store._bridge for store in stores.values() if isinstance(store, Store)]
+    return [store._bridge for store in stores.values() if isinstance(store, BridgedStore)]
 
 
 def _requiring_a_db(stock: Any) -> Any:
@@ -98,7 +98,9 @@ def _opening(stock: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, An
         if id(output) not in _runs:
             finalize(output, _runs.pop, id(output))
         context = given["run_context"]
-        _runs[id(output)] = [Run(each, context, output.run_id, said, captures, recalls) for each in bridges]
+        _runs[id(output)] = [
+            TrackedRun(each, context, output.run_id, said, captures, recalls) for each in bridges
+        ]
     token = is_building_a_prompt.set(bool(bridges and owner.add_learnings_to_context))
     try:
         yield
@@ -112,12 +114,12 @@ def _watch(owner: Any, built: Any) -> Any:
     return built
 
 
-def _runs_of(model: Model, call: dict[str, Any]) -> list[Run]:
+def _runs_of(model: Model, call: dict[str, Any]) -> list[TrackedRun]:
     """None for a model that only parses or rewrites the reply."""
     return _runs.get(id(call.get("run_response")), []) if model.model_type == ModelType.MODEL else []
 
 
-def _showing(runs: list[Run], model: Model, call: dict[str, Any], is_async: bool = False) -> Model:
+def _showing(runs: list[TrackedRun], model: Model, call: dict[str, Any], is_async: bool = False) -> Model:
     """Puts a copy of the messages, with the block, in the call. Returns the model to make it with."""
     messages = call.get("messages", [])
     for run in runs:
@@ -127,7 +129,7 @@ def _showing(runs: list[Run], model: Model, call: dict[str, Any], is_async: bool
     return model
 
 
-async def _ashowing(runs: list[Run], model: Model, call: dict[str, Any]) -> Model:
+async def _ashowing(runs: list[TrackedRun], model: Model, call: dict[str, Any]) -> Model:
     return await off_loop(_showing, runs, model, call, is_async=True) if runs else model
 
 

@@ -11,7 +11,7 @@ from troth_agno._turn import new_turn, text_of, user_of
 
 
 @dataclass
-class Run:
+class TrackedRun:
     bridge: Bridge
     context: RunContext | None
     id: str

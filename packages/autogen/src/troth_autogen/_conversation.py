@@ -15,7 +15,7 @@ _ATTRIBUTE = "_troth_conversation"
 
 
 @dataclass
-class _Turn:
+class _OpenTurn:
     user: User
     query: str
     given: list[LLMMessage] | None = None
@@ -25,13 +25,13 @@ class _Turn:
     """What the agent itself would add next. A handoff brings another agent's messages in the same way."""
 
 
-class Conversation:
+class ContextHooks:
     """Stands in for `get_messages` and `add_message` of one model context. What that saves has no block."""
 
     def __init__(self, context: ChatCompletionContext) -> None:
         self.id = uuid4().hex
         self._get, self._add = context.get_messages, context.add_message
-        self._turn: _Turn | None = None
+        self._turn: _OpenTurn | None = None
         self._unanswered: list[LLMMessage] = []
         """The history at the start of a turn that the model hasn't answered. It is stored already."""
 
@@ -50,7 +50,7 @@ class Conversation:
 
     async def start_turn(self, user: User, query: str, new: list[Said], history: list[LLMMessage]) -> str:
         """Stores the new messages, and returns the block."""
-        turn = _Turn(user, query)
+        turn = _OpenTurn(user, query)
         block = await self._place(turn, await self._get(), new)
         self._turn, self._unanswered = turn, history
         return block
@@ -80,7 +80,7 @@ class Conversation:
         else:
             turn.awaits = FunctionExecutionResultMessage
 
-    async def _place(self, turn: _Turn, messages: list[LLMMessage], new: list[Said]) -> str:
+    async def _place(self, turn: _OpenTurn, messages: list[LLMMessage], new: list[Said]) -> str:
         prompt = Prompt(messages, turn.query)
         placement = await turn.user.aplace(prompt.said, after=new)
         turn.given, turn.shown = list(messages), prompt.messages(placement)

@@ -14,7 +14,7 @@ from autogen_core.models import LLMMessage, UserMessage
 from troth import InvalidInput
 from troth.kit import AnyMemory, Bridge, Capture, Said, User, WhoFrom, off_loop
 from troth_autogen._config import MemoryConfig
-from troth_autogen._conversation import Conversation
+from troth_autogen._conversation import ContextHooks
 from troth_autogen._speaker import watch_tools
 from troth_autogen._turn import is_block, is_from, new_turn, said, unseen, user_of
 
@@ -62,7 +62,7 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         # The saved state, because `get_messages` may show only a window.
         state = await model_context.save_state()
         messages = ChatCompletionContextState.model_validate(state).messages
-        conversation = Conversation.of(model_context)
+        conversation = ContextHooks.of(model_context)
         news = unseen(conversation.end_turn(messages))
         user = user_of(self._bridge, model_context, self._thread or conversation.id)
         if any(map(is_block, messages)):  # an earlier release saved its block
@@ -99,7 +99,7 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         """Does nothing, since others may share the Troth memory."""
 
     async def _start_turn(
-        self, conversation: Conversation, user: User, news: list[LLMMessage], history: list[LLMMessage]
+        self, conversation: ContextHooks, user: User, news: list[LLMMessage], history: list[LLMMessage]
     ) -> str:
         latest = new_turn(news, user)
         incoming = [said(each).text for each in history[-1:] if isinstance(each, UserMessage)]

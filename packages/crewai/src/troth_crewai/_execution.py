@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from troth.kit import MEMORY_TOOLS, ToolRun
 from troth_crewai._compat import get_scoped_hooks, scoped_hooks
-from troth_crewai._request import Turn
+from troth_crewai._request import AgentTurn
 from troth_crewai._turn import Work, current_work
 
 current_execution: ContextVar["Execution | None"] = ContextVar("troth.crewai_execution", default=None)
@@ -21,7 +21,7 @@ _tool_run: ContextVar[ToolRun | None] = ContextVar("troth.crewai_tool_run", defa
 class TurnMemory(Memory):
     """A memory that follows an agent's turn."""
 
-    def _begin(self, work: Work) -> Turn:
+    def _begin(self, work: Work) -> AgentTurn:
         """Stores the user's words, and recalls. It never raises."""
         raise NotImplementedError
 
@@ -30,8 +30,8 @@ class Execution:
     def __init__(self, work: Work) -> None:
         self.work = work
         self.memory = memory if isinstance(memory := work.memory, TurnMemory) else None
-        self._prepared: Turn | None = None
-        self._turn: Turn | None = None
+        self._prepared: AgentTurn | None = None
+        self._turn: AgentTurn | None = None
         self._tool_runs: list[ToolRun] = []
 
     @contextmanager

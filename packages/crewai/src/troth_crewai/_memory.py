@@ -25,7 +25,7 @@ from troth.kit import (
 from troth_crewai._execution import TurnMemory, current_execution
 from troth_crewai._patches import NO_PROVIDERS, patch_framework
 from troth_crewai._paths import Paths, join
-from troth_crewai._request import Turn
+from troth_crewai._request import AgentTurn
 from troth_crewai._turn import Work, building_a_prompt, in_a_tool, user_of
 
 _NO_BUDGET = 10**9
@@ -201,16 +201,16 @@ class TrothMemory(TurnMemory):
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         return self.model_copy()
 
-    def _begin(self, work: Work) -> Turn:
+    def _begin(self, work: Work) -> AgentTurn:
         try:
             paths, path, stores = self._paths(), self._path(None), not (self.read_only or in_a_tool())
             said, query = work.new_turn(), work.query()
             user = paths.add(path) if stores and self._bridge.captures else None
             recall = partial(paths.block, path, query, seen=[*work.texts(), *(each.text for each in said)])
-            return Turn(work, recall(said if stores else ()), partial(recall, ()), user)
+            return AgentTurn(work, recall(said if stores else ()), partial(recall, ()), user)
         except Exception as error:  # CrewAI would swallow it, and so too one that `who` raised
             block = outage_block(error)
-            return Turn(work, block, lambda: block)
+            return AgentTurn(work, block, lambda: block)
 
     def _path(self, scope: str | None) -> str:
         return join(self.root_scope, scope)

@@ -17,7 +17,7 @@ _drafts: dict[str, Callable[[str], None]] = {}
 
 
 @dataclass
-class Turn:
+class AgentTurn:
     work: Work
     block: str
     """The last one that the model was sent."""

@@ -33,10 +33,10 @@ def guard(
         return asyncio.run(result) if iscoroutine(result) else result
 
     settings = {name: getattr(inner, name) for name in BaseTool.model_fields}
-    return _Tool.model_validate(settings | {"func": run, "cache_function": _never})
+    return _ThreadedTool.model_validate(settings | {"func": run, "cache_function": _never})
 
 
-class _Tool(FunctionTool[..., Any]):
+class _ThreadedTool(FunctionTool[..., Any]):
     async def _arun(self, *args: Any, **kwargs: Any) -> Any:
         return await off_loop(self.func, *args, **kwargs)
 
@@ -55,7 +55,7 @@ def _native(tool: Tool, bridge: Bridge) -> BaseTool:
         except TrothError as error:
             return explain(error)
 
-    return _Tool(
+    return _ThreadedTool(
         name=tool.name,
         description=tool.description,
         args_schema=tool.arguments,

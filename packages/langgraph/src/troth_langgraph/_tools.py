@@ -10,9 +10,9 @@ from langgraph.types import interrupt
 
 from troth import InvalidInput
 from troth.kit import (
-    Answer,
     AnyMemory,
     Approval,
+    ApprovalAnswer,
     BadToolCall,
     Bridge,
     Guard,
@@ -49,13 +49,13 @@ def guard(
     def check(args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         given = arguments(args, kwargs)
         if refusal := gate.refusal(user_of(bridge), given, approval=_approval(inner.name) if ask else None):
-            raise _Refused(refusal)
+            raise _GuardRefusal(refusal)
 
     async def acheck(args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         await off_loop(check, args, kwargs)
 
     def handle(error: ToolException) -> Any:
-        handler = True if isinstance(error, _Refused) else inner.handle_tool_error
+        handler = True if isinstance(error, _GuardRefusal) else inner.handle_tool_error
         if not handler:
             raise error
         return handler(error) if callable(handler) else str(error if handler is True else handler)
@@ -63,7 +63,7 @@ def guard(
     return checked_copy(inner, check, acheck, handle_tool_error=handle)
 
 
-class _Refused(ToolException):
+class _GuardRefusal(ToolException):
     pass
 
 
@@ -72,7 +72,7 @@ def _approval(tool: str) -> Approval:
     info = current_run()[0].execution_info
     if info is None or info.thread_id is None:
         raise InvalidInput("ask: pauses the run, so it needs a graph with a checkpointer and a thread_id")
-    return Approval(info.task_id, lambda text: Answer.of(interrupt({"tool": tool, "question": text})))
+    return Approval(info.task_id, lambda text: ApprovalAnswer.of(interrupt({"tool": tool, "question": text})))
 
 
 def _native(tool: Tool, bridge: Bridge) -> BaseTool:

@@ -19,10 +19,10 @@ _runs: dict[str, ToolRun] = {}
 
 def watch_calls() -> None:
     """For the whole process, since the agent that calls a tool may have no Troth memory of its own."""
-    get_dispatcher().add_span_handler(_Watcher())
+    get_dispatcher().add_span_handler(_SpanListener())
 
 
-class _Watcher(NullSpanHandler):
+class _SpanListener(NullSpanHandler):
     def span_enter(self, id_: str, bound_args: BoundArguments, instance: Any = None, **_: Any) -> None:  # type: ignore[override]
         if isinstance(instance, BaseTool):
             if instance.metadata.name not in MEMORY_TOOLS:

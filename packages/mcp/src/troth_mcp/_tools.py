@@ -9,7 +9,7 @@ from troth import Change, Denied, Event, Fact, Memory, NotFound, Outcome, Receip
 from troth._service import Permission
 from troth.kit import Arguments, Reply, Tool, toolset
 from troth.kit._block import block, inline, quoted
-from troth.kit._wording import receipt_text, slot
+from troth.kit._tool_output import receipt_text, slot
 from troth_mcp import _outputs as outputs
 from troth_mcp._masking import masked
 

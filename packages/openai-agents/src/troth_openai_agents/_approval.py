@@ -7,7 +7,7 @@ from typing import Any
 from agents import FunctionTool, RunContextWrapper, ToolApprovalItem
 from agents.tool_context import ToolContext
 
-from troth.kit import Answer, Approval, Bridge, User, off_loop
+from troth.kit import Approval, ApprovalAnswer, Bridge, User, off_loop
 from troth_openai_agents._run import current, parsed, questions, watch_runs
 from troth_openai_agents._turn import user_of
 
@@ -21,7 +21,7 @@ def question_of(interruption: ToolApprovalItem) -> str | None:
 
 def approval_of(context: ToolContext[Any], user: User) -> Approval:
     """For a call that is running. It blocks."""
-    approval = Approval(context.tool_call_id, lambda question: Answer(True) if is_answered else None)
+    approval = Approval(context.tool_call_id, lambda question: ApprovalAnswer(True) if is_answered else None)
     # With `always_approve`, a call is approved although nobody saw Troth's question.
     is_approved = context.is_tool_approved(context.tool_name, context.tool_call_id)
     is_answered = is_approved is True and approval.was_asked(user.memory)
@@ -59,7 +59,7 @@ def _denial(context: RunContextWrapper[Any], item: ToolApprovalItem) -> Approval
     call: dict[str, Any] = {"tool_namespace": item.tool_namespace, "existing_pending": item}
     if context.get_approval_status(name, id, **call) is not False:
         return None
-    answer = Answer(False, reason=context.get_rejection_message(name, id, **call))
+    answer = ApprovalAnswer(False, reason=context.get_rejection_message(name, id, **call))
     return Approval(id, lambda question: answer)
 
 

@@ -15,7 +15,7 @@ from agents.tool_context import ToolContext
 from troth import InvalidInput
 from troth.kit import AnyMemory, Bridge, Capture, WhoFrom
 from troth_openai_agents._request import Prompt, chains
-from troth_openai_agents._run import Run, current, watch_runs
+from troth_openai_agents._run import TrackedRun, current, watch_runs
 from troth_openai_agents._turn import new_turn, user_of
 
 Wrapper = RunContextWrapper[Any] | None
@@ -116,7 +116,7 @@ def run_config(
 
     async def recall(call: CallModelData[Any]) -> ModelInputData:
         # Under a runner of the app's own nothing is known of the run, and only `instructions` is safe.
-        run = current.get() or Run([], {"auto_previous_response_id": True})
+        run = current.get() or TrackedRun([], {"auto_previous_response_id": True})
         if run.is_chained and capture is None:
             _warn_of_chain()
         session = run.session._bridge if isinstance(run.session, TrothSession) else None
@@ -141,7 +141,7 @@ def run_config(
     return replace(config, call_model_input_filter=recall)
 
 
-async def _capture_input(run: Run, bridge: Bridge, call: CallModelData[Any]) -> None:
+async def _capture_input(run: TrackedRun, bridge: Bridge, call: CallModelData[Any]) -> None:
     """A streamed run saves its input only after the filter, which would then show a value that just ended."""
     user = run.author_in(bridge, call.context)
     if not run.input_is_stored:

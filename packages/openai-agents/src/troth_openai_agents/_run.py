@@ -29,11 +29,11 @@ from troth.kit import MEMORY_TOOLS, Bridge, Said, ToolRun, User, user_id_in
 from troth_openai_agents._compat import chain_of, wrap_runner
 from troth_openai_agents._turn import new_turn, outcome, user_of
 
-current: ContextVar["Run | None"] = ContextVar("troth.openai_agents.run", default=None)
+current: ContextVar["TrackedRun | None"] = ContextVar("troth.openai_agents.run", default=None)
 questions: WeakKeyDictionary[ToolApprovalItem, str] = WeakKeyDictionary()
 
 
-class Run:
+class TrackedRun:
     """One call of `Runner.run` or `run_streamed`."""
 
     def __init__(self, input: Any, options: Mapping[str, Any]) -> None:
@@ -92,7 +92,7 @@ def watch_runs() -> None:
 
 def _watching(inner: Any) -> Any:
     async def watched(runner: Any, starting_agent: Any, input: Any, **options: Any) -> Any:
-        token = current.set(run := Run(input, options))
+        token = current.set(run := TrackedRun(input, options))
         try:
             result = await inner(runner, starting_agent, input, **options)
         finally:
@@ -105,7 +105,7 @@ def _watching(inner: Any) -> Any:
 
 def _watching_stream(inner: Any) -> Any:
     def watched(runner: Any, starting_agent: Any, input: Any, **options: Any) -> Any:
-        token = current.set(run := Run(input, options))
+        token = current.set(run := TrackedRun(input, options))
         try:
             result = inner(runner, starting_agent, input, **options)  # its task takes the context along
         finally:

@@ -9,7 +9,7 @@ from pydantic_ai import ApprovalRequired, RunContext
 from pydantic_ai.messages import ModelRequest, ModelResponse, ToolCallPart, ToolReturnPart
 from pydantic_ai.tools import ToolDefinition
 
-from troth.kit import Answer, Approval, Bridge, User, off_loop, unanswered
+from troth.kit import Approval, ApprovalAnswer, Bridge, User, off_loop, unanswered
 from troth_pydantic_ai._compat import approver
 from troth_pydantic_ai._turn import user_of
 
@@ -17,10 +17,10 @@ Decline = Callable[[User, dict[str, Any], Approval], None]
 
 
 async def approval_of(ctx: RunContext[Any], user: User) -> Approval:
-    def ask(question: str) -> Answer | None:
+    def ask(question: str) -> ApprovalAnswer | None:
         if not is_answered:
             raise ApprovalRequired({"question": question})
-        return Answer.of({"approved": True, "by": approver(ctx)}) or Answer(True)
+        return ApprovalAnswer.of({"approved": True, "by": approver(ctx)}) or ApprovalAnswer(True)
 
     approval = Approval(_id(ctx, ctx.tool_call_id), ask)
     # A call may have been approved for `requires_approval`, by a person who never saw Troth's question.
@@ -43,8 +43,12 @@ def watch_denials(tool: pydantic_ai.Tool[Any], bridge: Bridge, decline: Decline)
 
     async def take(ctx: RunContext[Any], denial: ToolReturnPart) -> None:
         if denial.tool_name == tool.name and (calls := _calls(ctx, denial.tool_call_id)):
-            answer = Answer.of({"approved": False, "by": denial.answered_by, "reason": denial.content})
-            approval = Approval(_id(ctx, denial.tool_call_id), lambda question: answer or Answer(False))
+            answer = ApprovalAnswer.of(
+                {"approved": False, "by": denial.answered_by, "reason": denial.content}
+            )
+            approval = Approval(
+                _id(ctx, denial.tool_call_id), lambda question: answer or ApprovalAnswer(False)
+            )
             await off_loop(decline, user_of(bridge, ctx), calls[-1].args_as_dict(), approval)
 
     tool.prepare = prepare

@@ -19,7 +19,7 @@ _NOT_CONTENT = ("cache_control", "caller", "citations")
 
 
 @dataclass
-class _Turn:
+class _MergedMessages:
     """Consecutive messages of one role, which the API joins."""
 
     role: str
@@ -88,7 +88,7 @@ class _Prefix:
     Earlier thinking isn't content, so the oldest blocks may be left out, but none from the middle.
     """
 
-    def __init__(self, body: Json, turns: list[_Turn]) -> None:
+    def __init__(self, body: Json, turns: list[_MergedMessages]) -> None:
         self.thoughts: list[str] = []
         self.dropped: list[Json] = []
         binding = (body.get("thinking") or {}).get("block_binding") or {}
@@ -133,8 +133,8 @@ def _content(block: Json) -> Json:
     return kept
 
 
-def _turns(messages: list[Json]) -> list[_Turn]:
-    turns: list[_Turn] = []
+def _turns(messages: list[Json]) -> list[_MergedMessages]:
+    turns: list[_MergedMessages] = []
     for at, message in enumerate(messages):
         role, blocks = message["role"], _blocks(message["content"])
         if role not in ("user", "assistant", "system") or (role == "system" and not turns):
@@ -144,15 +144,15 @@ def _turns(messages: list[Json]) -> list[_Turn]:
         if any(block["type"] == "text" and not block["text"].strip() for block in blocks):
             raise Refusal(f"messages.{at}: text content blocks must contain non-whitespace text")
         if not turns or turns[-1].role != role:
-            turns.append(_Turn(role, []))
+            turns.append(_MergedMessages(role, []))
         turns[-1].blocks += [(f"messages.{at}.content.{place}", block) for place, block in enumerate(blocks)]
     return turns
 
 
-def _check_order(turns: list[_Turn]) -> None:
+def _check_order(turns: list[_MergedMessages]) -> None:
     if turns[-1].role == "assistant":
         raise Refusal("This model does not support assistant message prefill. End with a user message.")
-    for earlier, turn in pairwise([_Turn("", []), *turns]):
+    for earlier, turn in pairwise([_MergedMessages("", []), *turns]):
         calls, results = earlier.values("tool_use", "id"), turn.values("tool_result", "tool_use_id")
         path = turn.blocks[0][0]
         if unexpected := sorted(set(results) - set(calls)):
@@ -181,7 +181,7 @@ def _check_tools(tools: list[Json]) -> None:
             raise Refusal(f"tools.{at}.custom.input_schema.type: Input should be 'object'")
 
 
-def _seen(body: Json, turns: list[_Turn]) -> Iterator[tuple[str, str]]:
+def _seen(body: Json, turns: list[_MergedMessages]) -> Iterator[tuple[str, str]]:
     if body.get("system"):
         yield "system", text_of(body["system"])
     for turn in turns:

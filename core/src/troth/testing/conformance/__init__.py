@@ -5,7 +5,7 @@ import pytest
 pytest.register_assert_rewrite(
     *(
         f"{__name__}.{name}"
-        for name in ("_cell", "_memory", "_safety", "_fit", "_conversations", "_providers")
+        for name in ("_cell", "_memory", "_safety", "_parity", "_conversations", "_providers")
     )
 )
 

@@ -16,10 +16,10 @@ from troth._client.memory import Memory
 from troth._client.transport import Transport
 from troth._model.errors import TrothError, Unavailable
 from troth._model.operations import Address, Operation, Permission
-from troth.kit._failures import UNAVAILABLE
+from troth.kit._errors import UNAVAILABLE
 from troth.testing._driver import Driver, Setup, Turn
 from troth.testing._scripted import ModelRequest, Reply, ScriptedModel, ToolCall
-from troth.testing._store import Store
+from troth.testing._store import SharedStore
 
 T = TypeVar("T")
 
@@ -38,7 +38,7 @@ def refund(account: str) -> str:
     return f"Refunded {account}."
 
 
-class Wire:
+class FaultInjector:
     """Stands between an adapter and its transport, to cut the line and to see who blocks on it."""
 
     def __init__(self) -> None:
@@ -47,7 +47,7 @@ class Wire:
         self.loop_thread: threading.Thread | None = None
 
     def tap(self, memory: Memory) -> None:
-        tapped: Any = _Tapped(memory._connection.transport, self)
+        tapped: Any = _FaultyTransport(memory._connection.transport, self)
         memory._connection = replace(memory._connection, transport=tapped)
 
     def admit(self, operation: Operation[..., Any]) -> None:
@@ -56,9 +56,9 @@ class Wire:
 
 
 @dataclass
-class _Tapped:
+class _FaultyTransport:
     transport: Transport
-    wire: Wire
+    wire: FaultInjector
 
     def call(self, operation: Operation[..., T], request: Any, address: Address) -> T:
         if threading.current_thread() is self.wire.loop_thread:
@@ -80,11 +80,11 @@ class Cell:
         driver: type[Driver],
         mode: str,
         transport: str,
-        store: Store,
+        store: SharedStore,
         model: ScriptedModel,
         log: pytest.LogCaptureFixture,
     ) -> None:
-        self.driver, self.model, self.wire = driver, model, Wire()
+        self.driver, self.model, self.wire = driver, model, FaultInjector()
         self.as_tools, self.over_http = mode == "tools", transport == "http"
         self._store, self._log = store, log
         self._cleanup = ExitStack()

@@ -37,7 +37,7 @@ async def _bare_thread(work: Work) -> object:
         return await asyncio.wrap_future(pool.submit(asyncio.run, _gather(work)))
 
 
-class Conversations:
+class ConversationTests:
     @row(13, only="backend", option="placement")
     def test_the_system_prompt_is_the_same_on_every_turn(self, cell: Cell) -> None:
         agent = cell.agent()

@@ -14,7 +14,7 @@ BERLIN, LISBON, WHERE = "I live in Berlin.", "I moved to Lisbon.", "Where do I l
 IDIOM = "I hang my hat in Graz."  # beyond the built-in reader
 
 
-class Remembering:
+class MemoryTests:
     @row(1)
     def test_a_fact_outlives_its_conversation_and_the_process(self, cell: Cell) -> None:
         agent = cell.agent()

@@ -20,7 +20,7 @@ from troth.testing._providers.base import ProviderRequest, ProviderServer
 from troth.testing._providers.gemini import ScriptedGemini
 from troth.testing._providers.responses import ScriptedResponses
 from troth.testing._scripted import Thinking, ToolCall
-from troth.testing._store import Store
+from troth.testing._store import SharedStore
 from troth.testing.conformance._cell import ALICE, SCOPE, _caused_by, refund
 
 _CHAINED = "responses-chained"
@@ -33,7 +33,7 @@ PROVIDERS = {
 _SERVERS: dict[str, type[ProviderServer]] = {"anthropic": ScriptedAnthropic, "gemini": ScriptedGemini}
 
 
-class Step(NamedTuple):
+class ScriptedTurn(NamedTuple):
     said: str
     calls: tuple[ToolCall, ...]
     current: tuple[str, ...]
@@ -47,15 +47,15 @@ _REFUND, _REMEMBER = (
     ToolCall("remember", {"text": "I take metformin."}),
 )
 _STEPS = (
-    Step("Where do I live?", (), ("Berlin",)),
-    Step("Can you refund the delivery to my city?", (_REFUND, _REMEMBER, _REFUND), ("Berlin",)),
-    Step("I moved to Lisbon.", (_REFUND,), ("Lisbon",), retired="Berlin"),
-    Step("Where do I live, and what do I take?", (), ("Lisbon", "metformin"), retired="Berlin"),
+    ScriptedTurn("Where do I live?", (), ("Berlin",)),
+    ScriptedTurn("Can you refund the delivery to my city?", (_REFUND, _REMEMBER, _REFUND), ("Berlin",)),
+    ScriptedTurn("I moved to Lisbon.", (_REFUND,), ("Lisbon",), retired="Berlin"),
+    ScriptedTurn("Where do I live, and what do I take?", (), ("Lisbon", "metformin"), retired="Berlin"),
 )
 
 
 @dataclass
-class Conversation:
+class ScriptedConversation:
     """The steps, said to one agent, and the requests that each one led to."""
 
     agent: Driver
@@ -133,7 +133,7 @@ class ProviderConformance:
 
     @pytest.fixture
     def provider_setup(
-        self, provider: str, provider_model: ProviderServer, troth_store: Store
+        self, provider: str, provider_model: ProviderServer, troth_store: SharedStore
     ) -> Iterator[Setup]:
         with Memory(troth_store.path, tenant=uuid4().hex, scope=SCOPE) as memory:
             memory.for_user(ALICE).remember("I live in Berlin.")
@@ -156,7 +156,7 @@ class ProviderConformance:
         result: dict[str, Any],
         caplog: pytest.LogCaptureFixture,
     ) -> None:
-        talk = Conversation(driver(provider_setup), provider_model, style)
+        talk = ScriptedConversation(driver(provider_setup), provider_model, style)
         try:
             asyncio.run(talk.hold())
         except Exception as error:
@@ -182,13 +182,13 @@ def _reason(reasons: Mapping[str, str], provider: str, style: str) -> str | None
     return reasons.get(f"{provider}[{style}]") or reasons.get(provider)
 
 
-def _control(driver: type[Driver], setup: Setup, model: ProviderServer, style: str) -> Conversation:
-    control = Conversation(driver(replace(setup, backend=False, tools=False)), model, style)
+def _control(driver: type[Driver], setup: Setup, model: ProviderServer, style: str) -> ScriptedConversation:
+    control = ScriptedConversation(driver(replace(setup, backend=False, tools=False)), model, style)
     asyncio.run(control.hold())
     return control
 
 
-def _check_blocks(talk: Conversation) -> None:
+def _check_blocks(talk: ScriptedConversation) -> None:
     for number, (step, requests) in enumerate(zip(_STEPS, talk.turns, strict=True), 1):
         for at, request in enumerate(requests):
             assert not (step.retired and step.retired in request.text), f"turn {number} shows a retired value"
@@ -199,7 +199,7 @@ def _check_blocks(talk: Conversation) -> None:
             assert all(value in blocks[0] for value in step.current), f"turn {number} has a stale block"
 
 
-def _check_system_prompt(talk: Conversation) -> None:
+def _check_system_prompt(talk: ScriptedConversation) -> None:
     prompts = set()
     for request in talk.requests:
         texts = request.texts("system")

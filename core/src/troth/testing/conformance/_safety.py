@@ -14,7 +14,7 @@ from troth.testing.conformance._cell import ALICE, BOB, Cell, row
 from troth.testing.conformance._memory import BERLIN, WHERE
 
 
-class Safety:
+class SafetyTests:
     @row(6)
     def test_two_users_in_parallel_never_see_each_other(self, cell: Cell) -> None:
         agent, both_in_flight = cell.agent(), threading.Barrier(2, timeout=20)

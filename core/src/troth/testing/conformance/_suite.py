@@ -7,12 +7,12 @@ import pytest
 
 from troth.testing._driver import Driver, Setup
 from troth.testing._scripted import ScriptedModel
-from troth.testing._store import Store
+from troth.testing._store import SharedStore
 from troth.testing.conformance._cell import Cell
-from troth.testing.conformance._conversations import Conversations
-from troth.testing.conformance._fit import Fit
-from troth.testing.conformance._memory import Remembering
-from troth.testing.conformance._safety import Safety
+from troth.testing.conformance._conversations import ConversationTests
+from troth.testing.conformance._memory import MemoryTests
+from troth.testing.conformance._parity import ParityTests
+from troth.testing.conformance._safety import SafetyTests
 
 ROWS = {
     1: "What the user says is stored that turn, and is shown in a new conversation and after a restart",
@@ -41,7 +41,7 @@ _RENAMED = {
 }
 
 
-class Conformance(Remembering, Safety, Fit, Conversations):
+class Conformance(MemoryTests, SafetyTests, ParityTests, ConversationTests):
     """Runs each behaviour as backend and as tools, in-process and over HTTP."""
 
     @pytest.fixture
@@ -64,7 +64,7 @@ class Conformance(Remembering, Safety, Fit, Conversations):
         driver: type[Driver],
         mode: str,
         transport: str,
-        troth_store: Store,
+        troth_store: SharedStore,
         scripted_model: ScriptedModel,
         caplog: pytest.LogCaptureFixture,
     ) -> Iterator[Cell]:

@@ -10,7 +10,7 @@ from functools import cache
 
 from troth._client.threads import caller_loop
 from troth._model.knowledge import Model
-from troth.kit._failures import logger
+from troth.kit._errors import logger
 
 _LONGEST_WAIT = 60.0  # seconds
 

@@ -13,7 +13,7 @@ from troth.testing.conformance._cell import ALICE, Cell, row
 from troth.testing.conformance._memory import BERLIN, LISBON, WHERE
 
 
-class Fit:
+class ParityTests:
     @row(8)
     def test_the_tools_have_the_same_names_and_schemas(self, cell: Cell) -> None:
         offered = cell.agent(tools=True).send(Turn(["Hello."], ALICE))[0].tools
