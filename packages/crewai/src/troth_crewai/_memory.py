@@ -112,6 +112,8 @@ class TrothMemory(TurnMemory):
         private: bool = False,
         agent_role: str | None = None,
         root_scope: str | None = None,
+        *_: Any,
+        **__: Any,
     ) -> list[MemoryRecord]:
         """Stores your own code's texts as `source`'s word, and those from a tool as the model's."""
         if private:
