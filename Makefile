@@ -12,7 +12,7 @@ SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard p
 PYTEST := .venv/bin/pytest -n 2 --dist worksteal
 MATRIX := tests/conformance/test_matrix.py tests/conformance/test_providers.py
 CREWAI_TESTS := $(MATRIX) tests/adapters/test_crewai.py tests/adapters/test_alike.py \
-	tests/examples tests/test_docs.py tests/promises/test_surface.py
+	tests/examples tests/test_docs.py tests/promises/test_surface.py tests/promises/test_release.py
 
 # Without Node, the TypeScript steps say that they were skipped. In CI they fail.
 NPM := $(if $(or $(shell command -v npm),$(CI)),npm --prefix packages/js,@echo Skipped, for lack of Node: npm)

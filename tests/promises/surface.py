@@ -113,11 +113,15 @@ def command_line(command=None, name="troth"):
         yield from command_line(inner, f"{name} {verb}")
 
 
-def tools():
+def mcp_tools():
     from troth._model.operations import Permission
     from troth_mcp._tools import tools_for
 
-    for name, tool in tools_for(set(Permission), "agent", "inferred").items():
+    return tools_for(set(Permission), "agent", "inferred")
+
+
+def tools():
+    for name, tool in mcp_tools().items():
         yield f"{name}({fields(tool.schema)})"
         for argument, schema in tool.schema["properties"].items():
             schema.pop("description", None)
