@@ -6,7 +6,7 @@ import pytest
 
 from troth import Claim, Denied, InvalidInput, Policy, Signer, Slot
 from troth._model.operations import Address
-from troth._model.signing import statement
+from troth._signing import statement
 
 
 @pytest.fixture

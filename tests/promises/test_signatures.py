@@ -5,7 +5,7 @@ import json
 from troth import Claim
 from troth._model.operations import Address
 from troth._model.requests import Remember
-from troth._model.signing import statement
+from troth._signing import statement
 
 SENT = {"source": "app", "said_at": "2026-06-01T19:30:00-07:00"}
 SIGNED = {"source": "app", "said_at": "2026-06-02T02:30:00+00:00"}

@@ -53,10 +53,10 @@ from troth._model.results import (
     TurnReceipt,
     Verdict,
 )
-from troth._model.signing import Signer
 from troth._model.slots import Policy, Slot
 from troth._reading.protocol import Reader
 from troth._reading.rules import EnglishReader
+from troth._signing import Signer
 from troth.kit import Need, instructions
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from platformdirs import user_data_path
 from troth._client.transport import Transport
 from troth._model.errors import InvalidInput
 from troth._model.knowledge import Embedder, Model
-from troth._model.signing import Signer
 from troth._reading.protocol import Reader, choose_reader
+from troth._signing import Signer
 
 Target = str | os.PathLike[str]
 Clock = Callable[[], datetime]

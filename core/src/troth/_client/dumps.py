@@ -7,16 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from troth._client.binding import Binding
 from troth._client.methods import Flow
 from troth._model import operations, requests
 from troth._model.errors import InvalidInput
 from troth._model.proofs import Problem, Restored
-
-if TYPE_CHECKING:
-    from troth._client.memory import BaseMemory
-
 
 _SKIPPED = '{"skipped":'
 
@@ -48,7 +44,7 @@ class Dump:
 
 
 def export(
-    client: "BaseMemory",
+    client: Binding,
     path: str | os.PathLike[str] | None = None,
     *,
     all_users: bool = False,
@@ -71,7 +67,7 @@ def export(
 
 
 def restore(
-    client: "BaseMemory",
+    client: Binding,
     dump: Dump | str | os.PathLike[str],
     *,
     key: str | None = None,
@@ -91,8 +87,8 @@ def restore(
     return restored
 
 
-def _check_apart(client: "BaseMemory", path: str | os.PathLike[str] | None) -> None:
-    store = os.path.realpath(Path(client.target).expanduser())
+def _check_apart(client: Binding, path: str | os.PathLike[str] | None) -> None:
+    store = os.path.realpath(Path(client._connection.target).expanduser())
     if path is not None and os.path.realpath(path) in (store + end for end in ("", ".key", "-wal", "-shm")):
         raise InvalidInput(f"{os.fspath(path)} is one of this store's own files; give the dump another name")
 

@@ -3,23 +3,23 @@
 import time
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
+from troth._client.binding import Binding
 from troth._client.methods import Flow, OperationCall
 from troth._model import operations, requests
 from troth._model.errors import InvalidInput
 from troth._model.operations import Operation
-from troth._model.results import Answer, Feed, Receipt, Verdict
-from troth._model.signing import statement
-from troth._reading import flow as reading
+from troth._model.results import Answer, Feed, Receipt
+from troth._signing import statement
+from troth._with_reader import run_with_reader, uses_reader
 
-if TYPE_CHECKING:
-    from troth._client.memory import BaseMemory
+R = TypeVar("R")
 
 _LONGEST_POLL = 5.0  # seconds; a server waits no longer
 
 
-def write(client: "BaseMemory", operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:
+def write(client: Binding, operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:
     if signer := client._connection.signer:
         address, now = client._address(operation, request), client._connection.clock()
         claims = []
@@ -45,53 +45,29 @@ def write(client: "BaseMemory", operation: Operation[..., Receipt], request: Any
 
 
 def remember(
-    client: "BaseMemory", operation: Operation[..., Receipt], request: requests.Remember
+    client: Binding, operation: Operation[..., Receipt], request: requests.Remember
 ) -> Flow[Receipt]:
     connection = client._connection
     if connection.signer:
         request = replace(request, said_at=request.said_at or connection.clock())
         signature = connection.signer.sign(statement(request, client._address(operation, request)))
         request = replace(request, signature=signature)
-    reader = connection.reader if request.read and request.claims is None else None
-    if reader is None:
-        receipt: Receipt = yield OperationCall(operation, request)
-    elif request.dry_run:
-        receipt = yield partial(reading.dry_run, _runner(client, request), reader, request)
-    else:
-        stored = yield OperationCall(operation, replace(request, read=False))
-        receipt = yield partial(reading.read_stored, _runner(client, request), reader, stored)
-    return receipt
+    return (yield from with_reader(client, operation, request))
 
 
-def reread(
-    client: "BaseMemory", operation: Operation[..., Receipt], request: requests.Reread
-) -> Flow[Receipt]:
-    reader, address = client._connection.reader, client._address(operation, request)
-    receipt: Receipt = yield (
-        partial(reading.reread, _runner(client, request), reader, request, address)
-        if reader
-        else OperationCall(operation, request)
-    )
-    return receipt
+def with_reader(client: Binding, operation: Operation[..., R], request: Any) -> Flow[R]:
+    """Runs the memory's own reader, if it has one. That step blocks, so `AsyncMemory` gives it a thread."""
+    reader = client._connection.reader
+    if reader is None or not uses_reader(operation, request):
+        result: R = yield OperationCall(operation, request)
+        return result
+    address = client._address(operation, request)
+    run = partial(client._connection.transport.call, address=address)
+    result = yield partial(run_with_reader, run, reader, operation, request, address)
+    return result
 
 
-def check(client: "BaseMemory", operation: Operation[..., Verdict], request: requests.Check) -> Flow[Verdict]:
-    if reader := client._connection.reader:
-        run, address = _runner(client, request), client._address(operation, request)
-        verdict: Verdict = yield partial(
-            reading.check_once_read, run, reader, request, address, partial(run, operation, request)
-        )
-    else:
-        verdict = yield OperationCall(operation, request)
-    return verdict
-
-
-def _runner(client: "BaseMemory", request: object) -> reading.Run:
-    """For a step that blocks on a reader, and so runs in a thread if the memory is async."""
-    return partial(client._connection.transport.call, address=client._address(operations.BRIEF, request))
-
-
-def ask(client: "BaseMemory", operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
+def ask(client: Binding, operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
     if model := client._connection.model:
         from troth._reading.llm import answer_from
 
@@ -102,7 +78,7 @@ def ask(client: "BaseMemory", operation: Operation[..., Answer], request: reques
     return answer
 
 
-def changes(client: "BaseMemory", operation: Operation[..., Feed], request: requests.Changes) -> Flow[Feed]:
+def changes(client: Binding, operation: Operation[..., Feed], request: requests.Changes) -> Flow[Feed]:
     deadline = time.monotonic() + request.wait
     while True:
         left = max(0.0, deadline - time.monotonic())
@@ -112,7 +88,7 @@ def changes(client: "BaseMemory", operation: Operation[..., Feed], request: requ
         request = replace(request, after=feed.cursor)
 
 
-def repair(client: "BaseMemory", *, dry_run: bool = False) -> Flow[Receipt]:
+def repair(client: Binding, *, dry_run: bool = False) -> Flow[Receipt]:
     """Has the model propose claims that answer `inspect`'s findings. They're inferred, so gates apply."""
     model = client._connection.model
     if model is None:

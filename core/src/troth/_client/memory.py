@@ -3,6 +3,7 @@
 from typing import Any, Self, TypeVar
 
 from troth._client import dumps, flows, identity, settings
+from troth._client.binding import Awaited, Binding, Blocking
 from troth._client.connection import Clock, Connection, Target, connect
 from troth._client.methods import Method, method, run
 from troth._client.transport import Transport
@@ -11,9 +12,9 @@ from troth._model import operations as op
 from troth._model.errors import InvalidInput, MissingUser
 from troth._model.fields import check_id, naming
 from troth._model.knowledge import Embedder, Model
-from troth._model.operations import DEFAULT_TENANT, Address, Operation
-from troth._model.signing import Signer
+from troth._model.operations import DEFAULT_TENANT, Address
 from troth._reading.protocol import Reader
+from troth._signing import Signer
 
 C = TypeVar("C", bound="BaseMemory")
 
@@ -22,7 +23,7 @@ class _NotPicklable(InvalidInput, TypeError):
     """A `TypeError` too, which is what callers of `pickle` look for."""
 
 
-class BaseMemory:
+class BaseMemory(Binding):
     def __init__(
         self,
         target: Target | None = None,
@@ -83,7 +84,7 @@ class BaseMemory:
                 raise
 
     remember = method(op.REMEMBER, via=flows.remember)
-    reread = method(op.REREAD, via=flows.reread)
+    reread = method(op.REREAD, via=flows.with_reader)
     set = method(op.SET, via=flows.write)
     add = method(op.ADD, via=flows.write)
     retract = method(op.RETRACT, via=flows.write)
@@ -94,7 +95,7 @@ class BaseMemory:
     repair = Method(flows.repair)
 
     get = method(op.GET)
-    check = method(op.CHECK, via=flows.check)
+    check = method(op.CHECK, via=flows.with_reader)
     recall = method(op.RECALL)
     messages = method(op.MESSAGES)
     ask = method(op.ASK, via=flows.ask)
@@ -128,10 +129,12 @@ class BaseMemory:
     restore = Method(dumps.restore)
     salvage = method(op.SALVAGE)
 
-    def __init_subclass__(cls, *, awaited: bool | None = None) -> None:
+    def __init_subclass__(cls) -> None:
+        if BaseMemory not in cls.__bases__:
+            return  # a user's subclass inherits the methods, and may override them
         for name, member in vars(BaseMemory).items():
-            if isinstance(member, Method) and awaited is not None:
-                member.install(cls, name, awaited=awaited)
+            if isinstance(member, Method):
+                member.install(cls, name)
 
     @property
     def target(self) -> str:
@@ -194,32 +197,8 @@ class BaseMemory:
         view.__dict__.update(self.__dict__, _is_view=True)
         return view
 
-    def _address(self, operation: Operation[..., Any], request: object) -> Address:
-        address = self._bound
-        if not operation.needs_user(request):
-            return Address(address.tenant)
-        if who := identity.current():
-            clash = [
-                f"{name}={bound!r}, but troth.context says {given!r}"
-                for name, bound, given in (
-                    ("user_id", address.user_id, who.user_id),
-                    ("scope", address.scope, who.scope),
-                )
-                if bound and given and bound != given
-            ]
-            if not clash:
-                address = Address(address.tenant, address.user_id or who.user_id, address.scope or who.scope)
-            elif not self._overrides_context:
-                raise InvalidInput(f"this memory is bound to {clash[0]}; open it unbound, or use for_user")
-        if address.user_id is None:
-            raise MissingUser(
-                f"{operation.name} needs a user: pass user_id= to the memory, call for_user(...), "
-                "or run inside troth.context(user_id=...)"
-            )
-        return address
 
-
-class Memory(BaseMemory, awaited=False):
+class Memory(BaseMemory, Blocking):
     """A memory whose methods block. It is safe to share between threads."""
 
     def close(self) -> None:
@@ -249,7 +228,7 @@ def view_through(transport: Transport, address: Address) -> Memory:
     return view
 
 
-class AsyncMemory(BaseMemory, awaited=True):
+class AsyncMemory(BaseMemory, Awaited):
     """A memory whose methods are awaited, and never block the event loop."""
 
     async def close(self) -> None:

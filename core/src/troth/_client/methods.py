@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSp
 
 from troth import _tracing
 from troth._client import identity
+from troth._client.binding import Awaited, Binding, Blocking
 from troth._client.threads import off_loop
 from troth._model.operations import Operation
 from troth._model.requests import Spoken
-
-if TYPE_CHECKING:
-    from troth._client.memory import AsyncMemory, BaseMemory, Memory
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -31,7 +29,7 @@ Step = OperationCall | Callable[[], Any]
 Flow = Generator[Step, Any, R]
 
 
-def run(client: "BaseMemory", flow: Flow[R] | OperationCall) -> R:
+def run(client: Binding, flow: Flow[R] | OperationCall) -> R:
     if isinstance(flow, OperationCall):
         operation, request = flow
         answer: R = client._connection.transport.call(operation, request, client._address(operation, request))
@@ -45,7 +43,7 @@ def run(client: "BaseMemory", flow: Flow[R] | OperationCall) -> R:
         result = run(client, step) if isinstance(step, OperationCall) else step()
 
 
-async def arun(client: "BaseMemory", flow: Flow[R] | OperationCall) -> R:
+async def arun(client: Binding, flow: Flow[R] | OperationCall) -> R:
     if isinstance(flow, OperationCall):
         answer: R = await client._connection.transport.acall(*flow, client._address(*flow))
         return answer
@@ -67,31 +65,31 @@ class Method(Generic[P, R]):
     if TYPE_CHECKING:
 
         @overload
-        def __get__(self, client: "Memory", owner: type) -> Callable[P, R]: ...
+        def __get__(self, client: Blocking, owner: type) -> Callable[P, R]: ...
         @overload
-        def __get__(self, client: "AsyncMemory", owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
+        def __get__(self, client: Awaited, owner: type) -> Callable[P, Coroutine[Any, Any, R]]: ...
         @overload
         def __get__(self, client: None, owner: type) -> Self: ...
         def __get__(self, client: Any, owner: type) -> Any: ...
 
-    def install(self, owner: type, name: str, *, awaited: bool) -> None:
+    def install(self, owner: type, name: str) -> None:
         flow = self._flow
 
-        def blocking(client: "BaseMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        def blocking(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> R:
             if not _tracing.is_on():
                 return run(client, flow(client, *args, **kwargs))
             with _tracing.operation_span(name) as annotate:
                 annotate(_tracing.describe(result := run(client, flow(client, *args, **kwargs))))
                 return result
 
-        async def awaitable(client: "BaseMemory", /, *args: P.args, **kwargs: P.kwargs) -> R:
+        async def awaitable(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> R:
             if not _tracing.is_on():
                 return await arun(client, flow(client, *args, **kwargs))
             with _tracing.operation_span(name) as annotate:
                 annotate(_tracing.describe(result := await arun(client, flow(client, *args, **kwargs))))
                 return result
 
-        method: Any = awaitable if awaited else blocking
+        method: Any = awaitable if issubclass(owner, Awaited) else blocking
         method.__name__, method.__qualname__ = name, f"{owner.__name__}.{name}"
         method.__doc__, method.__wrapped__ = flow.__doc__, flow
         setattr(owner, name, method)
@@ -104,7 +102,7 @@ def method(
     request: Any = operation.request
     is_spoken = issubclass(request, Spoken)
 
-    def flow(client: "BaseMemory", /, *args: P.args, **kwargs: P.kwargs) -> Flow[R] | OperationCall:
+    def flow(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> Flow[R] | OperationCall:
         if is_spoken and (who := identity.current()) and who.source:
             kwargs.setdefault("source", who.source)
         asked = request(*args, **kwargs)

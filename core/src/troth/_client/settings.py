@@ -2,8 +2,8 @@
 
 import logging
 import os
-from typing import TYPE_CHECKING
 
+from troth._client.binding import Binding
 from troth._client.methods import Flow, OperationCall
 from troth._config import SlotSource, load_policy, load_slots
 from troth._model import operations, requests
@@ -11,13 +11,10 @@ from troth._model.names import name_key
 from troth._model.results import Receipt, Rules
 from troth._model.slots import Policy
 
-if TYPE_CHECKING:
-    from troth._client.memory import BaseMemory
-
 logger = logging.getLogger("troth")
 
 
-def declare(client: "BaseMemory", slots: SlotSource, *, idempotency_key: str | None = None) -> Flow[Receipt]:
+def declare(client: Binding, slots: SlotSource, *, idempotency_key: str | None = None) -> Flow[Receipt]:
     """Declares or changes the tenant's slots: a preset's name, a TOML file, a `Slot`, or a list of these."""
     loaded = yield lambda: load_slots(slots)
     receipt: Receipt = yield OperationCall(
@@ -38,7 +35,7 @@ def declare_missing(slots: SlotSource) -> Flow[None]:
 
 
 def set_policy(
-    client: "BaseMemory", policy: Policy | str | os.PathLike[str], *, idempotency_key: str | None = None
+    client: Binding, policy: Policy | str | os.PathLike[str], *, idempotency_key: str | None = None
 ) -> Flow[Receipt]:
     """Replaces the tenant's policy with a `Policy`, or with one from a TOML or JSON file."""
     loaded = policy if isinstance(policy, Policy) else (yield lambda: load_policy(policy))

@@ -1,28 +1,29 @@
-"""One operation under way: its caller, and its ways to read a space and to commit to one."""
+"""What an operation is given: its caller, the time, and the means to read a space and to write to it."""
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from troth._engine import receipts
 from troth._engine.access import Grant
-from troth._engine.space import Space
+from troth._engine.embedding_worker import EmbeddingWorker
+from troth._engine.space import Space, SpaceCache
 from troth._engine.tenant import Tenant
 from troth._engine.transaction import Transaction
+from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log
 from troth._ledger.store import LostRace
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, StoreError, Unavailable
-from troth._model.operations import Address, Operation
+from troth._model.knowledge import Model
+from troth._model.operations import Address
 from troth._model.requests import Mutation
 from troth._model.results import Receipt
 from troth._model.times import parse_time
+from troth._providers.embedding import CheckedEmbedder
 from troth._state.space import SpaceState
 from troth._state.view import View
-
-if TYPE_CHECKING:
-    from troth._engine.engine import Engine
 
 R = TypeVar("R")
 
@@ -30,33 +31,50 @@ _OPTIMISTIC_ATTEMPTS = 2
 _MAX_ATTEMPTS = 100
 
 
+@dataclass(eq=False)
+class Services:
+    """The resources that all operations on one store share."""
+
+    clock: Callable[[], int]
+    spaces: SpaceCache
+    embedding_worker: EmbeddingWorker
+    model: Model | None
+    checker: Model | None
+    embedder: CheckedEmbedder | None
+    read_only: bool = False
+
+
 @dataclass(slots=True)
 class OperationContext:
-    engine: "Engine"
+    services: Services
     tenant: Tenant
     address: Address
     now: int
     grant: Grant | None = None
+    """The rights of the caller's API key. None means an administrator."""
     lines: Iterable[str] = ()
+    """The uploaded dump, for `restore`."""
     read_up_to: int = 0
-    """Where the space's log ended when this call first read it."""
+    """The length of the space's log when this operation first read it."""
+
+    @property
+    def ledger(self) -> Ledger:
+        return self.tenant.ledger
 
     def at(self, address: Address) -> "OperationContext":
-        return OperationContext(self.engine, self.tenant, address, self.now, self.grant)
+        """The same caller, in another of the tenant's spaces."""
+        return OperationContext(self.services, self.tenant, address, self.now, self.grant)
 
     def later(self) -> "OperationContext":
-        """The same call after a wait, or after a model has had its turn."""
-        return OperationContext(self.engine, self.tenant, self.address, self.engine.now(), self.grant)
-
-    def run(self, operation: Operation[..., R], request: Any, /) -> R:
-        """Another operation in the same space, for the same caller."""
-        return self.engine.run(operation, request, self.address, self.grant)
+        """A copy with the current time, for use after a wait or a model call."""
+        return OperationContext(self.services, self.tenant, self.address, self.services.clock(), self.grant)
 
     def space(self) -> Space:
-        """The space, not yet caught up. Enter it, to hold its lock."""
-        return self.engine.spaces.get(self.tenant, self.address)
+        """The cached space. Enter it to take its lock, and call `catch_up` before you read it."""
+        return self.services.spaces.get(self.tenant, self.address)
 
     def read(self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None) -> R:
+        """Calls `answer` with an up-to-date view of the space, under its lock."""
         with self.space() as space:
             space.catch_up()
             self.read_up_to = self.read_up_to or (space.log.chain.position if space.log else 0)
@@ -99,10 +117,10 @@ class OperationContext:
         for tries in count():
             contested = log() if tries >= _OPTIMISTIC_ATTEMPTS else None
             try:
-                with self.engine.ledger.store.exclusive(contested.id) if contested else nullcontext():
+                with self.ledger.store.exclusive(contested.id) if contested else nullcontext():
                     return attempt()
             except LostRace:
-                self.engine.ledger.check_key()
+                self.ledger.check_key()
                 if tries == _MAX_ATTEMPTS:
                     break
         raise Unavailable(
@@ -110,7 +128,7 @@ class OperationContext:
         )
 
     def check_writable(self) -> None:
-        if self.engine.read_only:
+        if self.services.read_only:
             raise StoreError("a dump opens read-only; restore it into a store to write to it")
 
     def _commit(

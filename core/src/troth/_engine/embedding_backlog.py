@@ -27,7 +27,7 @@ class EmbeddingBacklog:
 
     def __init__(self, ctx: OperationContext, space: Space, embedder: CheckedEmbedder, probe: Vector) -> None:
         self._ctx, self._space, self._embedder, self._probe = ctx, space, embedder, probe
-        self._background = ctx.engine.background
+        self._background = ctx.services.embedding_worker
 
     def meanings(self, view: View, catalogue: Catalogue) -> Meanings | None:
         """None for a space that has nothing stored."""
@@ -35,7 +35,7 @@ class EmbeddingBacklog:
             return None
         meanings = catalogue.watchers.get("vectors")
         if not isinstance(meanings, Meanings) or meanings.probe != self._probe:
-            store = self._ctx.engine.ledger.store
+            store = self._ctx.ledger.store
             meanings = Meanings(view, catalogue, log, store, self._embedder.name, self._probe)
             catalogue.watchers["vectors"] = meanings
         return meanings
@@ -45,7 +45,7 @@ class EmbeddingBacklog:
         space = self._space
         if (meanings := self.meanings(view, catalogue)) and space.log:
             meanings.fill(view, vectors)
-            if not self._ctx.engine.read_only:
+            if not self._ctx.services.read_only:
                 is_current = space.state.derived.get("catalogue") is catalogue
                 meanings.save(space.log.chain.position, may_tidy=is_current)
         return meanings
@@ -75,7 +75,7 @@ class EmbeddingBacklog:
 
     def _job(self) -> Iterator[None]:
         """It ends if the cache drops the space, and the next recall takes it up again."""
-        while self._space in self._ctx.engine.spaces.of(self._ctx.tenant):
+        while self._space in self._ctx.services.spaces.of(self._ctx.tenant):
             self._ctx = self._ctx.later()
             with self._background.batch_lock(self._space):
                 if not self._embed_batch(_BACKGROUND_BATCH, self._background.embedding):

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from troth._engine import admin
 from troth._engine.access import Grant, authorise
-from troth._engine.context import OperationContext
+from troth._engine.context import OperationContext, Services
 from troth._engine.embedding_worker import EmbeddingWorker
 from troth._engine.feed_watcher import FeedWatcher, IdleFeed
 from troth._engine.handlers import HANDLERS
@@ -31,6 +31,7 @@ from troth._model.requests import Restore
 from troth._model.times import to_instant
 from troth._providers.embedding import CheckedEmbedder, resolve_embedder
 from troth._reading.protocol import Reader, choose_reader
+from troth._with_reader import run_with_reader, uses_reader
 
 R = TypeVar("R")
 
@@ -49,11 +50,18 @@ class Engine:
         clock: Callable[[], datetime] | None = None,
         cache_mb: int | None = None,
     ) -> None:
-        self.ledger, self.model, self.checker, self.embedder = ledger, model, checker, embedder
-        self.reader = choose_reader(reader, model)
-        self.read_only = False
-        self._clock, self._cache_bytes = clock, (cache_mb or CACHE_MB) << 20
-        self._start_afresh()
+        self.ledger, self.reader, self._clock = ledger, choose_reader(reader, model), clock
+        spaces = SpaceCache((cache_mb or CACHE_MB) << 20)
+        self._services = Services(self.now, spaces, EmbeddingWorker(), model, checker, embedder)
+        self._reset()
+
+    @property
+    def spaces(self) -> SpaceCache:
+        return self._services.spaces
+
+    @property
+    def read_only(self) -> bool:
+        return self._services.read_only
 
     @classmethod
     def open(
@@ -91,7 +99,7 @@ class Engine:
         engine = make(ledger)
         with path.open(encoding="utf-8-sig", errors="replace") as lines:
             engine.run(RESTORE, Restore(), Address(tenant), lines=lines)
-        engine.read_only = True
+        engine._services.read_only = True
         return engine
 
     def run(
@@ -103,17 +111,24 @@ class Engine:
         *,
         lines: Iterable[str] = (),
     ) -> R:
-        """Without a grant the caller is an administrator."""
-        if grant:
-            request, address = authorise(grant, operation, request, address)
-        if address.user_id is None and operation.needs_user(request):
-            raise MissingUser(f"{operation.name} needs a user_id")
-        ctx = OperationContext(self, self.tenant(address.tenant), address, self.now(), grant, lines)
-        return HANDLERS[operation](ctx, request)  # type: ignore[no-any-return]
+        """Authorises an operation and runs it. Without a grant the caller is an administrator."""
+        if self.reader and not self.read_only and uses_reader(operation, request):
+            if grant:
+                request, address = authorise(grant, operation, request, address)
+            step = partial(self._dispatch, address=address, grant=grant)
+            return run_with_reader(step, self.reader, operation, request, address)  # type: ignore[no-any-return]
+        return self._dispatch(operation, request, address, grant, lines)
+
+    def context(
+        self, address: Address, grant: Grant | None = None, lines: Iterable[str] = ()
+    ) -> OperationContext:
+        return OperationContext(
+            self._services, self.tenant(address.tenant), address, self.now(), grant, lines
+        )
 
     def idle(self, address: Address, cursor: str) -> IdleFeed:
-        """For `watcher`: what a feed waits for, once `changes` has given this cursor and no event."""
-        return feed.idle(OperationContext(self, self.tenant(address.tenant), address, self.now()), cursor)
+        """What `watcher` should wait for, after `changes` has returned this cursor and no events."""
+        return feed.idle(self.context(address), cursor)
 
     def authenticate(self, secret: str) -> Grant:
         name = settings.tenant_named_in(secret)
@@ -124,7 +139,7 @@ class Engine:
 
     def tenant(self, name: str) -> Tenant:
         if self._process != os.getpid():
-            self._start_afresh()  # after a fork, another thread's locks would never be released
+            self._reset()  # after a fork, another thread's locks would never be released
         return self._tenants.get(name) or self._tenants.setdefault(name, Tenant(self.ledger, name))
 
     def tenants(self) -> list[str]:
@@ -144,7 +159,7 @@ class Engine:
 
     def damaged(self, tenant: str, user_id: str | None = None) -> list[Problem]:
         """The tenant's damaged logs, or one user's, as far as this process has met them. It reads nothing."""
-        problems = list(self.tenant(tenant).incidents.damaged.values())
+        problems = self.tenant(tenant).incidents.problems()
         return [problem for problem in problems if user_id in (None, problem.user_id)]
 
     def incidents(self) -> list[Incidents]:
@@ -176,22 +191,35 @@ class Engine:
         """Applies each tenant's `keep_messages`, also to the users who have not been back."""
         for name in self.tenants():
             with suppress(LedgerDamaged):  # the other tenants mustn't wait for its repair
-                retention.expire_all(
-                    OperationContext(self, self.tenant(name), Address(name), self.now()), should_stop
-                )
+                retention.expire_all(self.context(Address(name)), should_stop)
 
     def ping(self) -> None:
         """Raises unless the store answers, and still has this master key."""
         self.ledger.check_key()
 
     def close(self) -> None:
-        self.background.stop()
+        self._services.embedding_worker.stop()
         self.ledger.store.close()
-        self._start_afresh()
+        self._reset()
 
-    def _start_afresh(self) -> None:
-        self.spaces = SpaceCache(self._cache_bytes)
-        self.background = EmbeddingWorker()
+    def _dispatch(
+        self,
+        operation: Operation[..., R],
+        request: Any,
+        address: Address,
+        grant: Grant | None,
+        lines: Iterable[str] = (),
+    ) -> R:
+        if grant:
+            request, address = authorise(grant, operation, request, address)
+        if address.user_id is None and operation.needs_user(request):
+            raise MissingUser(f"{operation.name} needs a user_id")
+        return HANDLERS[operation](self.context(address, grant, lines), request)  # type: ignore[no-any-return]
+
+    def _reset(self) -> None:
+        """Drops everything that holds a lock, a thread or decrypted text."""
+        self._services.spaces = SpaceCache(self.spaces.capacity)
+        self._services.embedding_worker = EmbeddingWorker()
         self.watcher = FeedWatcher(self.ledger.store, self.now)
         self._tenants: dict[str, Tenant] = {}
         self._process = os.getpid()

@@ -25,6 +25,9 @@ class Incidents:
         self.rollbacks: deque[Rollback] = deque(maxlen=_MOST_KEPT)
         self.rollback_count = self.lost_commits = 0
 
+    def problems(self) -> list[Problem]:
+        return list(self.damaged.values())
+
     def note_damage(self, log: bytes, damage: Broken, owner: Log | Address | None = None) -> Problem:
         names = owner.secrets if isinstance(owner, Log) else owner or self.damaged.get(log)
         problem = problem_of(log, damage, names)

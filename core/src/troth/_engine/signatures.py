@@ -5,7 +5,7 @@ from troth._model import requests
 from troth._model.claims import Claim
 from troth._model.entries import Said
 from troth._model.proofs import is_signed_by
-from troth._model.signing import statement
+from troth._signing import statement
 
 
 def attach_signature(tx: Transaction, entry: Said, said: Claim | requests.Remember) -> None:

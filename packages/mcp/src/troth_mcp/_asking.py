@@ -7,8 +7,7 @@ from mcp import types
 from pydantic import BaseModel
 
 from troth import Change, Conflict, Denied, Memory, NotFound, Outcome
-from troth.kit._block import inline
-from troth.kit._tool_output import receipt_text
+from troth._service import inline, receipt_text
 from troth_mcp._masking import masked
 from troth_mcp._outputs import BriefChange, Changed
 from troth_mcp._tools import proposal

@@ -6,10 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from troth import Change, Denied, Event, Fact, Memory, NotFound, Outcome, Receipt
-from troth._service import Permission
+from troth._service import Permission, block, inline, quoted, receipt_text, slot
 from troth.kit import Arguments, Reply, Tool, toolset
-from troth.kit._block import block, inline, quoted
-from troth.kit._tool_output import receipt_text, slot
 from troth_mcp import _outputs as outputs
 from troth_mcp._masking import masked
 

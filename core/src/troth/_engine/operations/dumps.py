@@ -33,7 +33,7 @@ _LINES_HELD = 2000
 
 
 def export(ctx: OperationContext, request: requests.Export) -> Iterator[str]:
-    ledger = ctx.engine.ledger
+    ledger = ctx.ledger
     expire_all(ctx)
     rule_log = ctx.tenant.ensure_stored(ctx.now)
     own_lookup = space_lookup(rule_log, ctx.address.user_id or "", ctx.address.scope)
@@ -56,13 +56,13 @@ def _lines(
     listed: list[tuple[Listing, Header | None]],
 ) -> Iterator[str]:
     """Each log goes out as far as it reached when the directory was read, so the dump is one moment's."""
-    writer, skipped = Writer(ctx.engine.ledger.master), []
+    writer, skipped = Writer(ctx.ledger.master), []
     yield writer.heading(tenant, request.all_users, to_datetime(ctx.now))
     for listing, last in listed:
         rows = partial(_checked_rows, ctx, listing, last)
         log = None
         try:
-            log = ctx.engine.ledger.unwrap(listing)
+            log = ctx.ledger.unwrap(listing)
             # A line can't be taken back, so a log passes its check before any of it goes out.
             checked = rows()
             held = list(islice(checked, _LINES_HELD))
@@ -85,7 +85,7 @@ def _lines(
 def _checked_rows(
     ctx: OperationContext, listing: Listing, last: Header | None
 ) -> Iterator[tuple[Row, Header, Entry | None]]:
-    ledger = ctx.engine.ledger
+    ledger = ctx.ledger
     tip = min(last.position, FOREVER) if last else FOREVER
     log = ledger.unwrap(listing)
     try:
@@ -116,7 +116,7 @@ def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
 def restore(ctx: OperationContext, request: requests.Restore) -> Restored:
     """One transaction holds it all, and is stored only after the dump's seal has been checked."""
     ctx.check_writable()
-    ledger, reader = ctx.engine.ledger, Reader(ctx.lines)
+    ledger, reader = ctx.ledger, Reader(ctx.lines)
     master = ledger.master if request.key is None else MasterKey(request.key)
     if reader.heading.public_key != master.public_key.hex():
         raise WrongKey(
@@ -139,7 +139,7 @@ def restore(ctx: OperationContext, request: requests.Restore) -> Restored:
 
 class _DumpLoader:
     def __init__(self, ctx: OperationContext, sealed_by: MasterKey) -> None:
-        self._ctx, self._ledger, self._sealed_by = ctx, ctx.engine.ledger, sealed_by
+        self._ctx, self._ledger, self._sealed_by = ctx, ctx.ledger, sealed_by
         self._rule_log: Log | None = None
         self._rules = Rulebook()
         if ctx.tenant.log:

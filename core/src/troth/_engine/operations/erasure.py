@@ -47,7 +47,7 @@ class _Erased(NamedTuple):
 def erase(ctx: OperationContext, request: requests.Erase) -> Erasure:
     if not request.dry_run:
         ctx.check_writable()
-    store = ctx.engine.ledger.store
+    store = ctx.ledger.store
     try:
         done = _erase_user(ctx, request) if request.everything else _erase_in_space(ctx, request)
     except NotFound:
@@ -57,9 +57,9 @@ def erase(ctx: OperationContext, request: requests.Erase) -> Erasure:
     is_scrubbed = request.dry_run or store.scrub()
     rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling, _ in done]
     previews = [(plan, Ids(log)) for log, _, plan in done if plan and request.dry_run]
-    damaged = ctx.engine.damaged(ctx.tenant.name) if request.everything else []
+    damaged = ctx.tenant.incidents.problems() if request.everything else []
     nameless = [problem for problem in damaged if problem.user_id is None]
-    return ctx.engine.ledger.master.attest(
+    return ctx.ledger.master.attest(
         Erasure,
         dry_run=request.dry_run,
         erased_at=to_datetime(max((ruling.recorded_at for _, ruling, _ in done), default=ctx.now)),
@@ -114,8 +114,8 @@ def _erase_in_space(ctx: OperationContext, request: requests.Erase) -> list[_Era
             sealed, done = _sealed(log, entries, request, now, space.rules_head, review_flag(view))
             if not request.dry_run:
                 ctx.tenant.check_clock(now, log.chain.time)
-                kept = vectors_to_keep(view, log, ctx.engine.ledger.store, plan.gone)
-                ctx.engine.ledger.append([sealed.commit._replace(kept_vectors=kept)])
+                kept = vectors_to_keep(view, log, ctx.ledger.store, plan.gone)
+                ctx.ledger.append([sealed.commit._replace(kept_vectors=kept)])
                 space.note_stored(log, sealed)
                 space.forget()
             return [done._replace(plan=plan)]
@@ -125,7 +125,7 @@ def _erase_in_space(ctx: OperationContext, request: requests.Erase) -> list[_Era
 
 def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]:
     """Blanks every body in each of the user's spaces, and replaces each space's key and name."""
-    ledger, tenant, key = ctx.engine.ledger, ctx.tenant, request.idempotency_key
+    ledger, tenant, key = ctx.ledger, ctx.tenant, request.idempotency_key
     erased: list[Address] = []
 
     def attempt(is_alone: bool = False) -> list[_Erased]:

@@ -68,7 +68,7 @@ def changes(ctx: OperationContext, request: requests.Changes) -> Feed:
         left = deadline - time.monotonic()
         if events or left <= 0:
             return Feed(events=events, cursor=str(cursor))
-        ctx.engine.ledger.store.wait(
+        ctx.ledger.store.wait(
             list(zip([log.id for log in logs], (cursor.rule, cursor.entry), strict=False)), left
         )
         ctx = ctx.later()
@@ -77,7 +77,7 @@ def changes(ctx: OperationContext, request: requests.Changes) -> Feed:
 def idle(ctx: OperationContext, after: str) -> IdleFeed:
     """What must happen before the feed has anything past this cursor."""
     cursor, address = Cursor.parse(after), ctx.address
-    tips = {ctx.engine.ledger.tenant_lookup(address.tenant): cursor.rule}
+    tips = {ctx.ledger.tenant_lookup(address.tenant): cursor.rule}
     with ctx.space() as space:
         space.catch_up()
         if rule_log := ctx.tenant.log:

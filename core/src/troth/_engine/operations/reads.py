@@ -12,7 +12,6 @@ from troth._model.errors import LedgerDamaged, NotFound
 from troth._model.names import value_key
 from troth._model.results import Belief, Fact, Verdict
 from troth._model.times import parse_duration
-from troth._reading import flow
 from troth._reading.replies import is_small_talk
 from troth._recall.masking import masked_facts
 from troth._rules.known_values import names_the_same
@@ -41,14 +40,6 @@ def get(ctx: OperationContext, request: requests.Get) -> Belief:
 
 
 def check(ctx: OperationContext, request: requests.Check) -> Verdict:
-    """A turn that waits for the engine's reader is read first. Any that still waits lowers the verdict."""
-    reader = None if ctx.engine.read_only else ctx.engine.reader
-    if reader is None:
-        return _check(ctx, request)
-    return flow.check_once_read(ctx.run, reader, request, ctx.address, lambda: _check(ctx.later(), request))
-
-
-def _check(ctx: OperationContext, request: requests.Check) -> Verdict:
     try:
         return ctx.read(lambda view: verdict_on(view, request), request.as_of, request.valid_at)
     except LedgerDamaged as damage:

@@ -3,10 +3,9 @@
 import logging
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 from weakref import WeakSet
 
-from troth._engine.context import OperationContext
+from troth._engine.context import OperationContext, Services
 from troth._engine.embedding_backlog import IN_LINE, EmbeddingBacklog, read_index
 from troth._engine.operations.retention import expire_messages
 from troth._engine.operations.working_memory import record_recall
@@ -24,9 +23,6 @@ from troth._state.view import View
 from troth._text.escaping import size
 from troth._text.secrets import find_secrets, hide
 
-if TYPE_CHECKING:
-    from troth._engine.engine import Engine
-
 _NOT_EMBEDDED = "part of this memory is not embedded yet, so recall ranked that part by words"
 _FELL_BACK = "the embedder failed, so recall fell back to ranking by words"
 _HINT = (
@@ -35,7 +31,7 @@ _HINT = (
 )
 
 _logger = logging.getLogger("troth")
-_hinted: "WeakSet[Engine]" = WeakSet()
+_hinted: WeakSet[Services] = WeakSet()
 
 
 def recall(ctx: OperationContext, request: requests.Recall) -> Recall:
@@ -47,8 +43,8 @@ def recall(ctx: OperationContext, request: requests.Recall) -> Recall:
         others = _shared(ctx, request, search, max(room // 2, room - own.size))
         if own.size + (taken := sum(part.size for part in others)) > room and taken:
             own = search.space(ctx, request, room - taken)
-    if own.outgrown and not ctx.engine.embedder and ctx.engine not in _hinted:
-        _hinted.add(ctx.engine)
+    if own.outgrown and not ctx.services.embedder and ctx.services not in _hinted:
+        _hinted.add(ctx.services)
         _logger.warning(_HINT)
     if own.lines and request.as_of is None and ctx.tenant.rules.policy.record_recalls:
         record_recall(ctx, own)  # without what is shared, which its owner's erasure couldn't reach here
@@ -64,11 +60,11 @@ def recall(ctx: OperationContext, request: requests.Recall) -> Recall:
 
 
 def ask(ctx: OperationContext, request: requests.Ask) -> Answer:
-    if ctx.engine.model is None:
+    if ctx.services.model is None:
         raise InvalidInput('ask needs a model; open the memory with model="provider:name", or use recall')
     from troth._reading.llm import answer_from
 
-    return answer_from(ctx.engine.model, request.question, recall(ctx, request.recall))
+    return answer_from(ctx.services.model, request.question, recall(ctx, request.recall))
 
 
 def _shared(ctx: OperationContext, request: requests.Recall, search: "_Recaller", room: int) -> list[Shown]:
@@ -93,7 +89,7 @@ class _Recaller:
     """One query in several spaces. Writes never embed, so this embeds what is new, with no lock held."""
 
     def __init__(self, ctx: OperationContext, request: requests.Recall) -> None:
-        self._embedder = ctx.engine.embedder if request.query.strip() else None
+        self._embedder = ctx.services.embedder if request.query.strip() else None
         self._vectors: tuple[Vector, Vector] | None = None
         self.failure: EmbeddingFailed | None = None
         self.warnings: dict[str, None] = {}
@@ -117,7 +113,7 @@ class _Recaller:
 
         def answer(view: View, catalogue: Catalogue, may_embed: bool) -> Shown | None:
             nonlocal missing, count
-            if not (ctx.engine.read_only or is_past):
+            if not (ctx.services.read_only or is_past):
                 space.save_snapshot(catalogue)
             meanings = backlog.keep(view, catalogue, fresh) if backlog else None
             meanings = None if self.failure else meanings

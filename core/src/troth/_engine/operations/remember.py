@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import islice
 
 from troth._engine import receipts
-from troth._engine.checker import check_held
 from troth._engine.context import OperationContext
+from troth._engine.operations.checker import check_held
 from troth._engine.operations.retention import expire_messages
 from troth._engine.reader_context import LockingKnowledge, SpaceKnowledge, briefing_for, message_for
 from troth._engine.transaction import Transaction
@@ -17,7 +17,6 @@ from troth._model.entries import MessageEntry, ReadingEntry
 from troth._model.errors import NotFound, ReaderError
 from troth._model.knowledge import Briefing, Knowledge, Message
 from troth._model.results import Receipt, Rehearsal, TurnReceipt, with_readings
-from troth._reading import flow
 from troth._reading.rules import cross_checked, read_by_rules, unaccounted
 from troth._state.view import View
 
@@ -26,9 +25,6 @@ _LONGEST_READ_AT_ONCE = 8000
 
 
 def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
-    reader = ctx.engine.reader if request.read and request.claims is None else None
-    if request.dry_run and reader:
-        return flow.dry_run(ctx.run, reader, request)
     if not request.dry_run:
         expire_messages(ctx)
     failures: list[Exception] = []
@@ -41,7 +37,7 @@ def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
             if entry.role == "user" and request.claims is None:
                 # Once one is put off, so are the rest: each must see what the one before it changed.
                 is_long = len(entry.text) > _LONGEST_READ_AT_ONCE and not request.dry_run
-                entry.unread = bool(reader or put_off) or is_long or not request.read
+                entry.unread = bool(put_off) or is_long or not request.read
                 try:
                     reading = Reading() if is_long else _first_reading(tx.view, entry)
                 except Exception as error:  # a fault in the rules must not lose the message
@@ -56,10 +52,8 @@ def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
         raise ReaderError(f"{stored}the built-in reader failed on it: {failures[0]!r}") from failures[0]
     if request.dry_run:
         return _unstored(receipt)
-    if ctx.engine.checker:
+    if ctx.services.checker:
         receipt = receipt.model_copy(update={"changes": check_held(ctx, receipt.changes)})
-    if reader:
-        return flow.read_stored(ctx.run, reader, receipt)
     return (
         with_readings(receipt, _read_by_rules(ctx, put_off, again=False))
         if put_off and request.read
@@ -100,8 +94,6 @@ def submit(ctx: OperationContext, request: requests.Submit) -> Receipt:
 
 
 def reread(ctx: OperationContext, request: requests.Reread) -> Receipt:
-    if ctx.engine.reader:
-        return flow.reread(ctx.run, ctx.engine.reader, request, ctx.address)
     again = request.again and request.ids is not None
     ids = ctx.read(
         lambda view: [view.ids.of(entry.position) for entry in _messages(ctx, view, request.ids, again)]

@@ -24,7 +24,7 @@ Action = Literal["salvage", "restore", "erase"]
 def salvage(ctx: OperationContext, request: requests.Salvage) -> Repair:
     if not request.dry_run:
         ctx.check_writable()
-    ledger, log_id = ctx.engine.ledger, bytes.fromhex(request.log)
+    ledger, log_id = ctx.ledger, bytes.fromhex(request.log)
 
     def attempt() -> Repair:
         with ledger.store.exclusive(None):
@@ -47,7 +47,7 @@ def salvage(ctx: OperationContext, request: requests.Salvage) -> Repair:
 
 
 def restore_in_place(ctx: OperationContext, reader: Reader, sealed_by: MasterKey) -> Restored:
-    ledger = ctx.engine.ledger
+    ledger = ctx.ledger
     by = ctx.grant.name if ctx.grant else "admin"
     before = _RepairBatch(ctx, "restore", by)
     unlisted, found = set(ledger.store.unlisted()), []
@@ -77,7 +77,7 @@ def restore_in_place(ctx: OperationContext, reader: Reader, sealed_by: MasterKey
 
 def misfiled(ctx: OperationContext, rule_log: Log) -> list[bytes]:
     """The logs of the call's space, if its listing is damaged. Any one of the listing's ids may be wrong."""
-    ledger = ctx.engine.ledger
+    ledger = ctx.ledger
     lookup = space_lookup(rule_log, ctx.address.user_id or "", ctx.address.scope)
     found = ctx.tenant.find(lookup)
     if found is None or ctx.tenant.unwrap(found):
@@ -104,14 +104,14 @@ class _RepairBatch:
             raise NotFound("this tenant has nothing stored, so there is nothing to repair")
         self._ctx, self._action, self._by, self._reason = ctx, action, by, reason
         self.rule_log = ctx.tenant.log
-        self.listings = {one.log: one for one, _ in ctx.engine.ledger.store.listings(self.rule_log.id)}
+        self.listings = {one.log: one for one, _ in ctx.ledger.store.listings(self.rule_log.id)}
         self._discards: list[bytes] = []
         self._commits: list[Commit] = []
         self._records: list[RuleEntry] = []
 
     def relisted(self, source: Log) -> Log:
         """A dump's log, for a space whose listing here can't be read."""
-        ledger, names = self._ctx.engine.ledger, source.secrets
+        ledger, names = self._ctx.ledger, source.secrets
         lookup = space_lookup(self.rule_log, names.user_id, names.scope) if names.user_id else source.lookup
         if (holder := ledger.store.find(lookup)) and holder.log != source.id:
             if ledger.opens(holder):
@@ -170,7 +170,7 @@ def _record(action: Action, log: bytes, by: str, reason: str | None, **counts: i
 
 
 def _is_sound(ctx: OperationContext, listing: Listing) -> bool:
-    ledger = ctx.engine.ledger
+    ledger = ctx.ledger
     try:
         audit(ledger.unwrap(listing), ledger.rows(listing.log))
     except Broken:

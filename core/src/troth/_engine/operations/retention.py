@@ -23,7 +23,7 @@ _logger = logging.getLogger("troth")
 
 def expire_messages(ctx: OperationContext) -> None:
     """Erases the turns that are past `keep_messages`. It waits between batches, as each reloads the space."""
-    if ctx.engine.read_only or not (ctx.tenant.log is None or ctx.tenant.rules.policy.keep_messages):
+    if ctx.services.read_only or not (ctx.tenant.log is None or ctx.tenant.rules.policy.keep_messages):
         return
 
     def due(view: View) -> tuple[int, bool] | None:
@@ -59,7 +59,7 @@ def _record_the_time(ctx: OperationContext) -> None:
     if abs(ctx.now - log.chain.time) >= clock.MOST_AHEAD:
         with suppress(LostRace, StoreError):  # the turns are hidden either way, and the next call tries again
             ctx.tenant.check_clock(ctx.now)
-            ctx.engine.ledger.append([announce_key(log, ctx.now).commit])
+            ctx.ledger.append([announce_key(log, ctx.now).commit])
             _logger.warning(
                 "The clock has leapt ahead, so keep_messages waits a day before it erases anything"
             )

@@ -49,7 +49,7 @@ def users(ctx: OperationContext, request: requests.Users) -> list[str]:
     ctx.tenant.catch_up()
     listings = [listing for listing, _ in _spaces(ctx)]
     if request.as_of is not None:
-        instant, store = parse_time(request.as_of).start, ctx.engine.ledger.store
+        instant, store = parse_time(request.as_of).start, ctx.ledger.store
         firsts = (
             (listing, Header.unpack(row.header))
             for listing in listings
@@ -133,7 +133,7 @@ def _queue(view: View) -> list[Fact]:
 
 def _spaces(ctx: OperationContext) -> Iterator[tuple[Listing, Header | None]]:
     if log := ctx.tenant.log:
-        for listing, last in ctx.engine.ledger.store.listings(log.id):
+        for listing, last in ctx.ledger.store.listings(log.id):
             yield listing, Header.unpack(last)
 
 

@@ -18,7 +18,7 @@ from troth._model.times import to_datetime
 
 
 def checkpoint(ctx: OperationContext, request: requests.MakeCheckpoint) -> Checkpoint:
-    ledger = ctx.engine.ledger
+    ledger = ctx.ledger
     ctx.tenant.catch_up()
     rule_log = ctx.tenant.ensure_stored(ctx.now)
     tips = {}
@@ -34,7 +34,7 @@ def checkpoint(ctx: OperationContext, request: requests.MakeCheckpoint) -> Check
 
 
 def verify(ctx: OperationContext, request: requests.Verify) -> Verification:
-    ledger, expected = ctx.engine.ledger, request.checkpoint.tips if request.checkpoint else {}
+    ledger, expected = ctx.ledger, request.checkpoint.tips if request.checkpoint else {}
     ledger.check_key()
     rule_listing = ledger.store.find(ledger.tenant_lookup(ctx.tenant.name))
     listings = [listing for listing, _ in ledger.store.listings(rule_listing.log)] if rule_listing else []
@@ -84,7 +84,7 @@ def verify(ctx: OperationContext, request: requests.Verify) -> Verification:
 
 def unlisted_logs(ctx: OperationContext) -> list[Problem]:
     damage = Broken("altered_directory", None, "is a log that has entries, but no place in the directory")
-    return [ctx.tenant.incidents.note_damage(log, damage) for log in ctx.engine.ledger.store.unlisted()]
+    return [ctx.tenant.incidents.note_damage(log, damage) for log in ctx.ledger.store.unlisted()]
 
 
 def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log | None, Broken | None]:
@@ -107,7 +107,7 @@ def _reported(ctx: OperationContext, log_id: bytes, damage: Broken, log: Log | N
 def _look_for_rollbacks(ctx: OperationContext) -> None:
     with suppress(LedgerDamaged):
         ctx.tenant.catch_up()
-    for space in ctx.engine.spaces.of(ctx.tenant):
+    for space in ctx.services.spaces.of(ctx.tenant):
         with suppress(LedgerDamaged), space:
             if space.seen:
                 space.catch_up()

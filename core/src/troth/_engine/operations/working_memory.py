@@ -118,7 +118,7 @@ def record_recall(ctx: OperationContext, recall: Shown) -> None:
             source = ctx.grant.name if ctx.grant else "user"
             tx.add(DecisionEntry(kind="recall", summary=block(recall.lines), source=source, facts=shown))
 
-    if not ctx.engine.read_only:
+    if not ctx.services.read_only:
         ctx.write(None, decide)
 
 

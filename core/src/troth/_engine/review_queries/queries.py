@@ -54,7 +54,7 @@ class ReviewQueries:
         self._queues: dict[str, TenantQueue] = {}
 
     def queue(self, grant: Grant, wanted: QueueFilter, after: str = "") -> QueuePage:
-        ctx = self._ctx(grant, Address(grant.tenant))
+        ctx = self._context(grant, Address(grant.tenant))
         items = self._queues.setdefault(grant.tenant, TenantQueue()).refresh(ctx)
         if grant.users is not None:
             items = [item for item in items if grant.may_see(item.user_id)]
@@ -116,7 +116,7 @@ class ReviewQueries:
 
     def recall(self, grant: Grant, space: SpaceKey, query: str, as_of: datetime | None) -> Recall:
         """A recall as of some time is not recorded, and this one mustn't pass for what an agent was shown."""
-        ctx = self._ctx(grant, Address(grant.tenant, *space))
+        ctx = self._context(grant, Address(grant.tenant, *space))
         if as_of is None and ctx.read(lambda view: view.rules.policy.record_recalls):
             as_of = to_datetime(ctx.now)
         return self._engine.run(operations.RECALL, requests.Recall(query, as_of=as_of), ctx.address, grant)
@@ -126,7 +126,7 @@ class ReviewQueries:
         return [one for one in self._engine.damaged(grant.tenant) if grant.may_see(one.user_id or "")]
 
     def check_access(self, grant: Grant, space: SpaceKey) -> None:
-        self._ctx(grant, Address(grant.tenant, *space))
+        self._context(grant, Address(grant.tenant, *space))
 
     def _page(self, grant: Grant, items: list[QueueItem], after: str) -> QueuePage:
         start, cases = bisect_right(items, after, key=attrgetter("order")), {}
@@ -138,13 +138,11 @@ class ReviewQueries:
     def _read(
         self, grant: Grant, space: SpaceKey, answer: Callable[[View], R], as_of: datetime | None = None
     ) -> R:
-        return self._ctx(grant, Address(grant.tenant, *space)).read(answer, as_of)
+        return self._context(grant, Address(grant.tenant, *space)).read(answer, as_of)
 
-    def _ctx(self, grant: Grant, address: Address) -> OperationContext:
+    def _context(self, grant: Grant, address: Address) -> OperationContext:
         authorise(grant, operations.PENDING, requests.Pending(address.user_id is None), address)
-        return OperationContext(
-            self._engine, self._engine.tenant(grant.tenant), address, self._engine.now(), grant
-        )
+        return self._engine.context(address, grant)
 
 
 def _record(view: View, subject: str, predicate: str) -> SlotRecord:

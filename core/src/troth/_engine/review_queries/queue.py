@@ -132,7 +132,7 @@ class TenantQueue:
             rules = ctx.tenant.rules
             known, damaged = self._spaces if rules is self._rules else {}, ctx.tenant.incidents.damaged
             spaces = {}
-            for listing, tip in ctx.engine.ledger.store.listings(ctx.tenant.log.id):
+            for listing, tip in ctx.ledger.store.listings(ctx.tenant.log.id):
                 space = known.get(listing.log)
                 if space is None or space.tip != tip or ctx.now >= space.due or listing.log in damaged:
                     space = _open(ctx, listing, tip)

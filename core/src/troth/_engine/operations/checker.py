@@ -27,8 +27,8 @@ def check_held(ctx: OperationContext, changes: Sequence[Change]) -> list[Change]
     ruled: dict[str | None, Change] = {}
     seen: set[str] = set()
     for change in changes:
-        if ctx.engine.checker and change.outcome is Outcome.PENDING and change.id and change.id not in seen:
-            ruled |= {one.id: one for one in _put_to(ctx.engine.checker, ctx, change.id, seen)}
+        if ctx.services.checker and change.outcome is Outcome.PENDING and change.id and change.id not in seen:
+            ruled |= {one.id: one for one in _put_to(ctx.services.checker, ctx, change.id, seen)}
     return [ruled.get(change.id, change) for change in changes]
 
 
