@@ -101,7 +101,7 @@ def test_it_gives_the_same_answers(golden, store):
 
 
 def test_a_recall_saves_a_snapshot_only_in_the_current_format(golden, monkeypatch):
-    monkeypatch.setattr("troth._recall.catalogue.FEWEST_TURNS", 1)
+    monkeypatch.setattr("troth._engine.space.SNAPSHOT_AFTER", 1)
     store = golden / "store.sqlite"
     before = format_of(store)
     with open_at(store) as memory:

@@ -31,7 +31,7 @@ CLAIMS = st.fixed_dictionaries(
 STEPS = st.one_of(
     st.tuples(st.just("claim"), CLAIMS),
     st.tuples(st.just("claim"), CLAIMS),
-    st.tuples(st.just("note"), VALUES),
+    st.tuples(st.sampled_from(["note", "exchange"]), VALUES),
     st.tuples(st.sampled_from(["approve", "reject", "wait"]), st.integers(0, 3)),
 )
 
@@ -53,6 +53,13 @@ class Story:
     def note(self, value):
         self.memory.observe(f"Thinking of {value}.")
 
+    def exchange(self, value):
+        turns = [
+            ("user", f"Any news of {value}?"),
+            ("assistant", f"Your city is {value}. Acme ships on time."),
+        ]
+        self.memory.remember([{"role": role, "content": text} for role, text in turns])
+
     def approve(self, number):
         for fact in self.memory.pending()[number : number + 1]:
             self.memory.approve(fact.id)
@@ -70,7 +77,7 @@ def by_id(facts):
 
 
 def contents(recall):
-    return by_id(recall.facts), sorted(note.id for note in recall.notes)
+    return by_id(recall.facts), sorted((note.id, note.text) for note in recall.notes)
 
 
 @settings(
@@ -102,3 +109,13 @@ def test_a_draft_that_is_taken_back_leaves_nothing_in_the_index(monkeypatch):
             memory.set("user", "city", "Rome")
         recall = memory.recall("Rome")
     assert ([fact.value for fact in recall.facts], len(recall.notes)) == (["Oslo"], 1)
+
+
+def test_a_turn_is_hidden_and_shown_again_as_its_value_goes_and_returns():
+    with Memory(":memory:", user_id="ann") as memory:
+        memory.remember([{"role": "assistant", "content": "The ferry to Oslo leaves at noon."}])
+        shown = []
+        for city in ("Oslo", "Rome", "Oslo", "Bern"):
+            memory.set("user", "city", city)
+            shown.append("ferry" in memory.recall("ferry").text)
+    assert shown == [True, False, True, False]

@@ -6,8 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from troth import Memory, Policy
+from troth import LedgerDamaged, Memory, Policy, rotate_master_key
 from troth._engine import space
+from troth._ledger import codec, snapshots
 from troth._ledger.store import SNAPSHOT
 from troth._recall import catalogue
 
@@ -25,7 +26,7 @@ TALK = [
 
 @pytest.fixture(autouse=True)
 def small_spaces_have_snapshots(monkeypatch):
-    monkeypatch.setattr(catalogue, "FEWEST_TURNS", 10)
+    monkeypatch.setattr(space, "SNAPSHOT_AFTER", 10)
 
 
 @pytest.fixture
@@ -74,6 +75,64 @@ def test_it_spares_the_analysis_and_shows_the_same(path, monkeypatch):
     assert "hunter2" not in shown and "4921" not in shown
 
 
+def everything(path):
+    with Memory(path, user_id="ann") as memory:
+        return memory.messages(), memory.history("user", "city"), memory.pending(), memory.inspect()
+
+
+def test_opening_decodes_only_the_tail_and_gives_the_same_entries(path, monkeypatch):
+    with Memory(path, user_id="ann") as memory:
+        for n, value in enumerate([1, True, 1.0, "1", [], {"a": [1]}, "Žatec\n"]):
+            memory.set("order", f"field_{n}", value, idempotency_key=f"key {n}")
+        memory.remember([{"role": "user", "content": "Sure.", "name": "Ann"}] * 5, metadata={"app": "ios"})
+        memory.recall("order")
+        memory.remember("My dog is called Rex.")
+    decoded, decode = [], codec.decode
+    monkeypatch.setattr(codec, "decode", lambda *row: decoded.append(decode(*row)) or decoded[-1])
+    with Memory(path, user_id="ann") as memory:
+        values = [memory.get("order", f"field_{n}").value for n in range(7)]
+        assert [entry.text for entry in decoded if entry.TYPE == "message"] == ["My dog is called Rex."]
+        assert list(map(repr, values[:4])) == ["1", "True", "1.0", "'1'"]
+        assert memory.set("order", "field_0", 1, idempotency_key="key 0").changes[0].outcome == "added"
+    from_snapshot = everything(path)
+    sql(path, "DELETE FROM vectors")
+    assert everything(path) == from_snapshot
+
+
+def test_damage_behind_it_is_found_by_verify_and_then_takes_effect(path):
+    sql(path, "UPDATE entries SET body = zeroblob(40) WHERE position = 5")
+    with Memory(path, user_id="ann") as memory:
+        assert memory.get("user", "city").value == "Oslo"
+        assert not memory.verify().ok
+        with pytest.raises(LedgerDamaged):
+            memory.messages()
+
+
+def test_damage_in_the_tail_is_found_at_opening(path):
+    with Memory(path, user_id="ann") as memory:
+        memory.set("user", "city", "Bern")
+    sql(path, "UPDATE entries SET body = zeroblob(40) WHERE rowid = (SELECT max(rowid) FROM entries)")
+    with Memory(path, user_id="ann") as memory, pytest.raises(LedgerDamaged):
+        memory.messages()
+
+
+def test_one_that_is_put_back_after_an_erasure_is_ignored(path):
+    [old] = sql(path, "SELECT * FROM vectors")
+    with Memory(path, user_id="ann") as memory:
+        memory.erase(subject="Quillfeather")
+    sql(path, "INSERT INTO vectors VALUES (?, ?)", *old)
+    assert "Quillfeather" not in repr(everything(path)) + checked_blocks(path)
+
+
+def test_one_that_a_retired_key_signed_is_replaced(path):
+    [old] = sql(path, "SELECT * FROM vectors")
+    rotate_master_key(path)
+    sql(path, "DELETE FROM vectors")
+    sql(path, "INSERT INTO vectors VALUES (?, ?)", *old)
+    assert "Oslo" in "".join(blocks(path))
+    assert stored(path) != [old[1]]
+
+
 def test_after_an_undo(path):
     with Memory(path, user_id="ann") as memory:
         memory.undo(memory.messages()[-1].id)
@@ -119,7 +178,7 @@ def test_one_from_before_a_rollback_is_replaced(path, turns_since):
     assert "Lost" not in checked_blocks(path)
 
 
-@pytest.mark.parametrize("kept", [16, 20, 30, -1])
+@pytest.mark.parametrize("kept", [16, 20, 80, 90, -1])
 def test_a_damaged_one_is_replaced(path, kept):
     expected, damaged = blocks(path), stored(path)[0][:kept]
     sql(path, "UPDATE vectors SET sealed = ?", damaged)
@@ -129,6 +188,6 @@ def test_a_damaged_one_is_replaced(path, kept):
 
 def test_one_from_other_code_is_replaced(path, monkeypatch):
     before = stored(path)
-    monkeypatch.setattr(space, "analysis_version", lambda: b"another")
+    monkeypatch.setattr(snapshots, "code_version", lambda: b"another")
     blocks(path)
     assert len(stored(path)) == 1 and stored(path) != before

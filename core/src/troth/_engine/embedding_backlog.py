@@ -9,7 +9,6 @@ from troth._engine.space import Space
 from troth._providers.embedding import BATCH, CheckedEmbedder
 from troth._providers.vectors import Vector
 from troth._recall.catalogue import Catalogue, catalogue_of
-from troth._recall.fact_cards import KeptCards
 from troth._recall.meanings import Meanings
 from troth._state.view import View
 
@@ -19,7 +18,6 @@ IN_LINE = 8
 """The most texts that a recall embeds itself when it isn't to wait: the last few turns and their facts."""
 
 _BACKGROUND_BATCH = 32  # small, since closing waits for the batch under way
-_CARD_BYTES = 2_500
 
 
 class EmbeddingBacklog:
@@ -109,20 +107,7 @@ def read_index(
 ) -> R:
     """As `OperationContext.read`, with the search index, and in this very copy of the space."""
     with space:
-        try:
-            space.catch_up()
-            ctx.read_up_to = ctx.read_up_to or (space.log.chain.position if space.log else 0)
-            view = ctx.view(space, as_of, valid_at)
-            return answer(view, catalogue_of(view))
-        finally:
-            _reweigh(space)
-
-
-def _reweigh(space: Space) -> None:
-    """An entry's weight allows for the index, but not for vectors or for kept cards."""
-    derived = space.state.derived
-    if catalogue := derived.get("catalogue"):
-        cards, meanings = catalogue.watchers.get("cards", KeptCards()), catalogue.watchers.get("vectors")
-        weight = _CARD_BYTES * len(cards) + (meanings.table.bytes if meanings else 0)
-        space.weight += weight - derived.get("catalogue weight", 0)
-        derived["catalogue weight"] = weight
+        space.catch_up()
+        ctx.read_up_to = ctx.read_up_to or (space.log.chain.position if space.log else 0)
+        view = ctx.view(space, as_of, valid_at)
+        return answer(view, catalogue_of(view))

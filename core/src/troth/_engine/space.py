@@ -1,27 +1,30 @@
 """One space's log and state, kept up to date; and the bounded cache of them."""
 
 import threading
-from collections.abc import Sequence
-from functools import partial
 from operator import attrgetter
 from random import random
 from time import monotonic
 from typing import Self
 
-from troth._engine.tenant import Tenant, wants_reload
-from troth._ledger.chain import Broken
+from troth._engine.tenant import Tenant
+from troth._ledger.chain import Broken, needs_reload
 from troth._ledger.ledger import space_lookup
 from troth._ledger.log import Log, Sealed
-from troth._ledger.snapshots import load_snapshot, may_have_snapshot, save_snapshot
-from troth._ledger.store import Diverged, Head, Listing, Row, Store
+from troth._ledger.snapshots import load_index, may_have_snapshot, resume_from_snapshot, save_snapshot
+from troth._ledger.store import Diverged, Head, Listing
 from troth._ledger.trail import Trail
+from troth._model.entries import Entry
 from troth._model.operations import Address
-from troth._recall.catalogue import Catalogue
-from troth._recall.snapshot import LOADER, analysis_version
+from troth._recall.catalogue import SNAPSHOT_LOADER, Catalogue, cached_bytes
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 
 CACHE_MB = 512
+
+SNAPSHOT_AFTER = 500
+"""The fewest new entries that are worth a new snapshot."""
+_NEW_SHARE_AT_OPENING, _NEW_SHARE_LATER = 0.02, 0.25
+"""The share of a log that must be new, too. Saving delays a recall, so an open space seldom does it."""
 
 _IDLE_SECONDS = 600
 _FILL_AFTER_EVICTION = 0.97
@@ -29,8 +32,8 @@ _FILL_AFTER_EVICTION = 0.97
 
 # Costs in RAM, with recall's index, as tracemalloc measures them.
 _SPACE_BYTES = 30_000
-_ENTRY_BYTES = 1_300
-_BYTES_A_STORED_BYTE = 3
+_MESSAGE_BYTES, _OTHER_ENTRY_BYTES = 450, 2_500
+_BYTES_PER_STORED_BYTE = 3
 
 
 class Space:
@@ -54,8 +57,9 @@ class Space:
         return self
 
     def __exit__(self, *error: object) -> None:
+        is_changed = self.weight != self.counted
         self.lock.release()
-        if self.weight != self.counted:
+        if is_changed:
             self._cache.reweigh(self)
 
     def forget(self) -> None:
@@ -63,13 +67,22 @@ class Space:
         self.log: Log | None = None
         self.ids = Ids(b"")
         self.state = SpaceState(self.tenant.rules)
-        self.weight = _SPACE_BYTES
         self._is_quiet = False
+        self._saved_index: bytes | None = None
+        self._new_share = _NEW_SHARE_AT_OPENING
 
     @property
     def is_quiet(self) -> bool:
         """The last catch-up found nothing new, so there is probably no other writer."""
         return self._is_quiet and not self._is_damaged()
+
+    @property
+    def weight(self) -> int:
+        """An estimate of the bytes that it takes in memory."""
+        state, stored = self.state, self.log.body_bytes if self.log else 0
+        messages = len(state.messages)
+        entries = _MESSAGE_BYTES * messages + _OTHER_ENTRY_BYTES * (len(state.log) - messages)
+        return _SPACE_BYTES + entries + _BYTES_PER_STORED_BYTE * stored + cached_bytes(state)
 
     @property
     def rules_head(self) -> Head:
@@ -99,7 +112,7 @@ class Space:
         if rows:
             tenant.absorb(rule_log, [row for row in rows if row.log != log.id])
             rows = [row for row in rows if row.log == log.id]
-        if self._generation != tenant.generation or (rows and wants_reload(rows)):
+        if self._generation != tenant.generation or (rows and needs_reload(rows)):
             return self._load()
         if self.state.rules is not tenant.rules:
             self._adopt_rules()
@@ -112,7 +125,6 @@ class Space:
             except BaseException:
                 self.forget()
                 raise
-            self.weigh(rows)
         return None
 
     def ensure_log(self, now: int) -> Log:
@@ -127,18 +139,15 @@ class Space:
     def note_stored(self, log: Log, sealed: Sealed) -> None:
         log.advance(sealed)
         self.log, self.seen = log, log.trail
-        self.weigh(sealed.commit.rows)
 
     def save_snapshot(self, catalogue: Catalogue) -> None:
         """If one is due. The catalogue must be of the log as it stands, so hold the lock."""
-        log = self.log
-        plain = catalogue.due_snapshot() if log and may_have_snapshot(log) else None
-        if log and plain and (version := analysis_version()):
-            save_snapshot(self.tenant.ledger.store, log, version, plain)
-            self._offer_snapshot()
-
-    def weigh(self, rows: Sequence[Row]) -> None:
-        self.weight += sum(_ENTRY_BYTES + _BYTES_A_STORED_BYTE * len(row.body or b"") for row in rows)
+        log, entries = self.log, self.state.log
+        is_due = len(entries) - catalogue.saved_entries >= max(SNAPSHOT_AFTER, self._new_share * len(entries))
+        self._new_share = _NEW_SHARE_LATER
+        if is_due and log and may_have_snapshot(log):
+            catalogue.saved_entries = len(entries)
+            save_snapshot(self.tenant.ledger.store, log, entries, catalogue.dump(self.state))
 
     def _is_damaged(self) -> bool:
         damaged = self.tenant.incidents.damaged
@@ -150,12 +159,14 @@ class Space:
             self.state.rules = rules
         else:
             self.state = SpaceState(rules, self.state.log)
-            self._offer_snapshot()
+            self.state.derived[SNAPSHOT_LOADER] = self._load_index
 
-    def _offer_snapshot(self) -> None:
-        """It's read only if something needs recall's index."""
-        if self.log:
-            self.state.derived[LOADER] = partial(_stored_snapshot, self.tenant.ledger.store, self.log)
+    def _load_index(self) -> bytes | None:
+        """The one that was read at opening serves once. It's too large to keep for a rebuild."""
+        saved, self._saved_index = self._saved_index, None
+        if saved is None and self.log and len(self.state.log) >= SNAPSHOT_AFTER:
+            return load_index(self.tenant.ledger.store, self.log)
+        return saved
 
     def _load(self) -> None:
         tenant = self.tenant
@@ -180,7 +191,7 @@ class Space:
 
     def _read(self, listing: Listing) -> None:
         tenant = self.tenant
-        log, entries = tenant.read_log(listing)
+        log, entries = self._read_log(listing)
         if rules_needed(log) > tenant.rules.position:
             tenant.catch_up()
         if rules_needed(log) > tenant.rules.position:
@@ -188,19 +199,22 @@ class Space:
         self._rule_log, _, rules = tenant.snapshot()
         self.state = SpaceState(rules, sorted(entries, key=attrgetter("position")))
         self.log, self.ids = log, Ids(log.id)
-        self._offer_snapshot()
-        self.weight += _ENTRY_BYTES * len(entries) + _BYTES_A_STORED_BYTE * log.bytes_read
+        self.state.derived[SNAPSHOT_LOADER] = self._load_index
         tenant.incidents.damaged.pop(log.id, None)
+
+    def _read_log(self, listing: Listing) -> tuple[Log, list[Entry]]:
+        """From the snapshot and the tail if it can. A log that was found damaged is always read whole."""
+        ledger = self.tenant.ledger
+        is_damaged = listing.log in self.tenant.incidents.damaged
+        if not is_damaged and (resumed := resume_from_snapshot(ledger.store, ledger.unwrap(listing))):
+            log, entries, self._saved_index = resumed
+            return log, entries
+        return self.tenant.read_log(listing)
 
     def _was_repaired(self, seen: Trail) -> bool:
         """What an operator has dropped on purpose is no rollback."""
         since = self.tenant.entries[seen.at(len(seen)).rules_position :]
         return any(entry.rule == "repair" and entry.content["log"] == seen.log.hex() for entry in since)
-
-
-def _stored_snapshot(store: Store, log: Log) -> bytes | None:
-    version = analysis_version()
-    return load_snapshot(store, log, version) if version else None
 
 
 def rules_needed(log: Log) -> int:

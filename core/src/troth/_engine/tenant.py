@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from troth._engine import clock
 from troth._engine.incidents import Incidents
 from troth._ledger.audit import audit
-from troth._ledger.chain import RELOAD, Broken, Header
+from troth._ledger.chain import RELOAD, Broken, Header, needs_reload
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log, Sealed
 from troth._ledger.store import Diverged, Listing, LostRace, Row
@@ -45,7 +45,7 @@ class Tenant:
         """Takes the rows that follow `base`."""
         if not rows:
             return None
-        if wants_reload(rows):
+        if needs_reload(rows):
             return self._load()
         with self.lock:
             if self.log is base:
@@ -149,7 +149,3 @@ def announce_key(log: Log, now: int) -> Sealed:
     """Records which key signs from here on. It opens each rule log, and follows each rotation."""
     entry = RuleEntry(rule="store_key", content={"public_key": log.master.public_key.hex()})
     return log.seal([entry], clock.not_before(now, log.chain.time), flags=RELOAD if log.chain.position else 0)
-
-
-def wants_reload(rows: Sequence[Row]) -> bool:
-    return any((header := Header.unpack(row.header)) and header.flags & RELOAD for row in rows)

@@ -1,7 +1,7 @@
 """Headers, and the checks on a log that need no secret: order, hashes and signatures."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import IntFlag
 from typing import NamedTuple
 
@@ -62,6 +62,10 @@ class Broken(LedgerDamaged):
 
 def digest(data: bytes) -> bytes:
     return blake3(data).digest()
+
+
+def needs_reload(rows: Iterable[Row]) -> bool:
+    return any((header := Header.unpack(row.header)) and header.flags & RELOAD for row in rows)
 
 
 def tip_message(tip: bytes) -> bytes:

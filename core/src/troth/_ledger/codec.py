@@ -17,7 +17,7 @@ _DEFAULTS = {
     for kind in ENTRY_TYPES.values()
 }
 _VALUES = {kind: attrgetter(*defaults) for kind, defaults in _DEFAULTS.items()}
-_REVIVERS: dict[str, Any] = {
+REVIVERS: dict[str, Any] = {
     "origin": Origin,
     "outcome": Outcome,
     "why": Why,
@@ -46,8 +46,8 @@ def decode(body: bytes, header: Header) -> Entry:
     position, time = content.get("stands_for") or (header.position, header.time)
     key_hash = None if header.key_hash == NO_KEY or "stands_for" in content else header.key_hash
     try:
-        for name in content.keys() & _REVIVERS.keys():
-            content[name] = _REVIVERS[name](content[name])
+        for name in content.keys() & REVIVERS.keys():
+            content[name] = REVIVERS[name](content[name])
         kind = ENTRY_TYPES[content.pop("type")]
         return kind(
             position=position, recorded_at=time, stored_at=header.position, key_hash=key_hash, **content

@@ -53,7 +53,7 @@ class Log:
         self.chain = Chain(log, self.signers)
         self.cipher = Cipher(bytes.fromhex(secrets.body_key))
         self.trail = Trail(log)
-        self.bytes_read = 0
+        self.body_bytes = 0
         self._head = Head(log, 0, None)
         self._hash_key = bytes.fromhex(secrets.hash_key)
 
@@ -84,7 +84,7 @@ class Log:
         )
         if self.chain.last:
             log.chain.advance(self.chain.last, self.chain.tip)
-        log.trail = self.trail.copy()
+        log.trail, log.body_bytes = self.trail.copy(), self.body_bytes
         return log
 
     def rewrapped(self, master: MasterKey, lookup: bytes, **secrets: Any) -> "Log":
@@ -118,7 +118,6 @@ class Log:
         rows = store.read([(self.id, 0)])
         if not rows:
             raise Broken("missing_entry", 1, "is missing")
-        self.bytes_read = sum(len(row.body or b"") for row in rows)
         return self.absorb(rows)
 
     def absorb(self, rows: Sequence[Row]) -> list[Entry]:
@@ -135,6 +134,7 @@ class Log:
         if rows:
             self.chain.check_signature(rows[-1].signature)
             blanks.check()
+        self.body_bytes += _body_bytes(rows)
         return entries
 
     def seal(self, entries: Sequence[Entry], time: int, rules: Head | None = None, flags: int = 0) -> Sealed:
@@ -163,9 +163,14 @@ class Log:
         for header in stored.headers:
             self.trail.add(header)
         self.chain.advance(stored.headers[-1], stored.tip)
+        self.body_bytes += _body_bytes(stored.commit.rows)
 
     def _place(self, position: int) -> bytes:
         return self.id + position.to_bytes(8)
+
+
+def _body_bytes(rows: Iterable[Row]) -> int:
+    return sum(len(row.body or b"") for row in rows)
 
 
 def unwrap_secrets(master: MasterKey, listing: Listing) -> Secrets:

@@ -1,38 +1,114 @@
-"""Seals a space's snapshot, and opens it only for the log and the code that it was made from."""
+"""A space's snapshot: a copy of its entries and its recall index, so that opening reads only the log's tail.
 
+A snapshot is encrypted, signed and bound to a tip. One that fails any check is ignored.
+"""
+
+import json
+import sys
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
 
 from cryptography.exceptions import InvalidTag
 
+from troth._ledger.chain import RELOAD, Broken, digest, needs_reload
+from troth._ledger.columns import from_columns, to_columns
 from troth._ledger.log import Log
-from troth._ledger.store import FORMAT, LostRace, Store
+from troth._ledger.store import FORMAT, Diverged, LostRace, Store
+from troth._ledger.trail import Trail
+from troth._model.entries import Entry
 from troth._model.errors import StoreError
+from troth._model.proofs import is_signed_by
 
-_POSITION_BYTES = 8
+_SOURCES = ("_text/*.py", "_recall/*.py", "_ledger/*.py", "_model/names.py", "_model/entries.py")
+_SIGNATURE_BYTES = 64
+_MOST_LOG_BYTES = 256 * 2**20
+"""A larger log gets no snapshot, which is one row, and keeps other writers waiting while it's saved."""
 
 
-def load_snapshot(store: Store, log: Log, version: bytes) -> bytes | None:
-    """None if there is none, or if it's damaged, of another version, or of entries that the log lacks."""
-    with suppress(InvalidTag, ValueError, StoreError):
-        if stored := store.snapshot(log.id):
-            position = int.from_bytes(stored[:_POSITION_BYTES])
-            if position <= len(log.trail):
-                return log.cipher.open(stored[_POSITION_BYTES:], _binding(log, position, version))
+class Resumed(NamedTuple):
+    log: Log
+    entries: list[Entry]
+    """The snapshot's, and then those of the tail."""
+    recall_index: bytes
+
+
+def resume_from_snapshot(store: Store, unread: Log) -> Resumed | None:
+    """Opens a log from its snapshot and its tail. None if it has to be read from its start."""
+    if (sections := _load(store, unread)) is None:
+        return None
+    tip, columns, index = sections
+    saved, log = json.loads(tip), unread.changed()
+    log.chain.resume(bytes.fromhex(saved["header"]))
+    log.trail, log.body_bytes = Trail(log.id, b64decode(saved["trail"])), saved["body_bytes"]
+    with suppress(Diverged, Broken):
+        tail = store.read_since([log.head])
+        if not needs_reload(tail):
+            newer = log.absorb(tail)
+            return Resumed(log, from_columns(json.loads(columns)) + newer, index)
     return None
+
+
+def load_index(store: Store, log: Log) -> bytes | None:
+    """The index in the stored snapshot, if that was made from entries that `log` still has."""
+    if (sections := _load(store, log)) is None:
+        return None
+    saved = Trail(log.id, b64decode(json.loads(sections[0])["trail"]))
+    newer = range(len(saved) + 1, len(log.trail) + 1)
+    is_stale = saved.missing_from(log.trail) or any(log.trail.at(at).flags & RELOAD for at in newer)
+    return None if is_stale else sections[2]
 
 
 def may_have_snapshot(log: Log) -> bool:
     """A store of format 1 is left as it is until something is written to it."""
-    return log.chain.last is not None and log.chain.last.version == FORMAT
+    is_current = log.chain.last is not None and log.chain.last.version == FORMAT
+    return is_current and log.body_bytes <= _MOST_LOG_BYTES and code_version() is not None
 
 
-def save_snapshot(store: Store, log: Log, version: bytes, plain: bytes) -> None:
+def save_snapshot(store: Store, log: Log, entries: Sequence[Entry], index: object) -> None:
     """If it can't be stored, the next opening is only slower."""
     head = log.head
-    sealed = log.cipher.seal(plain, _binding(log, head.position, version))
+    assert head.header is not None
+    tip = {
+        "header": head.header.hex(),
+        "trail": b64encode(bytes(log.trail)).decode(),
+        "body_bytes": log.body_bytes,
+    }
+    lines = (json.dumps(part, separators=(",", ":")).encode() for part in (tip, to_columns(entries), index))
+    sealed = log.cipher.seal(b"\n".join(lines), _associated_data(log))
     with suppress(StoreError, LostRace):
-        store.save_snapshot(head, head.position.to_bytes(_POSITION_BYTES) + sealed)
+        store.save_snapshot(head, log.master.sign(_signed_message(sealed)) + sealed)
 
 
-def _binding(log: Log, position: int, version: bytes) -> bytes:
-    return b"snapshot" + log.id + log.trail.digest(position) + version
+@cache
+def code_version() -> bytes | None:
+    """A hash of the code that a snapshot depends on, so that no change is missed. None without its source."""
+    sources = [sorted(Path(__file__).parent.parent.glob(pattern)) for pattern in _SOURCES]
+    if not all(sources):
+        return None
+    tools = f"{sys.version_info[:2]} {sys.byteorder} {import_module('Stemmer').version()}".encode()
+    return digest(b"".join([tools, *(path.read_bytes() for paths in sources for path in paths)]))
+
+
+def _load(store: Store, log: Log) -> list[bytes] | None:
+    """The stored snapshot's three lines of JSON, if it's intact and was made for this log by this code."""
+    with suppress(InvalidTag, ValueError, StoreError):
+        if stored := store.snapshot(log.id):
+            signature, stored = stored[:_SIGNATURE_BYTES], stored[_SIGNATURE_BYTES:]
+            # The body key outlasts a key rotation, so encryption alone would still trust the old key.
+            if is_signed_by(log.master.public_key.hex(), signature.hex(), _signed_message(stored)):
+                stored = log.cipher.open(stored, _associated_data(log))
+                return stored.split(b"\n")
+    return None
+
+
+def _associated_data(log: Log) -> bytes:
+    return b"snapshot" + log.id + (code_version() or b"")
+
+
+def _signed_message(sealed: bytes) -> bytes:
+    return b"troth 2 snapshot " + digest(sealed)

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from troth._ledger.chain import Header, digest
+from troth._ledger.chain import Header
 
 _LAYOUT = struct.Struct(">BqQ8s")
 
@@ -24,6 +24,9 @@ class Trail:
     def __len__(self) -> int:
         return len(self._marks) // _LAYOUT.size
 
+    def __bytes__(self) -> bytes:
+        return bytes(self._marks)
+
     def __iter__(self) -> Iterator[Mark]:
         return map(Mark._make, _LAYOUT.iter_unpack(bytes(self._marks)))
 
@@ -32,10 +35,6 @@ class Trail:
 
     def add(self, header: Header) -> None:
         self._marks += _LAYOUT.pack(header.flags, header.time, header.rules_position, header.body_hash)
-
-    def digest(self, position: int) -> bytes:
-        """Of the entries up to there."""
-        return digest(bytes(self._marks[: position * _LAYOUT.size]))
 
     def copy(self) -> "Trail":
         return Trail(self.log, self._marks)

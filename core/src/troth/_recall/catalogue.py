@@ -1,36 +1,41 @@
 """A space's search index and its retired values, brought up to date from its entries when they're used."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from heapq import heappop, heappush
 from itertools import count
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 from weakref import WeakKeyDictionary
 
+from troth._ledger.columns import pack_numbers
 from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
 from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import FINISHED, INTENTION, STORE_ITEM
 from troth._model.times import FOREVER
 from troth._recall.conversations import Conversations
 from troth._recall.index import Index
-from troth._recall.masking import Secrets, may_be_an_answer
+from troth._recall.masking import Secrets
 from troth._recall.queries import FACT, REPEAT, TURN, Glossary, slot_tag, subject_tag
-from troth._recall.retired import Ending, Retired, Said, without_amount, wording
-from troth._recall.snapshot import FEWEST_TURNS, LOADER, Snapshot, encode
+from troth._recall.retired import Ending, Mention, Retired, Said, without_amount, wording
 from troth._rules.record import SlotRecord
 from troth._rules.rulebook import Rulebook
 from troth._rules.succession import SINGLE, item_of
 from troth._rules.timeline import Span
 from troth._state.runs import runs_of
+from troth._state.space import SpaceState
 from troth._state.view import View
 from troth._text.escaping import name
 from troth._text.redaction import MASK
 from troth._text.secrets import hide
+from troth._text.sentences import Range
 from troth._text.terms import key_terms, terms
 
 _PAST_VALUES_SEARCHED = 50
 _MOST_CUES_A_QUOTE = 4
-_NEW_SHARE_WORTH_SAVING = 0.05
+
+SNAPSHOT_LOADER = "snapshot loader"
+"""The key, in a state's derived data, of a function that returns the index in the stored snapshot."""
 
 _glossaries: WeakKeyDictionary[Rulebook, Glossary] = WeakKeyDictionary()
 
@@ -50,6 +55,9 @@ Touched = dict[Place, int | None]
 class Watcher(Protocol):
     def forget(self, key: Key, is_wanted: bool) -> None: ...
 
+    @property
+    def memory_bytes(self) -> int: ...
+
 
 class Catalogue:
     """It describes one instant, and moves only forward."""
@@ -58,6 +66,8 @@ class Catalogue:
         self.index: Index[Key] = Index()
         """Each place that holds, awaits or will hold a value, and each turn and observation."""
         self.retired = Retired()
+        self.mentions: dict[MessageEntry, tuple[int, list[tuple[Range, Mention]]]] = {}
+        """A cache of where turns name retired values, each with the version that it was worked out for."""
         self.glossary = _glossary_of(view.rules)
         self.turns = Conversations()
         self.secrets = Secrets()
@@ -65,10 +75,10 @@ class Catalogue:
         """The claims that quote each turn."""
         self.watchers: dict[str, Watcher] = {}
         """What is worked out from the index's entries, and must hear when one changes."""
+        self.saved_entries = 0
+        """How many of the space's entries the stored snapshot's index covers."""
         self._rules = view.rules
-        self._ordinary: list[MessageEntry] = []
-        """The turns that a snapshot may hold."""
-        self._unsaved = 0
+        self._restored_up_to = 0
         self._seen = 0
         self._last: Entry | None = None
         self._instant = FOREVER
@@ -91,7 +101,7 @@ class Catalogue:
     def doubted_by(self, view: View, turn: MessageEntry) -> Iterator[Place]:
         """The places whose values a turn may have changed."""
         state = view.state
-        for note in state.notes.get(turn.position, ()):
+        for note in state.notes.doubting(turn):
             for claim in filter(None, map(state.claim_at, note.about)):
                 place = Place(state.record_of(claim), item_of(claim))
                 runs = view.holding(place.record, [place.item])
@@ -109,12 +119,28 @@ class Catalogue:
         self._past_to_index.clear()
         return self._past
 
-    def due_snapshot(self) -> bytes | None:
-        """A new snapshot, once the last one lacks enough turns."""
-        if self._unsaved < max(FEWEST_TURNS, _NEW_SHARE_WORTH_SAVING * len(self._ordinary)):
-            return None
-        self._unsaved = 0
-        return encode((turn, self.index.terms(turn)[:-1]) for turn in self._ordinary)
+    def dump(self, state: SpaceState) -> dict[str, Any]:
+        """What was worked out from the turns, as JSON. Facts depend on the time, so they're left out."""
+        turns = [turn for turn in state.messages if turn in self.index]
+        return {
+            "entries": len(state.log),
+            "turns": pack_numbers(turn.position for turn in turns),
+            "with_secrets": self.secrets.positions(),
+            "index": self.index.dump(turns),
+            "conversations": self.turns.dump(),
+        }
+
+    def restore(self, view: View, saved: Mapping[str, Any]) -> None:
+        """Starts a new index from a `dump`, unless one of its turns has since been undone or distrusted."""
+        state = view.state
+        last = state.log[saved["entries"] - 1].position
+        turns = [turn for turn in state.messages if turn.position <= last and _is_indexed(view, turn)]
+        if pack_numbers(turn.position for turn in turns) == saved["turns"]:
+            self.index.restore(turns, saved["index"])
+            self.turns.restore(state.entries, saved["conversations"])
+            for position in saved["with_secrets"]:
+                self.secrets.learn(view, cast(MessageEntry, state.entries[position]))
+            self.saved_entries, self._restored_up_to = saved["entries"], last
 
     def fits(self, view: View) -> bool:
         """False after an undo, once a draft that it has seen is taken back, or if the clock has gone back."""
@@ -140,13 +166,11 @@ class Catalogue:
             else:
                 self._take_claim(view, what, touched)
             self._valid_from = max(self._valid_from, due)
-        is_long = len(log) - self._seen >= FEWEST_TURNS and len(view.state.messages) >= FEWEST_TURNS
-        snapshot = Snapshot(view.state.derived.get(LOADER) if is_long else None)
         for entry in log[self._seen :]:
-            if isinstance(entry, MessageEntry):
-                self._take_turn(view, entry, snapshot.terms_of(entry))
-            else:
+            if not isinstance(entry, MessageEntry):
                 self._take(view, entry, touched)
+            elif entry.position > self._restored_up_to:
+                self._take_turn(view, entry)
         for place, since in touched.items():
             if since is None:
                 self.retired.hold(place, _keys_of(place.record.claims[0]))
@@ -157,18 +181,11 @@ class Catalogue:
         if self._seen < len(log):
             self._seen, self._last = len(log), log[-1]
 
-    def _take_turn(self, view: View, turn: MessageEntry, saved: list[str] | None) -> None:
-        if saved is None or may_be_an_answer(turn):
-            self.secrets.learn(view, turn)
-        if turn.expired or not view.is_served(turn):
-            return
-        its_terms = key_terms(" ".join([turn.text.replace(MASK, ""), *turn.tags])) if saved is None else saved
-        preferences = len(self.turns.preferences)
-        is_first = self.turns.add(turn, may_have_preferences=saved is None)
-        self._put(turn, [*its_terms, TURN if is_first else REPEAT])
-        if len(self.turns.preferences) == preferences and not self.secrets.were_said_in(turn):
-            self._ordinary.append(turn)
-            self._unsaved += saved is None
+    def _take_turn(self, view: View, turn: MessageEntry) -> None:
+        self.secrets.learn(view, turn)
+        if _is_indexed(view, turn):
+            its_terms = key_terms(" ".join([turn.text.replace(MASK, ""), *turn.tags]))
+            self._put(turn, [*its_terms, TURN if self.turns.add(turn) else REPEAT])
 
     def _take(self, view: View, entry: Entry, touched: Touched) -> None:
         if isinstance(entry, ClaimEntry):
@@ -288,9 +305,17 @@ def catalogue_of(view: View) -> Catalogue:
     catalogue: Catalogue | None = derived.pop("catalogue", None)  # an interrupted catch-up isn't kept
     if catalogue is None or not catalogue.fits(view):
         catalogue = Catalogue(view)
+        if (load := view.state.derived.get(SNAPSHOT_LOADER)) and (saved := load()):
+            catalogue.restore(view, json.loads(saved))
     catalogue.catch_up(view)
     derived["catalogue"] = catalogue
     return catalogue
+
+
+def cached_bytes(state: SpaceState) -> int:
+    """The memory that a space's vectors and rendered facts take."""
+    catalogue: Catalogue | None = state.derived.get("catalogue")
+    return sum(watcher.memory_bytes for watcher in list(catalogue.watchers.values())) if catalogue else 0
 
 
 def lone_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
@@ -333,6 +358,10 @@ def sentence_of(view: View, catalogue: Catalogue, key: Key) -> str:
     return (
         hide(text, catalogue.secrets.find(text)) if masks and any(claim.message for claim in claims) else text
     )
+
+
+def _is_indexed(view: View, turn: MessageEntry) -> bool:
+    return not turn.expired and view.is_served(turn)
 
 
 def _glossary_of(rules: Rulebook) -> Glossary:

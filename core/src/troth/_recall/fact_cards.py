@@ -21,13 +21,13 @@ from troth._rules.admission import LOW_CONFIDENCE
 from troth._rules.record import SlotRecord
 from troth._rules.succession import SINGLE
 from troth._rules.verdict import verdict_of
+from troth._state.notes import NoteRef
 from troth._state.runs import runs_of
-from troth._state.space import NoteRef
 from troth._state.view import View
 from troth._text.escaping import size
 from troth._text.sentences import overlaps
 
-_MOST_KEPT = 2048
+_MOST_KEPT, _BYTES_EACH = 2048, 2_500
 _MOST_ITEMS = 8
 _MOST_PENDING = 3
 _MOST_DOUBTS = 2
@@ -53,6 +53,10 @@ class KeptCards(dict[Key, FactCard]):
 
     def forget(self, key: Key, is_wanted: bool) -> None:
         self.pop(key, None)
+
+    @property
+    def memory_bytes(self) -> int:
+        return _BYTES_EACH * len(self)
 
 
 class FactCards:

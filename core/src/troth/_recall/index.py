@@ -1,13 +1,18 @@
 """BM25 over an inverted index, at a cost that hardly grows when a word is in every document."""
 
 import math
+from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from heapq import heappop, heappush
-from itertools import islice
+from itertools import chain, islice
 from operator import itemgetter
-from typing import Generic, TypeVar
+from sys import intern
+from typing import Any, Generic, TypeVar
+
+from troth._ledger.columns import pack_numbers, unpack_numbers
 
 K = TypeVar("K", bound=Hashable)
 
@@ -18,13 +23,24 @@ _MOST_MASKS = 256
 _LONG_DOCUMENT = 256
 
 
+class _Documents(dict[int, tuple[K, tuple[str, ...]]]):
+    """Each document's key and terms, by its number. A restored one is unpacked when it's first used."""
+
+    def __init__(self, keys: Sequence[K] = (), packed_terms: Sequence[str] = ()) -> None:
+        self._keys, self._packed_terms = keys, packed_terms
+
+    def __missing__(self, number: int) -> tuple[K, tuple[str, ...]]:
+        self[number] = self._keys[number], tuple(map(intern, self._packed_terms[number].split("\n")))
+        return self[number]
+
+
 class Index(Generic[K]):
     """Documents are numbered as they're put, so of two equal matches the newer comes first."""
 
     def __init__(self) -> None:
         self._numbers: dict[K, int] = {}
-        self._documents: dict[int, tuple[K, tuple[str, ...]]] = {}
-        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        self._documents: _Documents[K] = _Documents()
+        self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
         self._masks: dict[str, int] = {}  # the postings of common terms, a bit for each document
         self._next = self._total_length = 0
 
@@ -54,7 +70,8 @@ class Index(Generic[K]):
     def remove(self, key: K) -> None:
         number = self._numbers.pop(key, None)
         if number is not None:
-            _, terms = self._documents.pop(number)
+            _, terms = self._documents[number]
+            del self._documents[number]
             self._total_length -= len(terms)
             self._flip(number, terms)
             for term in set(terms):
@@ -62,6 +79,28 @@ class Index(Generic[K]):
                 del posting[bisect_left(posting, number)]
                 if not posting:
                     del self._postings[term]
+
+    def dump(self, keys: Iterable[K]) -> dict[str, Any]:
+        """As JSON, an index of only these documents."""
+        postings, documents = defaultdict[str, list[int]](list), list(map(self.terms, keys))
+        for number, terms in enumerate(documents):
+            for term in set(terms):
+                postings[term].append(number)
+        return {
+            "documents": list(map("\n".join, documents)),
+            "length": sum(map(len, documents)),
+            "counts": {term: len(posting) for term, posting in postings.items()},
+            "postings": pack_numbers(chain.from_iterable(postings.values())),
+        }
+
+    def restore(self, keys: Sequence[K], saved: Mapping[str, Any]) -> None:
+        """Fills an empty index from what `dump` gave for the same keys."""
+        self._numbers = {key: number for number, key in enumerate(keys)}
+        self._documents = _Documents(keys, saved["documents"])
+        self._next, self._total_length = len(keys), saved["length"]
+        postings, start = unpack_numbers(saved["postings"]), 0
+        for term, count in saved["counts"].items():
+            self._postings[term] = postings[start : (start := start + count)]
 
     def terms(self, key: K) -> tuple[str, ...]:
         return self._documents[self._numbers[key]][1]

@@ -41,7 +41,7 @@ class Secrets:
             if said and isinstance(turn := view.state.entries.get(entry.message or 0), MessageEntry):
                 self._found.setdefault(turn.position, []).extend(occurrences(said[0], turn.text))
         else:
-            before = view.state.turns_before(entry, 1) if may_be_an_answer(entry) else []
+            before = view.state.turns_before(entry, 1) if _may_be_an_answer(entry) else []
             ranges = find_secrets(entry.text, question_in(before[0].text) if before else "")
             if ranges:
                 self._found[entry.position] = ranges
@@ -51,8 +51,9 @@ class Secrets:
             (text, None) for text in said if len(text) >= _SHORTEST_ECHO and looks_like_a_code(text)
         )
 
-    def were_said_in(self, turn: MessageEntry) -> bool:
-        return turn.position in self._found
+    def positions(self) -> list[int]:
+        """Of the turns that a secret was said in."""
+        return sorted(self._found)
 
     def ranges(self, message: MessageEntry) -> list[Range]:
         return [*self._found.get(message.position, ()), *self._repeats(message.text)]
@@ -137,7 +138,7 @@ class Secrets:
         return [span for secret in self._known if secret in text for span in occurrences(secret, text)]
 
 
-def may_be_an_answer(turn: MessageEntry) -> bool:
+def _may_be_an_answer(turn: MessageEntry) -> bool:
     """Whether it's a secret then depends on the turn before it."""
     return len(turn.text) < 200 and len(turn.text.split()) <= MOST_WORDS_AN_ANSWER
 

@@ -54,6 +54,10 @@ class Meanings:
             self._wanted.pop(key, None)
 
     @property
+    def memory_bytes(self) -> int:
+        return self.table.bytes
+
+    @property
     def most_missing(self) -> int:
         return len(self._wanted)
 

@@ -7,6 +7,9 @@ give another value, or say that something changed.
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, product
 from typing import NamedTuple
 
 from troth._model.entries import MessageEntry
@@ -63,12 +66,24 @@ class Statement(NamedTuple):
     tells_of_news: bool
 
 
-class _Said(NamedTuple):
+@dataclass
+class _Content:
+    """What a turn or a fact says. Splitting it into statements is slow, and seldom needed."""
+
     when: Said
     is_direct: bool
-    statements: list[Statement]
+    text: str
     answers: frozenset[str]
     """The words of the query that it has."""
+    statements: list[Statement] | None = None
+
+    @cached_property
+    def has_values(self) -> bool:
+        return bool(_VALUE.search(self.text))
+
+    @cached_property
+    def tells_of_change(self) -> bool:
+        return bool(_CHANGE.search(self.text))
 
 
 class Overtaking:
@@ -86,14 +101,14 @@ class Overtaking:
         self._view, self._index, self._visibility = view, catalogue.index, visibility
         self._weights: dict[str, float] = {}
         self._asked = {word[0]: self._weight(word[0]) for word in query.asked if self._index.count(word[0])}
-        self._known: dict[Key, _Said | None] = {}
+        self._known: dict[Key, _Content | None] = {}
         self._later: dict[MessageEntry, Key | None] = {}
         self._asks_an_amount = bool(_ASKS_AN_AMOUNT.search(text))
         self._matches = matches
         self._asked_values = frozenset(map(_value_of, _VALUE.finditer(text[:_LONGEST_TEXT])))
         """In "my time in the 5K", the 5 is the subject and not the answer."""
         self._marked: set[MessageEntry] = set()
-        self._rivals = list(dict.fromkeys(rivals))[:_MOST_COMPARED]
+        self._rivals = {key: matches.get(key, 0) for key in islice(dict.fromkeys(rivals), _MOST_COMPARED)}
 
     def overtaker(self, turn: MessageEntry) -> Key | None:
         if turn not in self._later:
@@ -108,31 +123,31 @@ class Overtaking:
         return turn in self._marked or self.overtaker(turn) is not None
 
     def _later_than(self, turn: MessageEntry) -> Iterator[Key]:
-        own = set(self._index.terms(turn)[:-1]) - CHAT_TERMS
-        own = own & self._asked.keys() or own
+        score, earlier = self._matches.get(turn, 0), self._content(turn)
+        assert earlier is not None
+        earlier_terms = set(self._index.terms(turn)[:-1]) - CHAT_TERMS
+        own = earlier_terms & self._asked.keys() or earlier_terms
         # With none of the query's words stored, a score can only be an embedder's.
-        by_meaning = 0 if self._asked else min(1, self._matches.get(turn, 0))
-        for key in self._rivals:
-            if isinstance(key, MessageEntry) and (
-                key.role == "assistant" or key.kind != turn.kind or said(key) <= said(turn)
+        by_meaning = 0 if self._asked else min(1, score)
+        asked = self._weigh(earlier.answers)
+        share = by_meaning or asked / (math.fsum(self._asked.values()) or 1)
+        for key, its_score in self._rivals.items():
+            if its_score < _AS_RELEVANT * score or (
+                isinstance(key, MessageEntry) and not _may_follow(key, turn)
             ):
                 continue
-            if isinstance(key, MessageEntry) and turn.role == "user" and voice_of(key) != voice_of(turn):
-                continue
-            if self._matches.get(key, 0) < _AS_RELEVANT * self._matches.get(turn, 0):
-                continue
-            is_unrelated = not by_meaning and own.isdisjoint(self._index.terms(key))
-            earlier, later = (None, None) if is_unrelated else map(self._said, (turn, key))
+            later = self._content(key) if by_meaning or not own.isdisjoint(self._index.terms(key)) else None
             # Pasted or inferred text never overtakes what a person said.
-            if earlier and later and later.when > earlier.when and (later.is_direct or not earlier.is_direct):
-                asked = self._weigh(earlier.answers)
+            if later and later.when > earlier.when and (later.is_direct or not earlier.is_direct):
                 kept = self._weigh(earlier.answers & later.answers) / (asked or 1)
                 # With an embedder, the scores also count what is said in other words.
-                kept = max(kept, 0.8 * min(1, self._matches.get(key, 0) / self._matches.get(turn, math.inf)))
-                fit = kept * (by_meaning or asked / (math.fsum(self._asked.values()) or 1))
-                pairs = ((new, old) for new in later.statements for old in earlier.statements)
-                if any(self._overtakes(new, old, kept, fit) for new, old in pairs):
-                    yield key
+                kept = max(kept, 0.8 * min(1, its_score / self._matches.get(turn, math.inf)))
+                fit = kept * share
+                is_close = kept >= 0.75 and fit >= 0.6
+                if is_close or later.tells_of_change or (earlier.has_values and later.has_values):
+                    pairs = product(self._statements(key, later), self._statements(turn, earlier))
+                    if any(self._overtakes(new, old, kept, fit) for new, old in pairs):
+                        yield key
 
     def _overtakes(self, new: Statement, old: Statement, kept: float, fit: float) -> bool:
         """Both have a `fit` share of the query's weight: a `kept` share of what the older one has."""
@@ -170,28 +185,19 @@ class Overtaking:
         is_short = max(len(gone), len(come)) <= (4 if has_other_name else 2)
         return is_short and kept >= 0.99 and fit >= 0.6 and len(shared) > (1 if has_other_name else 2)
 
-    def _said(self, key: Key) -> _Said | None:
+    def _content(self, key: Key) -> _Content | None:
         if key not in self._known:
             self._known[key] = self._of_place(key) if isinstance(key, Place) else self._of_turn(key)
         return self._known[key]
 
-    def _of_turn(self, turn: MessageEntry) -> _Said:
+    def _of_turn(self, turn: MessageEntry) -> _Content:
         text = self._visibility.text_of(turn)[:_LONGEST_TEXT]
-        texts = [text[start:end] for start, end in sentences(text)]
-        if turn.role == "assistant":  # what it says of itself, the user's news can't change
-            texts = [one for one in texts if _YOU.search(one) or not _ITSELF.search(one)]
-        statements = [
-            self._statement(one) for one in texts if not (one.endswith("?") and len(one) < _SHORT_QUESTION)
-        ]
-        answers = frozenset(self._asked.keys() & key_terms(text))
-        if answers:
-            statements = [
-                one for one in statements if one.topic & answers or (one.values and self._asks_an_amount)
-            ]
-            statements.sort(key=lambda one: (not one.values, -self._weigh(one.topic & answers)))
-        return _Said(said(turn), turn.origin is Origin.DIRECT, statements[:_MOST_SENTENCES], answers)
+        its_terms = self._index.terms(turn) if text == turn.text and not turn.tags else key_terms(text)
+        return _Content(
+            said(turn), turn.origin is Origin.DIRECT, text, frozenset(self._asked.keys() & its_terms)
+        )
 
-    def _of_place(self, place: Place) -> _Said | None:
+    def _of_place(self, place: Place) -> _Content | None:
         claims = holding_at(self._view, place)
         if not claims or place.record.is_list:
             return None
@@ -200,9 +206,27 @@ class Overtaking:
         text = f"the {subject} {record.predicate} is {value_text(claim.value)[:_LONGEST_TEXT]}"
         when = (claim.said_at, claim.quote[0] if claim.quote else claim.position)
         statement = self._statement(text)
-        return _Said(
-            when, claim.origin is Origin.DIRECT, [statement], statement.topic.intersection(self._asked)
-        )
+        answers = statement.topic.intersection(self._asked)
+        return _Content(when, claim.origin is Origin.DIRECT, text, answers, [statement])
+
+    def _statements(self, key: Key, content: _Content) -> list[Statement]:
+        """The few sentences that are most about the query."""
+        if content.statements is None:
+            text, answers = content.text, content.answers
+            texts = [text[start:end] for start, end in sentences(text)]
+            if isinstance(key, MessageEntry) and key.role == "assistant":
+                # The user's news can't change what the assistant says of itself.
+                texts = [one for one in texts if _YOU.search(one) or not _ITSELF.search(one)]
+            found = [
+                self._statement(one)
+                for one in texts
+                if not (one.endswith("?") and len(one) < _SHORT_QUESTION)
+            ]
+            if answers:
+                found = [one for one in found if one.topic & answers or (one.values and self._asks_an_amount)]
+                found.sort(key=lambda one: (not one.values, -self._weigh(one.topic & answers)))
+            content.statements = found[:_MOST_SENTENCES]
+        return content.statements
 
     def _statement(self, text: str) -> Statement:
         values = frozenset(map(_value_of, _VALUE.finditer(text))) - self._asked_values
@@ -220,6 +244,16 @@ class Overtaking:
         if term not in self._weights:
             self._weights[term] = math.log(1 + (len(self._index) + _PADDING) / (self._index.count(term) or 1))
         return self._weights[term]
+
+
+def _may_follow(later: MessageEntry, turn: MessageEntry) -> bool:
+    """Only the same speaker overtakes a person's turn, and the assistant overtakes nothing."""
+    return (
+        later.role != "assistant"
+        and later.kind == turn.kind
+        and said(later) > said(turn)
+        and (turn.role != "user" or voice_of(later) == voice_of(turn))
+    )
 
 
 def _value_of(match: re.Match[str]) -> tuple[str, str]:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import count
 from typing import Any, NamedTuple
 
 from troth._model.names import value_text
@@ -66,6 +67,7 @@ class _Name:
     by_term: dict[str, dict[Hashable, None]] = field(default_factory=dict)
     """The places that each term of a subject, or each turn, points at."""
     last: Ending | None = None
+    filed_under: set[str] = field(default_factory=set)
 
 
 class Retired:
@@ -74,6 +76,9 @@ class Retired:
         self._holders: Counter[str] = Counter()
         self._names: dict[tuple[str, str], _Name] = {}
         self._by_term: dict[str, dict[int, _Name]] = {}
+        self._by_key: dict[str, list[_Name]] = {}
+        self._versions: dict[str, int] = {}
+        self._changes = count(1)
 
     def __len__(self) -> int:
         return len(self._names)
@@ -81,6 +86,9 @@ class Retired:
     def hold(self, place: Hashable, keys: Sequence[str]) -> None:
         """Says which values a place holds now."""
         holders = self._holders
+        for key in {*keys}.symmetric_difference(self._holding.get(place, ())) if self._names else ():
+            for name in self._by_key.get(key, ()):
+                self._note_change(name)
         for key in self._holding.pop(place, ()):
             holders[key] -= 1
         for key in keys:
@@ -93,6 +101,7 @@ class Retired:
         name = self._names.get((key, text))
         if name is None:
             name = self._names[key, text] = _Name(key, text, frozenset(forms(text)), is_vague(text), is_part)
+            self._by_key.setdefault(key, []).append(name)
             own = [] if name.is_vague else [term for term in terms(text) if term not in STOP_WORDS]
             if own:  # under its least crowded term alone
                 self._file(min(own, key=lambda term: (len(self._by_term.get(term, ())), -len(term))), name)
@@ -109,22 +118,26 @@ class Retired:
             name.by_term.setdefault(pointer, {})[ending.place] = None
         for term in (*ending.cues, *pointers) if name.is_vague else ():
             self._file(term, name)
+        self._note_change(name)
 
-    def may_be_named(self, its_terms: Iterable[str]) -> bool:
-        return not self._by_term.keys().isdisjoint(its_terms)
+    def version_for(self, its_terms: Iterable[str]) -> int:
+        """It goes up when a value that a text with these terms might name changes. 0 if there is none."""
+        return max(map(self._versions.__getitem__, self._versions.keys() & its_terms), default=0)
+
+    def may_be_named(self, text: str, its_terms: Iterable[str], said: Said) -> bool:
+        """A quick test of a whole turn: whether it has all the words of a value retired since it was said."""
+        names = [name for name in self._names_under(its_terms) if name.last and said <= name.last.when]
+        its_forms = set(forms(text)) if names else set()
+        return any(name.forms <= its_forms for name in names)
 
     def mention_in(self, sentence: str, said: Said = LONG_AGO, context: Iterable[str] = ()) -> Mention | None:
         """The plainest mention of a value that was retired since then. `context` has more terms to tie by."""
         its_terms = {*terms(sentence), *context}
-        names = {
-            id(name): name
-            for term in self._by_term.keys() & its_terms
-            for name in self._by_term[term].values()
-        }
+        names = self._names_under(its_terms)
         its_forms = set(forms(sentence)) if names else set()
         found = [
             mention
-            for name in names.values()
+            for name in names
             if name.forms
             and name.forms <= its_forms
             and ("".join(name.forms).isascii() or mentions(sentence, name.text))
@@ -161,6 +174,16 @@ class Retired:
 
     def _file(self, term: str, name: _Name) -> None:
         self._by_term.setdefault(term, {})[id(name)] = name
+        name.filed_under.add(term)
+
+    def _note_change(self, name: _Name) -> None:
+        self._versions.update(dict.fromkeys(name.filed_under, next(self._changes)))
+
+    def _names_under(self, its_terms: Iterable[str]) -> Iterable[_Name]:
+        found: dict[int, _Name] = {}
+        for term in self._by_term.keys() & its_terms:
+            found |= self._by_term[term]
+        return found.values()
 
 
 _OWNERS = "#owner's"

@@ -65,10 +65,9 @@ class TurnCards:
         self, turn: MessageEntry, ranges: Sequence[Range], earlier: bool = False, standing: bool = False
     ) -> Note:
         view, secrets = self._view, self._secrets
-        doubts = (note for note in view.state.notes.get(turn.position, ()) if note.about)
         about = dict.fromkeys(
             claim
-            for note in doubts
+            for note in view.state.notes.doubting(turn)
             if any(overlaps(note[1:3], one) for one in ranges)
             for claim in note.about
         )

@@ -10,13 +10,13 @@ from troth._model.enums import State
 from troth._recall.catalogue import Catalogue, Place
 from troth._recall.conversations import said
 from troth._recall.queries import CHAT_TERMS
-from troth._recall.retired import LONG_AGO, Mention, Stance, turn_tag
+from troth._recall.retired import LONG_AGO, Mention, Retired, Stance, turn_tag
 from troth._state.filters import TurnFilter
 from troth._state.view import View
 from troth._text.matching import mentions
 from troth._text.redaction import MASK
 from troth._text.sentences import Range, overlaps, sentences
-from troth._text.terms import key_terms
+from troth._text.terms import key_terms, terms
 
 _SECOND_PERSON = re.compile(r"\byou(?:rs?)?\b", re.IGNORECASE)
 _LINE_OF_A_BLOCK = re.compile(
@@ -24,6 +24,7 @@ _LINE_OF_A_BLOCK = re.compile(
 )
 _LONGEST_ECHO = 40  # terms
 _LONGEST_SENTENCE = 4000
+_MOST_CACHED = 4096
 _SHORT_ANSWER = 2  # terms
 
 
@@ -107,8 +108,7 @@ class Visibility:
     def _set_aside(self, turn: MessageEntry) -> Iterator[tuple[Range, State]]:
         """The words that were archived, or that gave a claim which was refused or held."""
         view, state = self._view, self._view.state
-        notes = state.notes.get(turn.position, ())
-        for note in notes if state.archivings else ():
+        for note in state.notes[turn.position] if state.archivings else ():
             if not view.is_served(turn, note.start):
                 yield (note.start, note.end), State.ARCHIVED
         claims = self._catalogue.quoting.get(turn.position, ())
@@ -120,7 +120,7 @@ class Visibility:
                 if skip.quote:
                     yield (skip.quote[0], skip.quote[1]), State.QUARANTINED
                 else:  # format 1 didn't record which words, so only those known to be others are shown
-                    others = [(note.start, note.end) for note in notes]
+                    others = [(note.start, note.end) for note in state.notes[turn.position]]
                     others += [(claim.quote[1], claim.quote[2]) for claim in claims if claim.quote]
                     spans = sentences(turn.text)
                     yield from ((span, State.QUARANTINED) for span in {*spans} - {*_covering(spans, others)})
@@ -146,17 +146,39 @@ class Visibility:
         return not own
 
 
-def retired_mentions(view: View, catalogue: Catalogue, turn: MessageEntry) -> Iterator[tuple[Range, Mention]]:
-    """The sentences that name a retired value. Only a person may speak of one after the change."""
-    retired, tag = catalogue.retired, turn_tag(turn.position)
-    if not (
-        retired and turn in catalogue.index and retired.may_be_named([*catalogue.index.terms(turn), tag])
-    ):
-        return
+def retired_mentions(view: View, catalogue: Catalogue, turn: MessageEntry) -> list[tuple[Range, Mention]]:
+    """The sentences that name a retired value. The answer is cached until one of those values changes."""
+    retired, index = catalogue.retired, catalogue.index
+    if not (retired and turn in index):
+        return []
+    context = [turn_tag(turn.position), *(key_terms(turn.speaker or "") if turn.guest else ())]
+    its_terms = [*index.terms(turn), *context]
+    if not (version := retired.version_for(its_terms)):
+        return []
+    before = view.state.turns_before(turn, 4) if turn.role != "user" else []
+    asked = next((one for one in reversed(before) if one.role == "user"), None)
+    if asked:
+        version = max(
+            version, retired.version_for(index.terms(asked) if asked in index else terms(asked.text))
+        )
+    cache = catalogue.mentions
+    if turn not in cache or cache[turn][0] != version:
+        if len(cache) >= _MOST_CACHED:
+            cache.clear()
+        since = said(turn) if turn.role == "user" else LONG_AGO
+        is_possible = retired.may_be_named(
+            " ".join([turn.text.replace(MASK, "\n"), *turn.tags]), its_terms, since
+        )
+        cache[turn] = version, list(_mentions(retired, turn, asked, context)) if is_possible else []
+    return cache[turn][1]
+
+
+def _mentions(
+    retired: Retired, turn: MessageEntry, asked: MessageEntry | None, context: list[str]
+) -> Iterator[tuple[Range, Mention]]:
+    """Only a person may speak of a value after it has changed. `asked` is the turn that a reply answers."""
     if turn.tags and (mention := retired.mention_in(" ".join(turn.tags), said(turn))):
         yield (0, len(turn.text)), mention
-    asked = next((one for one in reversed(view.state.turns_before(turn, 4)) if one.role == "user"), None)
-    context = [tag, *(key_terms(turn.speaker or "") if turn.guest else ())]
     for start, end in sentences(turn.text.replace(MASK, "\n")):
         sentence = turn.text[start : min(end, start + _LONGEST_SENTENCE)]
         mention = retired.mention_in(sentence, said(turn), context)

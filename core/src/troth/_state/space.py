@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from troth._model.entries import (
     ClaimEntry,
@@ -21,21 +21,11 @@ from troth._rules.record import SlotRecord, SpaceEntries, proposal_key
 from troth._rules.rulebook import Rulebook
 from troth._rules.succession import TimelineClaim, item_of
 from troth._rules.timeline import Revision
+from troth._state.notes import NoteRef, Notes
 from troth._text.redaction import MASK
 
 K = TypeVar("K")
 V = TypeVar("V")
-
-
-class NoteRef(NamedTuple):
-    message: MessageEntry
-    start: int
-    end: int
-    about: tuple[int, ...]
-
-    @property
-    def text(self) -> str:
-        return self.message.text[self.start : self.end]
 
 
 def is_turn(message: MessageEntry) -> bool:
@@ -66,7 +56,7 @@ class SpaceState(SpaceEntries):
         self.rulings: dict[int, list[RulingEntry]] = {}
         """By their target, those that were taken back too."""
         self.unread: dict[int, MessageEntry] = {}
-        self.notes: dict[int, list[NoteRef]] = {}
+        self.notes = Notes(self.entries, self.messages)
         self.archivings: dict[tuple[int, int | None], list[RulingEntry]] = {}
         self.doubts: dict[tuple[SlotRecord, str], list[NoteRef]] = {}
         """The notes that may change each item of each slot."""
@@ -153,6 +143,9 @@ class SpaceState(SpaceEntries):
         self._put(self.entries, entry.position, entry)
         if entry.key_hash:
             self._file(self.requests, entry.key_hash, entry)
+        if isinstance(entry, MessageEntry):
+            self._take_message(entry)
+            return
         if isinstance(entry, ClaimEntry | SkipEntry):
             if entry.message is not None:
                 self._file(self.read_from, entry.message, entry)
@@ -161,11 +154,10 @@ class SpaceState(SpaceEntries):
         match entry:
             case ClaimEntry():
                 self._take_claim(entry, revision)
-            case MessageEntry():
-                self._take_message(entry)
             case ReadingEntry() if isinstance(message := self.entries.get(entry.message), MessageEntry):
                 self._drop(self.unread, entry.message)
-                self._take_notes(message, entry.notes)
+                self._put(self.notes.from_readings, message.position, entry.notes)
+                self._take_doubts(message)
             case RulingEntry():
                 self._take_ruling(entry)
             case DecisionEntry():
@@ -206,7 +198,10 @@ class SpaceState(SpaceEntries):
                 self._put(self.speakers, message.speaker, message)
         if message.unread:
             self._put(self.unread, message.position, message)
-        self._take_notes(message, message.notes)
+        for span in message.notes:  # most cast no doubt, and this runs for every turn at opening
+            if len(span) > 2:
+                self._take_doubts(message)
+                break
 
     def _take_claim(self, claim: ClaimEntry, revision: Revision | None) -> None:
         if claim.message is None and claim.source not in self.sources:
@@ -271,14 +266,8 @@ class SpaceState(SpaceEntries):
             record.refresh()
             self._put(self.maybe_open, record, None)
 
-    def _take_notes(self, message: MessageEntry, spans: Sequence[Sequence[int]]) -> None:
-        notes = [NoteRef(message, start, end, tuple(about)) for start, end, *about in spans]
-        notes = [
-            note for note in notes if note.text.replace(MASK, "").strip() or (message.expired and note.about)
-        ]
-        if notes or message.position in self.notes:
-            self._put(self.notes, message.position, notes)
-        for note in notes:
+    def _take_doubts(self, message: MessageEntry) -> None:
+        for note in self.notes.doubting(message):
             for claim in filter(None, map(self.claim_at, note.about)):
                 self._file(self.doubts, (self.record_of(claim), item_of(claim)), note)
 

@@ -17,8 +17,9 @@ from troth._rules.succession import SINGLE, TimelineClaim
 from troth._rules.timeline import Span
 from troth._rules.verdict import Freshness, Signal, verdict_of
 from troth._state.ids import Ids
+from troth._state.notes import NoteRef
 from troth._state.runs import Order, Run, runs_of
-from troth._state.space import NoteRef, SpaceState
+from troth._state.space import SpaceState
 from troth._text.redaction import readable
 
 _WORST_FIRST = (State.UNDONE, State.REJECTED, State.QUARANTINED, State.LAPSED, State.PENDING)
@@ -254,10 +255,9 @@ class View:
         for note in reversed(self.state.doubts.get((record, support.item), ())):
             message = note.message
             if (message.said_at, message.position) > support.said:
-                is_latest = note in self.state.notes[message.position]  # a later reading may have replaced it
                 if (
                     message.origin is Origin.DIRECT
-                    and is_latest
+                    and self.state.notes.is_current(note)
                     and self.is_served(message, note.start)
                     and not self._is_ruled_on(note, record)
                 ):

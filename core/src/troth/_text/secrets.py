@@ -48,6 +48,8 @@ _EVERYDAY = (
     r"token|secret|social security|national insurance|(?:credit|debit|my) card(?! n(?:umber|o\b))"
     r"|passport|driver['’]?s licen[cs]e"
 )
+_MAY_HAVE_A_LABEL = re.compile(f"{_WORDS}|{_CODES}|{_EVERYDAY}")
+"""For lower-cased ASCII. It has no case to ignore and no edges to test, so it takes half the time."""
 _LABEL = re.compile(
     rf"(?:(?<![^\W_])|(?-i:(?<=[a-z])(?=[A-Z][a-z])))(?:(?P<word>{_WORDS})|{_CODES}|(?P<everyday>{_EVERYDAY}))"
     r"(?![^\W_])|密码|密碼|パスワード|暗証番号|비밀번호",
@@ -92,7 +94,8 @@ def find_secrets(text: str, question: str = "") -> list[Range]:
         found += [match.span(match.lastgroup or 0) for match in _SHAPES.finditer(text)]
         found += [match.span() for match in _CARD.finditer(text) if _passes_luhn(match[0])]
         found += [match.span() for match in _IBAN.finditer(text) if _passes_mod_97(match[0])]
-    for label in _LABEL.finditer(text):
+    may_have_a_label = not text.isascii() or _MAY_HAVE_A_LABEL.search(text.lower())
+    for label in _LABEL.finditer(text) if may_have_a_label else ():
         found += [*_before_label(text, label), *_after_label(text, label)]
     if (
         question

@@ -15,7 +15,7 @@ from troth._model.times import parse_time
 from troth._rules import verdict
 from troth._rules.record import SlotRecord
 from troth._rules.similarity import look_alike_pairs, same_failures
-from troth._state.space import NoteRef
+from troth._state.notes import NoteRef
 from troth._state.view import View
 from troth._text.words import words
 

@@ -19,7 +19,7 @@ from troth._model.times import to_datetime, utc_offset
 from troth._recall.rendering import CHARS_PER_TOKEN, block, fact_line, note_line
 from troth._recall.selection import Shown
 from troth._rules.succession import TimelineClaim
-from troth._state.space import NoteRef
+from troth._state.notes import NoteRef
 from troth._state.view import View
 
 
