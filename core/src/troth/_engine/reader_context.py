@@ -10,7 +10,7 @@ from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.knowledge import Briefing, EarlierTurn, Known, Message
 from troth._model.names import OWNER, name_key, value_key
 from troth._model.slots import STORE_ITEM, Slot
-from troth._model.times import to_local
+from troth._model.times import to_datetime, to_local
 from troth._reading.framing import is_role_playing
 from troth._reading.grounding import Exchange
 from troth._recall.catalogue import catalogue_of
@@ -27,6 +27,9 @@ _NEARBY_TURNS, _TURNS_BRIEFED = 10, 6
 _LONGEST_EARLIER = 2000
 _LONGEST_PAUSE = 24 * 3600 * 10**6
 
+_SlotValue = tuple[int, Known]
+"""A value, after the position of the message that last stated it."""
+
 
 class SpaceKnowledge:
     """Answers are kept, since a long message asks the same things again and again."""
@@ -42,7 +45,10 @@ class SpaceKnowledge:
 
     def holding(self, subject: str, predicate: str) -> Sequence[Known]:
         record = self._view.state.record(self._perspective.stored(subject, predicate), predicate)
-        return self._kept(("holding", record), self._known(record) if record else ())
+        key = ("holding", record)
+        if key not in self._answers:
+            self._answers[key] = self._known(record) if record else []
+        return self._answers[key]
 
     def about(self, subject: str) -> Sequence[Known]:
         key = ("about", name_key(self._perspective.stored(subject)))
@@ -56,7 +62,7 @@ class SpaceKnowledge:
 
     def search(self, text: str, limit: int) -> Sequence[Known]:
         hits = catalogue_of(self._view).search_facts(text, limit)
-        return list(islice((known for record, item in hits for known in self._known(record, [item])), limit))
+        return list(islice((known for record, item in hits for known in self._known(record, item)), limit))
 
     def recent(self, limit: int) -> Sequence[Known]:
         state = self._view.state
@@ -64,13 +70,13 @@ class SpaceKnowledge:
         places = dict.fromkeys(
             (state.record_of(claim), item_of(claim)) for claim in islice(claims, 2 * limit)
         )
-        known = (known for record, item in places for known in self._known(record, [item]))
+        known = (known for record, item in places for known in self._known(record, item))
         return self._kept(("recent", limit), islice(known, limit))
 
     def beside(self, claim: ClaimEntry) -> list[Known]:
         """What holds in the slot that a claim is for, each with its previous value."""
         record = self._view.state.record(claim.subject, claim.predicate)
-        held = islice(self._known(record), _MOST) if record else ()
+        held = self._known(record) if record else ()
         return [
             self.with_previous(known) if not known.many or known.item == claim.item is not None else known
             for known in held
@@ -97,25 +103,50 @@ class SpaceKnowledge:
             self._answers[key] = list(islice(known, _MOST))
         return self._answers[key]
 
-    def _known(self, record: SlotRecord, items: Iterable[str] | None = None) -> Iterator[Known]:
-        if record.predicate == STORE_ITEM:
-            return
-        view = self._view
-        for item in record.timeline.newest_items() if items is None else items:
-            for run in reversed(view.holding(record, [item])):
-                claim = run.opener.claim
-                evidence = view.state.evidence(run.support.claim)
-                yield Known(
-                    view.ids.of(claim.position),
-                    self._perspective.spoken(record.subject),
-                    record.predicate,
-                    claim.value,
-                    claim.item,
-                    record.is_list,
-                    evidence,
-                    to_local(run.support.claim.said_at, 0),
-                    self._turns_ago.get(run.support.claim.message or 0),
-                )
+    def _known(self, record: SlotRecord, item: str | None = None) -> list[Known]:
+        """The values of a slot, or of one of its items, as this message's speaker would name them."""
+        subject, turns_ago = self._perspective.spoken(record.subject), self._turns_ago
+        if item is None:
+            values = _all_values(self._view, record, subject)
+        else:
+            values = list(_values(self._view, record, subject, [item]))
+        return [
+            replace(known, turns_ago=turns_ago[message]) if message in turns_ago else known
+            for message, known in values
+        ]
+
+
+def _all_values(view: View, record: SlotRecord, subject: str) -> list[_SlotValue]:
+    """Cached until the slot changes. Readers go through a user's long lists on almost every turn."""
+    timeline, cached = record.timeline, view.state.derived.setdefault("reader values", {})
+    version = timeline, timeline.claim_count, record.is_list, subject
+    is_stable = view.instant >= timeline.stable_from
+    if is_stable and (hit := cached.get(record)) and hit[0] == version:
+        return hit[1]  # type: ignore[no-any-return]
+    values = list(islice(_values(view, record, subject, timeline.newest_items()), _MOST))
+    if is_stable and values[1:]:
+        cached[record] = version, values
+    return values
+
+
+def _values(view: View, record: SlotRecord, subject: str, items: Iterable[str]) -> Iterator[_SlotValue]:
+    if record.predicate == STORE_ITEM:
+        return
+    is_list = record.is_list
+    for item in items:
+        for run in reversed(view.holding(record, [item])):
+            claim, support = run.opener.claim, run.support.claim
+            known = Known(
+                id=view.ids.of(claim.position),
+                subject=subject,
+                predicate=record.predicate,
+                value=claim.value,
+                item=claim.item,
+                many=is_list,
+                evidence=view.state.evidence(support),
+                said_at=to_datetime(support.said_at),
+            )
+            yield support.message or 0, known
 
 
 class LockingKnowledge:

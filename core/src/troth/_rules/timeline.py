@@ -31,7 +31,7 @@ class Timeline:
 
     __slots__ = (
         "_cancelled", "_enders", "_items_of", "_last_said", "_once_contested", "_points", "_scheduled",
-        "_spans", "_widest", "known_since",
+        "_spans", "_widest", "known_since", "stable_from",
     )  # fmt: skip
 
     def __init__(self, points: Iterable[TimelineClaim] = ()) -> None:
@@ -45,10 +45,16 @@ class Timeline:
         self._widest = 0  # the furthest that any claim reaches past its own start
         self.known_since = FOREVER
         """From when an empty list means "none", and not "unknown"."""
+        self.stable_from = -FOREVER
+        """No claim starts or ends after this instant, so the same values hold at every later one."""
         ordered = sorted(points, key=_SAID)
         self._cancelled = _cancellations(ordered)
         for point in ordered:
             self.apply(self._insertion(point))
+
+    @property
+    def claim_count(self) -> int:
+        return len(self._points)
 
     def revise(self, point: TimelineClaim) -> Revision:
         """Works out what a claim would do, and changes nothing."""
@@ -112,6 +118,7 @@ class Timeline:
     def _index(self, point: TimelineClaim) -> None:
         self._points.append(point)
         self._last_said = max(self._last_said, point.said)
+        self.stable_from = max(self.stable_from, point.start, point.until if point.until < FOREVER else 0)
         if point.start > point.said[0] and not point.only_ends:
             insort(self._scheduled, point, key=_START)
         if point in self._cancelled:
