@@ -106,7 +106,7 @@ def test_a_mention_or_a_change_of_something_else_casts_none(later):
 
 def doubted(claims, *turns):
     message, facts = last_turn(*turns)
-    ids = {one for leftover in doubt.leftovers(message, claims, facts) for one in leftover.about}
+    ids = {one for leftover in doubt.find_leftovers(message, claims, facts) for one in leftover.about}
     return {known.value for known in facts.known if known.id in ids}
 
 
@@ -135,4 +135,4 @@ def test_a_model_that_misses_an_answer_leaves_its_fact_in_doubt():
 def test_a_statement_that_a_model_misses_is_left_over():
     message, facts = last_turn("Hi! I am allergic to latex. I love jazz. Any tips?")
     claims = [Claim("user", "likes", "jazz", quote="I love jazz")]
-    assert [one.quote for one in doubt.leftovers(message, claims, facts)] == ["I am allergic to latex."]
+    assert [one.quote for one in doubt.find_leftovers(message, claims, facts)] == ["I am allergic to latex."]

@@ -11,6 +11,10 @@ _YES = frozenset(
     """)
 )
 _NO = frozenset(words("no nope nah not never nein nicht non não nee нет nie"))
+FOREIGN_NEGATIONS = frozenset(
+    words("nicht kein keine keinen nie ne jamais nunca non não niet geen nooit не нет")
+)
+"""Negations of those languages that are not also English words."""
 _THANKS = frozenset(
     words("""
         ok okay k kk thanks thank you thx ty cheers great cool nice perfect good fine awesome lovely so very

@@ -26,7 +26,7 @@ def unaccounted(message: Message, claims: Sequence[Claim], knowledge: Knowledge)
     """What a turn says beyond any reader's claims, with the facts that this may change."""
     from troth._reading import doubt
 
-    return doubt.leftovers(message, claims, knowledge)
+    return doubt.find_leftovers(message, claims, knowledge)
 
 
 def cross_checked(message: Message, reading: Reading, knowledge: Knowledge) -> Reading:

@@ -1,10 +1,16 @@
-"""Which stored facts a turn may have changed, beyond what its reader claimed.
+"""Finds the stored facts that a turn may have changed, beyond what its reader claimed.
 
-A turn puts a fact in doubt when no claim accounts for the words, they name the fact, and they show a change.
-`signs` finds the change in each of the `remarks`; `ties` and `ellipsis` find what it is about.
-The English rules do the parsing, whichever reader made the claims.
+A fact is put in doubt by a clause that no claim accounts for, if the clause refers to the fact and signals a
+change. The English rules do the parsing, whichever reader made the claims.
+
+    leftovers   compares the claims with the turn, to find the unread clauses
+    unread      one such clause, and the ways in which it can name a fact
+    signals     the words and forms that signal a change
+    rivals      values in a clause that could replace a fact's value
+    explicit    doubts about a fact that the clause names, however old the fact is
+    implicit    doubts about a fact from the last few turns, which the clause need not name
 """
 
-from .accounting import leftovers, read_by_rules
+from .leftovers import find_leftovers, read_by_rules
 
-__all__ = ["leftovers", "read_by_rules"]
+__all__ = ["find_leftovers", "read_by_rules"]

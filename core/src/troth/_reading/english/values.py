@@ -100,7 +100,8 @@ class Value:
         """Such as "overheating" or "delayed": how a thing is, and not what it is."""
         telling = self.tokens[-1:] if self.article else (self.tokens[0], self.tokens[-1])
         is_adjective = any(token.word.endswith(_DESCRIBING_ENDINGS) for token in telling)
-        return self.is_vague or (is_adjective and not self.is_solid)
+        is_mood = self.tokens[0].word in _MOODS and not PREPOSITIONS.isdisjoint(words_of(self.tokens[1:2]))
+        return self.is_vague or is_mood or (is_adjective and not self.is_solid)
 
     @property
     def is_definite_description(self) -> bool:

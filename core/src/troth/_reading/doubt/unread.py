@@ -1,15 +1,14 @@
-"""A clause about the present that no claim accounts for, and the ways in which it may name a fact."""
+"""A clause about the present that no claim accounts for, and the ways in which it can name a fact."""
 
 from functools import cached_property
-from itertools import takewhile
+from itertools import groupby, takewhile
 
-from troth._model.names import OWNER
 from troth._reading.english.clauses import Clause
 from troth._reading.english.context import Context, Fact
 from troth._reading.english.cues import Cue
 from troth._reading.english.lexicon import MODIFIERS
-from troth._reading.english.tokens import Phrase, content, tokenize, words_of
-from troth._reading.english.values import EMPTY, MEASURES, OLD, TITLES, is_drug, is_number, nouns_in, shape
+from troth._reading.english.tokens import Phrase, content, words_of
+from troth._reading.english.values import EMPTY, MEASURES, OLD, TITLES, is_number, nouns_in
 from troth._reading.english.wordlists import (
     DETERMINERS,
     PEOPLE,
@@ -23,38 +22,42 @@ from troth._reading.english.wordlists import (
 )
 from troth._text.stemming import stem
 
-from . import signs
-from .signs import said_in
+from . import rivals, signals
+from .signals import words_in
 
 GENERIC = MODIFIERS | WHOLES | TITLES | EMPTY | MEASURES | verbs("holding", "light") | words("nouns.streets")
 """Words that are too common to name anything."""
 
 _RELATIVES = PEOPLE - words("nouns.carers", "nouns.staff")
-_STAND_INS = frozenset(["whole", "new", "other", "while"])
+_STAND_INS = frozenset(["whole", "new", "other", "while"]) | words("change.nouns")
+_ANOTHER = frozenset(["new", "different"])
 _ME = SPEAKER | SPEAKERS
 
 
-class Remark:
-    def __init__(self, clause: Clause, sentence: int, before: Clause | None, context: Context) -> None:
+class UnreadClause:
+    def __init__(
+        self, clause: Clause, sentence: int, before: Clause | None, context: Context, in_short_turn: bool
+    ) -> None:
         self.clause, self.sentence, self.context = clause, sentence, context
-        earlier = said_in(before) if before and clause.link in ("and", "then") else ()
+        self.in_short_turn = in_short_turn
+        earlier = words_in(before) if before and clause.link in ("and", "then") else ()
         has_verb = bool(before and before.verb)
-        self.tokens = [*(() if has_verb else earlier), *said_in(clause)]  # "Tom and I"
+        self.tokens = [*(() if has_verb else earlier), *words_in(clause)]  # "Tom and I"
         self.said = content(self.tokens)
         self.subject = clause.words[: clause.verb.start] if clause.verb else []
-        self.reports_change = signs.reports_change(clause)
-        self.topics = signs.topics_changed(clause)
+        self.reports_change = signals.reports_change(clause)
+        self.topics = signals.topics_changed(clause)
         self._follows_a_thing = has_verb and bool(nouns_in(earlier))
 
     @cached_property
     def is_mine(self) -> bool:
-        """It speaks of the speaker, or leaves out its subject."""
+        """Whether it mentions the speaker, or leaves out its subject."""
         return not self.subject or not _ME.isdisjoint(words_of(self.tokens))
 
     @cached_property
     def is_of_a_relative(self) -> bool:
         """ "My neighbour switched" changes nothing of the speaker's, but "my sister moved in with me" may."""
-        rest = words_of(said_in(self.clause)[len(self.subject) :])
+        rest = words_of(words_in(self.clause)[len(self.subject) :])
         return bool(content(self.subject) & _RELATIVES) and _ME.isdisjoint(rest)
 
     @cached_property
@@ -66,68 +69,84 @@ class Remark:
         return _noun_at(after, 0) - WHOLES
 
     @cached_property
-    def has_a_noun(self) -> bool:
-        """It brings up a thing of its own."""
-        tokens = said_in(self.clause)
+    def has_own_noun(self) -> bool:
+        """Whether it introduces a thing, which a change in it may then be about."""
+        tokens = words_in(self.clause)
         return any(_noun_at(tokens, index) - WHOLES for index in range(len(self.subject), len(tokens)))
 
     @cached_property
     def is_elliptical(self) -> bool:
-        """It doesn't say what changed: "rolled back", "we switched to Prisma"."""
-        return not (self.has_a_noun or self._follows_a_thing or content(self.subject) - WHOLES)
+        """Whether it leaves out what changed: "rolled back", "we switched to Prisma"."""
+        if self.clause.link in ("which", "who"):
+            return False
+        has_subject = content(self.subject) - WHOLES and not signals.names_a_change(self.clause)
+        return not (self.has_own_noun or self._follows_a_thing or has_subject)
 
     @cached_property
     def is_story(self) -> bool:
-        """It tells how things were, and not what became of them."""
+        """Whether it describes how things were, rather than what became of them."""
         group = self.clause.verb
         was = bool(group and group.tense == "past" and group.verb in ("be", "have"))
         return Cue.PAST in self.clause.cues or (was and not self.clause.cues & {Cue.APOLOGY, Cue.CORRECTION})
 
     @cached_property
     def is_hinted(self) -> bool:
-        return signs.hints_at_change(self.clause)
+        return signals.hints_at_change(self.clause)
 
     @cached_property
-    def has_a_sign(self) -> bool:
-        """A cheap test, to spare most clauses a search."""
-        clause = self.clause
-        is_specific = shape(self.tokens) != "word" or clause.when or Cue.PAST in clause.cues
-        return bool(is_specific or self.topics or signs.denies(clause) or self.is_hinted)
+    def is_denial(self) -> bool:
+        return signals.denies(self.clause) or signals.denies_in_another_language(self.clause)
 
-    def candidates(self) -> list[Fact]:
-        """The stored facts that it may name, however long ago they were stated."""
-        context, lexicon = self.context, self.context.lexicon
-        slots = {kind.predicate for _, _, kind in lexicon.kinds(self.tokens)}
-        slots |= {relation.predicate for token in self.tokens if (relation := lexicon.named([token]))}
-        slots |= {"medication"} if any(map(is_drug, self.tokens)) else set()
-        slots |= {"email"} if shape(self.tokens) == "email" else set()
-        facts = context.near(self.tokens) + context.near(tokenize(" ".join(sorted(self.topics))))
-        for predicate in sorted(slots | self.topics):
-            facts += context.stored(OWNER, predicate)
-        return [fact for fact in dict.fromkeys(facts) if fact.known.id]
+    @property
+    def says_another(self) -> bool:
+        """Whether it has "new" or "different"."""
+        return not _ANOTHER.isdisjoint(self.said)
+
+    def is_about_another(self, fact: Fact) -> bool:
+        """Whether its subject is a name that has nothing to do with the fact."""
+        has_name = any(token.named for token in self.subject)
+        return has_name and not (self.is_mine or self.names_subject(fact) or self.is_subject(fact.words))
+
+    def is_subject(self, words: set[str]) -> bool:
+        return not words.isdisjoint(content(self.subject))
 
     def changes(self, fact: Fact) -> bool:
-        """It reports a change, and not of some other thing."""
+        """Whether it reports a change whose object, if it has one, is this fact."""
         return self.reports_change and (not self.object or bool(self.object & (fact.context | fact.words)))
 
-    def offers(self, fact: Fact) -> bool:
-        """It holds what could be the fact's new value."""
-        is_its_kind = signs.offers_its_kind(fact, self.clause, self.context)
-        return is_its_kind or signs.offers_its_format(fact, self.clause)
+    def has_rival(self, fact: Fact) -> bool:
+        """Whether it contains what could be the fact's new value."""
+        is_its_kind = rivals.has_same_kind(fact, self.clause, self.context)
+        return is_its_kind or rivals.has_same_format(fact, self.clause)
 
-    def offers_a_name(self, fact: Fact) -> bool:
-        return signs.offers_a_name(fact, self.clause, self.context)
+    def has_rival_name(self, fact: Fact) -> bool:
+        return rivals.has_other_name(fact, self.clause, self.context)
 
     def names_value(self, fact: Fact) -> bool:
-        """In full, or by a name or a long number in it."""
+        """Whether it has the fact's value in full, or a name or a number from that value."""
         if fact.shape not in ("name", "word", "email") and not fact.known.many:
             return any(t.stem in self.said and len(t.word) > 1 for t in fact.tokens if is_number(t))
         whole = content(fact.item) - fact.name
-        names = content(token for token in fact.item if token.named) - GENERIC - fact.name
-        return bool(content(t for t in self.tokens if t.named) & names or (whole and whole <= self.said))
+        names = content(token for token in fact.item if token.named) - fact.name
+        # "Ada Voss" doesn't name Ivo Voss, but "we're now Fairlop Kitchen" names Fairlop Foods.
+        is_named = any(name & names if self.is_mine else name <= names for name in self._names)
+        return is_named or bool(whole and whole <= self.said)
+
+    def names_subject(self, fact: Fact) -> bool:
+        """Whether it has the subject in full, or a short form of its name."""
+        if fact.owner.isdisjoint(self.said):
+            return False
+        is_named = not fact.subject.islower()
+        return not is_named or fact.owner <= self.said or any(name <= fact.owner for name in self._names)
+
+    @cached_property
+    def _names(self) -> list[set[str]]:
+        """The words of each run of capitalised words, less titles and the like."""
+        runs = (content(run) - GENERIC for named, run in groupby(self.tokens, lambda t: t.named) if named)
+        return [run for run in runs if run]
 
     def names_slot(self, fact: Fact) -> bool:
-        """As the speaker's or its subject's own: not "your job", "a plan" or "Bo's car"."""
+        """Whether it names the slot as its subject's own. "Your job", "a plan" and "Bo's car" don't."""
         name = fact.name - GENERIC or fact.name
         if len(fact.name) > 1 and set(map(stem, fact.name)) <= set(map(stem, self.said)):
             return "your" not in words_of(self.tokens)  # "the account is managed by", of "account manager"
@@ -136,8 +155,8 @@ class Remark:
             if is_alias or (token.stem in name and name <= self.said):
                 before = set(words_of(self.tokens[max(0, index - 2) : index]))
                 is_anothers = "your" in before or (before & (THEIRS | {"'s"}) and not fact.owner)
-                is_any = before & {"a", "an"} and "new" not in before
-                is_own = not fact.relation.personal or index == 0 or before & (SPEAKERS | {"the", "new"})
+                is_any = before & {"a", "an"} and not before & _ANOTHER
+                is_own = not fact.relation.personal or index == 0 or before & (SPEAKERS | _ANOTHER | {"the"})
                 if (is_own or fact.owner) and not (is_anothers or is_any):
                     return True
         return False
@@ -155,6 +174,6 @@ def _noun_at(tokens: Phrase, index: int) -> set[str]:
 
 
 def is_lasting(fact: Fact) -> bool:
-    """A home, a name or a job, which nobody changes in passing. A drug is personal too, but they do."""
+    """Whether it's a home, a name or a job, which people don't change in passing as they do a drug."""
     relation = fact.relation
     return (relation.personal or relation.predicate == "is_a") and "prescribe" not in relation.hints

@@ -1,4 +1,4 @@
-"""Sets a reader's claims against a turn's sentences, and lists those that they don't account for."""
+"""Compares a reader's claims with a turn's sentences, and lists the sentences that they don't account for."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,68 +16,96 @@ from troth._reading.english.wordlists import SPEAKERS
 from troth._text.matching import mentions
 from troth._text.sentences import Range, overlaps
 
-from .ties import doubted
+from . import signals
+from .explicit import named_facts
+from .implicit import implied_facts
+from .unread import UnreadClause
 
-_MOST_DOUBTS = 200
+_MAX_DOUBTS = 200
+_SHORT_TURN_TOKENS = 24
+_OPENING_CLAUSES = 8
 _QUESTION_ENDINGS = ("吗", "呢", "か", "？")
 
 
-def leftovers(message: Message, claims: Sequence[Claim], knowledge: Knowledge) -> list[Leftover]:
+def find_leftovers(message: Message, claims: Sequence[Claim], knowledge: Knowledge) -> list[Leftover]:
     """The sentences that say more than the claims do, each with the facts that it may change.
 
-    The claims may be any reader's, and `knowledge` is the space before they apply. With none, it lists
-    every sentence that may state something, as for a turn that is waiting to be read.
+    The claims may come from any reader, and `knowledge` is the space before they apply. With no claims, as
+    for a turn that is waiting to be read, this lists every sentence that may state something.
     """
     return list(_leftovers(Parse(message, knowledge), claims))
 
 
 def read_by_rules(message: Message, knowledge: Knowledge) -> Reading:
-    """The English rules' claims with their `leftovers`, for the price of one parse."""
+    """The English rules' claims and leftovers, from a single parse."""
     parse = Parse(message, knowledge)
     return Reading(parse.claims, list(_leftovers(parse, parse.claims)))
 
 
 def _leftovers(parse: Parse, claims: Sequence[Claim]) -> Iterator[Leftover]:
     sure = [claim for claim in claims if not claim.hedged and claim.origin in (None, "direct")]
-    named = _named_by(sure, parse)
-    beyond = [claim for claim in sure if not any(_agree(claim, own) for own in parse.claims)]
-    located = [(at, claim) for claim in beyond if (at := _span(parse.text, claim))]
-    open_clauses = [
+    settled = _settled_keys(sure, parse)
+    extra = [claim for claim in sure if not any(_agree(claim, own) for own in parse.claims)]
+    located = [(span, claim) for claim in extra if (span := _quote_span(parse.text, claim))]
+    unread = [
         [clause for clause in sentence.unread if not _is_read(clause, sentence, located, parse.text)]
         for sentence in parse.sentences
     ]
     found: dict[Range, list[str]] = {}
-    for sentence, clauses, facts in zip(
-        parse.sentences, open_clauses, doubted(open_clauses, parse), strict=True
-    ):
+    for sentence, clauses, facts in zip(parse.sentences, unread, _doubted(unread, parse), strict=True):
         facts = [*sentence.displaced, *sentence.unsettled, *facts]
-        about = [fact.known.id for fact in facts if fact.known.id and named.isdisjoint(_keys(fact))]
+        about = [fact.known.id for fact in facts if fact.known.id and settled.isdisjoint(_keys(fact))]
         is_missed = claims is not parse.claims and not all(
             any(_agree(own, claim) for claim in claims) for own in sentence.claims
         )
-        if (
-            about
-            or is_missed
-            or sentence.says_more
-            or (not sentence.is_restated and any(map(_may_state, clauses)))
-        ):
+        may_state = not sentence.is_restated and any(map(_may_state, clauses))
+        if about or is_missed or sentence.says_more or may_state:
             found.setdefault((sentence.start, sentence.end), []).extend(about)
     for (start, end), about in found.items():
-        yield Leftover(parse.text[start:end], list(dict.fromkeys(about))[:_MOST_DOUBTS])
+        yield Leftover(parse.text[start:end], list(dict.fromkeys(about))[:_MAX_DOUBTS])
 
 
-def _named_by(claims: Sequence[Claim], parse: Parse) -> set[tuple[str, str, str]]:
-    """The slots and the items that the claims settle. "" stands for all that a slot holds."""
-    named = set()
+def _doubted(sentences: Sequence[Sequence[Clause]], parse: Parse) -> list[list[Fact]]:
+    """For each sentence's unread clauses, the facts that they may change."""
+    context, found = parse.context, [list[Fact]() for _ in sentences]
+    every = [clause for one in parse.sentences if not one.is_restated for clause in one.clauses]
+    is_short = sum(len(clause.tokens) for clause in every) <= _SHORT_TURN_TOKENS
+    turn = [
+        UnreadClause(clause, number, clauses[index - 1] if index else None, context, is_short)
+        for number, clauses in enumerate(sentences)
+        for index, clause in enumerate(clauses)
+        if signals.is_about_now(clause, context) and not signals.is_small_talk(clause)
+    ]
+    for unread in turn:
+        found[unread.sentence] += named_facts(unread, turn)
+    is_explained = any(found) or any(
+        one.displaced or one.unsettled or (one.is_restated and one.claims) for one in parse.sentences
+    )
+    # A long turn has its own things to refer to, so only a correction at its start reaches back.
+    opening = [
+        unread
+        for unread in turn[:_OPENING_CLAUSES]
+        if is_short or (Cue.CORRECTION in unread.clause.cues and unread.clause in every[:2])
+    ]
+    if opening and not is_explained and not any(Cue.QUOTED in clause.cues for clause in every):
+        pronouns = list(signals.unresolved_pronouns(every[:_OPENING_CLAUSES]))
+        for unread in opening:
+            found[unread.sentence] += implied_facts(unread, turn, pronouns)
+    return found
+
+
+def _settled_keys(claims: Sequence[Claim], parse: Parse) -> set[tuple[str, str, str]]:
+    """The subject, predicate and item of all that the claims settle. An item of "" means the whole slot."""
+    settled = set()
     for claim in claims:
         relation = parse.context.lexicon.relation(claim.predicate)
         values = [value_key(one) for one in (claim.value, claim.item, claim.replaces) if one is not None]
         is_item = claim.value is not None and (claim.op in ("add", "retract") or relation.many)
         for predicate in (claim.predicate, relation.predicate) if relation.slot else (claim.predicate,):
-            named |= {
+            settled |= {
                 (name_key(claim.subject), name_key(predicate), key) for key in (values if is_item else [""])
             }
-    return named
+    return settled
 
 
 def _keys(fact: Fact) -> list[tuple[str, str, str]]:
@@ -92,13 +120,13 @@ def _agree(one: Claim, other: Claim) -> bool:
     )
 
 
-def _span(text: str, claim: Claim) -> Range | None:
+def _quote_span(text: str, claim: Claim) -> Range | None:
     start = text.find(claim.quote) if claim.quote else -1
     return (start, start + len(claim.quote or "")) if start >= 0 else None
 
 
 def _is_read(clause: Clause, sentence: Sentence, claims: list[tuple[Range, Claim]], text: str) -> bool:
-    """A claim that quotes a whole sentence accounts only for the clause that holds its value."""
+    """A claim that quotes a whole sentence accounts only for the clause that contains its value."""
     whole = sentence.start, sentence.end
     span = whole if sentence.is_restated else (clause.tokens[0].start, clause.tokens[-1].end)
     for quoted, claim in claims:
