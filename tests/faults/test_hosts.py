@@ -17,7 +17,7 @@ from tests.faults.harness import ANOTHER_KEY
 from tests.faults.invariants import check_afresh, write
 from tests.server.harness import make_key, serve_engine
 from troth import Denied, InvalidInput, LedgerDamaged, Memory, StoreError
-from troth._ledger.chain import Broken
+from troth._ledger.chain import CorruptLog
 from troth._model.names import fold
 
 
@@ -95,7 +95,7 @@ def test_a_limited_key_makes_no_wider_one():
 
 
 def test_errors_and_memories_survive_pickling(path):
-    damage = pickle.loads(pickle.dumps(Broken("altered_body", 3, "is bad")))
+    damage = pickle.loads(pickle.dumps(CorruptLog("altered_body", 3, "is bad")))
     assert isinstance(damage, LedgerDamaged) and "entry 3 is bad" in str(damage)
     with Memory(path, tenant="acme") as memory:
         with pickle.loads(pickle.dumps(memory.for_user("ann", "work"))) as copy:

@@ -6,7 +6,7 @@ import pytest
 
 from troth._ledger.postgres import PostgresStore
 from troth._ledger.sqlite import SqliteStore
-from troth._ledger.store import Commit, Diverged, Head, Listing, LostRace, Row
+from troth._ledger.store import Commit, Diverged, Head, Listing, Row, WriteConflict
 
 KEY, RULES, ANN, BOB = b"key", b"r" * 16, b"a" * 16, b"b" * 16
 
@@ -100,7 +100,7 @@ def test_the_directory_has_each_logs_last_header(store):
 @pytest.mark.parametrize("beside", [[], [commit(BOB, 0)]], ids=["alone", "in a batch"])
 def test_a_lost_race_stores_nothing(store, stale, beside):
     before = store.listings(RULES)
-    with pytest.raises(LostRace):
+    with pytest.raises(WriteConflict):
         store.append([*beside, stale], KEY)
     assert (store.listings(RULES), store.unlisted()) == (before, [])
 
@@ -118,7 +118,7 @@ def test_an_error_in_lazy_commits_undoes_them(store):
 def test_an_old_master_key_cannot_add_a_log(store):
     store.append([Commit(ANN, 3, listing=listing(ANN, b"rewrapped"))], KEY, b"new")
     assert (store.key_id(), store.find(listing(ANN).lookup).sealed) == (b"new", b"rewrapped")
-    with pytest.raises(LostRace):
+    with pytest.raises(WriteConflict):
         store.append([commit(BOB, 0)], KEY)
 
 
@@ -154,7 +154,7 @@ def test_an_exclusive_writer_wins(store, connect):
     other, lost = connect(), []
 
     def rival():
-        with pytest.raises(LostRace):
+        with pytest.raises(WriteConflict):
             other.append([commit(ANN, 3)], KEY)
         lost.append(True)
 

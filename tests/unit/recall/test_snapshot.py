@@ -10,7 +10,7 @@ from troth import LedgerDamaged, Memory, Policy, rotate_master_key
 from troth._engine import space
 from troth._ledger import codec, snapshots
 from troth._ledger.store import SNAPSHOT
-from troth._recall import catalogue
+from troth._recall import index
 
 QUERIES = ["pottery glaze", "wifi password", "Where do I live?", "the locker", "kiln 7", "Quillfeather"]
 TALK = [
@@ -65,8 +65,8 @@ def checked_blocks(path):
 
 
 def test_it_spares_the_analysis_and_shows_the_same(path, monkeypatch):
-    analysed, key_terms, before = [], catalogue.key_terms, stored(path)
-    monkeypatch.setattr(catalogue, "key_terms", lambda text: analysed.append(text) or key_terms(text))
+    analysed, key_terms, before = [], index.key_terms, stored(path)
+    monkeypatch.setattr(index, "key_terms", lambda text: analysed.append(text) or key_terms(text))
     blocks(path)
     assert analysed and not any("kiln" in text for text in analysed)
     assert stored(path) == before and b"glaze" not in before[0]

@@ -9,7 +9,7 @@ from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.enums import Origin
 from troth._model.names import OWNER, name_key, value_text
 from troth._reading.replies import question_of, yes_or_no
-from troth._recall.catalogue import Catalogue, catalogue_of
+from troth._recall.index import RecallIndex, index_of
 from troth._recall.retired import without_amount
 from troth._rules.known_values import names_the_same
 from troth._state.view import View
@@ -36,8 +36,7 @@ def may_hold(view: View, subject: str, predicate: str, value: Any) -> bool:
         (when for claim in (record.claims if record else ()) if (when := search.settles(claim))), default=None
     )
     return any(
-        settled is None or (turn.said_at, turn.position) > settled
-        for turn in search.turns(catalogue_of(view))
+        settled is None or (turn.said_at, turn.position) > settled for turn in search.turns(index_of(view))
     )
 
 
@@ -64,9 +63,9 @@ class _MentionSearch:
         )
         return (claim.said_at, claim.position) if counts else None
 
-    def turns(self, catalogue: Catalogue) -> Iterator[MessageEntry]:
+    def turns(self, index: RecallIndex) -> Iterator[MessageEntry]:
         for name in self._names:
-            for turn in catalogue.index.newest(terms) if (terms := key_terms(name)) else ():
+            for turn in index.bm25.newest(terms) if (terms := key_terms(name)) else ():
                 if not isinstance(turn, MessageEntry) or turn.kind != "message":
                     continue
                 if turn.role == "user":
@@ -75,7 +74,7 @@ class _MentionSearch:
                 else:
                     replies = (
                         other
-                        for step, other in catalogue.turns.around(turn, 3)
+                        for step, other in index.turns.around(turn, 3)
                         if step > 0 and other.role == "user"
                     )
                     if (reply := next(replies, None)) and self._counts(reply) and self._agrees(reply, name):
@@ -84,7 +83,7 @@ class _MentionSearch:
     def _counts(self, turn: MessageEntry) -> bool:
         """Whether it's a person's word, and may be about the subject."""
         view = self._view
-        if turn.origin is not Origin.DIRECT or turn.said_at > view.instant or not view.is_served(turn):
+        if turn.origin is not Origin.DIRECT or turn.said_at > view.instant or not view.is_active(turn):
             return False
         if name_key(self._subject) == OWNER:
             return not turn.guest or any(mentions(turn.text, name) for name in view.state.speakers)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from troth._engine.incidents import Incidents
 from troth._engine.tenant import announce_key
-from troth._ledger.chain import Broken, Header
-from troth._ledger.dump import Reader
+from troth._ledger.chain import CorruptLog, Header
+from troth._ledger.dump import DumpReader
 from troth._ledger.keys import KeyFile, MasterKey, from_environment, key_id_of
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log
@@ -38,7 +38,7 @@ def _rewrapped(ledger: Ledger, new: MasterKey, now: int) -> Iterator[Commit]:
         for listing, last in ledger.store.listings(tenant.log):
             try:
                 old = Log.unwrap(ledger.master, listing)
-            except Broken as damage:
+            except CorruptLog as damage:
                 Incidents().note_damage(listing.log, damage)
                 continue
             is_sound = _go_to_end(ledger, old, last)
@@ -77,7 +77,7 @@ def back_up(ledger: Ledger, draft: Path) -> None:
 def ledger_for_replay(path: Path) -> tuple[Ledger, str]:
     """An empty store in memory under the dump's master key, and the name of the dump's tenant."""
     with path.open(encoding="utf-8-sig", errors="replace") as lines:
-        reader = Reader(lines)
+        reader = DumpReader(lines)
         section = next(reader.sections(), None)
     key_id = key_id_of(bytes.fromhex(reader.heading.public_key))
     master = from_environment() or KeyFile.beside(path, key_id).load(key_id)

@@ -14,7 +14,7 @@ from troth._engine.tenant import Tenant
 from troth._engine.transaction import Transaction
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log
-from troth._ledger.store import LostRace
+from troth._ledger.store import WriteConflict
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, StoreError, Unavailable
 from troth._model.knowledge import Model
 from troth._model.operations import Address
@@ -103,7 +103,7 @@ class OperationContext:
                     receipt, stored = self._commit(space, request, decide, dry_run)
                     if stored:
                         return receipt
-                except (LostRace, InvalidInput, NotFound, Denied, Conflict):
+                except (WriteConflict, InvalidInput, NotFound, Denied, Conflict):
                     pass
 
             def attempt() -> Receipt:
@@ -119,7 +119,7 @@ class OperationContext:
             try:
                 with self.ledger.store.exclusive(contested.id) if contested else nullcontext():
                     return attempt()
-            except LostRace:
+            except WriteConflict:
                 self.ledger.check_key()
                 if tries == _MAX_ATTEMPTS:
                     break
@@ -149,6 +149,6 @@ class OperationContext:
             tx.rollback()
             raise
         except BaseException:  # Ctrl-C may come between the commit and the note of it
-            space.forget()
+            space.unload()
             raise
         return receipt, bool(tx.entries)

@@ -8,8 +8,8 @@ from troth._engine.context import OperationContext
 from troth._engine.space import Space
 from troth._providers.embedding import BATCH, CheckedEmbedder
 from troth._providers.vectors import Vector
-from troth._recall.catalogue import Catalogue, catalogue_of
-from troth._recall.meanings import Meanings
+from troth._recall.index import RecallIndex, index_of
+from troth._recall.vector_cache import VectorCache
 from troth._state.view import View
 
 R = TypeVar("R")
@@ -27,26 +27,26 @@ class EmbeddingBacklog:
         self._ctx, self._space, self._embedder, self._probe = ctx, space, embedder, probe
         self._background = ctx.services.embedding_worker
 
-    def meanings(self, view: View, catalogue: Catalogue) -> Meanings | None:
+    def vector_cache(self, view: View, index: RecallIndex) -> VectorCache | None:
         """None for a space that has nothing stored."""
         if (log := self._space.log) is None:
             return None
-        meanings = catalogue.watchers.get("vectors")
-        if not isinstance(meanings, Meanings) or meanings.probe != self._probe:
+        vector_cache = index.listeners.get("vectors")
+        if not isinstance(vector_cache, VectorCache) or vector_cache.probe != self._probe:
             store = self._ctx.ledger.store
-            meanings = Meanings(view, catalogue, log, store, self._embedder.name, self._probe)
-            catalogue.watchers["vectors"] = meanings
-        return meanings
+            vector_cache = VectorCache(view, index, log, store, self._embedder.name, self._probe)
+            index.listeners["vectors"] = vector_cache
+        return vector_cache
 
-    def keep(self, view: View, catalogue: Catalogue, vectors: Mapping[str, Vector]) -> Meanings | None:
+    def keep(self, view: View, index: RecallIndex, vectors: Mapping[str, Vector]) -> VectorCache | None:
         """Takes new vectors, and saves all that aren't saved."""
         space = self._space
-        if (meanings := self.meanings(view, catalogue)) and space.log:
-            meanings.fill(view, vectors)
+        if (vector_cache := self.vector_cache(view, index)) and space.log:
+            vector_cache.fill(view, vectors)
             if not self._ctx.services.read_only:
-                is_current = space.state.derived.get("catalogue") is catalogue
-                meanings.save(space.log.chain.position, may_tidy=is_current)
-        return meanings
+                is_current = space.state.caches.get("recall index") is index
+                vector_cache.save(space.log.chain.position, may_tidy=is_current)
+        return vector_cache
 
     def embed(self, texts: Sequence[str]) -> Iterator[tuple[str, Vector]]:
         return self._embedder.each(texts, len(self._probe))
@@ -83,9 +83,9 @@ class EmbeddingBacklog:
     def _embed_batch(self, size: int, guard: AbstractContextManager[object] | None = None) -> bool:
         """False if there was nothing to embed."""
 
-        def missing(view: View, catalogue: Catalogue) -> list[str]:
-            meanings = self.meanings(view, catalogue)
-            return meanings.missing(view, size) if meanings else []
+        def missing(view: View, index: RecallIndex) -> list[str]:
+            vector_cache = self.vector_cache(view, index)
+            return vector_cache.missing(view, size) if vector_cache else []
 
         vectors: dict[str, Vector] = {}
         if texts := read_index(self._ctx, self._space, missing):
@@ -101,7 +101,7 @@ class EmbeddingBacklog:
 def read_index(
     ctx: OperationContext,
     space: Space,
-    answer: Callable[[View, Catalogue], R],
+    answer: Callable[[View, RecallIndex], R],
     as_of: object = None,
     valid_at: object = None,
 ) -> R:
@@ -110,4 +110,4 @@ def read_index(
         space.catch_up()
         ctx.read_up_to = ctx.read_up_to or (space.log.chain.position if space.log else 0)
         view = ctx.view(space, as_of, valid_at)
-        return answer(view, catalogue_of(view))
+        return answer(view, index_of(view))

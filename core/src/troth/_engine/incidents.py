@@ -3,9 +3,9 @@
 import logging
 from collections import deque
 
-from troth._ledger.chain import ENDS_COMMIT, Broken
-from troth._ledger.log import Log, Secrets
-from troth._ledger.trail import Trail
+from troth._ledger.chain import ENDS_COMMIT, CorruptLog
+from troth._ledger.fingerprints import Fingerprints
+from troth._ledger.log import Log, LogSecrets
 from troth._model.operations import Address
 from troth._model.proofs import Problem, Rollback
 from troth._model.times import to_datetime
@@ -28,7 +28,7 @@ class Incidents:
     def problems(self) -> list[Problem]:
         return list(self.damaged.values())
 
-    def note_damage(self, log: bytes, damage: Broken, owner: Log | Address | None = None) -> Problem:
+    def note_damage(self, log: bytes, damage: CorruptLog, owner: Log | Address | None = None) -> Problem:
         names = owner.secrets if isinstance(owner, Log) else owner or self.damaged.get(log)
         problem = problem_of(log, damage, names)
         if self.damaged.get(log) != problem:
@@ -41,7 +41,7 @@ class Incidents:
             )
         return problem
 
-    def note_rollback(self, seen: Trail, stored: Trail | None, address: Address) -> bool:
+    def note_rollback(self, seen: Fingerprints, stored: Fingerprints | None, address: Address) -> bool:
         """Reports the entries that were seen and are no longer stored. False if there are none."""
         lost = seen.missing_from(stored)
         if not lost:
@@ -69,7 +69,7 @@ class Incidents:
         return True
 
 
-def problem_of(log: bytes, damage: Broken, owner: Secrets | Address | Problem | None) -> Problem:
+def problem_of(log: bytes, damage: CorruptLog, owner: LogSecrets | Address | Problem | None) -> Problem:
     return Problem(
         kind=damage.kind,
         log=log.hex(),

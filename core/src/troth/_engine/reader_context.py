@@ -13,8 +13,8 @@ from troth._model.slots import STORE_ITEM, Slot
 from troth._model.times import to_datetime, to_local
 from troth._reading.framing import is_role_playing
 from troth._reading.grounding import Exchange
-from troth._recall.catalogue import catalogue_of
-from troth._recall.masking import Secrets
+from troth._recall.index import index_of
+from troth._recall.masking import SecretMasker
 from troth._rules.record import SlotRecord
 from troth._rules.succession import TimelineClaim, item_of
 from troth._state.speakers import Perspective
@@ -61,7 +61,7 @@ class SpaceKnowledge:
         return self._kept(key, (known for record in newest for known in self._known(record)))
 
     def search(self, text: str, limit: int) -> Sequence[Known]:
-        hits = catalogue_of(self._view).search_facts(text, limit)
+        hits = index_of(self._view).search_facts(text, limit)
         return list(islice((known for record, item in hits for known in self._known(record, item)), limit))
 
     def recent(self, limit: int) -> Sequence[Known]:
@@ -118,7 +118,7 @@ class SpaceKnowledge:
 
 def _all_values(view: View, record: SlotRecord, subject: str) -> list[_SlotValue]:
     """Cached until the slot changes. Readers go through a user's long lists on almost every turn."""
-    timeline, cached = record.timeline, view.state.derived.setdefault("reader values", {})
+    timeline, cached = record.timeline, view.state.caches.setdefault("reader values", {})
     version = timeline, timeline.claim_count, record.is_list, subject
     is_stable = view.instant >= timeline.stable_from
     if is_stable and (hit := cached.get(record)) and hit[0] == version:
@@ -177,7 +177,7 @@ class LockingKnowledge:
         return self._read(lambda view: method(SpaceKnowledge(view, self._message), *arguments))
 
 
-def _text(turn: MessageEntry, secrets: Secrets | None) -> str:
+def _text(turn: MessageEntry, secrets: SecretMasker | None) -> str:
     return readable(turn.text if secrets is None else hide(turn.text, secrets.ranges(turn)))
 
 
@@ -194,7 +194,7 @@ def _voice(message: MessageEntry) -> tuple[object, ...]:
     return message.role, message.source, message.origin, message.guest and message.speaker
 
 
-def message_for(view: View, entry: MessageEntry, secrets: Secrets | None = None) -> Message:
+def message_for(view: View, entry: MessageEntry, secrets: SecretMasker | None = None) -> Message:
     said_at = to_local(entry.said_at, entry.offset)
     before = [turn for turn in view.state.turns_before(entry, _NEARBY_TURNS) if turn.role != "tool"]
     replies = list(takewhile(lambda turn: turn.role == "assistant", reversed(before)))
@@ -210,7 +210,7 @@ def exchange_for(view: View, entry: MessageEntry) -> Exchange:
 
 def briefing_for(view: View, entry: MessageEntry) -> Briefing:
     """Only the turn to be read shows its secrets, unless the policy keeps them all."""
-    secrets = None if view.rules.policy.secrets == "keep" else catalogue_of(view).secrets
+    secrets = None if view.rules.policy.secrets == "keep" else index_of(view).secrets
     message, knowledge = message_for(view, entry, secrets), SpaceKnowledge(view, entry)
     earlier = _earlier(view, entry, _TURNS_BRIEFED, secrets)
     # What the turn names comes first, then what the exchange is about, then the speaker's own latest facts.
@@ -231,10 +231,10 @@ def briefing_for(view: View, entry: MessageEntry) -> Briefing:
 
 
 def _earlier(
-    view: View, entry: MessageEntry, count: int, secrets: Secrets | None = None
+    view: View, entry: MessageEntry, count: int, secrets: SecretMasker | None = None
 ) -> list[EarlierTurn]:
     return [
         EarlierTurn(turn.role, _text(turn, secrets)[-_LONGEST_EARLIER:], turn.speaker)
         for turn in view.state.turns_before(entry, count)
-        if turn.role != "tool" and entry.said_at - turn.said_at <= _LONGEST_PAUSE and view.is_served(turn)
+        if turn.role != "tool" and entry.said_at - turn.said_at <= _LONGEST_PAUSE and view.is_active(turn)
     ]

@@ -7,15 +7,15 @@ from time import monotonic
 from typing import Self
 
 from troth._engine.tenant import Tenant
-from troth._ledger.chain import Broken, needs_reload
+from troth._ledger.chain import CorruptLog, needs_reload
+from troth._ledger.fingerprints import Fingerprints
 from troth._ledger.ledger import space_lookup
-from troth._ledger.log import Log, Sealed
+from troth._ledger.log import Log, PreparedCommit
 from troth._ledger.snapshots import load_index, may_have_snapshot, resume_from_snapshot, save_snapshot
 from troth._ledger.store import Diverged, Head, Listing
-from troth._ledger.trail import Trail
 from troth._model.entries import Entry
 from troth._model.operations import Address
-from troth._recall.catalogue import SNAPSHOT_LOADER, Catalogue, cached_bytes
+from troth._recall.index import SNAPSHOT_LOADER, RecallIndex, cached_bytes
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 
@@ -44,13 +44,13 @@ class Space:
         self.counted = 0
         """The weight that the cache has it down for."""
         self.used_at = 0.0
-        self.seen: Trail | None = None
-        """The entries that this process knows were stored. It outlasts `forget`."""
+        self.seen: Fingerprints | None = None
+        """The entries that this process knows were stored. It outlasts `unload`."""
         self._cache = cache
         self._rule_log: Log | None = None
         """The rule log as of the state's rules."""
         self._generation = tenant.generation
-        self.forget()
+        self.unload()
 
     def __enter__(self) -> Self:
         self.lock.acquire()
@@ -62,7 +62,7 @@ class Space:
         if is_changed:
             self._cache.reweigh(self)
 
-    def forget(self) -> None:
+    def unload(self) -> None:
         """Drops all that was read. The next catch-up starts from the beginning."""
         self.log: Log | None = None
         self.ids = Ids(b"")
@@ -96,7 +96,7 @@ class Space:
     def rules_seen_by(self, position: int) -> int:
         """How long the rule log was when that entry was written, as far as is known."""
         log = self.log
-        return log.trail.at(position).rules_position if log and position > log.secrets.adopted else 0
+        return log.fingerprints.at(position).rules_position if log and position > log.secrets.adopted else 0
 
     def catch_up(self) -> None:
         """One query, as long as the space is stored and nothing was erased."""
@@ -110,7 +110,7 @@ class Space:
             return self._load()
         self._is_quiet = not rows
         if rows:
-            tenant.absorb(rule_log, [row for row in rows if row.log != log.id])
+            tenant.apply_rows(rule_log, [row for row in rows if row.log != log.id])
             rows = [row for row in rows if row.log == log.id]
         if self._generation != tenant.generation or (rows and needs_reload(rows)):
             return self._load()
@@ -118,12 +118,12 @@ class Space:
             self._adopt_rules()
         if rows:
             try:
-                for entry in log.absorb(rows):
-                    self.state.take(entry)
-            except Broken:
+                for entry in log.apply_rows(rows):
+                    self.state.apply(entry)
+            except CorruptLog:
                 return self._load()  # which reports it
             except BaseException:
-                self.forget()
+                self.unload()
                 raise
         return None
 
@@ -136,18 +136,18 @@ class Space:
             self.ids = Ids(self.log.id)
         return self.log
 
-    def note_stored(self, log: Log, sealed: Sealed) -> None:
+    def note_stored(self, log: Log, sealed: PreparedCommit) -> None:
         log.advance(sealed)
-        self.log, self.seen = log, log.trail
+        self.log, self.seen = log, log.fingerprints
 
-    def save_snapshot(self, catalogue: Catalogue) -> None:
-        """If one is due. The catalogue must be of the log as it stands, so hold the lock."""
+    def save_snapshot(self, index: RecallIndex) -> None:
+        """If one is due. The index must be of the log as it stands, so hold the lock."""
         log, entries = self.log, self.state.log
-        is_due = len(entries) - catalogue.saved_entries >= max(SNAPSHOT_AFTER, self._new_share * len(entries))
+        is_due = len(entries) - index.saved_entries >= max(SNAPSHOT_AFTER, self._new_share * len(entries))
         self._new_share = _NEW_SHARE_LATER
         if is_due and log and may_have_snapshot(log):
-            catalogue.saved_entries = len(entries)
-            save_snapshot(self.tenant.ledger.store, log, entries, catalogue.dump(self.state))
+            index.saved_entries = len(entries)
+            save_snapshot(self.tenant.ledger.store, log, entries, index.dump(self.state))
 
     def _is_damaged(self) -> bool:
         damaged = self.tenant.incidents.damaged
@@ -159,7 +159,7 @@ class Space:
             self.state.rules = rules
         else:
             self.state = SpaceState(rules, self.state.log)
-            self.state.derived[SNAPSHOT_LOADER] = self._load_index
+            self.state.caches[SNAPSHOT_LOADER] = self._load_index
 
     def _load_index(self) -> bytes | None:
         """The one that was read at opening serves once. It's too large to keep for a rebuild."""
@@ -171,7 +171,7 @@ class Space:
     def _load(self) -> None:
         tenant = self.tenant
         for is_last_try in (False, True):  # an erasure may change the key between the listing and the entries
-            self.forget()
+            self.unload()
             self._generation = tenant.generation
             tenant.catch_up()
             rule_log = tenant.log
@@ -181,11 +181,11 @@ class Space:
                 if listing:
                     self._read(listing)
                 break
-            except Broken as damage:
+            except CorruptLog as damage:
                 if listing and is_last_try:
                     tenant.incidents.note_damage(listing.log, damage, self.address)
                     raise
-        seen, self.seen = self.seen, self.log.trail if self.log else None
+        seen, self.seen = self.seen, self.log.fingerprints if self.log else None
         if seen and not self._was_repaired(seen):
             tenant.incidents.note_rollback(seen, self.seen, self.address)
 
@@ -195,11 +195,11 @@ class Space:
         if rules_needed(log) > tenant.rules.position:
             tenant.catch_up()
         if rules_needed(log) > tenant.rules.position:
-            raise Broken("truncated", None, "has lost the end of its rule log")
+            raise CorruptLog("truncated", None, "has lost the end of its rule log")
         self._rule_log, _, rules = tenant.snapshot()
         self.state = SpaceState(rules, sorted(entries, key=attrgetter("position")))
         self.log, self.ids = log, Ids(log.id)
-        self.state.derived[SNAPSHOT_LOADER] = self._load_index
+        self.state.caches[SNAPSHOT_LOADER] = self._load_index
         tenant.incidents.damaged.pop(log.id, None)
 
     def _read_log(self, listing: Listing) -> tuple[Log, list[Entry]]:
@@ -211,7 +211,7 @@ class Space:
             return log, entries
         return self.tenant.read_log(listing)
 
-    def _was_repaired(self, seen: Trail) -> bool:
+    def _was_repaired(self, seen: Fingerprints) -> bool:
         """What an operator has dropped on purpose is no rollback."""
         since = self.tenant.entries[seen.at(len(seen)).rules_position :]
         return any(entry.rule == "repair" and entry.content["log"] == seen.log.hex() for entry in since)

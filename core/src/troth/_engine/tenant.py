@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from troth._engine import clock
 from troth._engine.incidents import Incidents
 from troth._ledger.audit import audit
-from troth._ledger.chain import RELOAD, Broken, Header, needs_reload
+from troth._ledger.chain import RELOAD, CorruptLog, Header, needs_reload
 from troth._ledger.ledger import Ledger
-from troth._ledger.log import Log, Sealed
-from troth._ledger.store import Diverged, Listing, LostRace, Row
+from troth._ledger.log import Log, PreparedCommit
+from troth._ledger.store import Diverged, Listing, Row, WriteConflict
 from troth._model.entries import Entry, RuleEntry
 from troth._model.operations import Address
 from troth._rules.rulebook import Rulebook
@@ -39,9 +39,9 @@ class Tenant:
             rows = self.ledger.store.read_since([log.head])
         except Diverged:
             return self._load()
-        return self.absorb(log, rows)
+        return self.apply_rows(log, rows)
 
-    def absorb(self, base: Log, rows: Sequence[Row]) -> None:
+    def apply_rows(self, base: Log, rows: Sequence[Row]) -> None:
         """Takes the rows that follow `base`."""
         if not rows:
             return None
@@ -50,7 +50,7 @@ class Tenant:
         with self.lock:
             if self.log is base:
                 ahead = base.changed()  # a copy, so that a bad row leaves this as it was
-                return self._take(ahead, self.rules, self.entries, ahead.absorb(rows))
+                return self._take(ahead, self.rules, self.entries, ahead.apply_rows(rows))
         return self.catch_up()  # another thread has moved on meanwhile
 
     def logs(self) -> Iterator[tuple[Log, Header | None]]:
@@ -62,7 +62,7 @@ class Tenant:
     def unwrap(self, listing: Listing) -> Log | None:
         try:
             return self.ledger.unwrap(listing)
-        except Broken as damage:
+        except CorruptLog as damage:
             self.incidents.note_damage(listing.log, damage)
             return None
 
@@ -107,7 +107,7 @@ class Tenant:
             log = self.ledger.new_tenant(self.name)
             try:
                 self.ledger.append([announce_key(log, now).commit])
-            except LostRace:
+            except WriteConflict:
                 self.ledger.check_key()
             self._load()
         return self.log
@@ -125,14 +125,14 @@ class Tenant:
                 self.ledger.check_key()  # after a rotation, the old key finds no tenant
             try:
                 log, entries = self.read_log(listing) if listing else (None, [])
-            except Broken as damage:
+            except CorruptLog as damage:
                 assert listing is not None
                 self.incidents.note_damage(listing.log, damage)
                 raise
             with self.lock:
                 if self.log is known:  # or what was just read may be the older
-                    stored = log.trail if log else None
-                    if known and self.incidents.note_rollback(known.trail, stored, Address(self.name)):
+                    stored = log.fingerprints if log else None
+                    if known and self.incidents.note_rollback(known.fingerprints, stored, Address(self.name)):
                         self.generation += 1
                     if log:
                         self.incidents.damaged.pop(log.id, None)
@@ -145,7 +145,7 @@ class Tenant:
         self.entries, self.rules, self.log = known + fresh, rules.after(fresh), log
 
 
-def announce_key(log: Log, now: int) -> Sealed:
+def announce_key(log: Log, now: int) -> PreparedCommit:
     """Records which key signs from here on. It opens each rule log, and follows each rotation."""
     entry = RuleEntry(rule="store_key", content={"public_key": log.master.public_key.hex()})
     return log.seal([entry], clock.not_before(now, log.chain.time), flags=RELOAD if log.chain.position else 0)

@@ -37,7 +37,7 @@ class Transaction:
         entry.request = None if self.entries else self.fingerprint
         self.entries.append(entry)
         self.reported.append(entry)
-        self.state.take(entry, revision)
+        self.state.apply(entry, revision)
         return entry
 
     def skip(self, skip: SkipEntry) -> None:
@@ -55,15 +55,15 @@ class Transaction:
                 self._lapse_all(self.state.members(claim))
 
     def savepoint(self) -> tuple[int, int, int]:
-        return self.state.mark(), len(self.entries), len(self.reported)
+        return self.state.savepoint(), len(self.entries), len(self.reported)
 
     def rollback_to(self, mark: tuple[int, int, int]) -> None:
-        self.state.rewind(mark[0])
+        self.state.rollback(mark[0])
         del self.entries[mark[1] :], self.reported[mark[2] :]
 
     def rollback(self) -> None:
         self.rollback_to(self._start)
-        self.state.settle()
+        self.state.commit()
 
     def commit(self) -> None:
         log, space = self.log, self.space
@@ -76,7 +76,7 @@ class Transaction:
                 commit = commit._replace(listing=log.listing())
             space.tenant.ledger.append([commit])
             space.note_stored(log, sealed)
-        self.state.settle()
+        self.state.commit()
 
     def _lapse_all(self, claims: Iterable[ClaimEntry]) -> None:
         for claim in claims:

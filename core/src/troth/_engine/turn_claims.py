@@ -131,7 +131,7 @@ class TurnClaims:
             return
         for turn in islice(reversed(state.messages), _RECENT_MESSAGES):
             is_the_users = (
-                is_turn(turn) and turn.origin is Origin.DIRECT and not turn.guest and view.is_served(turn)
+                is_turn(turn) and turn.origin is Origin.DIRECT and not turn.guest and view.is_active(turn)
             )
             if not is_the_users or (self._grant and not self._grant.may_read(turn)):
                 continue

@@ -3,14 +3,14 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from troth._ledger.chain import ENDS_COMMIT, Broken, Chain, Header, digest
-from troth._ledger.log import Blanks, Log
+from troth._ledger.chain import ENDS_COMMIT, Chain, CorruptLog, Header, digest
+from troth._ledger.log import BlankCheck, Log
 from troth._ledger.store import Row
 from troth._model.entries import Entry, Said
 from troth._model.proofs import Tip, is_signed_by
 
 
-class Walk:
+class LogAudit:
     """Follows a chain with no secret, and holds it to the tip that a checkpoint saw."""
 
     def __init__(self, chain: Chain, expected: Tip | None = None) -> None:
@@ -20,7 +20,7 @@ class Walk:
     def step(self, row: Row) -> Header:
         try:
             header = self.chain.follow(row)
-        except Broken as damage:
+        except CorruptLog as damage:
             raise self._blame(damage, row) from None
         if header.flags & ENDS_COMMIT:
             self.chain.check_signature(row.signature)
@@ -30,21 +30,21 @@ class Walk:
             and self._expected.position == row.position
             and self._expected.hash != digest(row.header).hex()
         ):
-            raise Broken("rewritten", row.position, "is not the one that the checkpoint saw")
+            raise CorruptLog("rewritten", row.position, "is not the one that the checkpoint saw")
         return header
 
     def finish(self) -> None:
         position = self.chain.position
         if position == 0:
-            raise Broken("missing_entry", 1, "is missing")
+            raise CorruptLog("missing_entry", 1, "is missing")
         if self._unsigned_since:
             self.chain.check_signature(None)
         if self._expected and position < self._expected.position:
-            raise Broken(
+            raise CorruptLog(
                 "truncated", position + 1, f"is missing: the checkpoint saw {self._expected.position}"
             )
 
-    def _blame(self, damage: Broken, row: Row) -> Broken:
+    def _blame(self, damage: CorruptLog, row: Row) -> CorruptLog:
         """Inside a commit, an edited header only shows as a break at the entry after it."""
         header = Header.unpack(row.header)
         if (
@@ -53,15 +53,17 @@ class Walk:
             and header
             and header.position == row.position
         ):
-            return Broken("broken_chain", self._unsigned_since, "or the one after it has an altered header")
+            return CorruptLog(
+                "broken_chain", self._unsigned_since, "or the one after it has an altered header"
+            )
         return damage
 
 
 def audited(
     log: Log, rows: Iterable[Row], expected: Tip | None = None
 ) -> Iterator[tuple[Row, Header, Entry | None]]:
-    """Yields each row once it has passed. It raises `Broken` at the first that doesn't, or at the end."""
-    walk, blanks = Walk(log.chain, expected), Blanks()
+    """Yields each row once it has passed. It raises `CorruptLog` at the first that doesn't, or at the end."""
+    walk, blanks = LogAudit(log.chain, expected), BlankCheck()
     for row in rows:
         header = walk.step(row)
         entry = log.open(row, header)
@@ -75,7 +77,7 @@ def audited(
 def check_author(entry: Entry | None, position: int) -> None:
     proof = entry.proof if isinstance(entry, Said) else None
     if proof and not is_signed_by(proof["public_key"], proof["signature"], proof["statement"].encode()):
-        raise Broken("bad_author_signature", position, "does not bear its author's signature")
+        raise CorruptLog("bad_author_signature", position, "does not bear its author's signature")
 
 
 def audit(log: Log, rows: Iterable[Row], expected: Tip | None = None) -> None:

@@ -47,7 +47,7 @@ class Header(NamedTuple):
         return cls._make(_LAYOUT.unpack(data)) if data and len(data) == _LAYOUT.size else None
 
 
-class Broken(LedgerDamaged):
+class CorruptLog(LedgerDamaged):
     """The first bad entry of a log."""
 
     def __init__(self, kind: Damage, position: int | None, detail: str) -> None:
@@ -56,7 +56,7 @@ class Broken(LedgerDamaged):
         self.kind, self.position, self.detail = kind, position, f"{where} {detail}"
         self._arguments = kind, position, detail
 
-    def __reduce__(self) -> tuple[type["Broken"], tuple[Damage, int | None, str]]:
+    def __reduce__(self) -> tuple[type["CorruptLog"], tuple[Damage, int | None, str]]:
         return type(self), self._arguments
 
 
@@ -85,18 +85,18 @@ class Chain:
     def follow(self, row: Row) -> Header:
         position = self.position + 1
         if row.position != position:
-            raise Broken("missing_entry", position, "is missing")
+            raise CorruptLog("missing_entry", position, "is missing")
         header = Header.unpack(row.header)
         if header is None or not 1 <= header.version <= FORMAT:
-            raise Broken("altered_header", position, f"has no header of format {FORMAT} or older")
+            raise CorruptLog("altered_header", position, f"has no header of format {FORMAT} or older")
         if header.position != position:
-            raise Broken("broken_chain", position, f"was written as entry {header.position}")
+            raise CorruptLog("broken_chain", position, f"was written as entry {header.position}")
         if header.previous != self.tip:
-            raise Broken("broken_chain", position, "does not follow the entry before it")
+            raise CorruptLog("broken_chain", position, "does not follow the entry before it")
         if row.body is not None and digest(row.body) != header.body_hash:
-            raise Broken("altered_body", position, "has a body that does not match its header")
+            raise CorruptLog("altered_body", position, "has a body that does not match its header")
         if (row.signature is None) == bool(header.flags & ENDS_COMMIT):
-            raise Broken("bad_signature", position, "has lost or gained a signature")
+            raise CorruptLog("bad_signature", position, "has lost or gained a signature")
         self.advance(header, digest(row.header))
         return header
 
@@ -104,7 +104,7 @@ class Chain:
         """Goes straight to a log's last header, without checking what is before it."""
         header = Header.unpack(last)
         if last is None or header is None:
-            raise Broken("altered_header", None, "has a log with no readable last entry")
+            raise CorruptLog("altered_header", None, "has a log with no readable last entry")
         self.advance(header, digest(last))
 
     def advance(self, header: Header, tip: bytes) -> None:
@@ -115,9 +115,9 @@ class Chain:
         if self.last is None:
             return
         if signature is None:
-            raise Broken("incomplete_commit", self.position, "is the last, but its commit goes on")
+            raise CorruptLog("incomplete_commit", self.position, "is the last, but its commit goes on")
         key, until = self._signers.get(self.last.key_id, (b"", 0))
         if (until is not None and self.position > until) or not is_signed_by(
             key.hex(), signature.hex(), tip_message(self.tip)
         ):
-            raise Broken("bad_signature", self.position, "is not signed by this store's key")
+            raise CorruptLog("bad_signature", self.position, "is not signed by this store's key")

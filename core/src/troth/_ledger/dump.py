@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from blake3 import blake3
 
-from troth._ledger.audit import Walk
-from troth._ledger.chain import Broken, Chain
+from troth._ledger.audit import LogAudit
+from troth._ledger.chain import Chain, CorruptLog
 from troth._ledger.keys import MasterKey
 from troth._ledger.log import Log
 from troth._ledger.store import FORMAT, Listing, Row
@@ -37,7 +37,7 @@ class Section(NamedTuple):
     rows: Iterator[Row]
 
 
-class Writer:
+class DumpWriter:
     def __init__(self, master: MasterKey) -> None:
         self._master, self._digest = master, blake3()
 
@@ -70,7 +70,7 @@ class Writer:
         return line
 
 
-class Reader:
+class DumpReader:
     """Nothing that it yields can be trusted until `sections` has run to its end, and checked the seal."""
 
     def __init__(self, lines: Iterable[str]) -> None:
@@ -110,7 +110,7 @@ class Reader:
             or not seal.verify(self.heading.public_key)
             or any(self._lines)
         ):
-            raise Broken("bad_signature", None, "is a dump that was altered after it was sealed")
+            raise CorruptLog("bad_signature", None, "is a dump that was altered after it was sealed")
 
     def _rows(self, log: bytes) -> Iterator[Row]:
         while "position" in self._ahead:
@@ -125,7 +125,7 @@ class Reader:
         self._number += 1
         self._line = next(self._lines, "")
         if not self._line:
-            raise Broken("truncated", None, f"is a dump that is cut short after line {self._number - 1}")
+            raise CorruptLog("truncated", None, f"is a dump that is cut short after line {self._number - 1}")
         try:
             self._ahead: dict[str, Any] = dict(json.loads(self._line).items())
         except (ValueError, AttributeError, RecursionError):
@@ -137,8 +137,10 @@ class Reader:
         except (KeyError, ValueError, TypeError, AttributeError, OverflowError):
             raise self._unreadable() from None
 
-    def _unreadable(self) -> Broken:
-        return Broken("altered_body", None, f"is a dump whose line {self._number} is cut short or altered")
+    def _unreadable(self) -> CorruptLog:
+        return CorruptLog(
+            "altered_body", None, f"is a dump whose line {self._number} is cut short or altered"
+        )
 
 
 def is_dump(path: Path) -> bool:
@@ -150,7 +152,7 @@ def is_dump(path: Path) -> bool:
 
 
 def verify_without_key(lines: Iterable[str], public_key: str, checkpoint: Checkpoint | None) -> Verification:
-    reader = Reader(lines)
+    reader = DumpReader(lines)
     if reader.heading.public_key != public_key.lower():
         raise InvalidInput(
             "this dump was not sealed by that public key; get the store's from checkpoint().public_key"
@@ -163,10 +165,10 @@ def verify_without_key(lines: Iterable[str], public_key: str, checkpoint: Checkp
             seen.add(log)
             known_keys.update(signers)
             keys: dict[bytes, int | None] = {bytes.fromhex(key): until for key, until in signers.items()}
-            walk = Walk(Chain(listing.log, keys | {bytes.fromhex(public_key): None}), expected.get(log))
+            walk = LogAudit(Chain(listing.log, keys | {bytes.fromhex(public_key): None}), expected.get(log))
             entries += sum(1 for row in rows if walk.step(row))
             walk.finish()
-    except Broken as damage:
+    except CorruptLog as damage:
         problem = Problem(kind=damage.kind, log=log, position=damage.position, detail=damage.detail)
         return Verification(ok=False, logs=len(seen), entries=entries, problems=[problem])
     if checkpoint:

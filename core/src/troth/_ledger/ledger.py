@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from troth._ledger.chain import Broken
+from troth._ledger.chain import CorruptLog
 from troth._ledger.keys import HOW_TO_MAKE_ONE, KeyFile, MasterKey, fresh_key, from_environment, keyed_hash
-from troth._ledger.log import Log, Secrets
+from troth._ledger.log import Log, LogSecrets
 from troth._ledger.sqlite import SqliteStore
 from troth._ledger.sqlite_connection import IN_MEMORY
 from troth._ledger.store import Commit, Listing, Row, Store
@@ -67,20 +67,20 @@ class Ledger:
     def unwrap(self, listing: Listing) -> Log:
         try:
             return Log.unwrap(self.master, listing)
-        except Broken:
+        except CorruptLog:
             self.check_key()  # what a rotation has just written looks like damage to the old key
             raise
 
     def opens(self, listing: Listing) -> bool:
-        with suppress(Broken):
+        with suppress(CorruptLog):
             return bool(Log.unwrap(self.master, listing))
         return False
 
     def new_tenant(self, tenant: str) -> Log:
-        return Log.create(self.master, None, self.tenant_lookup(tenant), Secrets(tenant=tenant))
+        return Log.create(self.master, None, self.tenant_lookup(tenant), LogSecrets(tenant=tenant))
 
     def new_space(self, rules: Log, user_id: str, scope: str | None) -> Log:
-        secrets = Secrets(tenant=rules.secrets.tenant, user_id=user_id, scope=scope)
+        secrets = LogSecrets(tenant=rules.secrets.tenant, user_id=user_id, scope=scope)
         return Log.create(self.master, rules.id, space_lookup(rules, user_id, scope), secrets)
 
     def append(self, commits: Iterable[Commit]) -> None:

@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 from cryptography.exceptions import InvalidTag
 
 from troth._ledger import codec
-from troth._ledger.chain import ENDS_COMMIT, NO_KEY, Broken, Chain, Header, digest, tip_message
+from troth._ledger.chain import ENDS_COMMIT, NO_KEY, Chain, CorruptLog, Header, digest, tip_message
+from troth._ledger.fingerprints import Fingerprints
 from troth._ledger.keys import Cipher, MasterKey, fresh_key, keyed_hash
 from troth._ledger.store import FORMAT, Commit, Head, Listing, Row, Store
-from troth._ledger.trail import Trail
 from troth._model.entries import Entry, ErasureEntry
 
 
 @dataclass(frozen=True, kw_only=True)
-class Secrets:
+class LogSecrets:
     """What the directory keeps of a log, under the master key."""
 
     tenant: str
@@ -35,7 +35,7 @@ class Secrets:
     """A keyed hash of the idempotency key of the request that erased the user."""
 
 
-class Sealed(NamedTuple):
+class PreparedCommit(NamedTuple):
     """A commit, and where its log stands once it is stored."""
 
     commit: Commit
@@ -44,7 +44,9 @@ class Sealed(NamedTuple):
 
 
 class Log:
-    def __init__(self, master: MasterKey, log: bytes, tenant: bytes, lookup: bytes, secrets: Secrets) -> None:
+    def __init__(
+        self, master: MasterKey, log: bytes, tenant: bytes, lookup: bytes, secrets: LogSecrets
+    ) -> None:
         self.master, self.id, self.tenant, self.lookup, self.secrets = master, log, tenant, lookup, secrets
         self.signers: dict[bytes, int | None] = {
             bytes.fromhex(key): until for key, until in secrets.signers.items()
@@ -52,13 +54,13 @@ class Log:
         self.signers[master.public_key] = None
         self.chain = Chain(log, self.signers)
         self.cipher = Cipher(bytes.fromhex(secrets.body_key))
-        self.trail = Trail(log)
+        self.fingerprints = Fingerprints(log)
         self.body_bytes = 0
         self._head = Head(log, 0, None)
         self._hash_key = bytes.fromhex(secrets.hash_key)
 
     @classmethod
-    def create(cls, master: MasterKey, tenant: bytes | None, lookup: bytes, secrets: Secrets) -> "Log":
+    def create(cls, master: MasterKey, tenant: bytes | None, lookup: bytes, secrets: LogSecrets) -> "Log":
         log = os.urandom(16)
         return cls(master, log, tenant or log, lookup, secrets)
 
@@ -84,7 +86,7 @@ class Log:
         )
         if self.chain.last:
             log.chain.advance(self.chain.last, self.chain.tip)
-        log.trail, log.body_bytes = self.trail.copy(), self.body_bytes
+        log.fingerprints, log.body_bytes = self.fingerprints.copy(), self.body_bytes
         return log
 
     def rewrapped(self, master: MasterKey, lookup: bytes, **secrets: Any) -> "Log":
@@ -112,22 +114,22 @@ class Log:
         try:
             return codec.decode(self.cipher.open(row.body, self._place(header.position)), header)
         except (InvalidTag, ValueError):
-            raise Broken("altered_body", row.position, "can't be decrypted") from None
+            raise CorruptLog("altered_body", row.position, "can't be decrypted") from None
 
     def load(self, store: Store) -> list[Entry]:
         rows = store.read([(self.id, 0)])
         if not rows:
-            raise Broken("missing_entry", 1, "is missing")
-        return self.absorb(rows)
+            raise CorruptLog("missing_entry", 1, "is missing")
+        return self.apply_rows(rows)
 
-    def absorb(self, rows: Sequence[Row]) -> list[Entry]:
+    def apply_rows(self, rows: Sequence[Row]) -> list[Entry]:
         """Checks and opens the next rows. After an error this object is of no more use."""
         entries: list[Entry] = []
-        blanks = Blanks()
+        blanks = BlankCheck()
         for row in rows:
             header = self.chain.follow(row)
             entry = self.open(row, header)
-            self.trail.add(header)
+            self.fingerprints.add(header)
             blanks.see(row.position, entry)
             if entry:
                 entries.append(entry)
@@ -137,7 +139,9 @@ class Log:
         self.body_bytes += _body_bytes(rows)
         return entries
 
-    def seal(self, entries: Sequence[Entry], time: int, rules: Head | None = None, flags: int = 0) -> Sealed:
+    def seal(
+        self, entries: Sequence[Entry], time: int, rules: Head | None = None, flags: int = 0
+    ) -> PreparedCommit:
         """`rules` is the head of the rule log that they were decided under, unless this is that log."""
         rows, headers, rules_position = [], [], (rules or self.chain).position
         position, tip = self.chain.position, self.chain.tip
@@ -157,11 +161,11 @@ class Log:
             )
         listing = None if self.chain.position else self.listing()
         commit = Commit(self.id, self.chain.position, rows, rules, listing, follows=self.head.header)
-        return Sealed(commit, headers, tip)
+        return PreparedCommit(commit, headers, tip)
 
-    def advance(self, stored: Sealed) -> None:
+    def advance(self, stored: PreparedCommit) -> None:
         for header in stored.headers:
-            self.trail.add(header)
+            self.fingerprints.add(header)
         self.chain.advance(stored.headers[-1], stored.tip)
         self.body_bytes += _body_bytes(stored.commit.rows)
 
@@ -173,16 +177,16 @@ def _body_bytes(rows: Iterable[Row]) -> int:
     return sum(len(row.body or b"") for row in rows)
 
 
-def unwrap_secrets(master: MasterKey, listing: Listing) -> Secrets:
+def unwrap_secrets(master: MasterKey, listing: Listing) -> LogSecrets:
     try:
-        return Secrets(**json.loads(master.cipher.open(listing.sealed, b"".join(listing[:3]))))
+        return LogSecrets(**json.loads(master.cipher.open(listing.sealed, b"".join(listing[:3]))))
     except (InvalidTag, ValueError, TypeError):
-        raise Broken(
+        raise CorruptLog(
             "altered_directory", None, "has a line in the directory that can't be decrypted"
         ) from None
 
 
-class Blanks:
+class BlankCheck:
     """Checks that the blank bodies are exactly those that erasures name."""
 
     def __init__(self) -> None:
@@ -208,8 +212,8 @@ class Blanks:
         if self._blank != self._named:
             first = min(self._blank ^ self._named)
             if first in self._blank:
-                raise Broken("unexplained_blank", first, "is blank, but no erasure names it")
-            raise Broken("altered_body", first, "was erased, but has its body again")
+                raise CorruptLog("unexplained_blank", first, "is blank, but no erasure names it")
+            raise CorruptLog("altered_body", first, "was erased, but has its body again")
 
 
 def as_ranges(positions: Iterable[int]) -> list[list[int]]:

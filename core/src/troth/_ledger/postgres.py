@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any, TypeVar
 
-from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, LostRace, Row, after_heads
+from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, Row, WriteConflict, after_heads
 from troth._model.errors import InvalidInput, StoreError, Unavailable
 
 try:
@@ -116,7 +116,7 @@ class PostgresStore:
             if not (self._is_upgraded and isinstance(error.__cause__, psycopg.errors.UndefinedFunction)):
                 raise
             self._is_upgraded = False  # the database has gone back to before its upgrade
-            raise LostRace from error
+            raise WriteConflict from error
 
     def _append(self, commits: Iterable[Commit], key_id: bytes, new_key_id: bytes | None) -> None:
         if isinstance(commits, list) and len(commits) == 1 and commits[0].rows and not new_key_id:
@@ -154,7 +154,7 @@ class PostgresStore:
         self._restart_after_fork()
         with self._listener.subscription([log for log, _ in cursors]) as woken:
             for log, _ in cursors:
-                with suppress(LostRace):  # someone else has just done the same
+                with suppress(WriteConflict):  # someone else has just done the same
                     self._query(_WATCH, log)
             if not (cursors and self.read(cursors)):
                 woken.wait(min(timeout, self._listener.poll_seconds))
@@ -218,7 +218,7 @@ class PostgresStore:
 
         try:
             self._retrying(attempt)
-        except LostRace:
+        except WriteConflict:
             last = commit.rows[-1]
             if tries == 1 or [row.header for row in self.page(last.log, last.position - 1, 1)] != [
                 last.header
@@ -311,10 +311,10 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
     if is_stored is None:
         raise _WrongIsolation
     if not is_stored:
-        raise LostRace
+        raise WriteConflict
     if listing := commit.listing:
         if key_id_in(db) != key_id:
-            raise LostRace
+            raise WriteConflict
         if commit.after == 0:
             db.execute(f"INSERT INTO troth_logs ({_LISTING}) VALUES (%s, %s, %s, %s)", listing)
         else:
@@ -365,7 +365,7 @@ def _translating() -> Iterator[None]:
     try:
         yield
     except _RACES as error:
-        raise LostRace from error
+        raise WriteConflict from error
     except psycopg.errors.LockNotAvailable as error:
         raise Unavailable(
             f"PostgreSQL has been locked by another process for {LOCK_SECONDS:g} s; try again"

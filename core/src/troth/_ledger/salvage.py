@@ -4,29 +4,29 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from troth._ledger.audit import Walk, check_author
-from troth._ledger.chain import ENDS_COMMIT, RELOAD, Broken, Chain, Header, digest
-from troth._ledger.log import Blanks, Log
+from troth._ledger.audit import LogAudit, check_author
+from troth._ledger.chain import ENDS_COMMIT, RELOAD, Chain, CorruptLog, Header, digest
+from troth._ledger.log import BlankCheck, Log
 from troth._ledger.store import Row
 from troth._model.entries import Entry
 
 
-class Intact(NamedTuple):
+class IntactPart(NamedTuple):
     rows: list[Row]
     entries: list[Entry]
     unexplained: set[int]
     """The blank rows that no erasure among `entries` names."""
 
 
-def intact_part(log: Log, rows: Sequence[Row]) -> Intact:
+def intact_part(log: Log, rows: Sequence[Row]) -> IntactPart:
     """The commits up to the first break in the chain, and moves `log` to their end.
 
     The chain runs over headers, so a bad body costs only its own entry, which is left blank.
     """
-    walk = Walk(Chain(log.id, log.signers))
+    walk = LogAudit(Chain(log.id, log.signers))
     read: list[tuple[Row, Entry | None]] = []
     whole = 0
-    with suppress(Broken):
+    with suppress(CorruptLog):
         for row in rows:
             header = walk.step(row._replace(body=None))
             entry = _opened(log, row, header)
@@ -34,11 +34,11 @@ def intact_part(log: Log, rows: Sequence[Row]) -> Intact:
             if header.flags & ENDS_COMMIT:
                 whole = len(read)
                 log.chain.advance(header, walk.chain.tip)
-    blanks = Blanks()
+    blanks = BlankCheck()
     for row, entry in read[:whole]:
         blanks.see(row.position, entry)
     erased = blanks.restored
-    return Intact(
+    return IntactPart(
         [row._replace(body=None) if row.position in erased else row for row, _ in read[:whole]],
         [entry for row, entry in read[:whole] if entry and row.position not in erased],
         blanks.unexplained,
@@ -60,6 +60,6 @@ def _opened(log: Log, row: Row, header: Header) -> Entry | None:
     try:
         entry = log.open(row, header)
         check_author(entry, row.position)
-    except Broken:
+    except CorruptLog:
         return None
     return entry

@@ -15,11 +15,11 @@ from typing import NamedTuple
 
 from cryptography.exceptions import InvalidTag
 
-from troth._ledger.chain import RELOAD, Broken, digest, needs_reload
+from troth._ledger.chain import RELOAD, CorruptLog, digest, needs_reload
 from troth._ledger.columns import from_columns, to_columns
+from troth._ledger.fingerprints import Fingerprints
 from troth._ledger.log import Log
-from troth._ledger.store import FORMAT, Diverged, LostRace, Store
-from troth._ledger.trail import Trail
+from troth._ledger.store import FORMAT, Diverged, Store, WriteConflict
 from troth._model.entries import Entry
 from troth._model.errors import StoreError
 from troth._model.proofs import is_signed_by
@@ -30,26 +30,26 @@ _MOST_LOG_BYTES = 256 * 2**20
 """A larger log gets no snapshot, which is one row, and keeps other writers waiting while it's saved."""
 
 
-class Resumed(NamedTuple):
+class LoadedSnapshot(NamedTuple):
     log: Log
     entries: list[Entry]
     """The snapshot's, and then those of the tail."""
     recall_index: bytes
 
 
-def resume_from_snapshot(store: Store, unread: Log) -> Resumed | None:
+def resume_from_snapshot(store: Store, unread: Log) -> LoadedSnapshot | None:
     """Opens a log from its snapshot and its tail. None if it has to be read from its start."""
     if (sections := _load(store, unread)) is None:
         return None
     tip, columns, index = sections
     saved, log = json.loads(tip), unread.changed()
     log.chain.resume(bytes.fromhex(saved["header"]))
-    log.trail, log.body_bytes = Trail(log.id, b64decode(saved["trail"])), saved["body_bytes"]
-    with suppress(Diverged, Broken):
+    log.fingerprints, log.body_bytes = Fingerprints(log.id, b64decode(saved["trail"])), saved["body_bytes"]
+    with suppress(Diverged, CorruptLog):
         tail = store.read_since([log.head])
         if not needs_reload(tail):
-            newer = log.absorb(tail)
-            return Resumed(log, from_columns(json.loads(columns)) + newer, index)
+            newer = log.apply_rows(tail)
+            return LoadedSnapshot(log, from_columns(json.loads(columns)) + newer, index)
     return None
 
 
@@ -57,9 +57,11 @@ def load_index(store: Store, log: Log) -> bytes | None:
     """The index in the stored snapshot, if that was made from entries that `log` still has."""
     if (sections := _load(store, log)) is None:
         return None
-    saved = Trail(log.id, b64decode(json.loads(sections[0])["trail"]))
-    newer = range(len(saved) + 1, len(log.trail) + 1)
-    is_stale = saved.missing_from(log.trail) or any(log.trail.at(at).flags & RELOAD for at in newer)
+    saved = Fingerprints(log.id, b64decode(json.loads(sections[0])["trail"]))
+    newer = range(len(saved) + 1, len(log.fingerprints) + 1)
+    is_stale = saved.missing_from(log.fingerprints) or any(
+        log.fingerprints.at(at).flags & RELOAD for at in newer
+    )
     return None if is_stale else sections[2]
 
 
@@ -75,12 +77,12 @@ def save_snapshot(store: Store, log: Log, entries: Sequence[Entry], index: objec
     assert head.header is not None
     tip = {
         "header": head.header.hex(),
-        "trail": b64encode(bytes(log.trail)).decode(),
+        "trail": b64encode(bytes(log.fingerprints)).decode(),
         "body_bytes": log.body_bytes,
     }
     lines = (json.dumps(part, separators=(",", ":")).encode() for part in (tip, to_columns(entries), index))
     sealed = log.cipher.seal(b"\n".join(lines), _associated_data(log))
-    with suppress(StoreError, LostRace):
+    with suppress(StoreError, WriteConflict):
         store.save_snapshot(head, log.master.sign(_signed_message(sealed)) + sealed)
 
 

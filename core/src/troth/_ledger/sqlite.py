@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from troth._ledger import sqlite_connection
-from troth._ledger.sqlite_connection import IN_MEMORY, POLL_SECONDS, Handle
+from troth._ledger.sqlite_connection import IN_MEMORY, POLL_SECONDS, SqliteConnection
 from troth._ledger.sqlite_wal import MARKER_TABLE, WriteAheadLog
-from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, LostRace, Row, after_heads
+from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, Row, WriteConflict, after_heads
 from troth._model.errors import StoreError
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
@@ -57,9 +57,9 @@ class SqliteStore:
     def __init__(self, path: str) -> None:
         # Absolute, because a connection may be opened again after the working directory has changed.
         self.path = path if path == IN_MEMORY else str(Path(path).expanduser().absolute())
-        self._writer = Handle(self.path)
+        self._writer = SqliteConnection(self.path)
         # Reads get their own connection, so that they don't queue behind a writer that waits for the lock.
-        self._reader = self._writer if path == IN_MEMORY else Handle(self.path)
+        self._reader = self._writer if path == IN_MEMORY else SqliteConnection(self.path)
         self._wal_is_on: sqlite3.Connection | None = None
         self._wal = None if path == IN_MEMORY else WriteAheadLog(self.path, self._writer, self._reader)
 
@@ -145,7 +145,7 @@ class SqliteStore:
                 if not _ends_at(db, commit.log, commit.after, commit.follows) or (
                     commit.rules and not _ends_at(db, *commit.rules)
                 ):
-                    raise LostRace
+                    raise WriteConflict
                 if any(row.header[0] < FORMAT for row in commit.rows):  # they come from a dump or a repair
                     db.execute("DROP TRIGGER IF EXISTS old_writers")
                     needs_upgrade = True
@@ -307,13 +307,13 @@ def _truncate_wal(db: sqlite3.Connection) -> bool:
 
 def _put_listing(db: sqlite3.Connection, listing: Listing, key_id: bytes, is_new: bool) -> None:
     if _key_id(db) != key_id:
-        raise LostRace
+        raise WriteConflict
     if not is_new:
         db.execute(
             "UPDATE logs SET tenant = ?, lookup = ?, sealed = ? WHERE log = ?", (*listing[1:], listing.log)
         )
     elif not db.execute("INSERT OR IGNORE INTO logs VALUES (?, ?, ?, ?)", listing).rowcount:
-        raise LostRace
+        raise WriteConflict
 
 
 def _use_wal(db: sqlite3.Connection) -> None:

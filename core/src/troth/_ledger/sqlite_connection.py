@@ -21,7 +21,7 @@ class NotADatabase(StoreError):
     pass
 
 
-class Handle:
+class SqliteConnection:
     """One connection, used by one thread at a time. It opens when it's first needed."""
 
     def __init__(self, path: str) -> None:
@@ -114,8 +114,8 @@ def _translated(error: sqlite3.Error, path: str) -> StoreError:
 
 
 # A connection must not cross a fork: the child would believe that it holds its parent's file locks.
-_handles: "weakref.WeakSet[Handle]" = weakref.WeakSet()
-_paused: list[Handle] = []
+_handles: "weakref.WeakSet[SqliteConnection]" = weakref.WeakSet()
+_paused: list[SqliteConnection] = []
 _forking = threading.Lock()
 
 

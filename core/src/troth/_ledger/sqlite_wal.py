@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from troth._ledger.sqlite_connection import WAL_BYTES, Handle
+from troth._ledger.sqlite_connection import WAL_BYTES, SqliteConnection
 from troth._model.errors import StoreError
 
 MARKER_TABLE = "CREATE TABLE IF NOT EXISTS wal_marker (present INTEGER PRIMARY KEY)"
 
 
 class WriteAheadLog:
-    def __init__(self, path: str, writer: Handle, reader: Handle) -> None:
+    def __init__(self, path: str, writer: SqliteConnection, reader: SqliteConnection) -> None:
         self._path, self._file = path, writer.wal
         self._writer, self._reader = writer, reader
         self._was_there = self._file.exists()  # connecting creates it

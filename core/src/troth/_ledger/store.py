@@ -58,7 +58,7 @@ class Commit(NamedTuple):
     """The vectors that are put back after `blanks`. Any other goes, even one that was saved just now."""
 
 
-class LostRace(Exception):
+class WriteConflict(Exception):
     """Someone else wrote first. Nothing was stored: catch up, decide again, and retry."""
 
 
@@ -105,7 +105,7 @@ class Store(Protocol):
         """Stores all of the commits durably, or none.
 
         A store of an older format is marked as this one first, so that an older Troth refuses it.
-        Raises `LostRace` if a log doesn't end as expected, or if a listing is written and the master key
+        Raises `WriteConflict` if a log doesn't end as expected, or if a listing is written and the master key
         is no longer `key_id`. The commits may be made lazily, and an error in that undoes them all.
         """
 

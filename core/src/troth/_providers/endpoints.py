@@ -54,7 +54,7 @@ class EndpointError(TrothError):
         self.status = status
 
 
-class _Reply(NamedTuple):
+class _Response(NamedTuple):
     status: int
     retry_after: str
     body: bytes
@@ -109,9 +109,9 @@ class Endpoint:
             time.sleep(pause)
         raise failure
 
-    def _send(self, route: str, body: dict[str, Any], deadline: float) -> _Reply:
+    def _send(self, route: str, body: dict[str, Any], deadline: float) -> _Response:
         # httpx times each read alone, so only waiting from outside bounds a reply that trickles in.
-        outcome: Future[_Reply] = Future()
+        outcome: Future[_Response] = Future()
 
         def exchange() -> None:
             try:
@@ -122,7 +122,7 @@ class Endpoint:
         threading.Thread(target=exchange, name="troth-endpoint", daemon=True).start()
         return outcome.result(deadline - time.monotonic())
 
-    def _exchange(self, route: str, body: dict[str, Any], deadline: float) -> _Reply:
+    def _exchange(self, route: str, body: dict[str, Any], deadline: float) -> _Response:
         parts = urlsplit(self.url)
         url = parts._replace(path=parts.path + route).geturl()
         client, left = _client(os.getpid()), max(deadline - time.monotonic(), 0.001)
@@ -134,7 +134,7 @@ class Endpoint:
                     raise TimeoutError
                 if len(received) > _MAX_REPLY_BYTES:
                     raise self._error(f"sent a reply of over {_MAX_REPLY_BYTES >> 20} MiB")
-            return _Reply(response.status_code, response.headers.get("retry-after", ""), bytes(received))
+            return _Response(response.status_code, response.headers.get("retry-after", ""), bytes(received))
 
     def _headers(self) -> dict[str, str]:
         if self.provider == "anthropic":

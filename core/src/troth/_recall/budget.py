@@ -9,7 +9,7 @@ _MOST_MISSES = 8
 _LEAST_WIDTH = 120
 
 
-class Allowance:
+class Budget:
     """Room in bytes, and a count of facts and notes, to spend."""
 
     def __init__(self, room: float, limit: int | None = None) -> None:
@@ -20,7 +20,7 @@ class Allowance:
         self._misses = 0
         self._headings: set[Hashable] = set()
 
-    def pay(self, size: int, entries: int, headings: Mapping[Hashable, str] = {}) -> bool:
+    def try_spend(self, size: int, entries: int, headings: Mapping[Hashable, str] = {}) -> bool:
         """The first entry under a heading pays for that too."""
         size += sum(len(text.encode()) + 1 for key, text in headings.items() if key not in self._headings)
         is_too_long = self.spent + size > self.room

@@ -8,10 +8,10 @@ from troth._model import requests
 from troth._model.entries import MessageEntry
 from troth._model.names import OWNER, name_key
 from troth._model.times import SECOND
-from troth._recall.catalogue import Catalogue, Key, Place
+from troth._recall.index import Document, RecallIndex, SlotItem
 from troth._recall.queries import TURN
 from troth._recall.visibility import Visibility
-from troth._state.filters import TurnFilter
+from troth._state.filters import TurnMatcher
 from troth._state.view import View
 from troth._text.terms import key_terms
 
@@ -25,12 +25,12 @@ class Candidates:
     def __init__(
         self,
         view: View,
-        catalogue: Catalogue,
+        index: RecallIndex,
         request: requests.Recall,
-        wanted: TurnFilter,
+        wanted: TurnMatcher,
         visibility: Visibility,
     ) -> None:
-        self._view, self._turns, self._index = view, catalogue.turns, catalogue.index
+        self._view, self._turns, self._bm25 = view, index.turns, index.bm25
         self._request, self._visibility, self.wanted = request, visibility, wanted
         self._seen = {text.strip() for text in request.seen}
         self._subject = name_key(request.subject or OWNER)
@@ -40,21 +40,21 @@ class Candidates:
         if not self.wanted.passes(turn) or turn.text.strip() in self._seen or not self._visibility.of(turn):
             return False
         is_theirs = self._subject in (OWNER, name_key(turn.speaker or ""))
-        return is_theirs or {*self._index.terms(turn)}.issuperset(self._subject_terms)
+        return is_theirs or {*self._bm25.terms(turn)}.issuperset(self._subject_terms)
 
     def newest(self) -> Iterator[MessageEntry]:
         """Those that pass the request's filters."""
         thread = self.wanted.thread
         turns = self._turns.newest() if thread is None else reversed(self._view.state.threads.get(thread, ()))
-        return (turn for turn in turns if self.wanted.passes(turn) and turn in self._index)
+        return (turn for turn in turns if self.wanted.passes(turn) and turn in self._bm25)
 
     def search(self, weights: Mapping[str, float], depth: int) -> dict[MessageEntry, float]:
-        index = self._index
+        bm25 = self._bm25
         if self.wanted.is_set or self._subject_terms:
-            turns = (turn for turn in self.newest() if not weights.keys().isdisjoint(index.terms(turn)))
-            return self._allowed(index.scores(islice(turns, _MOST_SCORED), weights), weights, depth)
+            turns = (turn for turn in self.newest() if not weights.keys().isdisjoint(bm25.terms(turn)))
+            return self._allowed(bm25.scores(islice(turns, _MOST_SCORED), weights), weights, depth)
         for deeper in (depth, 5 * depth):  # the best may all be hidden
-            hits = index.search(weights, deeper, [TURN])
+            hits = bm25.search(weights, deeper, [TURN])
             found = self._allowed(
                 {self.latest_copy(key) or key: score for key, score in hits.items()}, weights, depth
             )
@@ -62,15 +62,15 @@ class Candidates:
                 break
         return found
 
-    def latest_copy(self, key: Key) -> MessageEntry | None:
+    def latest_copy(self, key: Document) -> MessageEntry | None:
         """A repeated turn is searched for once, and shown as it was last said."""
         copies = self._turns.copies(key) if isinstance(key, MessageEntry) else ()
         return next(filter(self.allows, islice(copies, _MOST_COPIES)), None)
 
-    def terms(self, key: Key) -> Iterable[str]:
+    def terms(self, key: Document) -> Iterable[str]:
         """Of what may be shown of it."""
-        if isinstance(key, Place) or not self.is_cut(key):
-            return self._index.terms(key)
+        if isinstance(key, SlotItem) or not self.is_cut(key):
+            return self._bm25.terms(key)
         return key_terms(self._visibility.text_of(key))
 
     def is_cut(self, turn: MessageEntry) -> bool:
@@ -92,7 +92,7 @@ class Candidates:
         return texts[::-1][:_CONTEXT_TURNS] if query else []
 
     def _allowed(
-        self, hits: Mapping[Key, float], weights: Mapping[str, float], depth: int
+        self, hits: Mapping[Document, float], weights: Mapping[str, float], depth: int
     ) -> dict[MessageEntry, float]:
         """A match in a sentence that is left out doesn't count."""
 
@@ -102,7 +102,7 @@ class Candidates:
         found: dict[MessageEntry, float] = {}
         for turn in sorted(hits, key=hits.__getitem__, reverse=True):
             if len(found) < depth and isinstance(turn, MessageEntry) and self.allows(turn):
-                share = weigh(self.terms(turn)) / weigh(self._index.terms(turn)) if self.is_cut(turn) else 1
+                share = weigh(self.terms(turn)) / weigh(self._bm25.terms(turn)) if self.is_cut(turn) else 1
                 if share:
                     found[turn] = hits[turn] * share
         return found

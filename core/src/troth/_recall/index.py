@@ -1,201 +1,416 @@
-"""BM25 over an inverted index, at a cost that hardly grows when a word is in every document."""
+"""A space's search index and its retired values, brought up to date from its entries when they're used."""
 
-import math
-from array import array
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from heapq import heappop, heappush
-from itertools import chain, islice
-from operator import itemgetter
-from sys import intern
-from typing import Any, Generic, TypeVar
+from itertools import count
+from typing import Any, NamedTuple, Protocol, cast
+from weakref import WeakKeyDictionary
 
-from troth._ledger.columns import pack_numbers, unpack_numbers
+from troth._ledger.columns import pack_numbers
+from troth._model.entries import ClaimEntry, Entry, MessageEntry, RulingEntry
+from troth._model.names import OWNER, name_key, value_key, value_text
+from troth._model.slots import FINISHED, INTENTION, STORE_ITEM
+from troth._model.times import FOREVER
+from troth._recall.bm25 import BM25
+from troth._recall.masking import SecretMasker
+from troth._recall.queries import FACT, REPEAT, TURN, Glossary, slot_tag, subject_tag
+from troth._recall.retired import (
+    RetiredMention,
+    RetiredValues,
+    Retirement,
+    SaidOrder,
+    without_amount,
+    wording,
+)
+from troth._recall.turn_index import TurnIndex
+from troth._rules.record import SlotRecord
+from troth._rules.rulebook import Rulebook
+from troth._rules.succession import SINGLE, item_of
+from troth._rules.timeline import Span
+from troth._state.runs import runs_of
+from troth._state.space import SpaceState
+from troth._state.view import View
+from troth._text.escaping import name
+from troth._text.redaction import MASK
+from troth._text.secrets import hide
+from troth._text.sentences import Range
+from troth._text.terms import key_terms, terms
 
-K = TypeVar("K", bound=Hashable)
+_PAST_VALUES_SEARCHED = 50
+_MOST_CUES_A_QUOTE = 4
 
-_K1, _B = 1.2, 0.4
-_MOST_SCANNED = 96
-_MOST_COMMON_TERMS = 8
-_MOST_MASKS = 256
-_LONG_DOCUMENT = 256
+SNAPSHOT_LOADER = "snapshot loader"
+"""The key, in a state's derived data, of a function that returns the index in the stored snapshot."""
 
-
-class _Documents(dict[int, tuple[K, tuple[str, ...]]]):
-    """Each document's key and terms, by its number. A restored one is unpacked when it's first used."""
-
-    def __init__(self, keys: Sequence[K] = (), packed_terms: Sequence[str] = ()) -> None:
-        self._keys, self._packed_terms = keys, packed_terms
-
-    def __missing__(self, number: int) -> tuple[K, tuple[str, ...]]:
-        self[number] = self._keys[number], tuple(map(intern, self._packed_terms[number].split("\n")))
-        return self[number]
+_glossaries: WeakKeyDictionary[Rulebook, Glossary] = WeakKeyDictionary()
 
 
-class Index(Generic[K]):
-    """Documents are numbered as they're put, so of two equal matches the newer comes first."""
+class SlotItem(NamedTuple):
+    """A slot and one of its items."""
 
-    def __init__(self) -> None:
-        self._numbers: dict[K, int] = {}
-        self._documents: _Documents[K] = _Documents()
-        self._postings: defaultdict[str, array[int]] = defaultdict(partial(array, "I"))
-        self._masks: dict[str, int] = {}  # the postings of common terms, a bit for each document
-        self._next = self._total_length = 0
+    record: SlotRecord
+    item: str
 
-    def __contains__(self, key: K) -> bool:
-        return key in self._numbers
 
-    def __iter__(self) -> Iterator[K]:
-        return iter(self._numbers)
+Document = SlotItem | MessageEntry
+Touched = dict[SlotItem, int | None]
+"""Each with the time from which it may have changed, or None if its one claim stands alone."""
 
-    def __len__(self) -> int:
-        return len(self._numbers)
 
-    def put(self, key: K, terms: Sequence[str]) -> None:
-        if key in self._numbers:
-            self.remove(key)
-        number, distinct = self._next, set(terms)
-        kept = tuple(terms if len(terms) < _LONG_DOCUMENT else dict.fromkeys(terms))
-        self._numbers[key], self._documents[number] = number, (key, kept)
-        self._next += 1
-        self._total_length += len(kept)
-        postings = self._postings
-        for term in distinct:
-            postings[term].append(number)
-        if self._masks:
-            self._flip(number, distinct)
+class IndexListener(Protocol):
+    def invalidate(self, key: Document, is_wanted: bool) -> None: ...
 
-    def remove(self, key: K) -> None:
-        number = self._numbers.pop(key, None)
-        if number is not None:
-            _, terms = self._documents[number]
-            del self._documents[number]
-            self._total_length -= len(terms)
-            self._flip(number, terms)
-            for term in set(terms):
-                posting = self._postings[term]
-                del posting[bisect_left(posting, number)]
-                if not posting:
-                    del self._postings[term]
+    @property
+    def memory_bytes(self) -> int: ...
 
-    def dump(self, keys: Iterable[K]) -> dict[str, Any]:
-        """As JSON, an index of only these documents."""
-        postings, documents = defaultdict[str, list[int]](list), list(map(self.terms, keys))
-        for number, terms in enumerate(documents):
-            for term in set(terms):
-                postings[term].append(number)
+
+class RecallIndex:
+    """It describes one instant, and moves only forward."""
+
+    def __init__(self, view: View) -> None:
+        self.bm25: BM25[Document] = BM25()
+        """Each place that holds, awaits or will hold a value, and each turn and observation."""
+        self.retired = RetiredValues()
+        self.mentions: dict[MessageEntry, tuple[int, list[tuple[Range, RetiredMention]]]] = {}
+        """A cache of where turns name retired values, each with the version that it was worked out for."""
+        self.glossary = _glossary_of(view.rules)
+        self.turns = TurnIndex()
+        self.secrets = SecretMasker()
+        self.quoting: dict[int, list[ClaimEntry]] = {}
+        """The claims that quote each turn."""
+        self.listeners: dict[str, IndexListener] = {}
+        """What is worked out from the index's entries, and must hear when one changes."""
+        self.saved_entries = 0
+        """How many of the space's entries the stored snapshot's index covers."""
+        self._rules = view.rules
+        self._restored_up_to = 0
+        self._seen = 0
+        self._last: Entry | None = None
+        self._instant = FOREVER
+        self._valid_from = -FOREVER
+        self._due: list[tuple[int, int, SlotItem | ClaimEntry]] = []
+        """What time alone will change, soonest first."""
+        self._next_due: dict[SlotItem, int] = {}
+        self._order = count()
+        self._past: BM25[SlotRecord] = BM25()
+        self._past_to_index: dict[SlotRecord, None] = {}
+
+    def search_facts(self, text: str, limit: int) -> list[SlotItem]:
+        hits = self.bm25.search(self.bm25.weights(self.glossary.boosts(text)), limit, [FACT])
+        return [key for key in hits if isinstance(key, SlotItem)]
+
+    def length(self, turn: MessageEntry) -> int:
+        """How many key terms it has."""
+        return len(self.bm25.terms(turn)) - 1 if turn in self.bm25 else 0
+
+    def doubted_by(self, view: View, turn: MessageEntry) -> Iterator[SlotItem]:
+        """The places whose values a turn may have changed."""
+        state = view.state
+        for note in state.notes.doubting(turn):
+            for claim in filter(None, map(state.claim_at, note.about)):
+                slot_item = SlotItem(state.record_of(claim), item_of(claim))
+                runs = view.holding(slot_item.record, [slot_item.item])
+                if any(note in view.doubts(slot_item.record, run.support) for run in runs):
+                    yield slot_item
+
+    def past(self, view: View) -> BM25[SlotRecord]:
+        """The slots that have retired values. Few recalls ask, so it's kept up only when one does."""
+        for record in self._past_to_index:
+            claims = [claim for claim in record.claims[-_PAST_VALUES_SEARCHED:] if not claim.erased]
+            values = [
+                value for claim in claims for value in (claim.value, claim.replaces) if value is not None
+            ]
+            self._past.put(record, _terms_of(view, record, " ".join(map(value_text, values))))
+        self._past_to_index.clear()
+        return self._past
+
+    def dump(self, state: SpaceState) -> dict[str, Any]:
+        """What was worked out from the turns, as JSON. Facts depend on the time, so they're left out."""
+        turns = [turn for turn in state.messages if turn in self.bm25]
         return {
-            "documents": list(map("\n".join, documents)),
-            "length": sum(map(len, documents)),
-            "counts": {term: len(posting) for term, posting in postings.items()},
-            "postings": pack_numbers(chain.from_iterable(postings.values())),
+            "entries": len(state.log),
+            "turns": pack_numbers(turn.position for turn in turns),
+            "with_secrets": self.secrets.positions(),
+            "index": self.bm25.dump(turns),
+            "conversations": self.turns.dump(),
         }
 
-    def restore(self, keys: Sequence[K], saved: Mapping[str, Any]) -> None:
-        """Fills an empty index from what `dump` gave for the same keys."""
-        self._numbers = {key: number for number, key in enumerate(keys)}
-        self._documents = _Documents(keys, saved["documents"])
-        self._next, self._total_length = len(keys), saved["length"]
-        postings, start = unpack_numbers(saved["postings"]), 0
-        for term, count in saved["counts"].items():
-            self._postings[term] = postings[start : (start := start + count)]
+    def restore(self, view: View, saved: Mapping[str, Any]) -> None:
+        """Starts a new index from a `dump`, unless one of its turns has since been undone or distrusted."""
+        state = view.state
+        last = state.log[saved["entries"] - 1].position
+        turns = [turn for turn in state.messages if turn.position <= last and _is_indexed(view, turn)]
+        if pack_numbers(turn.position for turn in turns) == saved["turns"]:
+            self.bm25.restore(turns, saved["index"])
+            self.turns.restore(state.entries, saved["conversations"])
+            for position in saved["with_secrets"]:
+                self.secrets.learn(view, cast(MessageEntry, state.entries[position]))
+            self.saved_entries, self._restored_up_to = saved["entries"], last
 
-    def terms(self, key: K) -> tuple[str, ...]:
-        return self._documents[self._numbers[key]][1]
+    def is_valid_for(self, view: View) -> bool:
+        """False after an undo, once a draft that it has seen is taken back, or if the clock has gone back."""
+        log = view.state.log
+        if self._seen and any(
+            isinstance(entry, RulingEntry) and entry.verb == "undo" for entry in log[self._seen :]
+        ):
+            return False
+        is_intact = not self._seen or (len(log) >= self._seen and log[self._seen - 1] is self._last)
+        return is_intact and view.instant >= self._valid_from
 
-    def count(self, term: str) -> int:
-        return len(self._postings.get(term, ()))
-
-    def newest(self, having: Sequence[str]) -> Iterator[K]:
-        """The documents that have all of the terms."""
-        rarest, *others = sorted(having, key=self.count)
-        documents = map(self._documents.__getitem__, reversed(self._postings.get(rarest, ())))
-        if not others:
-            return map(itemgetter(0), documents)
-        return (key for key, terms in documents if all(term in terms for term in others))
-
-    def rarity(self, term: str) -> float:
-        count = self.count(term)
-        return math.log(1 + (len(self._numbers) - count + 0.5) / (count + 0.5))
-
-    def weights(self, boosts: Mapping[str, float]) -> dict[str, float]:
-        """Each term that occurs, with its boost times its rarity."""
-        return {term: boost * self.rarity(term) for term, boost in boosts.items() if term in self._postings}
-
-    def scores(self, keys: Iterable[K], weights: Mapping[str, float]) -> dict[K, float]:
-        return self._scores((self._numbers[key] for key in keys), weights)
-
-    def search(self, weights: Mapping[str, float], limit: int, having: Sequence[str] = ()) -> dict[K, float]:
-        """The best matches among the documents that have all of some terms, best first.
-
-        It scores each document that has a rare term, and of the rest those with the best common ones.
-        """
-        if not all(map(self.count, having)):
-            return {}
-        found: set[int] = set()
-        common = []
-        for term in sorted(weights, key=self.count):
-            if len(found) + self.count(term) <= max(limit, _MOST_SCANNED):
-                found.update(self._postings[term])
+    def catch_up(self, view: View) -> None:
+        log = view.state.log
+        if view.rules is not self._rules:
+            self._rules, self.glossary = view.rules, _glossary_of(view.rules)
+            self.listeners.pop("rendered facts", None)
+        touched: Touched = {}
+        while self._due and self._due[0][0] <= view.instant:
+            due, _, what = heappop(self._due)
+            if isinstance(what, SlotItem):
+                touched[what] = self._instant
+                self._next_due.pop(what, None)
             else:
-                common.append((weights[term], term))
-        for term in having:
-            if self.count(term) < len(self._numbers):
-                found = {number for number in found if term in self._documents[number][1]}
-        if common:
-            found.update(islice(self._best_first(sorted(common)[::-1][:_MOST_COMMON_TERMS], having), limit))
-        scores = self._scores(sorted(found, reverse=True), weights)
-        return dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[:limit])
+                self._apply_claim(view, what, touched)
+            self._valid_from = max(self._valid_from, due)
+        for entry in log[self._seen :]:
+            if not isinstance(entry, MessageEntry):
+                self._apply(view, entry, touched)
+            elif entry.position > self._restored_up_to:
+                self._add_turn(view, entry)
+        for slot_item, since in touched.items():
+            if since is None:
+                self.retired.hold(slot_item, _keys_of(slot_item.record.claims[0]))
+                self._put(
+                    slot_item, _terms_of(view, slot_item.record, _text_of(view, slot_item.record.claims))
+                )
+            else:
+                self._refresh(view, slot_item, since)
+        self._instant = view.instant
+        if self._seen < len(log):
+            self._seen, self._last = len(log), log[-1]
 
-    def _scores(self, numbers: Iterable[int], weights: Mapping[str, float]) -> dict[K, float]:
-        """Documents of one length with the same matches are many, so their score is worked out once."""
-        scores, is_asked = {}, weights.__contains__
-        known: dict[tuple[int, tuple[str, ...]], float] = {}
-        for key, terms in map(self._documents.__getitem__, numbers):
-            likeness = len(terms), tuple(filter(is_asked, terms))
-            if (score := known.get(likeness)) is None:
-                score = known[likeness] = self._score(*likeness, weights)
-            scores[key] = score
-        return scores
+    def _add_turn(self, view: View, turn: MessageEntry) -> None:
+        self.secrets.learn(view, turn)
+        if _is_indexed(view, turn):
+            its_terms = key_terms(" ".join([turn.text.replace(MASK, ""), *turn.tags]))
+            self._put(turn, [*its_terms, TURN if self.turns.add(turn) else REPEAT])
 
-    def _score(self, length: int, matches: Sequence[str], weights: Mapping[str, float]) -> float:
-        damping = _K1 * (1 - _B + _B * length * len(self._numbers) / (self._total_length or 1))
-        counts = {term: matches.count(term) for term in matches}
-        # Summed exactly, so that equal matches tie in any order.
-        return math.fsum([weights[term] * times / (times + damping) for term, times in counts.items()])
+    def _apply(self, view: View, entry: Entry, touched: Touched) -> None:
+        if isinstance(entry, ClaimEntry):
+            if entry.message is not None and not entry.erased:
+                self.secrets.learn(view, entry)
+            if entry.quote:
+                self.quoting.setdefault(entry.quote[0], []).append(entry)
+            self._apply_claim(view, entry, touched)
+        elif isinstance(entry, RulingEntry) and isinstance(
+            claim := view.state.entries.get(entry.target), ClaimEntry
+        ):
+            self._apply_claim(view, claim, touched)
 
-    def _best_first(self, weighted: Sequence[tuple[float, str]], having: Sequence[str]) -> Iterator[int]:
-        """Splits the documents by each term in turn, always going on with the part that lacks least."""
-        masks, allowed = [self._mask(term) for _, term in weighted], 0
-        for mask in masks:
-            allowed |= mask
-        for term in having:
-            allowed &= self._mask(term)
-        parts = [(0.0, 0, allowed)]
-        while parts:
-            lacking, depth, part = heappop(parts)
-            for (weight, _), mask in zip(weighted[depth:], masks[depth:], strict=True):
-                depth += 1
-                if rest := part & ~mask:
-                    heappush(parts, (lacking + weight, depth, rest))
-                if not (part := part & mask):
-                    break
-            while part:
-                yield (number := part.bit_length() - 1)
-                part ^= 1 << number
+    def _apply_claim(self, view: View, claim: ClaimEntry, touched: Touched) -> None:
+        record = view.state.record_of(claim)
+        if record.predicate == STORE_ITEM:
+            return
+        if sole_claim(view, record):
+            touched[SlotItem(record, item_of(claim))] = None
+            return
+        if undo := view.state.undone.get(claim.position):
+            # A mistake never held, so a reply that repeats it is as wrong as one that repeats an old value.
+            if claim.op != "retract" and not claim.erased:
+                self._retire(
+                    view,
+                    SlotItem(record, item_of(claim)),
+                    claim.value,
+                    (undo.recorded_at, undo.position),
+                    [claim],
+                )
+            return
+        approval = view.state.approvals.get(claim.position)
+        point = record.point_of(claim, approval)
+        for item in record.timeline.items_touched_by(point):
+            slot_item = SlotItem(record, item)
+            since = touched.pop(slot_item, None)  # so that it goes in as the newest
+            touched[slot_item] = min(point.start, self._instant if since is None else since)
+        # "I no longer take aspirin" retires that value, even if only a note has ever named it.
+        ended = claim.value if point.only_ends else claim.replaces
+        counts = point.direct and (approval or not claim.is_held) and not record.is_distrusted(claim)
+        if ended is None or claim.erased or not counts:
+            return
+        if point.start > view.instant:
+            heappush(self._due, (point.start, next(self._order), claim))
+        else:
+            slot_item = SlotItem(record, value_key(ended) if record.is_list else SINGLE)
+            self._retire(view, slot_item, ended, max(point.said, (point.start, 0)), [claim])
+            self._valid_from = max(self._valid_from, point.start)
 
-    def _mask(self, term: str) -> int:
-        if term not in self._masks:
-            if len(self._masks) == _MOST_MASKS:
-                del self._masks[next(iter(self._masks))]
-            bits = bytearray(self._next // 8 + 1)
-            for number in self._postings[term]:
-                bits[number >> 3] |= 1 << (number & 7)
-            self._masks[term] = int.from_bytes(bits, "little")
-        return self._masks[term]
+    def _refresh(self, view: View, slot_item: SlotItem, since: int) -> None:
+        record, item = slot_item
+        live: list[Span] = []
+        ended: list[Span] = []
+        for span in record.timeline.spans([item], ending_after=since - 1):
+            (live if span.end > max(view.instant, span.point.start) else ended).append(span)
+        holding = [span.point.claim for span in live if span.point.start <= view.instant]
+        keys = tuple(dict.fromkeys(key for claim in holding for key in _keys_of(claim)))
+        self.retired.hold(slot_item, keys)
+        for span in ended:
+            if not span.point.claim.erased and span.point.key not in keys:
+                self._retire_span(view, slot_item, span)
+        self._watch(slot_item, [time for span in live for time in (span.point.start, span.end)], view.instant)
+        claims = [claim for claim in _claims_at(view, slot_item, live) if not _is_finished(record, claim)]
+        self._put(slot_item, _terms_of(view, record, _text_of(view, claims)) if claims else None)
 
-    def _flip(self, number: int, terms: Iterable[str]) -> None:
-        for term in self._masks.keys() & terms:
-            self._masks[term] ^= 1 << number
+    def _watch(self, slot_item: SlotItem, times: Sequence[int], instant: int) -> None:
+        due = min((time for time in times if time > instant), default=FOREVER)
+        if due < self._next_due.get(slot_item, FOREVER):
+            self._next_due[slot_item] = due
+            heappush(self._due, (due, next(self._order), slot_item))
+        self._valid_from = max(self._valid_from, *(time for time in times if time <= instant), -FOREVER)
+
+    def _retire_span(self, view: View, slot_item: SlotItem, span: Span) -> None:
+        claim, ender = span.point.claim, span.ended_by
+        moments = [span.point.said, (min(span.end, view.instant), 0), *([ender.said] if ender else ())]
+        if rejection := view.state.dismissals.get(claim.position):
+            moments.append((rejection.recorded_at, rejection.position))
+        for value in (claim.value, claim.item):
+            if value is not None:
+                self._retire(view, slot_item, value, max(moments), [claim, *([ender.claim] if ender else ())])
+
+    def _retire(
+        self, view: View, slot_item: SlotItem, value: Any, when: SaidOrder, claims: Sequence[ClaimEntry]
+    ) -> None:
+        record = slot_item.record
+        slot, vocabulary = view.rules.slot(record.predicate), view.rules.known_values(record.predicate)
+        cues = set(_cues_of(record.predicate, *((*slot.aliases, *slot.cues) if slot else ())))
+        values = {term for claim in claims for term in terms(wording(claim.value or ""))}
+        for claim in claims[:1]:
+            around = set(key_terms(view.state.evidence(claim) or "")) - values
+            cues |= around if len(around) <= _MOST_CUES_A_QUOTE else set()
+        retirement = Retirement(
+            slot_item,
+            f"{name(record.subject)} / {name(record.predicate)}",
+            when,
+            record.is_list or any(claim.op == "retract" for claim in claims[:1]),
+            [] if name_key(record.subject) == OWNER else terms(record.subject),
+            cues - values,
+            {claim.quote[0] for claim in claims if claim.quote},
+        )
+        for text in (wording(value), *(vocabulary.names_of(value) if vocabulary else ())):
+            self.retired.retire(value_key(value), text, retirement)
+        if part := without_amount(value):
+            self.retired.retire(value_key(part), part, retirement, is_part=True)
+        self._past_to_index[record] = None
+
+    def _put(self, key: Document, its_terms: Sequence[str] | None) -> None:
+        if its_terms is None:
+            self.bm25.remove(key)
+        else:
+            self.bm25.put(key, its_terms)
+        for listener in self.listeners.values():
+            listener.invalidate(key, is_wanted=its_terms is not None and its_terms[-1] != REPEAT)
+
+
+def index_of(view: View) -> RecallIndex:
+    """The space's own catalogue, or for another instant than now, one that is made for the occasion."""
+    derived = view.state.caches if view.instant == view.now else {}
+    index: RecallIndex | None = derived.pop("recall index", None)  # an interrupted catch-up isn't kept
+    if index is None or not index.is_valid_for(view):
+        index = RecallIndex(view)
+        if (load := view.state.caches.get(SNAPSHOT_LOADER)) and (saved := load()):
+            index.restore(view, json.loads(saved))
+    index.catch_up(view)
+    derived["recall index"] = index
+    return index
+
+
+def cached_bytes(state: SpaceState) -> int:
+    """The memory that a space's vectors and rendered facts take."""
+    index: RecallIndex | None = state.caches.get("recall index")
+    return sum(listener.memory_bytes for listener in list(index.listeners.values())) if index else 0
+
+
+def sole_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
+    """A slot's only claim, if that plainly holds. Most slots of a large space then need no timeline."""
+    claim = record.claims[0]
+    holds = (
+        len(record.claims) == 1
+        and claim.op != "retract"
+        and claim.valid_from is claim.valid_to is claim.replaces is None
+        and claim.said_at <= view.instant
+        and not (
+            claim.is_held
+            or claim.erased
+            or claim.position in view.state.dismissals
+            or claim.position in view.state.undone
+        )
+        and not (record.is_distrusted(claim) or _is_finished(record, claim))
+    )
+    return claim if holds else None
+
+
+def holding_at(view: View, slot_item: SlotItem) -> list[ClaimEntry]:
+    """For each value that holds there, the claim that speaks for it."""
+    if claim := sole_claim(view, slot_item.record):
+        return [claim] if item_of(claim) == slot_item.item else []
+    return [run.support.claim for run in view.holding(slot_item.record, [slot_item.item])]
+
+
+def embedding_text(view: View, index: RecallIndex, key: Document) -> str:
+    """What an embedder is sent. It reads plain words better than "city: Lisbon", and never sees a secret."""
+    masks = view.rules.policy.secrets != "keep"
+    if isinstance(key, MessageEntry):
+        text = hide(key.text, index.secrets.ranges(key) if masks else ()).replace(MASK, "")
+        return " ".join([f"{key.speaker}: {text}" if key.speaker else text, *key.tags])
+    record, claims = key.record, key.record.claims
+    if not sole_claim(view, record):
+        claims = list(_claims_at(view, key, list(record.timeline.spans([key.item], view.instant))))
+    whose = "My" if name_key(record.subject) == OWNER else f"{record.subject}'s"
+    text = f"{whose} {record.predicate.replace('_', ' ')} is {_text_of(view, claims)}"
+    return hide(text, index.secrets.find(text)) if masks and any(claim.message for claim in claims) else text
+
+
+def _is_indexed(view: View, turn: MessageEntry) -> bool:
+    return not turn.expired and view.is_active(turn)
+
+
+def _glossary_of(rules: Rulebook) -> Glossary:
+    """One serves all of a tenant's spaces."""
+    return _glossaries.get(rules) or _glossaries.setdefault(rules, Glossary(rules.slots))
+
+
+@lru_cache(maxsize=256)
+def _cues_of(*names: str) -> list[str]:
+    return key_terms(" ".join(names))
+
+
+def _claims_at(view: View, slot_item: SlotItem, live: Sequence[Span]) -> Iterator[ClaimEntry]:
+    yield from (run.support.claim for run in runs_of(live))
+    if slot_item.record.held:
+        yield from (one.claim for one in view.waiting(slot_item.record) if slot_item.item in one.items)
+
+
+def _is_finished(record: SlotRecord, claim: ClaimEntry) -> bool:
+    is_intention = record.predicate == INTENTION and isinstance(claim.value, Mapping)
+    return is_intention and claim.value.get("status") in FINISHED and not claim.is_held
+
+
+def _keys_of(claim: ClaimEntry) -> tuple[str, ...]:
+    names = (claim.value, claim.item, without_amount(claim.value))
+    return tuple(value_key(one) for one in names if one is not None)
+
+
+def _text_of(view: View, claims: Sequence[ClaimEntry]) -> str:
+    parts = []
+    for claim in claims:
+        value = "" if claim.value is None else value_text(claim.value)
+        item = "" if claim.item is None else value_text(claim.item)
+        parts.append(f"{value}." if item in value else f"{item}: {value}.")
+        if claim.quote and (evidence := view.state.evidence(claim)):
+            parts.append(evidence)
+    return " ".join(parts)
+
+
+def _terms_of(view: View, record: SlotRecord, text: str) -> list[str]:
+    tags = FACT, subject_tag(record.subject), slot_tag(view.rules.predicate_key(record.predicate))
+    # Each once: the evidence repeats the value, which is no sign that it matters more.
+    return [*dict.fromkeys(terms(f"{record.subject} {record.predicate} {text}")), *tags]

@@ -25,7 +25,7 @@ from troth._text.sentences import Range, overlaps
 _SHORTEST_ECHO = 4
 
 
-class Secrets:
+class SecretMasker:
     """A secret is masked where it was said, and wherever a turn or a fact repeats it."""
 
     def __init__(self) -> None:
@@ -154,7 +154,7 @@ def _is_secret_claim(claim: ClaimEntry) -> bool:
 def masked_facts(view: View, facts: Sequence[Fact]) -> list[Fact]:
     if view.rules.policy.secrets == "keep":
         return list(facts)
-    secrets = Secrets()
+    secrets = SecretMasker()
     for id in dict.fromkeys(id for fact in facts for id in (fact.id, *(one.id for one in fact.events))):
         claim = view.claim(id)
         position = claim.message or (claim.quote[0] if claim.quote else 0)

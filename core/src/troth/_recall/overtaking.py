@@ -15,10 +15,10 @@ from typing import NamedTuple
 from troth._model.entries import MessageEntry
 from troth._model.enums import Origin
 from troth._model.names import OWNER, name_key, value_text
-from troth._recall.catalogue import Catalogue, Key, Place, holding_at
-from troth._recall.conversations import said, voice_of
+from troth._recall.index import Document, RecallIndex, SlotItem, holding_at
 from troth._recall.queries import CHAT_TERMS, Query
-from troth._recall.retired import Said
+from troth._recall.retired import SaidOrder
+from troth._recall.turn_index import said, speaker_of
 from troth._recall.visibility import Visibility
 from troth._state.view import View
 from troth._text.sentences import sentences
@@ -53,7 +53,7 @@ _PADDING = 100
 """Documents added to the count, or a small space would make light of the very words that two turns share."""
 
 
-class Statement(NamedTuple):
+class _Assertion(NamedTuple):
     """One sentence, or a fact."""
 
     topic: frozenset[str]
@@ -70,12 +70,12 @@ class Statement(NamedTuple):
 class _Content:
     """What a turn or a fact says. Splitting it into statements is slow, and seldom needed."""
 
-    when: Said
+    when: SaidOrder
     is_direct: bool
     text: str
     answers: frozenset[str]
     """The words of the query that it has."""
-    statements: list[Statement] | None = None
+    statements: list[_Assertion] | None = None
 
     @cached_property
     def has_values(self) -> bool:
@@ -90,19 +90,19 @@ class Overtaking:
     def __init__(
         self,
         view: View,
-        catalogue: Catalogue,
+        index: RecallIndex,
         visibility: Visibility,
         query: Query,
         text: str,
-        matches: Mapping[Key, float],
-        rivals: Iterable[Key],
+        matches: Mapping[Document, float],
+        rivals: Iterable[Document],
     ) -> None:
         """`rivals` are what may overtake, the most relevant first."""
-        self._view, self._index, self._visibility = view, catalogue.index, visibility
+        self._view, self._bm25, self._visibility = view, index.bm25, visibility
         self._weights: dict[str, float] = {}
-        self._asked = {word[0]: self._weight(word[0]) for word in query.asked if self._index.count(word[0])}
-        self._known: dict[Key, _Content | None] = {}
-        self._later: dict[MessageEntry, Key | None] = {}
+        self._asked = {word[0]: self._weight(word[0]) for word in query.asked if self._bm25.count(word[0])}
+        self._known: dict[Document, _Content | None] = {}
+        self._later: dict[MessageEntry, Document | None] = {}
         self._asks_an_amount = bool(_ASKS_AN_AMOUNT.search(text))
         self._matches = matches
         self._asked_values = frozenset(map(_value_of, _VALUE.finditer(text[:_LONGEST_TEXT])))
@@ -110,7 +110,7 @@ class Overtaking:
         self._marked: set[MessageEntry] = set()
         self._rivals = {key: matches.get(key, 0) for key in islice(dict.fromkeys(rivals), _MOST_COMPARED)}
 
-    def overtaker(self, turn: MessageEntry) -> Key | None:
+    def overtaker(self, turn: MessageEntry) -> Document | None:
         if turn not in self._later:
             self._later[turn] = next(self._later_than(turn), None)
         return self._later[turn]
@@ -122,10 +122,10 @@ class Overtaking:
     def is_overtaken(self, turn: MessageEntry) -> bool:
         return turn in self._marked or self.overtaker(turn) is not None
 
-    def _later_than(self, turn: MessageEntry) -> Iterator[Key]:
+    def _later_than(self, turn: MessageEntry) -> Iterator[Document]:
         score, earlier = self._matches.get(turn, 0), self._content(turn)
         assert earlier is not None
-        earlier_terms = set(self._index.terms(turn)[:-1]) - CHAT_TERMS
+        earlier_terms = set(self._bm25.terms(turn)[:-1]) - CHAT_TERMS
         own = earlier_terms & self._asked.keys() or earlier_terms
         # With none of the query's words stored, a score can only be an embedder's.
         by_meaning = 0 if self._asked else min(1, score)
@@ -136,7 +136,7 @@ class Overtaking:
                 isinstance(key, MessageEntry) and not _may_follow(key, turn)
             ):
                 continue
-            later = self._content(key) if by_meaning or not own.isdisjoint(self._index.terms(key)) else None
+            later = self._content(key) if by_meaning or not own.isdisjoint(self._bm25.terms(key)) else None
             # Pasted or inferred text never overtakes what a person said.
             if later and later.when > earlier.when and (later.is_direct or not earlier.is_direct):
                 kept = self._weigh(earlier.answers & later.answers) / (asked or 1)
@@ -149,7 +149,7 @@ class Overtaking:
                     if any(self._overtakes(new, old, kept, fit) for new, old in pairs):
                         yield key
 
-    def _overtakes(self, new: Statement, old: Statement, kept: float, fit: float) -> bool:
+    def _overtakes(self, new: _Assertion, old: _Assertion, kept: float, fit: float) -> bool:
         """Both have a `fit` share of the query's weight: a `kept` share of what the older one has."""
         shared, gone, come = new.topic & old.topic, old.topic - new.topic, new.topic - old.topic
         has_other_name = bool(old.names & gone and new.names & come)
@@ -185,23 +185,23 @@ class Overtaking:
         is_short = max(len(gone), len(come)) <= (4 if has_other_name else 2)
         return is_short and kept >= 0.99 and fit >= 0.6 and len(shared) > (1 if has_other_name else 2)
 
-    def _content(self, key: Key) -> _Content | None:
+    def _content(self, key: Document) -> _Content | None:
         if key not in self._known:
-            self._known[key] = self._of_place(key) if isinstance(key, Place) else self._of_turn(key)
+            self._known[key] = self._of_fact(key) if isinstance(key, SlotItem) else self._of_turn(key)
         return self._known[key]
 
     def _of_turn(self, turn: MessageEntry) -> _Content:
         text = self._visibility.text_of(turn)[:_LONGEST_TEXT]
-        its_terms = self._index.terms(turn) if text == turn.text and not turn.tags else key_terms(text)
+        its_terms = self._bm25.terms(turn) if text == turn.text and not turn.tags else key_terms(text)
         return _Content(
             said(turn), turn.origin is Origin.DIRECT, text, frozenset(self._asked.keys() & its_terms)
         )
 
-    def _of_place(self, place: Place) -> _Content | None:
-        claims = holding_at(self._view, place)
-        if not claims or place.record.is_list:
+    def _of_fact(self, slot_item: SlotItem) -> _Content | None:
+        claims = holding_at(self._view, slot_item)
+        if not claims or slot_item.record.is_list:
             return None
-        claim, record = claims[-1], place.record
+        claim, record = claims[-1], slot_item.record
         subject = "" if name_key(record.subject) == OWNER else record.subject
         text = f"the {subject} {record.predicate} is {value_text(claim.value)[:_LONGEST_TEXT]}"
         when = (claim.said_at, claim.quote[0] if claim.quote else claim.position)
@@ -209,7 +209,7 @@ class Overtaking:
         answers = statement.topic.intersection(self._asked)
         return _Content(when, claim.origin is Origin.DIRECT, text, answers, [statement])
 
-    def _statements(self, key: Key, content: _Content) -> list[Statement]:
+    def _statements(self, key: Document, content: _Content) -> list[_Assertion]:
         """The few sentences that are most about the query."""
         if content.statements is None:
             text, answers = content.text, content.answers
@@ -228,11 +228,11 @@ class Overtaking:
             content.statements = found[:_MOST_SENTENCES]
         return content.statements
 
-    def _statement(self, text: str) -> Statement:
+    def _statement(self, text: str) -> _Assertion:
         values = frozenset(map(_value_of, _VALUE.finditer(text))) - self._asked_values
         counts = {term for amount, _ in values for term in key_terms(amount)}
         topic = frozenset(key_terms(text)) - counts - CHAT_TERMS
-        return Statement(
+        return _Assertion(
             topic, values, frozenset(names(text)) & topic, self._weigh(topic),
             bool(_CHANGE.search(text)), bool(_NEWS.search(text)),
         )  # fmt: skip
@@ -242,7 +242,7 @@ class Overtaking:
 
     def _weight(self, term: str) -> float:
         if term not in self._weights:
-            self._weights[term] = math.log(1 + (len(self._index) + _PADDING) / (self._index.count(term) or 1))
+            self._weights[term] = math.log(1 + (len(self._bm25) + _PADDING) / (self._bm25.count(term) or 1))
         return self._weights[term]
 
 
@@ -252,7 +252,7 @@ def _may_follow(later: MessageEntry, turn: MessageEntry) -> bool:
         later.role != "assistant"
         and later.kind == turn.kind
         and said(later) > said(turn)
-        and (turn.role != "user" or voice_of(later) == voice_of(turn))
+        and (turn.role != "user" or speaker_of(later) == speaker_of(turn))
     )
 
 

@@ -104,9 +104,9 @@ def preferences_in(turn: MessageEntry) -> Iterator[Preference]:
             yield Preference(turn, (start, end), matter, _terms(order["what"]), is_ending=False)
         elif _TASTE.match(sentence) or _IS_ABROAD.search(sentence):
             yield Preference(turn, (start, end), None, _terms(sentence), is_ending=False)
-        elif ending := _ENDING.match(sentence):
+        elif retirement := _ENDING.match(sentence):
             matter = "language" if _BACK_TO_A_LANGUAGE.search(sentence) else None
-            yield Preference(turn, (start, end), matter, _terms(ending["what"]), is_ending=True)
+            yield Preference(turn, (start, end), matter, _terms(retirement["what"]), is_ending=True)
 
 
 def _plain(text: str) -> str:

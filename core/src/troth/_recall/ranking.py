@@ -10,10 +10,10 @@ from troth._model.entries import MessageEntry
 from troth._model.limits import MAX_NAME_CHARS
 from troth._model.times import to_local
 from troth._recall.candidates import Candidates
-from troth._recall.catalogue import Catalogue, Key, Place, holding_at
-from troth._recall.conversations import Conversation, conversation_of, day_of, said, voice_of
+from troth._recall.index import Document, RecallIndex, SlotItem, holding_at
 from troth._recall.queries import FACT, Query, parse_query, slot_tag, subject_tag
 from troth._recall.relevance import Relevance
+from troth._recall.turn_index import Conversation, conversation_of, day_of, said, speaker_of
 from troth._state.view import View
 
 K = TypeVar("K")
@@ -42,19 +42,19 @@ _CONTEXT_SHARE = 0.6
 _HOPS, _LINKS_FOLLOWED, _FACTS_A_LINK = 2, 3, 8
 
 
-class Nearness(NamedTuple):
+class Similarity(NamedTuple):
     """An embedder's view of the query."""
 
-    cosines: Mapping[Key, float]
+    cosines: Mapping[Document, float]
     typical: float
     """The cosine with something unrelated, which differs from model to model."""
 
 
 class Ranking:
     def __init__(
-        self, view: View, catalogue: Catalogue, request: requests.Recall, candidates: Candidates
+        self, view: View, index: RecallIndex, request: requests.Recall, candidates: Candidates
     ) -> None:
-        self._view, self._catalogue, self._index = view, catalogue, catalogue.index
+        self._view, self._index, self._bm25 = view, index, index.bm25
         self._request, self._candidates = request, candidates
         lines = request.budget // _TOKENS_A_LINE
         self.depth = max(_LEAST_DEPTH, lines if request.limit is None else min(lines, 2 * request.limit))
@@ -68,26 +68,28 @@ class Ranking:
         self.boosts: dict[str, float] = {}
         for age, query in reversed(list(enumerate([self.query, *self._context]))):
             self.boosts |= {term: boost * _CONTEXT_SHARE**age for term, boost in query.boosts.items()}
-        self.weights = self._index.weights(self.boosts)
-        self.matches: dict[Key, float] = self._index.search(self.weights, self.depth, self.of_facts)
+        self.weights = self._bm25.weights(self.boosts)
+        self.matches: dict[Document, float] = self._bm25.search(self.weights, self.depth, self.of_facts)
         """Scores by their own words and meaning, whether or not that is enough to show them."""
         self.matches.update(candidates.search(self.weights, self.depth).items())
-        self.scores: dict[Key, float] = {}
+        self.scores: dict[Document, float] = {}
         """What bears on the query, best first."""
 
-    def rank(self, nearness: Nearness | None) -> None:
+    def rank(self, similarity: Similarity | None) -> None:
         best = max(self.matches.values(), default=0) or 1
         matches = self.matches = {key: score / best for key, score in self.matches.items()}
-        tests = [Relevance(query, self._index) for query in (self.query, *self._context[:3])]
+        tests = [Relevance(query, self._bm25) for query in (self.query, *self._context[:3])]
         with_terms = ((key, set(self._candidates.terms(key))) for key in matches)
         relevant = {key for key, terms in with_terms if any(test.holds_for(key, terms) for test in tests)}
-        if nearness:
-            relevant.update(self._add_meaning(matches, nearness))
+        if similarity:
+            relevant.update(self._add_meaning(matches, similarity))
         relevant.update(self._add_days(matches))
 
         strictness = 1 if self._request.limit is None else 0.3  # a limit says itself how many are wanted
-        facts = {key: matches[key] for key in matches if isinstance(key, Place) and key in relevant}
-        scores: dict[Key, float] = dict(_scaled(facts, max(facts.values(), default=0), _FLOOR * strictness))
+        facts = {key: matches[key] for key in matches if isinstance(key, SlotItem) and key in relevant}
+        scores: dict[Document, float] = dict(
+            _scaled(facts, max(facts.values(), default=0), _FLOOR * strictness)
+        )
         if any(isinstance(key, MessageEntry) for key in relevant):
             turns = {key: score for key, score in matches.items() if isinstance(key, MessageEntry)}
             best = max(turns.values())
@@ -103,45 +105,45 @@ class Ranking:
             self._follow_links(scores)
         self.scores = dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
-    def narrowed(self) -> Iterator[Key]:
+    def narrowed(self) -> Iterator[Document]:
         """What a filter or a subject leaves, which may be far from the nearest of all."""
         if self._request.subject:
-            yield from self._index.newest(self.of_facts)
+            yield from self._bm25.newest(self.of_facts)
         if self._candidates.wanted.is_set:
             yield from self._candidates.newest()
 
-    def of_slot(self, predicate: str) -> Iterator[Key]:
+    def of_slot(self, predicate: str) -> Iterator[Document]:
         """All that a slot holds for any subject: the relevant first, and then the newest."""
         tag = slot_tag(predicate)
-        if self._index.count(tag):
-            yield from self._index.search(self.weights, self.depth, [tag])
-            yield from self._index.newest([tag])
+        if self._bm25.count(tag):
+            yield from self._bm25.search(self.weights, self.depth, [tag])
+            yield from self._bm25.newest([tag])
 
     def _parsed(self, text: str) -> Query:
-        latest = self._catalogue.turns.latest
+        latest = self._index.turns.latest
         today = to_local(self._view.instant, latest.offset if latest else 0).date()
-        return parse_query(text, self._catalogue.glossary, self._catalogue.turns.speakers, today)
+        return parse_query(text, self._index.glossary, self._index.turns.speakers, today)
 
-    def _add_meaning(self, matches: dict[Key, float], nearness: Nearness) -> Iterator[Key]:
+    def _add_meaning(self, matches: dict[Document, float], similarity: Similarity) -> Iterator[Document]:
         """Adds to the scores, and yields what is near enough to count as a match."""
-        span = max(1 - nearness.typical, 1e-6)
-        lifts = {key: (cosine - nearness.typical) / span for key, cosine in nearness.cosines.items()}
+        span = max(1 - similarity.typical, 1e-6)
+        lifts = {key: (cosine - similarity.typical) / span for key, cosine in similarity.cosines.items()}
         best = max(max(lifts.values(), default=0), _SIMILAR)
         for key, lift in lifts.items():
             if isinstance(key, MessageEntry):
                 own = key if key in matches else self._candidates.latest_copy(key)
                 # The vector is of the whole turn, so it may be near for what is left out.
-                shown: Key | None = (
+                shown: Document | None = (
                     None if own is None or (own not in matches and self._candidates.is_cut(own)) else own
                 )
             else:
-                shown = key if self.of_facts[0] in self._index.terms(key) else None
+                shown = key if self.of_facts[0] in self._bm25.terms(key) else None
             if shown is not None and lift > 0:
                 matches[shown] = matches.get(shown, 0) + _MEANING * lift / best
                 if lift >= _SIMILAR and (self.query.asked or self.query.speakers):
                     yield shown
 
-    def _add_days(self, matches: dict[Key, float]) -> Iterator[Key]:
+    def _add_days(self, matches: dict[Document, float]) -> Iterator[Document]:
         """Adds to the scores of the days that the query names, and yields the turns that it selects."""
         query, best = self.query, max(matches.values(), default=0) or 1
         for rank, days in enumerate(query.days):
@@ -151,8 +153,8 @@ class Ranking:
             until = (
                 last + _DAYS_AFTER if query.asked else last
             )  # people tell of a day on the days after it, too
-            turns = self._catalogue.turns.between(first, until)[-_MOST_SCORED:]
-            own = self._index.scores(turns, self.weights)
+            turns = self._index.turns.between(first, until)[-_MOST_SCORED:]
+            own = self._bm25.scores(turns, self.weights)
             top = max(own.values(), default=0) or 1
             ordered = sorted(turns, key=lambda turn: (day_of(turn) > last, -own[turn], turn.role != "user"))
             for turn in islice(filter(self._candidates.allows, ordered), 2 * self.depth):
@@ -175,37 +177,37 @@ class Ranking:
                 best[conversation_of(turn)] = max(score, best.get(conversation_of(turn), 0))
             shares = _SEQUEL if score == highest else _NEIGHBOURS
             around = {
-                step: one for step, one in self._catalogue.turns.around(turn, max(shares)) if step in shares
+                step: one for step, one in self._index.turns.around(turn, max(shares)) if step in shares
             }
             # With no thread, only a change of speaker shows that turns belong together.
             if turn.thread is None:
                 around = {
                     step: one
                     for step, one in around.items()
-                    if abs(step) == 1 and voice_of(one) != voice_of(turn)
+                    if abs(step) == 1 and speaker_of(one) != speaker_of(turn)
                 }
             for step, other in around.items():
                 is_its_reply = step == 1 and other.role == "assistant" and self.query.is_about_a_reply
                 spread[other] = spread.get(other, 0) + score * shares[step] * (2 if is_its_reply else 1)
         scores = {
-            turn: (score + _CONVERSATION * best.get(conversation_of(turn), 0)) * self._voice(turn)
+            turn: (score + _CONVERSATION * best.get(conversation_of(turn), 0)) * self._speaker_boost(turn)
             for turn, score in spread.items()
         }
         ordered = sorted(scores, key=lambda turn: (scores[turn], said(turn)), reverse=True)
         return {turn: scores[turn] for turn in islice(filter(self._candidates.allows, ordered), self.depth)}
 
-    def _voice(self, turn: MessageEntry) -> float:
+    def _speaker_boost(self, turn: MessageEntry) -> float:
         if turn.role != "user":
             return _REPLY if self.query.is_about_a_reply else _UNASKED_REPLY
         return _SPEAKER if turn.speaker in self.query.speakers else 1
 
-    def _follow_links(self, scores: dict[Key, float]) -> None:
+    def _follow_links(self, scores: dict[Document, float]) -> None:
         """A value that is itself a subject lifts that subject's facts halfway to the link's own score."""
         reached = list(scores)
         for _ in range(_HOPS):
             best_first = sorted(reached, key=scores.__getitem__, reverse=True)
             links, reached = (
-                islice((key for key in best_first if isinstance(key, Place)), _LINKS_FOLLOWED),
+                islice((key for key in best_first if isinstance(key, SlotItem)), _LINKS_FOLLOWED),
                 [],
             )
             for link in links:
@@ -214,12 +216,12 @@ class Ranking:
                         scores[key] = (self.matches.get(key, 0) + scores[link]) / 2
                         reached.append(key)
 
-    def _linked_from(self, link: Place) -> Iterator[Key]:
+    def _linked_from(self, link: SlotItem) -> Iterator[Document]:
         for claim in holding_at(self._view, link):
             is_name = isinstance(claim.value, str) and len(claim.value) <= MAX_NAME_CHARS
-            if is_name and self._index.count(tag := subject_tag(claim.value)):
-                yield from self._index.search(self.weights, _FACTS_A_LINK, [tag])
-                yield from islice(self._index.newest([tag]), _FACTS_A_LINK)
+            if is_name and self._bm25.count(tag := subject_tag(claim.value)):
+                yield from self._bm25.search(self.weights, _FACTS_A_LINK, [tag])
+                yield from islice(self._bm25.newest([tag]), _FACTS_A_LINK)
 
 
 def _scaled(scores: Mapping[K, float], best: float, floor: float) -> Iterator[tuple[K, float]]:

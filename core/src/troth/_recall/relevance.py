@@ -6,8 +6,8 @@ from heapq import nlargest
 
 from troth._model.entries import MessageEntry
 from troth._model.names import OWNER, name_key
-from troth._recall.catalogue import Key
-from troth._recall.index import Index
+from troth._recall.bm25 import BM25
+from troth._recall.index import Document
 from troth._recall.queries import Query, slot_tag, subject_tag
 from troth._text.terms import terms
 
@@ -18,14 +18,14 @@ _WORDS_WEIGHED = 5
 
 
 class Relevance:
-    def __init__(self, query: Query, index: Index[Key]) -> None:
+    def __init__(self, query: Query, bm25: BM25[Document]) -> None:
         self._query = query
         # A word that is stored nowhere counts as the rarest.
-        self._rarities = {word: index.rarity(max(word, key=index.count)) for word in query.asked}
+        self._rarities = {word: bm25.rarity(max(word, key=bm25.count)) for word in query.asked}
         self._weight = math.fsum(nlargest(_WORDS_WEIGHED, self._rarities.values()))
-        self._names_a_stranger = not all(map(index.count, query.anchors))
+        self._names_a_stranger = not all(map(bm25.count, query.anchors))
 
-    def holds_for(self, key: Key, its_terms: Set[str]) -> bool:
+    def holds_for(self, key: Document, its_terms: Set[str]) -> bool:
         query = self._query
         whose = key.speaker if isinstance(key, MessageEntry) else key.record.subject
         matched = [word for word in query.asked if not its_terms.isdisjoint(word)]

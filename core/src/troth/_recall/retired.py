@@ -13,10 +13,10 @@ from troth._text.languages import STOP_WORDS
 from troth._text.matching import forms, is_vague, mentions
 from troth._text.terms import key_terms, terms
 
-Said = tuple[int, int]
+SaidOrder = tuple[int, int]
 """When something was said, and then its place in the ledger."""
 
-LONG_AGO: Said = (-(1 << 62), 0)
+LONG_AGO: SaidOrder = (-(1 << 62), 0)
 
 _LONGEST_NAME = 1000
 _SHORT_WORD = 6
@@ -30,13 +30,13 @@ class Stance(IntEnum):
     STATES = 2
 
 
-class Ending(NamedTuple):
+class Retirement(NamedTuple):
     """Where and when a value ended."""
 
-    place: Hashable
+    slot_item: Hashable
     label: str
     """The slot, in words."""
-    when: Said
+    when: SaidOrder
     is_list: bool
     subject: Sequence[str]
     """The terms of its subject, unless that is the owner."""
@@ -46,7 +46,7 @@ class Ending(NamedTuple):
     """The turns that stated or ended it."""
 
 
-class Mention(NamedTuple):
+class RetiredMention(NamedTuple):
     stance: Stance
     label: str
     value: str
@@ -54,7 +54,7 @@ class Mention(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Name:
+class _Spelling:
     """One way to write a value."""
 
     key: str
@@ -63,60 +63,64 @@ class _Name:
     is_vague: bool
     is_part: bool
     """It's the value without its amount: "warfarin" of "warfarin 5 mg"."""
-    endings: dict[Hashable, Ending] = field(default_factory=dict)
+    retirements: dict[Hashable, Retirement] = field(default_factory=dict)
     by_term: dict[str, dict[Hashable, None]] = field(default_factory=dict)
     """The places that each term of a subject, or each turn, points at."""
-    last: Ending | None = None
+    last: Retirement | None = None
     filed_under: set[str] = field(default_factory=set)
 
 
-class Retired:
+class RetiredValues:
     def __init__(self) -> None:
         self._holding: dict[Hashable, Sequence[str]] = {}
         self._holders: Counter[str] = Counter()
-        self._names: dict[tuple[str, str], _Name] = {}
-        self._by_term: dict[str, dict[int, _Name]] = {}
-        self._by_key: dict[str, list[_Name]] = {}
+        self._names: dict[tuple[str, str], _Spelling] = {}
+        self._by_term: dict[str, dict[int, _Spelling]] = {}
+        self._by_key: dict[str, list[_Spelling]] = {}
         self._versions: dict[str, int] = {}
         self._changes = count(1)
 
     def __len__(self) -> int:
         return len(self._names)
 
-    def hold(self, place: Hashable, keys: Sequence[str]) -> None:
+    def hold(self, slot_item: Hashable, keys: Sequence[str]) -> None:
         """Says which values a place holds now."""
         holders = self._holders
-        for key in {*keys}.symmetric_difference(self._holding.get(place, ())) if self._names else ():
+        for key in {*keys}.symmetric_difference(self._holding.get(slot_item, ())) if self._names else ():
             for name in self._by_key.get(key, ()):
                 self._note_change(name)
-        for key in self._holding.pop(place, ()):
+        for key in self._holding.pop(slot_item, ()):
             holders[key] -= 1
         for key in keys:
             holders[key] = holders.get(key, 0) + 1
         if keys:
-            self._holding[place] = keys
+            self._holding[slot_item] = keys
 
-    def retire(self, key: str, text: str, ending: Ending, is_part: bool = False) -> None:
+    def retire(self, key: str, text: str, retirement: Retirement, is_part: bool = False) -> None:
         text = text[:_LONGEST_NAME]
         name = self._names.get((key, text))
         if name is None:
-            name = self._names[key, text] = _Name(key, text, frozenset(forms(text)), is_vague(text), is_part)
+            name = self._names[key, text] = _Spelling(
+                key, text, frozenset(forms(text)), is_vague(text), is_part
+            )
             self._by_key.setdefault(key, []).append(name)
             own = [] if name.is_vague else [term for term in terms(text) if term not in STOP_WORDS]
             if own:  # under its least crowded term alone
                 self._file(min(own, key=lambda term: (len(self._by_term.get(term, ())), -len(term))), name)
         name.is_part &= is_part
-        if earlier := name.endings.get(ending.place):
-            ending = ending._replace(when=max(ending.when, earlier.when), cues=ending.cues | earlier.cues)
-        name.endings[ending.place] = ending
-        if name.last is None or ending.when >= name.last.when:
-            name.last = ending
-        pointers = [*ending.subject[-1:], *map(turn_tag, ending.turns)]
-        if not ending.subject:
+        if earlier := name.retirements.get(retirement.slot_item):
+            retirement = retirement._replace(
+                when=max(retirement.when, earlier.when), cues=retirement.cues | earlier.cues
+            )
+        name.retirements[retirement.slot_item] = retirement
+        if name.last is None or retirement.when >= name.last.when:
+            name.last = retirement
+        pointers = [*retirement.subject[-1:], *map(turn_tag, retirement.turns)]
+        if not retirement.subject:
             pointers.append(_OWNERS)
         for pointer in pointers:
-            name.by_term.setdefault(pointer, {})[ending.place] = None
-        for term in (*ending.cues, *pointers) if name.is_vague else ():
+            name.by_term.setdefault(pointer, {})[retirement.slot_item] = None
+        for term in (*retirement.cues, *pointers) if name.is_vague else ():
             self._file(term, name)
         self._note_change(name)
 
@@ -124,13 +128,15 @@ class Retired:
         """It goes up when a value that a text with these terms might name changes. 0 if there is none."""
         return max(map(self._versions.__getitem__, self._versions.keys() & its_terms), default=0)
 
-    def may_be_named(self, text: str, its_terms: Iterable[str], said: Said) -> bool:
+    def may_be_named(self, text: str, its_terms: Iterable[str], said: SaidOrder) -> bool:
         """A quick test of a whole turn: whether it has all the words of a value retired since it was said."""
         names = [name for name in self._names_under(its_terms) if name.last and said <= name.last.when]
         its_forms = set(forms(text)) if names else set()
         return any(name.forms <= its_forms for name in names)
 
-    def mention_in(self, sentence: str, said: Said = LONG_AGO, context: Iterable[str] = ()) -> Mention | None:
+    def mention_in(
+        self, sentence: str, said: SaidOrder = LONG_AGO, context: Iterable[str] = ()
+    ) -> RetiredMention | None:
         """The plainest mention of a value that was retired since then. `context` has more terms to tie by."""
         its_terms = {*terms(sentence), *context}
         names = self._names_under(its_terms)
@@ -145,42 +151,48 @@ class Retired:
         ]
         return max(found, default=None)
 
-    def _mention(self, name: _Name, sentence: str, its_terms: Set[str], said: Said) -> Mention | None:
+    def _mention(
+        self, name: _Spelling, sentence: str, its_terms: Set[str], said: SaidOrder
+    ) -> RetiredMention | None:
         pointed = {
-            place for term in name.by_term.keys() & {*its_terms, _OWNERS} for place in name.by_term[term]
+            slot_item
+            for term in name.by_term.keys() & {*its_terms, _OWNERS}
+            for slot_item in name.by_term[term]
         }
         is_held = self._holders[name.key] > 0
         assert name.last is not None
-        for ending in (*map(name.endings.__getitem__, pointed), name.last):
-            if said > ending.when or name.key in self._holding.get(ending.place, ()):
+        for retirement in (*map(name.retirements.__getitem__, pointed), name.last):
+            if said > retirement.when or name.key in self._holding.get(retirement.slot_item, ()):
                 continue
-            is_its_turn = any(turn_tag(turn) in its_terms for turn in ending.turns)
-            is_its_subject = bool(ending.subject) and its_terms >= set(ending.subject)
-            is_cued = not ending.cues.isdisjoint(its_terms)
+            is_its_turn = any(turn_tag(turn) in its_terms for turn in retirement.turns)
+            is_its_subject = bool(retirement.subject) and its_terms >= set(retirement.subject)
+            is_cued = not retirement.cues.isdisjoint(its_terms)
             if is_held:  # in another place, so the sentence must show that it means this one
                 is_meant = (
-                    is_its_turn or is_its_subject or (is_cued and not ending.subject and _is_own(sentence))
+                    is_its_turn
+                    or is_its_subject
+                    or (is_cued and not retirement.subject and _is_own(sentence))
                 )
             else:
                 is_meant = is_its_turn or is_its_subject or is_cued
             if is_meant and (
-                is_its_turn or not _is_another_word(name, sentence) or _is_beside(name, sentence, ending)
+                is_its_turn or not _is_another_word(name, sentence) or _is_beside(name, sentence, retirement)
             ):
-                return Mention(Stance.STATES, ending.label, name.text, is_tied=True)
+                return RetiredMention(Stance.STATES, retirement.label, name.text, is_tied=True)
         if is_held or name.is_vague or said > name.last.when:
             return None
         stance = _stance_alone(name, sentence, name.last)
-        return None if stance is None else Mention(stance, name.last.label, name.text, is_tied=False)
+        return None if stance is None else RetiredMention(stance, name.last.label, name.text, is_tied=False)
 
-    def _file(self, term: str, name: _Name) -> None:
+    def _file(self, term: str, name: _Spelling) -> None:
         self._by_term.setdefault(term, {})[id(name)] = name
         name.filed_under.add(term)
 
-    def _note_change(self, name: _Name) -> None:
+    def _note_change(self, name: _Spelling) -> None:
         self._versions.update(dict.fromkeys(name.filed_under, next(self._changes)))
 
-    def _names_under(self, its_terms: Iterable[str]) -> Iterable[_Name]:
-        found: dict[int, _Name] = {}
+    def _names_under(self, its_terms: Iterable[str]) -> Iterable[_Spelling]:
+        found: dict[int, _Spelling] = {}
         for term in self._by_term.keys() & its_terms:
             found |= self._by_term[term]
         return found.values()
@@ -210,10 +222,10 @@ def without_amount(value: Any) -> str | None:
     return rest if rest != value.strip() and key_terms(rest) and not is_unit and len(rest) > 3 else None
 
 
-def _stance_alone(name: _Name, sentence: str, ending: Ending) -> Stance | None:
+def _stance_alone(name: _Spelling, sentence: str, retirement: Retirement) -> Stance | None:
     """With nothing to tie it to its slot, how the value is written must tell."""
     if name.is_part:
-        return Stance.STATES if ending.is_list else Stance.UNCLEAR
+        return Stance.STATES if retirement.is_list else Stance.UNCLEAR
     if (
         not name.text.isalpha() or name.text.lower() == name.text.upper()
     ):  # several words, a code, no capitals
@@ -225,21 +237,21 @@ def _stance_alone(name: _Name, sentence: str, ending: Ending) -> Stance | None:
             else Stance.UNCLEAR
         )
     if name.text.islower():
-        return Stance.STATES if ending.is_list else Stance.UNCLEAR
+        return Stance.STATES if retirement.is_list else Stance.UNCLEAR
     if _is_another_word(name, sentence):
         return None
     written = _written(name, sentence)
     if not written or written[0].islower():
-        return Stance.STATES if ending.is_list else Stance.UNCLEAR
+        return Stance.STATES if retirement.is_list else Stance.UNCLEAR
     if sentence[: written.start()].strip(" \t\"'(*-•") or written[0].isupper():
         return Stance.STATES
     # Any word has a capital at the start. A name goes on with a verb there, and "Free parking" doesn't.
     following = _WORD.search(sentence, written.end())
     is_subject = not following or following[0] in STOP_WORDS or following[0].endswith(("s", "ed"))
-    return Stance.STATES if is_subject or ending.is_list else Stance.UNCLEAR
+    return Stance.STATES if is_subject or retirement.is_list else Stance.UNCLEAR
 
 
-def _is_another_word(name: _Name, sentence: str) -> bool:
+def _is_another_word(name: _Spelling, sentence: str) -> bool:
     """A short name in lower case, from somebody who does write capitals: "gluten free" isn't "Free"."""
     if not (name.text.isalpha() and name.text[0].isupper() and len(name.text) <= _SHORT_WORD):
         return False
@@ -247,19 +259,19 @@ def _is_another_word(name: _Name, sentence: str) -> bool:
     return bool(written and written[0].islower() and not sentence.islower())
 
 
-def _is_beside(name: _Name, sentence: str, ending: Ending) -> bool:
+def _is_beside(name: _Spelling, sentence: str, retirement: Retirement) -> bool:
     """Whether a cue stands next to it: "the free plan", "live in leeds"."""
     written = _written(name, sentence)
     assert written is not None
     before, after = terms(sentence[: written.start()]), terms(sentence[written.end() :])
-    return not ending.cues.isdisjoint([*before[-2:], *after[:1]])
+    return not retirement.cues.isdisjoint([*before[-2:], *after[:1]])
 
 
 def _is_own(sentence: str) -> bool:
     return not {"i", "we"}.isdisjoint(forms(sentence)[:2])
 
 
-def _written(name: _Name, sentence: str) -> re.Match[str] | None:
+def _written(name: _Spelling, sentence: str) -> re.Match[str] | None:
     """The value's word in the sentence, by preference where it has a capital."""
     found = [match for match in _WORD.finditer(sentence) if name.forms == {*forms(match[0])}]
     return min(found, key=lambda match: match[0].islower(), default=None)

@@ -11,18 +11,18 @@ from troth._model.entries import MessageEntry
 from troth._model.results import Fact, Note
 from troth._model.slots import LESSON
 from troth._recall import rendering
-from troth._recall.budget import Allowance, width_for
+from troth._recall.budget import Budget, width_for
 from troth._recall.candidates import Candidates
-from troth._recall.catalogue import Catalogue, Key, Place
-from troth._recall.conversations import conversation_of, day_of, said
-from troth._recall.fact_cards import FactCard, FactCards
+from troth._recall.fact_renderer import FactRenderer, RenderedFact
+from troth._recall.index import Document, RecallIndex, SlotItem
 from troth._recall.overtaking import Overtaking
 from troth._recall.preferences import Preference
 from troth._recall.queries import FACT, slot_tag, subject_tag
-from troth._recall.ranking import Nearness, Ranking
-from troth._recall.turn_cards import TurnCard, TurnCards
+from troth._recall.ranking import Ranking, Similarity
+from troth._recall.turn_index import conversation_of, day_of, said
+from troth._recall.turn_renderer import RenderedTurn, TurnRenderer
 from troth._recall.visibility import Visibility
-from troth._state.filters import TurnFilter
+from troth._state.filters import TurnMatcher
 from troth._state.speakers import owner_names
 from troth._state.view import View
 from troth._text.escaping import size
@@ -37,7 +37,7 @@ _MOST_PREFERENCES = 200
 
 
 @dataclass
-class Shown:
+class BlockPart:
     """One space's part of a block."""
 
     lines: list[str] = field(default_factory=list)
@@ -58,34 +58,34 @@ class Selection:
     def __init__(
         self,
         view: View,
-        catalogue: Catalogue,
+        index: RecallIndex,
         request: requests.Recall,
         kept_since: int,
         is_shared: bool = False,
     ) -> None:
-        self._view, self._catalogue, self._request, self._is_shared = view, catalogue, request, is_shared
-        self._wanted = TurnFilter(request, kept_since)
-        self._visibility = Visibility(view, catalogue, request, self._wanted)
-        self._candidates = Candidates(view, catalogue, request, self._wanted, self._visibility)
-        self.ranking = Ranking(view, catalogue, request, self._candidates)
-        self._turn_cards = TurnCards(view, catalogue, self._visibility, self.ranking.weights)
+        self._view, self._index, self._request, self._is_shared = view, index, request, is_shared
+        self._wanted = TurnMatcher(request, kept_since)
+        self._visibility = Visibility(view, index, request, self._wanted)
+        self._candidates = Candidates(view, index, request, self._wanted, self._visibility)
+        self.ranking = Ranking(view, index, request, self._candidates)
+        self._turn_renderer = TurnRenderer(view, index, self._visibility, self.ranking.weights)
         owner = (
             next((name for name in owner_names(view) if name in view.state.speakers), None)
             if view.state.speakers and not is_shared
             else None
         )
         self._turns_heading = rendering.turns_heading(owner)
-        self._start_afresh()
+        self._reset()
 
-    def select(self, room: int, nearness: Nearness | None = None) -> Shown:
+    def select(self, room: int, similarity: Similarity | None = None) -> BlockPart:
         ranking = self.ranking
-        ranking.rank(nearness)
+        ranking.rank(similarity)
         best = sorted(ranking.matches, key=ranking.matches.__getitem__, reverse=True)
         everything = None if self._request.only_matches else self._everything(room)
         rivals = chain(best, everything or (), self._newest() if ranking.query.wants_everything else ())
         self._overtaking = Overtaking(
             self._view,
-            self._catalogue,
+            self._index,
             self._visibility,
             ranking.query,
             self._request.query,
@@ -96,10 +96,10 @@ class Selection:
             ordered = list(dict.fromkeys([*ranking.scores, *best, *everything]))
             if self._fill(room, ordered, limit=None, is_whole=True):
                 if self._request.limit is not None:
-                    self._start_afresh()
+                    self._reset()
                     self._fill(room, ordered, self._request.limit, is_whole=True)
-                return self._laid_out(ordered, outgrown=False)
-            self._start_afresh()
+                return self._lay_out(ordered, outgrown=False)
+            self._reset()
         ordered = list(
             islice(self._newest(), 4 * ranking.depth) if ranking.query.wants_everything else ranking.scores
         )
@@ -107,32 +107,32 @@ class Selection:
             ordered = list(dict.fromkeys([*ordered, *best]))
         had_room = self._fill(room, ordered, self._request.limit, is_whole=False)
         is_complete = had_room and self._request.only_matches
-        return self._laid_out(ordered, outgrown=self._request.limit is None and not is_complete)
+        return self._lay_out(ordered, outgrown=self._request.limit is None and not is_complete)
 
-    def _start_afresh(self) -> None:
-        self._fact_cards = FactCards(
+    def _reset(self) -> None:
+        self._fact_renderer = FactRenderer(
             self._view,
-            self._catalogue,
+            self._index,
             self._request,
             self._visibility,
             self._candidates,
-            self._turn_cards,
+            self._turn_renderer,
             self._is_shared,
         )
-        self._places: dict[Place, FactCard] = {}
-        self._turns: dict[MessageEntry, TurnCard] = {}
-        self._standing: dict[Preference, TurnCard] = {}
-        self._past: list[FactCard] = []
+        self._facts: dict[SlotItem, RenderedFact] = {}
+        self._turns: dict[MessageEntry, RenderedTurn] = {}
+        self._standing: dict[Preference, RenderedTurn] = {}
+        self._past: list[RenderedFact] = []
         self._wordings: set[tuple[MessageEntry | None, ...]] = set()
         self._beside: dict[MessageEntry, list[Range]] = {}
 
-    def _everything(self, room: int) -> list[Key] | None:
+    def _everything(self, room: int) -> list[Document] | None:
         """All that the request allows, newest first, or None if that plainly can't fit."""
-        index, ranking = self._catalogue.index, self.ranking
-        if index.count(ranking.of_facts[0]) * _SHORTEST_FACT > room:
+        bm25, ranking = self._index.bm25, self.ranking
+        if bm25.count(ranking.of_facts[0]) * _SHORTEST_FACT > room:
             return None
         is_narrowed = self._wanted.is_set or self._request.subject or self._view.rules.policy.keep_messages
-        if not is_narrowed and self._catalogue.turns.bytes - sum(map(len, self._request.seen)) > 3 * room:
+        if not is_narrowed and self._index.turns.bytes - sum(map(len, self._request.seen)) > 3 * room:
             return None
         turns: dict[object, MessageEntry] = {}
         left = 3 * room  # some of it may be left out
@@ -141,9 +141,9 @@ class Selection:
                 turns[wording] = turn
                 if (left := left - len(turn.text)) < 0:
                     return None
-        return [*index.newest(ranking.of_facts), *turns.values()]
+        return [*bm25.newest(ranking.of_facts), *turns.values()]
 
-    def _newest(self) -> Iterator[Key]:
+    def _newest(self) -> Iterator[Document]:
         """The latest attempts and observations, the facts, and then the turns."""
         ranking = self.ranking
         turns = list(
@@ -153,9 +153,9 @@ class Selection:
             )
         )
         work = [turn for turn in turns if turn.kind != "message"][:8]
-        return chain(work, islice(self._catalogue.index.newest(ranking.of_facts), 2 * ranking.depth), turns)
+        return chain(work, islice(self._index.bm25.newest(ranking.of_facts), 2 * ranking.depth), turns)
 
-    def _fill(self, room: int, ordered: list[Key], limit: int | None, is_whole: bool) -> bool:
+    def _fill(self, room: int, ordered: list[Document], limit: int | None, is_whole: bool) -> bool:
         """Returns whether there was room for it all."""
         if not (self._is_shared or self._request.only_matches):
             # What must be shown is charged no more than half, so that the query is still answered.
@@ -163,47 +163,47 @@ class Selection:
                 self._choose_critical() + self._choose_lessons() + self._choose_preferences(), room // 2
             )
         if self._request.history:
-            room -= self._choose_past(Allowance(room // 2, limit))
-        allowance = Allowance(room, limit)
+            room -= self._choose_past(Budget(room // 2, limit))
+        budget = Budget(room, limit)
         has_turns = any(isinstance(key, MessageEntry) for key in ordered)
         for_facts = room / 2 if has_turns and limit is None and not is_whole else math.inf
         put_off = []
         for key in ordered:
-            if allowance.is_spent or (is_whole and allowance.overflowed):
+            if budget.is_spent or (is_whole and budget.overflowed):
                 break
-            if isinstance(key, Place) and for_facts > 0:
-                for_facts -= self._choose_place(key, allowance)
-            elif isinstance(key, Place) or self._is_only_a_fact(key, ordered):
+            if isinstance(key, SlotItem) and for_facts > 0:
+                for_facts -= self._choose_fact(key, budget)
+            elif isinstance(key, SlotItem) or self._is_only_a_fact(key, ordered):
                 put_off.append(key)
             else:
-                self._choose_turn(key, allowance, room, is_whole)
+                self._choose_turn(key, budget, room, is_whole)
         for key in put_off:
-            if not allowance.is_spent:
-                self._choose_place(key, allowance) if isinstance(key, Place) else self._choose_turn(
-                    key, allowance, room, is_whole
+            if not budget.is_spent:
+                self._choose_fact(key, budget) if isinstance(key, SlotItem) else self._choose_turn(
+                    key, budget, room, is_whole
                 )
-        return not allowance.overflowed
+        return not budget.overflowed
 
     def _choose_critical(self) -> int:
         slots = (slot for slot in self._view.rules.slots if slot.critical)
-        keys = (key for slot in slots for key in self._catalogue.index.newest([slot_tag(slot.predicate)]))
-        return self._choose_places(keys, Allowance(math.inf))
+        keys = (key for slot in slots for key in self._index.bm25.newest([slot_tag(slot.predicate)]))
+        return self._choose_facts(keys, Budget(math.inf))
 
     def _choose_lessons(self) -> int:
-        return self._choose_places(self.ranking.of_slot(LESSON), self._share_of_the_budget(3))
+        return self._choose_facts(self.ranking.of_slot(LESSON), self._share_of_the_budget(3))
 
-    def _choose_places(self, keys: Iterable[Key], allowance: Allowance) -> int:
+    def _choose_facts(self, keys: Iterable[Document], budget: Budget) -> int:
         for key in keys:
-            if allowance.is_spent:
+            if budget.is_spent:
                 break
-            if isinstance(key, Place):
-                self._choose_place(key, allowance)
-        return allowance.spent
+            if isinstance(key, SlotItem):
+                self._choose_fact(key, budget)
+        return budget.spent
 
     def _choose_preferences(self) -> int:
         """The newest first, without those that a later one replaces or takes back."""
-        allowance, later = self._share_of_the_budget(4), list[Preference]()
-        for preference in reversed(self._catalogue.turns.preferences[-_MOST_PREFERENCES:]):
+        budget, later = self._share_of_the_budget(4), list[Preference]()
+        for preference in reversed(self._index.turns.preferences[-_MOST_PREFERENCES:]):
             turn, span = preference.turn, preference.span
             visible = self._visibility.of(turn)
             if visible is None or any(overlaps(span, hidden) for hidden in visible.hidden):
@@ -211,104 +211,103 @@ class Selection:
             if any(one.ends(preference) and one.turn is not turn for one in later):
                 self._overtaking.mark(turn)
             elif not preference.is_ending:
-                note = self._turn_cards.note(turn, [span], standing=True)
+                note = self._turn_renderer.note(turn, [span], standing=True)
                 line = rendering.note_line(note).replace("- note", "- asked", 1)
-                if allowance.pay(size(line) + 1, 1, {"preferences": rendering.PREFERENCES_HEADING}):
-                    self._standing[preference] = TurnCard(line, size(line) + 1, note)
+                if budget.try_spend(size(line) + 1, 1, {"preferences": rendering.PREFERENCES_HEADING}):
+                    self._standing[preference] = RenderedTurn(line, size(line) + 1, note)
                     self._beside.setdefault(turn, []).append(span)
             later.append(preference)
-        return allowance.spent
+        return budget.spent
 
-    def _share_of_the_budget(self, parts: int) -> Allowance:
-        return Allowance(max(self._request.budget // parts, _LEAST_ALWAYS) * rendering.CHARS_PER_TOKEN)
+    def _share_of_the_budget(self, parts: int) -> Budget:
+        return Budget(max(self._request.budget // parts, _LEAST_ALWAYS) * rendering.CHARS_PER_TOKEN)
 
-    def _choose_past(self, allowance: Allowance) -> int:
+    def _choose_past(self, budget: Budget) -> int:
         """Slots by relevance, and each one's latest values, oldest first."""
-        ranking, index, subject = self.ranking, self._catalogue.past(self._view), self._request.subject
+        ranking, bm25, subject = self.ranking, self._index.past(self._view), self._request.subject
         having = [FACT if subject is None else subject_tag(subject)]
-        hits = index.search(index.weights(ranking.boosts), ranking.depth, having)
-        for record in chain(hits, (record for record in index.newest(having) if record not in hits)):
-            if allowance.is_spent:
+        hits = bm25.search(bm25.weights(ranking.boosts), ranking.depth, having)
+        for record in chain(hits, (record for record in bm25.newest(having) if record not in hits)):
+            if budget.is_spent:
                 break
-            cards = self._fact_cards.of_past(record)
+            renderings = self._fact_renderer.render_past(record)
             paid = [
-                card for card in cards if allowance.pay(card.size, 1, {"past": rendering.HISTORY_HEADING})
+                rendered
+                for rendered in renderings
+                if budget.try_spend(rendered.size, 1, {"past": rendering.HISTORY_HEADING})
             ]
             self._past += reversed(paid)
-        return allowance.spent
+        return budget.spent
 
-    def _choose_place(self, place: Place, allowance: Allowance) -> int:
+    def _choose_fact(self, slot_item: SlotItem, budget: Budget) -> int:
         """Takes its card if that can be paid for, and returns the size."""
-        card = None if place in self._places else self._fact_cards.of(place, allowance.left)
-        if card is None or not allowance.pay(card.size, card.entries):
+        rendered = None if slot_item in self._facts else self._fact_renderer.render(slot_item, budget.left)
+        if rendered is None or not budget.try_spend(rendered.size, rendered.entries):
             return 0
-        self._places[place] = card
-        for ref in card.doubts:
+        self._facts[slot_item] = rendered
+        for ref in rendered.doubts:
             self._beside.setdefault(ref.message, []).append((ref.start, ref.end))
             shown = self._turns.get(ref.message)
-            if shown and not card.doubts[ref].partial:  # it now stands under the fact
-                allowance.spent, allowance.left = allowance.spent - shown.size, allowance.left + 1
+            if shown and not rendered.doubts[ref].partial:  # it now stands under the fact
+                budget.spent, budget.left = budget.spent - shown.size, budget.left + 1
                 del self._turns[ref.message]
-        if place.record.held:  # only a proposal can be on two cards
-            self._fact_cards.take(card)
-        return card.size
+        if slot_item.record.held:  # only a proposal can be on two cards
+            self._fact_renderer.take(rendered)
+        return rendered.size
 
-    def _choose_turn(self, turn: MessageEntry, allowance: Allowance, room: int, is_whole: bool) -> None:
+    def _choose_turn(self, turn: MessageEntry, budget: Budget, room: int, is_whole: bool) -> None:
         """It follows the facts that it may change and the last word on its matter. Its question comes too."""
-        for place in self._catalogue.doubted_by(self._view, turn) if self._request.subject is None else ():
-            self._choose_place(place, allowance)
-        latest: Key = turn
+        for slot_item in self._index.doubted_by(self._view, turn) if self._request.subject is None else ():
+            self._choose_fact(slot_item, budget)
+        latest: Document = turn
         while isinstance(latest, MessageEntry) and (later := self._overtaking.overtaker(latest)):
             latest = later
-        if isinstance(latest, Place):
-            self._choose_place(latest, allowance)
+        if isinstance(latest, SlotItem):
+            self._choose_fact(latest, budget)
         elif latest is not turn:
-            self._choose_turn(latest, allowance, room, is_whole)
+            self._choose_turn(latest, budget, room, is_whole)
         if turn in self._turns or (wording := self._wording(turn)) in self._wordings:
             return
         scores, width = self.ranking.scores, width_for(self._request.budget)
         if is_whole or scores.get(turn, 0) >= _NEAR_THE_BEST * next(iter(scores.values()), math.inf):
             width = max(width, room if is_whole else int(room * _SHARE_OF_THE_BEST))
         if not is_whole:
-            width = min(width, max(int(allowance.room) - allowance.spent - 100, _LEAST_PASSAGE))
-        card = self._turn_cards.of(
+            width = min(width, max(int(budget.room) - budget.spent - 100, _LEAST_PASSAGE))
+        rendered = self._turn_renderer.render(
             turn, width, self._overtaking.is_overtaken(turn), self._beside.get(turn, ())
         )
-        if card is None:
+        if rendered is None:
             return
-        cards = {turn: card}
+        renderings = {turn: rendered}
         question = self._visibility.question_for(turn)
-        if (
-            question
-            and question not in self._turns
-            and allowance.left > 1
-            and self._candidates.allows(question)
-        ):
-            asked = self._turn_cards.of(
+        if question and question not in self._turns and budget.left > 1 and self._candidates.allows(question):
+            asked = self._turn_renderer.render(
                 question,
                 width if is_whole else _LEAST_PASSAGE,
                 self._overtaking.is_overtaken(question),
                 self._beside.get(question, ()),
                 from_the_end=True,
             )
-            cards.update({question: asked} if asked else {})
-        if allowance.pay(sum(one.size for one in cards.values()), len(cards), self._headings(turn)):
-            self._turns.update(cards)
+            renderings.update({question: asked} if asked else {})
+        if budget.try_spend(
+            sum(one.size for one in renderings.values()), len(renderings), self._headings(turn)
+        ):
+            self._turns.update(renderings)
             self._wordings.add(wording)
 
     def _wording(self, turn: MessageEntry) -> tuple[MessageEntry | None, ...]:
         """The same for turns that repeat each other. A short answer repeats only with its question."""
         question = self._visibility.question_for(turn)
-        copies: Callable[[MessageEntry], Iterator[MessageEntry]] = self._catalogue.turns.copies
+        copies: Callable[[MessageEntry], Iterator[MessageEntry]] = self._index.turns.copies
         return next(copies(turn)), question and next(copies(question))
 
-    def _is_only_a_fact(self, turn: MessageEntry, ordered: list[Key]) -> bool:
+    def _is_only_a_fact(self, turn: MessageEntry, ordered: list[Document]) -> bool:
         """Whether a fact that is on its way says all that the turn does. Then other turns go first."""
-        claims = self._catalogue.quoting.get(turn.position, ())
+        claims = self._index.quoting.get(turn.position, ())
         quoted = sum(claim.quote[2] - claim.quote[1] for claim in claims if claim.quote)
         if quoted < len(turn.text) - 4 * len(claims) or not claims:
             return False
-        records = {key.record for key in (*ordered, *self._places) if isinstance(key, Place)}
+        records = {key.record for key in (*ordered, *self._facts) if isinstance(key, SlotItem)}
         return all(self._view.state.record_of(claim) in records for claim in claims)
 
     def _headings(self, turn: MessageEntry) -> dict[Hashable, str]:
@@ -319,12 +318,12 @@ class Selection:
             conversation_of(turn): rendering.day_heading(date.fromordinal(day_of(turn))),
         }
 
-    def _laid_out(self, ordered: list[Key], outgrown: bool) -> Shown:
+    def _lay_out(self, ordered: list[Document], outgrown: bool) -> BlockPart:
         """Facts go by relevance, and turns by conversation in the order said."""
-        places = list(
+        slot_items = list(
             (
-                {key: self._places[key] for key in ordered if isinstance(key, Place) and key in self._places}
-                | self._places
+                {key: self._facts[key] for key in ordered if isinstance(key, SlotItem) and key in self._facts}
+                | self._facts
             ).values()
         )
         turns = sorted((turn for turn in self._turns if turn.kind == "message"), key=said)
@@ -339,31 +338,31 @@ class Selection:
             ]
             previous = date.fromordinal(day)
         standing = sorted(self._standing, key=lambda one: (said(one.turn), one.span))
-        notes = {turn: card.note for turn, card in self._turns.items()}
-        for turn in dict.fromkeys(ref.message for card in places for ref in card.doubts):
+        notes = {turn: rendered.note for turn, rendered in self._turns.items()}
+        for turn in dict.fromkeys(ref.message for rendered in slot_items for ref in rendered.doubts):
             shown = self._turns.get(turn)  # its note holds what stands under a fact too
             ranges = set(shown.ranges if shown else ())
             ranges |= {one for one in self._beside[turn] if not any(overlaps(one, own) for own in ranges)}
-            notes[turn] = self._turn_cards.note(turn, sorted(ranges), bool(shown and shown.note.earlier))
+            notes[turn] = self._turn_renderer.note(turn, sorted(ranges), bool(shown and shown.note.earlier))
         listed = [
             *notes.values(),
             *(self._standing[one].note for one in standing if self._wanted.passes(one.turn)),
         ]
         lines = [
-            *(card.text for card in places),
+            *(rendered.text for rendered in slot_items),
             *rendering.section(rendering.PREFERENCES_HEADING, [self._standing[one].text for one in standing]),
             *rendering.section(self._turns_heading, conversations),
             *rendering.section(
                 rendering.NOTES_HEADING,
-                [card.text for turn, card in self._turns.items() if turn.kind != "message"],
+                [rendered.text for turn, rendered in self._turns.items() if turn.kind != "message"],
             ),
-            *rendering.section(rendering.HISTORY_HEADING, [card.text for card in self._past]),
+            *rendering.section(rendering.HISTORY_HEADING, [rendered.text for rendered in self._past]),
         ]
-        return Shown(
+        return BlockPart(
             lines,
-            [fact for card in places for fact in card.facts],
+            [fact for rendered in slot_items for fact in rendered.facts],
             listed,
-            [fact for card in self._past for fact in card.facts],
+            [fact for rendered in self._past for fact in rendered.facts],
             [turn.position for turn in (*notes, *(one.turn for one in standing))],
             outgrown,
         )

@@ -7,11 +7,11 @@ from typing import NamedTuple
 from troth._model import requests
 from troth._model.entries import ClaimEntry, MessageEntry, SkipEntry, Why
 from troth._model.enums import State
-from troth._recall.catalogue import Catalogue, Place
-from troth._recall.conversations import said
+from troth._recall.index import RecallIndex, SlotItem
 from troth._recall.queries import CHAT_TERMS
-from troth._recall.retired import LONG_AGO, Mention, Retired, Stance, turn_tag
-from troth._state.filters import TurnFilter
+from troth._recall.retired import LONG_AGO, RetiredMention, RetiredValues, Stance, turn_tag
+from troth._recall.turn_index import said
+from troth._state.filters import TurnMatcher
 from troth._state.view import View
 from troth._text.matching import mentions
 from troth._text.redaction import MASK
@@ -37,10 +37,8 @@ class Visible(NamedTuple):
 class Visibility:
     """For one recall."""
 
-    def __init__(
-        self, view: View, catalogue: Catalogue, request: requests.Recall, wanted: TurnFilter
-    ) -> None:
-        self._view, self._catalogue, self._wanted = view, catalogue, wanted
+    def __init__(self, view: View, index: RecallIndex, request: requests.Recall, wanted: TurnMatcher) -> None:
+        self._view, self._index, self._wanted = view, index, wanted
         self._history = request.history
         self._known: dict[MessageEntry, Visible | None] = {}
 
@@ -48,8 +46,8 @@ class Visibility:
         """None if nothing of it may be shown, whatever is asked."""
         if turn not in self._known:
             view = self._view
-            counts = turn.said_at <= view.instant and view.is_served(turn) and self._wanted.is_kept(turn)
-            self._known[turn] = self._visible(turn) if counts and turn in self._catalogue.index else None
+            counts = turn.said_at <= view.instant and view.is_active(turn) and self._wanted.is_kept(turn)
+            self._known[turn] = self._visible(turn) if counts and turn in self._index.bm25 else None
         return self._known[turn]
 
     def text_of(self, turn: MessageEntry) -> str:
@@ -59,10 +57,10 @@ class Visibility:
 
     def question_for(self, turn: MessageEntry) -> MessageEntry | None:
         """The turn that a short answer means nothing without."""
-        before = next((other for step, other in self._catalogue.turns.around(turn, 1) if step < 0), None)
+        before = next((other for step, other in self._index.turns.around(turn, 1) if step < 0), None)
         if before is None or (before.role, before.speaker) == (turn.role, turn.speaker):
             return None
-        length = self._catalogue.length(turn)
+        length = self._index.length(turn)
         is_asked = "?" in before.text[-200:] or "？" in before.text[-200:]
         return before if length <= (3 * _SHORT_ANSWER if is_asked else 0) else None
 
@@ -81,7 +79,7 @@ class Visibility:
             )
             if turn.role == "assistant" and self._is_an_echo(turn):
                 return None
-        for span, mention in retired_mentions(self._view, self._catalogue, turn):
+        for span, mention in retired_mentions(self._view, self._index, turn):
             if mention.stance is Stance.STATES and not self._history:
                 hidden.append(span)
             else:
@@ -91,15 +89,15 @@ class Visibility:
             hidden = _covering(spans, hidden)
             if not any(key_terms(turn.text[slice(*span)]) for span in {*spans}.difference(hidden)):
                 return None
-        if self._catalogue.length(turn) <= _SHORT_ANSWER and (question := self.question_for(turn)):
+        if self._index.length(turn) <= _SHORT_ANSWER and (question := self.question_for(turn)):
             asked = self._visible_question(question)
-            if asked is None and self._catalogue.length(turn) == 0:
+            if asked is None and self._index.length(turn) == 0:
                 return None
         return Visible(hidden, marks)
 
     def _visible_question(self, question: MessageEntry) -> Visible | None:
         """None if its last sentence, which asks, is left out."""
-        if self._catalogue.length(question) == 0:
+        if self._index.length(question) == 0:
             return Visible([], [])
         visible = self.of(question)
         end = len(question.text.rstrip())
@@ -109,9 +107,9 @@ class Visibility:
         """The words that were archived, or that gave a claim which was refused or held."""
         view, state = self._view, self._view.state
         for note in state.notes[turn.position] if state.archivings else ():
-            if not view.is_served(turn, note.start):
+            if not view.is_active(turn, note.start):
                 yield (note.start, note.end), State.ARCHIVED
-        claims = self._catalogue.quoting.get(turn.position, ())
+        claims = self._index.quoting.get(turn.position, ())
         for claim in claims:
             if claim.quote and (standing := _unless_applied(view, claim)):
                 yield (claim.quote[1], claim.quote[2]), standing
@@ -127,8 +125,8 @@ class Visibility:
 
     def _is_an_echo(self, reply: MessageEntry) -> bool:
         """Whether it only tells the user what memory knew already."""
-        index = self._catalogue.index
-        if self._catalogue.length(reply) > _LONGEST_ECHO or not _SECOND_PERSON.search(reply.text):
+        bm25 = self._index.bm25
+        if self._index.length(reply) > _LONGEST_ECHO or not _SECOND_PERSON.search(reply.text):
             return False
         stated = (
             text for span in sentences(reply.text) if not (text := reply.text[slice(*span)]).endswith("?")
@@ -136,32 +134,32 @@ class Visibility:
         own = set(key_terms(" ".join(stated))) - CHAT_TERMS
         if not own or ("?" in reply.text and {*key_terms(reply.text)} - CHAT_TERMS - own):
             return False
-        if any(index.count(term) < 2 for term in own):
+        if any(bm25.count(term) < 2 for term in own):
             return False
-        for key in index.search(index.weights(dict.fromkeys(own, 1.0)), 6):
-            if isinstance(key, Place) or (
+        for key in bm25.search(bm25.weights(dict.fromkeys(own, 1.0)), 6):
+            if isinstance(key, SlotItem) or (
                 key.role == "user" and key.position < reply.position and "?" not in key.text
             ):
-                own.difference_update(index.terms(key))
+                own.difference_update(bm25.terms(key))
         return not own
 
 
-def retired_mentions(view: View, catalogue: Catalogue, turn: MessageEntry) -> list[tuple[Range, Mention]]:
+def retired_mentions(
+    view: View, index: RecallIndex, turn: MessageEntry
+) -> list[tuple[Range, RetiredMention]]:
     """The sentences that name a retired value. The answer is cached until one of those values changes."""
-    retired, index = catalogue.retired, catalogue.index
-    if not (retired and turn in index):
+    retired, bm25 = index.retired, index.bm25
+    if not (retired and turn in bm25):
         return []
     context = [turn_tag(turn.position), *(key_terms(turn.speaker or "") if turn.guest else ())]
-    its_terms = [*index.terms(turn), *context]
+    its_terms = [*bm25.terms(turn), *context]
     if not (version := retired.version_for(its_terms)):
         return []
     before = view.state.turns_before(turn, 4) if turn.role != "user" else []
     asked = next((one for one in reversed(before) if one.role == "user"), None)
     if asked:
-        version = max(
-            version, retired.version_for(index.terms(asked) if asked in index else terms(asked.text))
-        )
-    cache = catalogue.mentions
+        version = max(version, retired.version_for(bm25.terms(asked) if asked in bm25 else terms(asked.text)))
+    cache = index.mentions
     if turn not in cache or cache[turn][0] != version:
         if len(cache) >= _MOST_CACHED:
             cache.clear()
@@ -174,8 +172,8 @@ def retired_mentions(view: View, catalogue: Catalogue, turn: MessageEntry) -> li
 
 
 def _mentions(
-    retired: Retired, turn: MessageEntry, asked: MessageEntry | None, context: list[str]
-) -> Iterator[tuple[Range, Mention]]:
+    retired: RetiredValues, turn: MessageEntry, asked: MessageEntry | None, context: list[str]
+) -> Iterator[tuple[Range, RetiredMention]]:
     """Only a person may speak of a value after it has changed. `asked` is the turn that a reply answers."""
     if turn.tags and (mention := retired.mention_in(" ".join(turn.tags), said(turn))):
         yield (0, len(turn.text)), mention
@@ -195,11 +193,9 @@ def _mentions(
             yield (start, end), mention
 
 
-def retired_ranges(view: View, catalogue: Catalogue, turn: MessageEntry) -> list[Range]:
+def retired_ranges(view: View, index: RecallIndex, turn: MessageEntry) -> list[Range]:
     """The sentences that are left out because they state a retired value."""
-    return [
-        span for span, mention in retired_mentions(view, catalogue, turn) if mention.stance is Stance.STATES
-    ]
+    return [span for span, mention in retired_mentions(view, index, turn) if mention.stance is Stance.STATES]
 
 
 def _unless_applied(view: View, claim: ClaimEntry) -> State | None:
@@ -215,10 +211,10 @@ def _unless_applied(view: View, claim: ClaimEntry) -> State | None:
 
 def _covering(spans: list[Range], ranges: list[Range]) -> list[Range]:
     """The sentences that overlap any of the ranges."""
-    ranges, covering, index = sorted(ranges), [], 0
+    ranges, covering, at = sorted(ranges), [], 0
     for span in spans:
-        while index < len(ranges) and ranges[index][1] <= span[0]:
-            index += 1
-        if index < len(ranges) and overlaps(span, ranges[index]):
+        while at < len(ranges) and ranges[at][1] <= span[0]:
+            at += 1
+        if at < len(ranges) and overlaps(span, ranges[at]):
             covering.append(span)
     return covering

@@ -7,7 +7,7 @@ from troth._model.results import Fact, FactEvent, FactEventKind
 from troth._model.times import to_datetime
 from troth._rules.record import SlotRecord
 from troth._rules.succession import TimelineClaim
-from troth._state.runs import Order, Run, runs_of
+from troth._state.runs import Order, ValueRun, runs_of
 from troth._state.space import is_turn
 from troth._state.view import View
 
@@ -62,11 +62,11 @@ def ruling_event(view: View, claim: ClaimEntry, ruling: RulingEntry) -> FactEven
     )
 
 
-def _runs_by_id(view: View, record: SlotRecord) -> dict[str, Run]:
+def _runs_by_id(view: View, record: SlotRecord) -> dict[str, ValueRun]:
     return {view.ids.of(run.opener.claim.position): run for run in runs_of(record.timeline.spans())}
 
 
-def _told(view: View, fact: Fact, run: Run | None, rivals: list[ClaimEntry]) -> Fact:
+def _told(view: View, fact: Fact, run: ValueRun | None, rivals: list[ClaimEntry]) -> Fact:
     claims = [span.point.claim for span in run.spans] if run else [view.claim(fact.id)]
     ender = run.last.ended_by if run else None
     kinds: dict[ClaimEntry, FactEventKind] = {

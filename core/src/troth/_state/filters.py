@@ -14,7 +14,7 @@ def retention_start(rules: Rulebook, now: int) -> int:
     return -FOREVER if keep is None else now - parse_duration(keep)
 
 
-class TurnFilter:
+class TurnMatcher:
     def __init__(self, request: requests.TurnFilter, kept_since: int) -> None:
         self.thread, self._metadata, self._kept_since = request.thread, request.metadata or {}, kept_since
         self._since = -FOREVER if request.since is None else parse_time(request.since).start

@@ -11,7 +11,7 @@ from troth._rules.timeline import Span
 Order = tuple[int, tuple[int, int]]
 
 
-class Run(NamedTuple):
+class ValueRun(NamedTuple):
     opener: TimelineClaim
     spans: list[Span]
 
@@ -51,11 +51,11 @@ class Run(NamedTuple):
         return State.EXPIRED if ender.key == last.point.key else State.SUPERSEDED
 
 
-def runs_of(spans: Iterable[Span]) -> list[Run]:
-    runs: dict[TimelineClaim, Run] = {}
+def runs_of(spans: Iterable[Span]) -> list[ValueRun]:
+    runs: dict[TimelineClaim, ValueRun] = {}
     for span in spans:
         if span.opener in runs:
             runs[span.opener].spans.append(span)
         elif not span.point.hidden:
-            runs[span.opener] = Run(span.opener, [span])
+            runs[span.opener] = ValueRun(span.opener, [span])
     return list(runs.values())

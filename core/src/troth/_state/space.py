@@ -69,12 +69,12 @@ class SpaceState(SpaceEntries):
         self.once: dict[str, Entry] = {}
         self.maybe_open: dict[SlotRecord, None] = {}
         """Every slot that may have something waiting or contested; readers weed out the rest."""
-        self.derived: dict[str, Any] = {}
+        self.caches: dict[str, Any] = {}
         """Indexes that others build on this state, and that must go when it does."""
-        self.rewinds = 0
+        self.rollbacks = 0
         self._undo: list[Callable[[], object]] | None = None
         for entry in entries:
-            self.take(entry)
+            self.apply(entry)
 
     def record(self, subject: str, predicate: str) -> SlotRecord | None:
         records = self.subjects.get(name_key(subject))
@@ -138,28 +138,28 @@ class SpaceState(SpaceEntries):
         quote = message.text[claim.quote[1] : claim.quote[2]]
         return None if MASK in quote else quote
 
-    def take(self, entry: Entry, revision: Revision | None = None) -> None:
+    def apply(self, entry: Entry, revision: Revision | None = None) -> None:
         self._push(self.log, entry)
         self._put(self.entries, entry.position, entry)
         if entry.key_hash:
-            self._file(self.requests, entry.key_hash, entry)
+            self._append_to(self.requests, entry.key_hash, entry)
         if isinstance(entry, MessageEntry):
-            self._take_message(entry)
+            self._apply_message(entry)
             return
         if isinstance(entry, ClaimEntry | SkipEntry):
             if entry.message is not None:
-                self._file(self.read_from, entry.message, entry)
+                self._append_to(self.read_from, entry.message, entry)
             if entry.once:
                 self._put(self.once, entry.once, entry)
         match entry:
             case ClaimEntry():
-                self._take_claim(entry, revision)
+                self._apply_claim(entry, revision)
             case ReadingEntry() if isinstance(message := self.entries.get(entry.message), MessageEntry):
                 self._drop(self.unread, entry.message)
                 self._put(self.notes.from_readings, message.position, entry.notes)
-                self._take_doubts(message)
+                self._apply_doubts(message)
             case RulingEntry():
-                self._take_ruling(entry)
+                self._apply_ruling(entry)
             case DecisionEntry():
                 self._push(self.decisions, entry)
             case ErasureEntry():
@@ -169,24 +169,24 @@ class SpaceState(SpaceEntries):
                 )
                 self.once.update(dict.fromkeys(entry.once, entry))
 
-    def mark(self) -> int:
-        """Starts keeping track of what is taken, so that `rewind` can put things back as they are now."""
+    def savepoint(self) -> int:
+        """Starts keeping track of what is taken, so that `rollback` can put things back as they are now."""
         if self._undo is None:
             self._undo = []
         return len(self._undo)
 
-    def rewind(self, mark: int) -> None:
+    def rollback(self, mark: int) -> None:
         while self._undo and len(self._undo) > mark:
             self._undo.pop()()
-            self.rewinds += 1
+            self.rollbacks += 1
 
-    def settle(self) -> None:
+    def commit(self) -> None:
         self._undo = None
 
-    def _take_message(self, message: MessageEntry) -> None:
+    def _apply_message(self, message: MessageEntry) -> None:
         self._push(self.messages, message)
         if is_turn(message):
-            self._file(self.threads, message.thread, message)
+            self._append_to(self.threads, message.thread, message)
             if not self.oldest or message.said_at < self.oldest[-1]:
                 self._push(self.oldest, message.said_at)
         if message.guest:
@@ -200,16 +200,16 @@ class SpaceState(SpaceEntries):
             self._put(self.unread, message.position, message)
         for span in message.notes:  # most cast no doubt, and this runs for every turn at opening
             if len(span) > 2:
-                self._take_doubts(message)
+                self._apply_doubts(message)
                 break
 
-    def _take_claim(self, claim: ClaimEntry, revision: Revision | None) -> None:
+    def _apply_claim(self, claim: ClaimEntry, revision: Revision | None) -> None:
         if claim.message is None and claim.source not in self.sources:
             self._put(self.sources, claim.source, None)
         record = self.ensure_record(claim.subject, claim.predicate)
         self._push(record.claims, claim)
         if not claim.is_held:
-            self._refresh_on_rewind(record)
+            self._refresh_on_rollback(record)
             record.extend(claim, revision)
         if claim.erased:
             return
@@ -219,31 +219,31 @@ class SpaceState(SpaceEntries):
         if claim.is_held or len(record.claims) > 1:
             self._put(self.maybe_open, record, None)
         if claim.group is not None:
-            self._file(self.groups, claim.group, claim)
+            self._append_to(self.groups, claim.group, claim)
         if claim.valid_to is not None or (
             claim.valid_from is not None and TimelineClaim(claim).start > claim.recorded_at
         ):
             self._push(self.scheduled, claim)
 
-    def _take_ruling(self, ruling: RulingEntry) -> None:
-        self._file(self.rulings, ruling.target, ruling)
+    def _apply_ruling(self, ruling: RulingEntry) -> None:
+        self._append_to(self.rulings, ruling.target, ruling)
         if ruling.verb == "undo":
-            self._take_undo(ruling)
+            self._apply_undo(ruling)
         elif ruling.verb == "archive":
-            self._file(self.archivings, (ruling.target, ruling.note), ruling)
+            self._append_to(self.archivings, (ruling.target, ruling.note), ruling)
         elif isinstance(claim := self.entries.get(ruling.target), ClaimEntry):
             record = self.record_of(claim)
             self._put(self.approvals if ruling.verb == "approve" else self.dismissals, ruling.target, ruling)
             if ruling.target not in record.held:
-                self._refresh_on_rewind(record)
+                self._refresh_on_rollback(record)
                 record.refresh()
             elif ruling.verb == "approve":
-                self._refresh_on_rewind(record)
+                self._refresh_on_rollback(record)
                 record.extend(claim, None)
             self._drop(record.held, ruling.target)
             self._put(self.maybe_open, record, None)
 
-    def _take_undo(self, undo: RulingEntry) -> None:
+    def _apply_undo(self, undo: RulingEntry) -> None:
         self._put(self.undone, undo.target, undo)
         self._drop(self.unread, undo.target)
         target = self.entries.get(undo.target)
@@ -262,16 +262,16 @@ class SpaceState(SpaceEntries):
                 self._put(record.held, target.position, target)
             else:
                 self._drop(record.held, target.position)
-            self._refresh_on_rewind(record)
+            self._refresh_on_rollback(record)
             record.refresh()
             self._put(self.maybe_open, record, None)
 
-    def _take_doubts(self, message: MessageEntry) -> None:
+    def _apply_doubts(self, message: MessageEntry) -> None:
         for note in self.notes.doubting(message):
             for claim in filter(None, map(self.claim_at, note.about)):
-                self._file(self.doubts, (self.record_of(claim), item_of(claim)), note)
+                self._append_to(self.doubts, (self.record_of(claim), item_of(claim)), note)
 
-    def _refresh_on_rewind(self, record: SlotRecord) -> None:
+    def _refresh_on_rollback(self, record: SlotRecord) -> None:
         if self._undo is not None:
             self._undo += [record.refresh, partial(self.maybe_open.setdefault, record)]
 
@@ -292,7 +292,7 @@ class SpaceState(SpaceEntries):
             self._put(table, key, table[key])
             del table[key]
 
-    def _file(self, table: dict[K, list[V]], key: K, item: V) -> None:
+    def _append_to(self, table: dict[K, list[V]], key: K, item: V) -> None:
         if key in table:
             self._push(table[key], item)
         else:

@@ -18,14 +18,14 @@ from troth._rules.timeline import Span
 from troth._rules.verdict import Freshness, Signal, verdict_of
 from troth._state.ids import Ids
 from troth._state.notes import NoteRef
-from troth._state.runs import Order, Run, runs_of
+from troth._state.runs import Order, ValueRun, runs_of
 from troth._state.space import SpaceState
 from troth._text.redaction import readable
 
 _WORST_FIRST = (State.UNDONE, State.REJECTED, State.QUARANTINED, State.LAPSED, State.PENDING)
 
 
-class Waiting(NamedTuple):
+class PendingChange(NamedTuple):
     claim: ClaimEntry
     items: Sequence[str]
     """The items that it would change."""
@@ -41,7 +41,7 @@ class View:
         self.state, self.rules, self.ids, self.address, self.now = state, state.rules, ids, address, now
         self.instant = now if valid_at is None else valid_at
         self._group_states: dict[tuple[int, ...], State] = {}
-        self._waiting: dict[tuple[object, ...], list[Waiting]] = {}
+        self._waiting: dict[tuple[object, ...], list[PendingChange]] = {}
 
     def entry(self, short_id: str) -> Entry:
         entry = self.state.entries.get(self.ids.parse(short_id)[0])
@@ -55,7 +55,7 @@ class View:
             raise NotFound(f"the id {short_id!r} belongs to a {entry.TYPE}, and not to a fact")
         return entry
 
-    def holding(self, record: SlotRecord, items: Iterable[str] | None = None) -> list[Run]:
+    def holding(self, record: SlotRecord, items: Iterable[str] | None = None) -> list[ValueRun]:
         return runs_of(record.timeline.holding(self.instant, items))
 
     def holds(self, claim: ClaimEntry) -> bool:
@@ -68,7 +68,7 @@ class View:
         record = self.state.record(subject, predicate)
         if record is None:
             return unknown(subject, predicate, verdict.UNKNOWN)
-        facts, signals = self.standing(record, freshness=freshness)
+        facts, signals = self.live_facts(record, freshness=freshness)
         current = [fact for fact in facts if fact.state is State.CURRENT]
         candidates = [fact for fact in facts if fact.state is State.CONTESTED]
         if candidates:
@@ -90,7 +90,7 @@ class View:
             verdict=verdict_of(signals),
         )
 
-    def standing(
+    def live_facts(
         self, record: SlotRecord, items: Sequence[str] | None = None, freshness: Freshness | None = None
     ) -> tuple[list[Fact], list[Signal]]:
         """The current, contested and pending facts of a slot or of some of its items, and their signals."""
@@ -105,7 +105,7 @@ class View:
         awaited = {item for one in waiting for item in one.items}
 
         runs = self.holding(record, items)
-        rivals: dict[str, list[Run]] = {}
+        rivals: dict[str, list[ValueRun]] = {}
         for run in runs:
             rivals.setdefault(run.opener.item, []).append(run)
         facts, all_signals = [], [pending] if waiting else []
@@ -126,10 +126,10 @@ class View:
         for one in waiting:
             if items is None or not {*items}.isdisjoint(one.items):
                 ended = tuple(run.opener.claim.value for run in runs_of(one.displaced))
-                facts.append(self.lone_fact(one.claim, State.PENDING, displaces=ended))
+                facts.append(self.claim_as_fact(one.claim, State.PENDING, displaces=ended))
         return facts, all_signals
 
-    def waiting(self, record: SlotRecord) -> list[Waiting]:
+    def waiting(self, record: SlotRecord) -> list[PendingChange]:
         key = (record, *self._version)
         if key not in self._waiting:
             pending = [claim for claim in record.held.values() if self.state_of_held(claim) is State.PENDING]
@@ -180,7 +180,7 @@ class View:
 
     def past_and_present(self, record: SlotRecord) -> list[tuple[Order, Fact]]:
         """Every value that the slot has had or will have, each with its place in time."""
-        standing = {fact.id: fact for fact in self.standing(record)[0]}
+        standing = {fact.id: fact for fact in self.live_facts(record)[0]}
         dated = []
         for run in runs_of(record.timeline.spans()):
             fact = standing.get(self.ids.of(run.opener.claim.position))
@@ -192,11 +192,11 @@ class View:
         enders = {span.ended_by for span in record.timeline.spans()}
         for point in record.timeline.retractions():
             if point.claim.op != "retract" and not point.hidden and point not in enders:
-                dated.append(((point.start - 1, point.said), self.lone_fact(point.claim, State.EXPIRED)))
+                dated.append(((point.start - 1, point.said), self.claim_as_fact(point.claim, State.EXPIRED)))
         for claim in record.claims if self.state.undone else ():
             if claim.position in self.state.undone and not claim.erased:
                 point = TimelineClaim(claim)
-                dated.append(((point.start, point.said), self.lone_fact(claim, State.UNDONE)))
+                dated.append(((point.start, point.said), self.claim_as_fact(claim, State.UNDONE)))
         return dated
 
     def off_the_timeline(self, record: SlotRecord) -> Iterator[Fact]:
@@ -206,15 +206,15 @@ class View:
                 continue
             if claim.is_held and claim.position not in self.state.approvals:
                 if (state := self.state_of_held(claim)) is not State.PENDING:
-                    yield self.lone_fact(claim, state)
+                    yield self.claim_as_fact(claim, state)
             elif claim.position in self.state.dismissals:
-                yield self.lone_fact(claim, State.REJECTED)
+                yield self.claim_as_fact(claim, State.REJECTED)
             elif record.is_distrusted(claim):
-                yield self.lone_fact(claim, State.QUARANTINED)
+                yield self.claim_as_fact(claim, State.QUARANTINED)
 
     def fact(
         self,
-        run: Run,
+        run: ValueRun,
         state: State,
         judged: Verdict | None = None,
         reason: str | None = None,
@@ -225,7 +225,7 @@ class View:
             claim = run.opener.claim
         return self._fact(run.opener, claim, run.last.end, state, judged, reason, displaces)
 
-    def lone_fact(
+    def claim_as_fact(
         self, claim: ClaimEntry, state: State, judged: Verdict | None = None, displaces: tuple[Any, ...] = ()
     ) -> Fact:
         """One claim as it was stated, apart from any run."""
@@ -239,7 +239,7 @@ class View:
             reason = "its source is now trusted under the floor"
         return self._fact(TimelineClaim(claim), claim, end, state, judged, reason, displaces)
 
-    def is_served(self, message: MessageEntry, start: int | None = None) -> bool:
+    def is_active(self, message: MessageEntry, start: int | None = None) -> bool:
         """Whether a message counts, or the note that starts there: not distrusted, undone or archived."""
         if message.unsigned or self.rules.distrusts(message.source) or message.position in self.state.undone:
             return False
@@ -258,7 +258,7 @@ class View:
                 if (
                     message.origin is Origin.DIRECT
                     and self.state.notes.is_current(note)
-                    and self.is_served(message, note.start)
+                    and self.is_active(message, note.start)
                     and not self._is_ruled_on(note, record)
                 ):
                     yield note
@@ -300,14 +300,14 @@ class View:
     @property
     def _version(self) -> tuple[int, int]:
         """Changes whenever a draft does, so that it can key what is worked out and kept."""
-        return len(self.state.log), self.state.rewinds
+        return len(self.state.log), self.state.rollbacks
 
-    def _if_approved(self, record: SlotRecord, claim: ClaimEntry) -> Waiting:
+    def _if_approved(self, record: SlotRecord, claim: ClaimEntry) -> PendingChange:
         point = record.point_of(claim, self.approval(claim, by=""))
         effect = RevisionEffect(record.timeline.revise(point), self.now)
-        return Waiting(claim, record.timeline.items_touched_by(point), effect.displaced)
+        return PendingChange(claim, record.timeline.items_touched_by(point), effect.displaced)
 
-    def _signals(self, record: SlotRecord, run: Run, freshness: Freshness) -> Iterator[Signal]:
+    def _signals(self, record: SlotRecord, run: ValueRun, freshness: Freshness) -> Iterator[Signal]:
         support = run.support
         since = max(run.opener.start, run.opener.said[0])
         yield from verdict.signals_of(support, since, self.now, freshness)

@@ -8,7 +8,7 @@ from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.names import value_key
 from troth._rules.record import SlotRecord
 from troth._state.space import SpaceState, is_turn
-from troth._text.finding import Terms
+from troth._text.erasure_terms import ErasureTerms
 from troth._text.redaction import masked
 from troth._text.sentences import Range
 
@@ -30,7 +30,7 @@ class ThreadErasure(ErasurePlan):
                 else:
                     self._erase_unsupported(record, [claim for claim in orphans if not claim.erased])
         self._erase_echoes()
-        self.redact_the_rest(Terms())
+        self.redact_the_rest(ErasureTerms())
 
     def _erase_unsupported(self, record: SlotRecord, claims: list[ClaimEntry]) -> None:
         own = set(claims)
@@ -72,7 +72,7 @@ class ThreadErasure(ErasurePlan):
         """A later reply that states an erased value got it from memory."""
         if not self.claims:
             return
-        terms, since = Terms(self.terms), min(claim.position for claim in self.claims)
+        terms, since = ErasureTerms(self.terms), min(claim.position for claim in self.claims)
         for turn in self.state.messages:
             if turn not in self.gone and turn.role == "assistant" and turn.position > since:
                 echoes, unsure = terms.find(turn.text, question=self.question_before(turn))
@@ -106,7 +106,7 @@ class AgeErasure(ErasurePlan):
                 ]
                 if doubts or turn.position in needed:
                     self.gone[turn] = _stub(turn, quotes[turn.position], doubts)
-        self.redact_the_rest(Terms())
+        self.redact_the_rest(ErasureTerms())
 
 
 def _rests_on(claim: ClaimEntry) -> int | None:

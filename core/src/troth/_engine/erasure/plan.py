@@ -26,11 +26,11 @@ from troth._rules.succession import item_of
 from troth._state.space import SpaceState
 from troth._state.speakers import stored_subject
 from troth._state.view import View
-from troth._text.finding import Terms, phrases_of
+from troth._text.erasure_terms import ErasureTerms, phrases_of
 from troth._text.languages import STOP_WORDS
 from troth._text.redaction import ERASED, MASK, coverage, masked
 from troth._text.sentences import Range, sentences
-from troth._text.ties import Term
+from troth._text.slot_context import Term
 from troth._text.words import words
 
 E = TypeVar("E", bound=Entry)
@@ -75,7 +75,7 @@ class ErasurePlan:
                 plan.erase_slot(record)
             if request.subject and request.predicate is None and name_key(request.subject) != OWNER:
                 plan._erase_person(request.subject)
-        plan.redact_the_rest(Terms(plan.terms))
+        plan.redact_the_rest(ErasureTerms(plan.terms))
         return plan
 
     def entries(self, request: requests.Erase, whole_log: int | None = None) -> list[Entry]:
@@ -216,7 +216,7 @@ class ErasurePlan:
                 names.add(" ".join(around))
         return tuple(sorted(names))
 
-    def redact_the_rest(self, terms: Terms) -> None:
+    def redact_the_rest(self, terms: ErasureTerms) -> None:
         # A signed statement holds every turn of its request, and those were recorded together.
         signed_at = {
             entry.recorded_at for entry in self.gone if isinstance(entry, MessageEntry) and entry.signed
@@ -258,7 +258,9 @@ class ErasurePlan:
             return True
         return self.gone.get(self.state.entries.get(owner), entry) is None  # type: ignore[arg-type]
 
-    def _changes_to(self, entry: Entry, terms: Terms, quotes: list[Range]) -> Iterator[tuple[str, Any]]:
+    def _changes_to(
+        self, entry: Entry, terms: ErasureTerms, quotes: list[Range]
+    ) -> Iterator[tuple[str, Any]]:
         prose: tuple[str, ...] = ()
         if isinstance(entry, MessageEntry):
             prose, cuts = ("tags", "metadata"), self._cuts.get(entry.position, [])

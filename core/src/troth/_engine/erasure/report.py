@@ -8,7 +8,7 @@ from troth._engine.erasure.plan import PROSE_SLOTS, ErasurePlan, copy_of
 from troth._model.entries import ClaimEntry, DecisionEntry, Entry, MessageEntry, RulingEntry
 from troth._model.names import value_text
 from troth._model.proofs import Excerpt
-from troth._recall.catalogue import catalogue_of
+from troth._recall.index import index_of
 from troth._recall.visibility import retired_ranges
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
@@ -19,17 +19,17 @@ from troth._text.sentences import overlaps, sentences
 
 def keep_hidden(plan: ErasurePlan, view: View) -> None:
     """Recall hides a sentence that states a retired value. Once that is erased, the turn must record it."""
-    catalogue = catalogue_of(view)
-    if not (plan.claims and catalogue.retired):
+    index = index_of(view)
+    if not (plan.claims and index.retired):
         return
     left = (plan.gone.get(entry, entry) for entry in view.state.log)
     after = View(SpaceState(view.rules, filter(None, left)), view.ids, view.address, view.now)
-    catalogue_after = catalogue_of(after)
+    index_after = index_of(after)
     for turn in view.state.messages:
         kept = plan.gone.get(turn, turn)
-        if isinstance(kept, MessageEntry) and (hidden := retired_ranges(view, catalogue, turn)):
+        if isinstance(kept, MessageEntry) and (hidden := retired_ranges(view, index, turn)):
             still = [
-                *retired_ranges(after, catalogue_after, kept),
+                *retired_ranges(after, index_after, kept),
                 *((one[0], one[1]) for one in kept.withheld),
             ]
             freed = [

@@ -40,7 +40,7 @@ def _put_to(checker: Model, ctx: OperationContext, short_id: str, seen: set[str]
         message = view.state.entries.get(group[0].quote[0]) if group and group[0].quote else None
         if not isinstance(message, MessageEntry) or message.origin is not Origin.DIRECT:
             return None
-        return briefing_for(view, message), [view.lone_fact(claim, State.PENDING) for claim in group]
+        return briefing_for(view, message), [view.claim_as_fact(claim, State.PENDING) for claim in group]
 
     def approve(tx: Transaction) -> None:
         apply_approval(tx, _checkable(tx.view, short_id), CHECKER, "a second, blind reading agreed")

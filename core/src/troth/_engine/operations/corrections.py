@@ -13,7 +13,7 @@ from troth._model.results import Receipt
 from troth._rules.admission import EXPLANATIONS, check_policy, quarantine_reason
 from troth._rules.effect import RevisionEffect
 from troth._rules.succession import TimelineClaim, item_of
-from troth._state.runs import Run, runs_of
+from troth._state.runs import ValueRun, runs_of
 from troth._state.view import View
 from troth._text.matching import mentions
 
@@ -37,7 +37,7 @@ def correct(ctx: OperationContext, request: requests.Correct) -> Receipt:
     return ctx.write(request, decide)
 
 
-def _standing_run(view: View, id: str) -> Run:
+def _standing_run(view: View, id: str) -> ValueRun:
     claim = view.claim(id)
     for run in runs_of(view.state.record_of(claim).timeline.spans([item_of(claim)])):
         is_named = any(span.point.claim is claim for span in run.spans)
@@ -46,7 +46,7 @@ def _standing_run(view: View, id: str) -> Run:
     raise Conflict("this value doesn't hold, now or later, so it can't be corrected; look at the slot again")
 
 
-def _claim(view: View, run: Run, request: requests.Correct) -> Claim:
+def _claim(view: View, run: ValueRun, request: requests.Correct) -> Claim:
     old = run.opener.claim
     if request.end:
         return Claim(old.subject, old.predicate, old.value, op="retract")

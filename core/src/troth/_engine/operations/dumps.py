@@ -12,12 +12,12 @@ from troth._engine.operations.retention import expire_all
 from troth._engine.operations.verification import unlisted_logs
 from troth._ledger import codec
 from troth._ledger.audit import audit, audited
-from troth._ledger.chain import RELOAD, Broken, Header
-from troth._ledger.dump import Reader, Section, Writer
+from troth._ledger.chain import RELOAD, CorruptLog, Header
+from troth._ledger.dump import DumpReader, DumpWriter, Section
 from troth._ledger.keys import MasterKey
 from troth._ledger.ledger import space_lookup
 from troth._ledger.log import Log
-from troth._ledger.store import Commit, Listing, LostRace, Row
+from troth._ledger.store import Commit, Listing, Row, WriteConflict
 from troth._model import requests
 from troth._model.entries import Entry, RuleEntry
 from troth._model.errors import Conflict, WrongKey
@@ -56,7 +56,7 @@ def _lines(
     listed: list[tuple[Listing, Header | None]],
 ) -> Iterator[str]:
     """Each log goes out as far as it reached when the directory was read, so the dump is one moment's."""
-    writer, skipped = Writer(ctx.ledger.master), []
+    writer, skipped = DumpWriter(ctx.ledger.master), []
     yield writer.heading(tenant, request.all_users, to_datetime(ctx.now))
     for listing, last in listed:
         rows = partial(_checked_rows, ctx, listing, last)
@@ -67,7 +67,7 @@ def _lines(
             checked = rows()
             held = list(islice(checked, _LINES_HELD))
             is_whole = not sum(1 for _ in checked)
-        except Broken as damage:
+        except CorruptLog as damage:
             skipped.append(ctx.tenant.incidents.note_damage(listing.log, damage, log))
             if listing.log == tenant or not request.all_users:
                 raise
@@ -90,7 +90,7 @@ def _checked_rows(
     log = ledger.unwrap(listing)
     try:
         yield from audited(log, islice(ledger.rows(log.id), tip))
-    except Broken:
+    except CorruptLog:
         later = (Header.unpack(row.header) for row in ledger.rows(log.id, after=tip))
         if not any(header and header != last and header.flags & RELOAD for header in later):
             raise
@@ -116,7 +116,7 @@ def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
 def restore(ctx: OperationContext, request: requests.Restore) -> Restored:
     """One transaction holds it all, and is stored only after the dump's seal has been checked."""
     ctx.check_writable()
-    ledger, reader = ctx.ledger, Reader(ctx.lines)
+    ledger, reader = ctx.ledger, DumpReader(ctx.lines)
     master = ledger.master if request.key is None else MasterKey(request.key)
     if reader.heading.public_key != master.public_key.hex():
         raise WrongKey(
@@ -128,7 +128,7 @@ def restore(ctx: OperationContext, request: requests.Restore) -> Restored:
     loader = _DumpLoader(ctx, master)
     try:
         ledger.append(loader.commits(reader.sections()))
-    except LostRace:
+    except WriteConflict:
         raise Conflict(
             "restore goes only into empty spaces, and this store has written to one that the dump holds, "
             "or its rules changed meanwhile; nothing was changed. Restore into a new store, or "

@@ -12,17 +12,17 @@ from troth._engine.erasure.report import erased_sentences, id_of, keep_hidden, u
 from troth._engine.operations import repair
 from troth._engine.transaction import review_flag
 from troth._ledger.audit import audited
-from troth._ledger.chain import RELOAD, Broken, digest
+from troth._ledger.chain import RELOAD, CorruptLog, digest
 from troth._ledger.keys import fresh_key
-from troth._ledger.log import Log, Sealed
-from troth._ledger.store import Head, LostRace
+from troth._ledger.log import Log, PreparedCommit
+from troth._ledger.store import Head, WriteConflict
 from troth._model import requests
 from troth._model.entries import Entry, ErasureEntry, MessageEntry
 from troth._model.errors import NotFound
 from troth._model.operations import Address
 from troth._model.proofs import Erasure, Tip, canonical
 from troth._model.times import DAY, parse_time, to_datetime
-from troth._recall.meanings import vectors_to_keep
+from troth._recall.vector_cache import vectors_to_keep
 from troth._state.ids import Ids
 from troth._state.space import SpaceState
 from troth._state.view import View
@@ -117,7 +117,7 @@ def _erase_in_space(ctx: OperationContext, request: requests.Erase) -> list[_Era
                 kept = vectors_to_keep(view, log, ctx.ledger.store, plan.gone)
                 ctx.ledger.append([sealed.commit._replace(kept_vectors=kept)])
                 space.note_stored(log, sealed)
-                space.forget()
+                space.unload()
             return [done._replace(plan=plan)]
 
         return ctx.retry_on_conflict(attempt, lambda: space.log)
@@ -149,9 +149,9 @@ def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]
         for log in retried or own:
             try:
                 found = [entry for _, _, entry in audited(log, ledger.rows(log.id)) if entry]
-            except Broken:
+            except CorruptLog:
                 if not is_alone:
-                    raise LostRace from None  # it may only have met another erasure
+                    raise WriteConflict from None  # it may only have met another erasure
                 damaged.append(log.id)
                 continue
             state = SpaceState(rules, sorted(found, key=attrgetter("position")))
@@ -184,7 +184,7 @@ def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]
 
     try:
         done = attempt()
-    except LostRace:
+    except WriteConflict:
         done = ctx.retry_on_conflict(attempt_alone, lambda: None)
     for address in erased:
         with ctx.at(address).space() as space:
@@ -205,7 +205,7 @@ def _earlier(log: Log, state: SpaceState, request: requests.Erase) -> _Erased | 
 
 def _sealed(
     log: Log, entries: Sequence[Entry], request: requests.Erase, now: int, rules: Head, flags: int = 0
-) -> tuple[Sealed, _Erased]:
+) -> tuple[PreparedCommit, _Erased]:
     ruling = entries[-1]
     assert isinstance(ruling, ErasureEntry)
     ruling.recorded_at = now

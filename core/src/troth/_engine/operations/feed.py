@@ -11,8 +11,8 @@ from troth._engine.context import OperationContext
 from troth._engine.feed_watcher import IdleFeed
 from troth._engine.operations.settings import describe
 from troth._engine.space import Space
+from troth._ledger.fingerprints import Fingerprints
 from troth._ledger.ledger import space_lookup
-from troth._ledger.trail import Trail
 from troth._model import requests
 from troth._model.entries import ClaimEntry, Entry, ErasureEntry, RuleEntry, RulingEntry
 from troth._model.enums import Outcome
@@ -90,7 +90,7 @@ def _page(
 ) -> tuple[list[Event], Cursor]:
     events: list[Event] = []
     view = ctx.view(space)
-    stored = space.log.trail if space.log else Trail(b"")
+    stored = space.log.fingerprints if space.log else Fingerprints(b"")
     if cursor.entry > len(stored) or cursor.check not in (0, _check(stored, cursor.entry)):
         raise Conflict(
             "after: this cursor is from another memory, or from commits that the store has since lost; "
@@ -108,7 +108,7 @@ def _page(
     return events, cursor
 
 
-def _check(stored: Trail, position: int) -> int:
+def _check(stored: Fingerprints, position: int) -> int:
     return int.from_bytes(stored.at(position).body_hash[:4]) if position else 0
 
 

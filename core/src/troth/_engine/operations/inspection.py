@@ -24,7 +24,7 @@ _LOOP_LENGTH = 3
 
 def inspect(ctx: OperationContext, request: requests.Inspect) -> list[Finding]:
     def answer(view: View) -> list[Finding]:
-        standing = {record: view.standing(record)[0] for record in view.state.records()}
+        standing = {record: view.live_facts(record)[0] for record in view.state.records()}
         findings = [
             finding for record, facts in standing.items() for finding in _in_slot(view, record, facts)
         ]
@@ -112,7 +112,7 @@ def _loops(view: View) -> Iterator[Finding]:
         note
         for notes in view.state.notes.values()
         for note in notes
-        if note.message.failed and view.is_served(note.message, note.start)
+        if note.message.failed and view.is_active(note.message, note.start)
     ]
     for indexes in same_failures([(words(note.text), note.message.tags) for note in failures]):
         if len(indexes) >= _LOOP_LENGTH:

@@ -18,7 +18,7 @@ from troth._rules.known_values import names_the_same
 from troth._rules.record import SlotRecord
 from troth._rules.verdict import MAY_BE_PRESENT, PRESENT, UNEXPECTED, UNREAD, Freshness, Signal, verdict_of
 from troth._state.events import past_with_events
-from troth._state.runs import Run, runs_of
+from troth._state.runs import ValueRun, runs_of
 from troth._state.speakers import records_of, stored_subject
 from troth._state.view import View, unknown
 
@@ -70,7 +70,7 @@ def verdict_on(view: View, request: requests.Check) -> Verdict:
 
 def _awaits_reading(view: View) -> bool:
     return any(
-        turn.origin is Origin.DIRECT and view.is_served(turn) and not is_small_talk(message_for(view, turn))
+        turn.origin is Origin.DIRECT and view.is_active(turn) and not is_small_talk(message_for(view, turn))
         for turn in reversed(view.state.unread.values())
     )
 
@@ -110,7 +110,7 @@ def facts(ctx: OperationContext, request: requests.Facts) -> list[Fact]:
 
 
 def _facts_of(view: View, record: SlotRecord, states: set[State], repeats: bool) -> Iterator[Fact]:
-    standing, _ = view.standing(record)
+    standing, _ = view.live_facts(record)
     if states <= _STANDING and not repeats:
         yield from standing
         return
@@ -120,10 +120,12 @@ def _facts_of(view: View, record: SlotRecord, states: set[State], repeats: bool)
     if repeats:
         for run in runs_of(record.timeline.spans()):
             whole = on_timeline.pop(view.ids.of(run.opener.claim.position))
-            yield from (view.fact(Run(span.point, [span]), whole.state, whole.verdict) for span in run.spans)
+            yield from (
+                view.fact(ValueRun(span.point, [span]), whole.state, whole.verdict) for span in run.spans
+            )
         for point in record.timeline.retractions():
             if not point.hidden and view.ids.of(point.claim.position) not in on_timeline:
-                yield view.lone_fact(point.claim, State.RETRACTED)
+                yield view.claim_as_fact(point.claim, State.RETRACTED)
     yield from on_timeline.values()
 
 

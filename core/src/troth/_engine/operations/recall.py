@@ -16,8 +16,8 @@ from troth._providers.embedding import EmbeddingFailed
 from troth._providers.vectors import Vector
 from troth._recall import rendering
 from troth._recall.budget import room_for
-from troth._recall.catalogue import Catalogue
-from troth._recall.selection import Selection, Shown
+from troth._recall.index import RecallIndex
+from troth._recall.selection import BlockPart, Selection
 from troth._state.filters import retention_start
 from troth._state.view import View
 from troth._text.escaping import size
@@ -67,7 +67,9 @@ def ask(ctx: OperationContext, request: requests.Ask) -> Answer:
     return answer_from(ctx.services.model, request.question, recall(ctx, request.recall))
 
 
-def _shared(ctx: OperationContext, request: requests.Recall, search: "_Recaller", room: int) -> list[Shown]:
+def _shared(
+    ctx: OperationContext, request: requests.Recall, search: "_Recaller", room: int
+) -> list[BlockPart]:
     """Each in the caller's scope, and with none. A thread is the user's own, so it doesn't filter these."""
     request, parts = replace(request, thread=None), []
     users = [user_id for user_id in dict.fromkeys(request.shared) if user_id != ctx.address.user_id]
@@ -101,7 +103,7 @@ class _Recaller:
 
     def space(
         self, ctx: OperationContext, request: requests.Recall, room: int, is_shared: bool = False
-    ) -> Shown:
+    ) -> BlockPart:
         space, embedder, vectors = ctx.space(), self._embedder, self._vectors
         backlog = EmbeddingBacklog(ctx, space, embedder, vectors[1]) if embedder and vectors else None
         # The past has an index of its own, which lasts for one reading, so it's embedded in one go.
@@ -111,24 +113,23 @@ class _Recaller:
         missing: list[str] = []
         count = 0
 
-        def answer(view: View, catalogue: Catalogue, may_embed: bool) -> Shown | None:
+        def answer(view: View, index: RecallIndex, may_embed: bool) -> BlockPart | None:
             nonlocal missing, count
             if not (ctx.services.read_only or is_past):
-                space.save_snapshot(catalogue)
-            meanings = backlog.keep(view, catalogue, fresh) if backlog else None
-            meanings = None if self.failure else meanings
-            missing = meanings.missing(view, None if is_past else IN_LINE + 1) if meanings else []
-            if meanings and may_embed and missing and (waits or len(missing) <= IN_LINE):
-                count = meanings.most_missing
+                space.save_snapshot(index)
+            vector_cache = backlog.keep(view, index, fresh) if backlog else None
+            vector_cache = None if self.failure else vector_cache
+            missing = vector_cache.missing(view, None if is_past else IN_LINE + 1) if vector_cache else []
+            if vector_cache and may_embed and missing and (waits or len(missing) <= IN_LINE):
+                count = vector_cache.most_missing
                 return None
-            selection = Selection(
-                view, catalogue, request, retention_start(ctx.tenant.rules, ctx.now), is_shared
-            )
+            selection = Selection(view, index, request, retention_start(ctx.tenant.rules, ctx.now), is_shared)
             return selection.select(
-                room, meanings.nearness(vectors[0], selection.ranking) if meanings and vectors else None
+                room,
+                vector_cache.similarity(vectors[0], selection.ranking) if vector_cache and vectors else None,
             )
 
-        def read(may_embed: bool) -> Shown | None:
+        def read(may_embed: bool) -> BlockPart | None:
             return read_index(
                 ctx, space, partial(answer, may_embed=may_embed), request.as_of, request.valid_at
             )

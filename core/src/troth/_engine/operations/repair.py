@@ -6,12 +6,12 @@ from typing import Literal
 
 from troth._engine.context import OperationContext
 from troth._ledger.audit import audit, audited
-from troth._ledger.chain import NEEDS_REVIEW, RELOAD, Broken
-from troth._ledger.dump import Reader
+from troth._ledger.chain import NEEDS_REVIEW, RELOAD, CorruptLog
+from troth._ledger.dump import DumpReader
 from troth._ledger.keys import MasterKey
 from troth._ledger.ledger import space_lookup
 from troth._ledger.log import Log, as_ranges
-from troth._ledger.salvage import Intact, intact_part, mended
+from troth._ledger.salvage import IntactPart, intact_part, mended
 from troth._ledger.store import Commit, Listing, Row
 from troth._model import requests
 from troth._model.entries import ClaimEntry, Entry, ErasureEntry, MessageEntry, RuleEntry
@@ -46,7 +46,7 @@ def salvage(ctx: OperationContext, request: requests.Salvage) -> Repair:
     return ctx.retry_on_conflict(attempt, lambda: None)
 
 
-def restore_in_place(ctx: OperationContext, reader: Reader, sealed_by: MasterKey) -> Restored:
+def restore_in_place(ctx: OperationContext, reader: DumpReader, sealed_by: MasterKey) -> Restored:
     ledger = ctx.ledger
     by = ctx.grant.name if ctx.grant else "admin"
     before = _RepairBatch(ctx, "restore", by)
@@ -126,7 +126,7 @@ class _RepairBatch:
 
     def add(self, log_id: bytes, log: Log | None, rows: Sequence[Row]) -> Repair:
         """Without `log` its key is lost, and nothing can be kept."""
-        intact = intact_part(log, rows) if log else Intact([], [], set())
+        intact = intact_part(log, rows) if log else IntactPart([], [], set())
         kept = len(intact.rows) - len(intact.unexplained)
         lost = len(rows) - kept
         self._discards.append(log_id)
@@ -151,7 +151,7 @@ class _RepairBatch:
             for log in self._discards:
                 tenant.incidents.damaged.pop(log, None)
 
-    def _closing_commit(self, log: Log, intact: Intact, lost: int) -> Commit:
+    def _closing_commit(self, log: Log, intact: IntactPart, lost: int) -> Commit:
         """Names the new blanks. A lost entry may have changed any fact, so it puts them all in doubt."""
         now = max(self._ctx.now, log.chain.time)
         ordered = sorted(intact.entries, key=attrgetter("position"))
@@ -173,6 +173,6 @@ def _is_sound(ctx: OperationContext, listing: Listing) -> bool:
     ledger = ctx.ledger
     try:
         audit(ledger.unwrap(listing), ledger.rows(listing.log))
-    except Broken:
+    except CorruptLog:
         return False
     return True

@@ -8,7 +8,7 @@ from troth._engine import clock
 from troth._engine.context import OperationContext
 from troth._engine.operations.erasure import RETENTION, erase
 from troth._engine.tenant import announce_key
-from troth._ledger.store import LostRace
+from troth._ledger.store import WriteConflict
 from troth._model import requests
 from troth._model.errors import LedgerDamaged, StoreError
 from troth._model.operations import Address
@@ -57,7 +57,9 @@ def _record_the_time(ctx: OperationContext) -> None:
     """Leaves a dated entry in the rule log. If the clock agrees with it tomorrow, the leap was real."""
     log, _, _ = ctx.tenant.snapshot()
     if abs(ctx.now - log.chain.time) >= clock.MOST_AHEAD:
-        with suppress(LostRace, StoreError):  # the turns are hidden either way, and the next call tries again
+        with suppress(
+            WriteConflict, StoreError
+        ):  # the turns are hidden either way, and the next call tries again
             ctx.tenant.check_clock(ctx.now)
             ctx.ledger.append([announce_key(log, ctx.now).commit])
             _logger.warning(

@@ -16,7 +16,7 @@ from troth._model.results import Fact, Receipt
 from troth._model.times import parse_time
 from troth._rules.effect import RevisionEffect
 from troth._rules.succession import TimelineClaim
-from troth._state.runs import Run
+from troth._state.runs import ValueRun
 from troth._state.view import View
 
 
@@ -116,7 +116,7 @@ def _target(view: View, request: requests.Ruling) -> ClaimEntry:
     if claim.position in view.state.undone:
         raise Conflict("this change was undone, so it can't be ruled on; see pending() for what waits")
     if request.displaces is not None:
-        facts, _ = view.standing(view.state.record_of(claim))
+        facts, _ = view.live_facts(view.state.record_of(claim))
         now = next((fact.displaces for fact in facts if fact.id == view.ids.of(claim.position)), ())
         if {*map(value_key, now)} != {*map(value_key, request.displaces)}:
             raise Conflict("this change has moved on since you saw it; look at it again")
@@ -126,7 +126,7 @@ def _target(view: View, request: requests.Ruling) -> ClaimEntry:
 def _queue(view: View) -> list[Fact]:
     records = [record for record in view.state.maybe_open if view.needs_review(record)]
     facts = [
-        fact for record in records for fact in view.standing(record)[0] if fact.state is not State.CURRENT
+        fact for record in records for fact in view.live_facts(record)[0] if fact.state is not State.CURRENT
     ]
     return sorted(facts, key=lambda fact: view.ids.parse(fact.id))
 
@@ -148,7 +148,7 @@ def _address(ctx: OperationContext, listing: Listing) -> Address | None:
     return Address(ctx.address.tenant, secrets.user_id, secrets.scope)
 
 
-def _contested_side(view: View, claim: ClaimEntry) -> Run | None:
+def _contested_side(view: View, claim: ClaimEntry) -> ValueRun | None:
     record, point = view.state.record_of(claim), TimelineClaim(claim)
     if claim.position in record.held or claim.position in view.state.dismissals:
         return None

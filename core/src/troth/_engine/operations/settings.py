@@ -160,7 +160,7 @@ def change_rules(
             tenant.check_clock(now)
             commit = log.seal(entries, now).commit
             tenant.ledger.append([commit])
-            tenant.absorb(log, commit.rows)
+            tenant.apply_rows(log, commit.rows)
         return _receipt(entries, now)
 
     return ctx.retry_on_conflict(attempt, lambda: tenant.log)

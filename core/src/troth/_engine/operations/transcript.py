@@ -10,7 +10,7 @@ from troth._model.entries import MessageEntry
 from troth._model.errors import NotFound
 from troth._model.results import StoredMessage
 from troth._model.times import to_local
-from troth._state.filters import TurnFilter, retention_start
+from troth._state.filters import TurnMatcher, retention_start
 from troth._state.space import is_turn
 from troth._state.view import View
 from troth._text.redaction import readable
@@ -18,7 +18,7 @@ from troth._text.redaction import readable
 
 def messages(ctx: OperationContext, request: requests.Messages) -> list[StoredMessage]:
     def answer(view: View) -> list[StoredMessage]:
-        wanted = TurnFilter(request, retention_start(ctx.tenant.rules, ctx.now))
+        wanted = TurnMatcher(request, retention_start(ctx.tenant.rules, ctx.now))
         turns = view.state.messages if request.thread is None else view.state.threads.get(request.thread, [])
         turns = [turn for turn in turns if is_turn(turn) and wanted.passes(turn)]
         if request.after is not None:

@@ -6,7 +6,7 @@ from troth._engine.context import OperationContext
 from troth._engine.incidents import problem_of
 from troth._engine.space import rules_needed
 from troth._ledger.audit import audit
-from troth._ledger.chain import Broken, Chain
+from troth._ledger.chain import Chain, CorruptLog
 from troth._ledger.dump import check_checkpoint, missing_spaces
 from troth._ledger.ledger import Ledger
 from troth._ledger.log import Log, unwrap_secrets
@@ -26,7 +26,7 @@ def checkpoint(ctx: OperationContext, request: requests.MakeCheckpoint) -> Check
         chain = Chain(listing.log, {})
         try:
             chain.resume(last)
-        except Broken as damage:
+        except CorruptLog as damage:
             ctx.tenant.incidents.note_damage(listing.log, damage, ctx.tenant.unwrap(listing))
             continue
         tips[listing.log.hex()] = Tip(position=chain.position, hash=chain.tip.hex())
@@ -83,21 +83,21 @@ def verify(ctx: OperationContext, request: requests.Verify) -> Verification:
 
 
 def unlisted_logs(ctx: OperationContext) -> list[Problem]:
-    damage = Broken("altered_directory", None, "is a log that has entries, but no place in the directory")
+    damage = CorruptLog("altered_directory", None, "is a log that has entries, but no place in the directory")
     return [ctx.tenant.incidents.note_damage(log, damage) for log in ctx.ledger.store.unlisted()]
 
 
-def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log | None, Broken | None]:
+def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log | None, CorruptLog | None]:
     log = None
     try:
         log = Log.unwrap(ledger.master, listing)
         audit(log, ledger.rows(listing.log), expected)
-    except Broken as damage:
+    except CorruptLog as damage:
         return log, damage
     return log, None
 
 
-def _reported(ctx: OperationContext, log_id: bytes, damage: Broken, log: Log | None) -> Problem:
+def _reported(ctx: OperationContext, log_id: bytes, damage: CorruptLog, log: Log | None) -> Problem:
     """A log that only falls short of a checkpoint is sound in itself, and is still served."""
     if damage.kind in ("truncated", "rewritten"):
         return problem_of(log_id, damage, log.secrets if log else None)
@@ -116,6 +116,6 @@ def _look_for_rollbacks(ctx: OperationContext) -> None:
 def _public_keys(ledger: Ledger, listings: list[Listing]) -> set[str]:
     keys = {ledger.master.public_key.hex()}
     for listing in listings:
-        with suppress(Broken):  # the audit reports it
+        with suppress(CorruptLog):  # the audit reports it
             keys.update(unwrap_secrets(ledger.master, listing).signers)
     return keys

@@ -17,7 +17,7 @@ from troth._model.results import Decision, Fact, Receipt, Verdict
 from troth._model.slots import LESSON
 from troth._model.times import to_datetime, utc_offset
 from troth._recall.rendering import CHARS_PER_TOKEN, block, fact_line, note_line
-from troth._recall.selection import Shown
+from troth._recall.selection import BlockPart
 from troth._rules.succession import TimelineClaim
 from troth._state.notes import NoteRef
 from troth._state.view import View
@@ -80,7 +80,7 @@ def prune(ctx: OperationContext, request: requests.Prune) -> Receipt:
             and entries[0].outcome is Outcome.ADDED
             and entries[0] in reported
         ):
-            saved -= len(fact_line(view.lone_fact(entries[0], State.CURRENT)))
+            saved -= len(fact_line(view.claim_as_fact(entries[0], State.CURRENT)))
         for note in notes:
             tx.add(
                 RulingEntry(
@@ -107,7 +107,7 @@ def record_decision(ctx: OperationContext, request: requests.RecordDecision) -> 
     return ctx.write(request, decide)
 
 
-def record_recall(ctx: OperationContext, recall: Shown) -> None:
+def record_recall(ctx: OperationContext, recall: BlockPart) -> None:
     def decide(tx: Transaction) -> None:
         view = tx.view
         shown = [_snapshot(view, fact) for fact in (*recall.facts, *recall.history)]
@@ -157,7 +157,7 @@ def _dead_ends(view: View, request: requests.Prune) -> tuple[list[Fact], list[No
             raise NotFound(f"no note has the id {short_id!r}")
         if entry.kind == "message" and entry.origin is Origin.DIRECT and request.origin != Origin.DIRECT:
             raise Denied(f"the note {short_id} is a person's word, which only a direct caller may archive")
-        notes += [note for note in named if view.is_served(entry, note.start)]
+        notes += [note for note in named if view.is_active(entry, note.start)]
     if notes and (view.rules.distrusts(request.source) or request.source in view.rules.signers):
         raise Denied(f"the source {request.source!r} is distrusted or must sign, so it can't archive notes")
     return facts, notes
@@ -167,13 +167,13 @@ def _fact(view: View, short_id: str) -> Fact:
     """The fact that a claim belongs to, as it stands."""
     claim = view.claim(short_id)
     record, own_id = view.state.record_of(claim), view.ids.of(claim.position)
-    for fact in view.standing(record, record.timeline.items_touched_by(TimelineClaim(claim)))[0]:
+    for fact in view.live_facts(record, record.timeline.items_touched_by(TimelineClaim(claim)))[0]:
         if fact.id == own_id or (
             fact.state is not State.PENDING and view.holds(claim) and fact.value == claim.value
         ):
             return fact
     retired = [*(fact for _, fact in view.past_and_present(record)), *view.off_the_timeline(record)]
-    return next((fact for fact in retired if fact.id == own_id), None) or view.lone_fact(
+    return next((fact for fact in retired if fact.id == own_id), None) or view.claim_as_fact(
         claim, State.SUPERSEDED
     )
 
@@ -191,6 +191,6 @@ def _snapshot(view: View, fact: Fact) -> Mapping[str, Any]:
 def _as_they_stood(view: View, decision: DecisionEntry) -> Iterator[Fact]:
     for shown in decision.facts:
         if claim := view.state.claim_at(shown["position"]):
-            yield view.lone_fact(
+            yield view.claim_as_fact(
                 claim, State(shown["state"]), Verdict(level=shown["level"], reasons=shown["reasons"])
             )

@@ -14,7 +14,7 @@ from troth._model.results import Fact, FactEvent
 from troth._rules.record import SlotRecord
 from troth._rules.succession import TimelineClaim, item_of
 from troth._state.events import ruling_event, rulings_on, with_events
-from troth._state.runs import Run, runs_of
+from troth._state.runs import ValueRun, runs_of
 from troth._state.view import View
 
 CONTESTED = "contested"
@@ -132,14 +132,14 @@ def _reasons(claims: Iterable[ClaimEntry]) -> list[str]:
 
 
 def _slot_change(view: View, record: SlotRecord, claims: list[ClaimEntry], waits: bool) -> SlotChange:
-    standing = {fact.id: fact for fact in view.standing(record)[0]}
+    standing = {fact.id: fact for fact in view.live_facts(record)[0]}
     proposed = [
-        standing.get(view.ids.of(claim.position)) or view.lone_fact(claim, State.SUPERSEDED)
+        standing.get(view.ids.of(claim.position)) or view.claim_as_fact(claim, State.SUPERSEDED)
         for claim in claims
     ]
     holding = [fact for fact in standing.values() if fact.state is not State.PENDING]
     ended = {value_key(value) for fact in proposed for value in fact.displaces} if waits else set()
-    ahead: list[Run] = runs_of(record.timeline.spans(ending_after=view.now)) if ended else []
+    ahead: list[ValueRun] = runs_of(record.timeline.spans(ending_after=view.now)) if ended else []
     ending = [
         standing.get(view.ids.of(run.opener.claim.position)) or view.fact(run, State.SCHEDULED)
         for run in ahead

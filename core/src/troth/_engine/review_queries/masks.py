@@ -5,7 +5,7 @@ from typing import Any
 
 from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.results import Fact, FactEvent
-from troth._recall.catalogue import catalogue_of
+from troth._recall.index import index_of
 from troth._state.view import View
 from troth._text.redaction import readable
 from troth._text.secrets import hide
@@ -14,7 +14,7 @@ from troth._text.secrets import hide
 class Masks:
     def __init__(self, view: View) -> None:
         self._view = view
-        self._secrets = None if view.rules.policy.secrets == "keep" else catalogue_of(view).secrets
+        self._secrets = None if view.rules.policy.secrets == "keep" else index_of(view).secrets
 
     @property
     def version(self) -> int:

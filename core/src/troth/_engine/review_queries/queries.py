@@ -110,7 +110,9 @@ class ReviewQueries:
 
         def answer(view: View) -> list[Fact]:
             claims = filter(None, (view.state.claim_at(view.ids.parse(id)[0]) for id in ids))
-            return Masks(view).facts(view.lone_fact(claim, State.CURRENT) for claim in islice(claims, most))
+            return Masks(view).facts(
+                view.claim_as_fact(claim, State.CURRENT) for claim in islice(claims, most)
+            )
 
         return self._read(grant, space, answer)
 

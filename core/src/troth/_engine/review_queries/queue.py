@@ -62,11 +62,11 @@ class SpaceQueue:
 
     @classmethod
     def of(cls, view: View) -> "SpaceQueue":
-        queue: SpaceQueue | None = view.state.derived.pop("queue", None)
+        queue: SpaceQueue | None = view.state.caches.pop("queue", None)
         if queue is None or queue.rules is not view.rules or not queue.since <= view.now < queue.due:
             queue = cls(view)
         queue._look_at(view, queue._touched(view))
-        view.state.derived["queue"] = queue
+        view.state.caches["queue"] = queue
         return queue
 
     @property

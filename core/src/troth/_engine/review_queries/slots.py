@@ -56,7 +56,7 @@ def summary_of(view: View, record: SlotRecord, most: int | None = _MOST_VALUES) 
     scheduled = [
         view.fact(run, State.SCHEDULED) for run in ahead if view.now < run.opener.start < run.last.end
     ]
-    live, last = [*view.standing(record)[0], *scheduled], record.claims[-1].position
+    live, last = [*view.live_facts(record)[0], *scheduled], record.claims[-1].position
     return SlotSummary(
         key=view.ids.of(record.claims[0].position),
         subject=record.subject,
@@ -71,11 +71,11 @@ def summary_of(view: View, record: SlotRecord, most: int | None = _MOST_VALUES) 
 
 def history_of(view: View, record: SlotRecord) -> SlotHistory:
     facts = [fact for _, fact in view.past_and_present(record)]
-    facts += [fact for fact in view.standing(record)[0] if fact.state is State.PENDING]
+    facts += [fact for fact in view.live_facts(record)[0] if fact.state is State.PENDING]
     facts = with_events(view, record, [*facts, *view.off_the_timeline(record)])
     reported = {event.id for fact in facts for event in fact.events}
     idle = [
-        view.lone_fact(point.claim, State.RETRACTED)
+        view.claim_as_fact(point.claim, State.RETRACTED)
         for point in record.timeline.retractions()
         if not point.hidden and view.ids.of(point.claim.position) not in reported
     ]

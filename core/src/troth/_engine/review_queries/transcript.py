@@ -11,7 +11,7 @@ from troth._engine.review_queries.masks import Masks
 from troth._model.entries import MessageEntry
 from troth._model.errors import NotFound
 from troth._model.results import StoredMessage
-from troth._recall.conversations import said
+from troth._recall.turn_index import said
 from troth._state.filters import retention_start
 from troth._state.space import is_turn
 from troth._state.view import View
@@ -41,12 +41,12 @@ class Transcript:
 
     @classmethod
     def of(cls, view: View) -> "Transcript":
-        own: Transcript = view.state.derived.pop("transcript", None) or cls()
+        own: Transcript = view.state.caches.pop("transcript", None) or cls()
         for turn in sorted(filter(is_turn, view.state.messages[own._seen :]), key=said):
             insort(own._all, turn, key=said)
             if turn.thread is not None:
                 insort(own._threads.setdefault(turn.thread, []), turn, key=said)
-        own._seen, view.state.derived["transcript"] = len(view.state.messages), own
+        own._seen, view.state.caches["transcript"] = len(view.state.messages), own
         return own
 
     def page(

@@ -29,23 +29,23 @@ class Term(NamedTuple):
     """It's only a part of the value, such as a drug without its dose, so it never settles the matter."""
 
 
-class _Word(NamedTuple):
+class _Token(NamedTuple):
     form: str
     written: str
     ends_clause: bool
     is_filler: bool
 
 
-class Sentence:
+class SlotContext:
     def __init__(self, text: str, question: str = "") -> None:
         """`question` is the one that it may answer."""
         self._text, self._question = text, question
-        self._words: list[_Word] = []
+        self._words: list[_Token] = []
         for written, closer in _CHUNK.findall(text):
             own = [(form, word in STOP_WORDS) for word in words(written) for form in forms(word)]
             ends = bool(closer) or written.endswith((",", ".", "!", "?"))
             self._words += [
-                _Word(form, written, ends and index == len(own), is_filler)
+                _Token(form, written, ends and index == len(own), is_filler)
                 for index, (form, is_filler) in enumerate(own, 1)
             ]
 
@@ -86,7 +86,7 @@ class Sentence:
             return False
         others = [*self._words[: at[0]], *self._words[at[1] :]]
         if self._question and all(word.is_filler for word in others) and not self._runs_on(at[1]):
-            asked = Sentence(self._question)
+            asked = SlotContext(self._question)
             if any(asked._names(term)):
                 return True
         return any(self._is_beside(term.phrase, at, name) for name in self._names(term))
@@ -114,7 +114,7 @@ class Sentence:
         """Where the slot is named, as the right subject's."""
         places, stems = self._content
         for name in term.slot_names:
-            wanted = Sentence(name)._content[1]
+            wanted = SlotContext(name)._content[1]
             for index in range(len(stems)) if wanted else ():
                 if stems[index : index + len(wanted)] == wanted:
                     start = places[index]

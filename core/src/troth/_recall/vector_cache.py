@@ -14,9 +14,9 @@ from troth._ledger.store import Store
 from troth._model.entries import Entry, MessageEntry
 from troth._model.errors import StoreError
 from troth._providers.vectors import Vector, VectorTable, cosine
-from troth._recall.catalogue import Catalogue, Key, catalogue_of, sentence_of
+from troth._recall.index import Document, RecallIndex, embedding_text, index_of
 from troth._recall.queries import REPEAT
-from troth._recall.ranking import Nearness, Ranking
+from troth._recall.ranking import Ranking, Similarity
 from troth._rules.record import SlotRecord
 from troth._state.view import View
 
@@ -27,26 +27,26 @@ _STRANGERS = 15
 _MOST_TYPICAL = 0.85
 
 
-class Meanings:
+class VectorCache:
     """A stored row is a label and a vector. The label is a keyed hash of the text and of its embedder.
 
     An embedder is known by its name and by its vector for a fixed sentence, the probe, which is stored too.
     """
 
     def __init__(
-        self, view: View, catalogue: Catalogue, log: Log, store: Store, name: str, probe: Vector
+        self, view: View, index: RecallIndex, log: Log, store: Store, name: str, probe: Vector
     ) -> None:
         self.probe = probe
-        self.table: VectorTable[Key] = VectorTable(len(probe))
+        self.table: VectorTable[Document] = VectorTable(len(probe))
         self._log, self._store = log, store
-        self._catalogue = catalogue
-        self._wanted = dict.fromkeys(catalogue.index)
+        self._index = index
+        self._wanted = dict.fromkeys(index.bm25)
         """Oldest first. Repeats need no vector. They're dropped when met, so a first recall is quick."""
         self._unsaved: dict[bytes, Vector] = {}
         self._replaces = False
         self._load(view, name)
 
-    def forget(self, key: Key, is_wanted: bool) -> None:
+    def invalidate(self, key: Document, is_wanted: bool) -> None:
         self.table.remove(key)
         if is_wanted:
             self._wanted[key] = None
@@ -70,7 +70,7 @@ class Meanings:
             if self._is_repeat(key):
                 repeats.append(key)
             else:
-                sentences[sentence_of(view, self._catalogue, key)] = None
+                sentences[embedding_text(view, self._index, key)] = None
         for key in repeats:
             del self._wanted[key]
         return list(sentences)
@@ -88,12 +88,12 @@ class Meanings:
             self._keep(key, vectors[sentence])
             self._unsaved[_label(self._log, self._embedder, sentence)] = vectors[sentence]
 
-    def nearness(self, query: Vector, ranking: Ranking) -> Nearness:
+    def similarity(self, query: Vector, ranking: Ranking) -> Similarity:
         among = [*ranking.matches, *islice(ranking.narrowed(), _MOST_NARROWED)]
         cosines = self.table.nearest(query, ranking.depth, also=among)
         # The probe is about nothing that is stored, so it shows what cosine this model gives to strangers.
         strangers = self.table.nearest(self.probe, 0, also=islice(cosines, _STRANGERS)).values()
-        return Nearness(
+        return Similarity(
             cosines,
             min(max(0.0, median([*strangers, cosine(query, self.probe)])), _MOST_TYPICAL)
             if len(strangers) > 2
@@ -111,12 +111,12 @@ class Meanings:
                 if self._store.save_vectors(log.id, tip, rows, replace=self._replaces and may_tidy):
                     self._unsaved, self._replaces = {}, False
 
-    def _is_repeat(self, key: Key) -> bool:
-        return self._catalogue.index.terms(key)[-1] == REPEAT
+    def _is_repeat(self, key: Document) -> bool:
+        return self._index.bm25.terms(key)[-1] == REPEAT
 
-    def _missing(self, view: View) -> Iterator[tuple[Key, str]]:
+    def _missing(self, view: View) -> Iterator[tuple[Document, str]]:
         keys = filterfalse(self._is_repeat, reversed(self._wanted))
-        return ((key, sentence_of(view, self._catalogue, key)) for key in keys)
+        return ((key, embedding_text(view, self._index, key)) for key in keys)
 
     def _load(self, view: View, name: str) -> None:
         log = self._log
@@ -139,7 +139,7 @@ class Meanings:
         if self._replaces or probe is None:
             self._unsaved = used
 
-    def _keep(self, key: Key, vector: Vector) -> None:
+    def _keep(self, key: Document, vector: Vector) -> None:
         self.table.put(key, vector)
         del self._wanted[key]
 
@@ -157,7 +157,7 @@ def vectors_to_keep(view: View, log: Log, store: Store, erased: Collection[Entry
             sealed_by_label[label] = sealed
     if not (probes and sealed_by_label):
         return []
-    catalogue, positions = catalogue_of(view), {entry.position for entry in erased}
+    index, positions = index_of(view), {entry.position for entry in erased}
 
     @cache
     def is_touched(record: SlotRecord) -> bool:
@@ -167,8 +167,8 @@ def vectors_to_keep(view: View, log: Log, store: Store, erased: Collection[Entry
         )
 
     labels = dict.fromkeys(
-        _label(log, embedder, sentence_of(view, catalogue, key))
-        for key in catalogue.index
+        _label(log, embedder, embedding_text(view, index, key))
+        for key in index.bm25
         if not (key.position in positions if isinstance(key, MessageEntry) else is_touched(key.record))
         for embedder in probes
     )

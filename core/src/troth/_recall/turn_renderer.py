@@ -6,8 +6,8 @@ from typing import NamedTuple
 from troth._model.entries import MessageEntry
 from troth._model.results import Note
 from troth._model.times import to_local
-from troth._recall.catalogue import Catalogue
 from troth._recall.excerpts import best_ranges, excerpt
+from troth._recall.index import RecallIndex
 from troth._recall.rendering import OVERTAKEN, note_line, turn_line
 from troth._recall.visibility import Visibility
 from troth._state.view import View
@@ -16,28 +16,28 @@ from troth._text.secrets import hide_in
 from troth._text.sentences import Range, overlaps
 
 
-class TurnCard(NamedTuple):
+class RenderedTurn(NamedTuple):
     text: str
     size: int
     note: Note
     ranges: Sequence[Range] = ()
 
 
-class TurnCards:
+class TurnRenderer:
     def __init__(
-        self, view: View, catalogue: Catalogue, visibility: Visibility, weights: Mapping[str, float]
+        self, view: View, index: RecallIndex, visibility: Visibility, weights: Mapping[str, float]
     ) -> None:
         self._view, self._visibility, self._weights = view, visibility, weights
-        self._secrets = None if view.rules.policy.secrets == "keep" else catalogue.secrets
+        self._secrets = None if view.rules.policy.secrets == "keep" else index.secrets
 
-    def of(
+    def render(
         self,
         turn: MessageEntry,
         width: int,
         is_overtaken: bool,
         beside: Sequence[Range] = (),
         from_the_end: bool = False,
-    ) -> TurnCard | None:
+    ) -> RenderedTurn | None:
         """`beside` is what the block shows of it elsewhere. A long turn asks its question at the end."""
         visible = self._visibility.of(turn)
         ranges = (
@@ -59,7 +59,7 @@ class TurnCards:
             text = turn_line(note, 2 * width, [OVERTAKEN] if is_overtaken and not marks else marks, cut)
         else:
             text = note_line(note, 2 * width, marks)
-        return TurnCard(text, size(text) + 1, note, ranges)
+        return RenderedTurn(text, size(text) + 1, note, ranges)
 
     def note(
         self, turn: MessageEntry, ranges: Sequence[Range], earlier: bool = False, standing: bool = False

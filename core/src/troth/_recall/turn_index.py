@@ -31,7 +31,7 @@ def conversation_of(turn: MessageEntry) -> Conversation:
     return turn.thread, day_of(turn)
 
 
-def voice_of(turn: MessageEntry) -> tuple[object, ...]:
+def speaker_of(turn: MessageEntry) -> tuple[object, ...]:
     return turn.role, turn.guest and turn.speaker
 
 
@@ -39,7 +39,7 @@ def said(turn: MessageEntry) -> tuple[int, int]:
     return turn.said_at, turn.position
 
 
-class Conversations:
+class TurnIndex:
     def __init__(self) -> None:
         self.preferences: list[Preference] = []
         """In the order said, with those that end others."""
@@ -127,10 +127,10 @@ class Conversations:
     def around(self, turn: MessageEntry, reach: int) -> Iterator[tuple[int, MessageEntry]]:
         """Its neighbours, each with how many turns later it came."""
         turns = self._turns[conversation_of(turn)] if turn.kind == "message" else []
-        place = bisect_left(turns, turn.position, key=_POSITION)
-        for index in range(max(0, place - reach), min(len(turns), place + reach + 1)):
-            if index != place:
-                yield index - place, turns[index]
+        slot_item = bisect_left(turns, turn.position, key=_POSITION)
+        for index in range(max(0, slot_item - reach), min(len(turns), slot_item + reach + 1)):
+            if index != slot_item:
+                yield index - slot_item, turns[index]
 
     def _add_preferences(self, turn: MessageEntry) -> None:
         for preference in preferences_in(turn):
@@ -141,5 +141,5 @@ def _wording_hash(turn: MessageEntry) -> int:
     # No attempt counts as a repeat: each has its own id to prune by, and a repeated failure is news.
     kind = turn.position if turn.kind == "attempt" else turn.kind
     text = turn.text.lower().strip(" .!\n")
-    wording = f"{kind} {voice_of(turn)} {turn.origin!s} {text}"
+    wording = f"{kind} {speaker_of(turn)} {turn.origin!s} {text}"
     return int.from_bytes(blake3(wording.encode(errors="surrogatepass")).digest(8))

@@ -8,8 +8,8 @@ from troth._text.languages import STOP_WORDS
 from troth._text.matching import Phrases, forms
 from troth._text.redaction import ERASED, MASK, coverage, masked, readable
 from troth._text.sentences import Range, sentences
+from troth._text.slot_context import SlotContext, Term
 from troth._text.spellings import is_distinctive, joined, spellings
-from troth._text.ties import Sentence, Term
 from troth._text.words import words
 
 _MOST_PARTS = 8
@@ -21,7 +21,7 @@ class Found(NamedTuple):
     """These have a short or common value, and nothing that ties it to its slot."""
 
 
-class Terms:
+class ErasureTerms:
     """A distinctive value counts wherever it stands, and any other only where it's tied to its slot."""
 
     def __init__(self, terms: Collection[Term] = ()) -> None:
@@ -77,7 +77,7 @@ class Terms:
         if any(len(symbol) > 2 or symbol == sentence for symbol in symbols):
             return True
         named = self._common.keys() & forms(sentence) if self._common else ()
-        read = Sentence(sentence if named else "", question)
+        read = SlotContext(sentence if named else "", question)
         answers = {read.states(term) for form in named for term in self._common[form]}
         if True in answers:
             return True
