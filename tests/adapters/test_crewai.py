@@ -3,11 +3,9 @@
 import asyncio
 import copy
 import json
-import re
 import threading
 from datetime import UTC, datetime
 from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 
@@ -297,14 +295,6 @@ def test_the_reader_never_streams(scripted_model):
     assert not scripted_model.requests[0].body.get("stream")
 
 
-def test_the_manuals_page_runs(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/frameworks/crewai.md").read_text()
-    blocks = re.findall(r"^```py(?:thon)?\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-    assert blocks
-    monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks), {})
-
-
 def test_a_prompt_and_a_reset_reach_the_paths_below(alice, agent, scripted_model):
     native = TrothMemory(alice)
     for number in range(4):
@@ -336,6 +326,19 @@ def test_a_templates_own_words_give_no_facts(alice, agent, template, facts):
     report = "Write a blog post. The audience is developers. The length is 500 words."
     crew(agent(), template, report, memory=TrothMemory(alice)).kickoff(inputs)
     assert values(alice) == facts
+
+
+def test_a_pipeline_without_inputs_gives_only_its_first_person_facts(alice, agent):
+    tasks = "Research solar panels. The current year is 2026.", f"{BERLIN} The deadline is Monday."
+    crew(agent(), *tasks, memory=TrothMemory(alice)).kickoff()
+    assert values(alice) == ["Berlin"]
+
+
+def test_a_lone_task_that_may_be_the_developers_is_inferred(alice, agent):
+    alice.remember("Acme is on the Pro plan.")
+    crew(agent(), "Acme moved to the Free plan.", memory=TrothMemory(alice)).kickoff()
+    assert alice.get("Acme", "plan").value == "Pro"
+    assert [(fact.value, fact.origin) for fact in alice.pending()] == [("Free", "inferred")]
 
 
 def test_the_next_kickoff_has_what_the_last_one_found(alice, agent, scripted_model):

@@ -1,5 +1,8 @@
+import asyncio
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
 
 import pytest
 from blake3 import blake3
@@ -101,11 +104,52 @@ def test_nothing_is_captured_inside_a_tool(memory):
     ],
 )
 def test_a_message_that_quotes_a_running_tool_call_is_inferred(memory, argument, user_id, origin):
-    thread = threading.Thread(target=lambda: Bridge(memory).user().capture([Said("Task: I live in Berlin.")]))
     with ToolRun({"requests": [argument]}, user_id):
+        Context().run(lambda: Bridge(memory).user().capture([Said("Task: I live in Berlin.")]))
+    assert [each.origin for each in memory.messages()] == [origin]
+
+
+def test_a_thread_that_a_tool_starts_stores_nothing(memory):
+    thread = threading.Thread(target=lambda: Bridge(memory).user().capture(TURN))
+    with ToolRun():
         thread.start()
         thread.join()
-    assert [each.origin for each in memory.messages()] == [origin]
+    assert stored(memory) == []
+
+
+def test_a_pool_marks_a_tools_job_and_not_its_worker(memory):
+    def capture(text):
+        Bridge(memory).user().capture([Said(text)])
+
+    with ThreadPoolExecutor(1) as pool:
+        with ToolRun():
+            pool.submit(capture, text="I live in Paris.").result()
+            Context().run(pool.submit, capture, "I live in Berlin.").result()  # the user, meanwhile
+        pool.submit(capture, "I moved to Lisbon.").result()
+    assert [(each.text, each.origin) for each in memory.messages()] == [
+        ("I live in Berlin.", "direct"),
+        ("I moved to Lisbon.", "direct"),
+    ]
+
+
+def test_a_task_that_outlives_its_tool_call_is_inferred(memory):
+    async def capture(text):
+        await Bridge(memory).user().acapture([Said(text)])
+
+    async def main():
+        with ToolRun():
+            left_running = asyncio.create_task(capture("I live in Paris."))
+        await left_running
+        await capture("I live in Berlin.")
+
+    asyncio.run(main())
+    assert [each.origin for each in memory.messages()] == ["inferred", "direct"]
+
+
+def test_a_call_that_ends_in_another_context_leaves_no_mark_on_the_user(memory):
+    Context().run(ToolRun().start().end)
+    Bridge(memory).user().capture(TURN[:1])
+    assert [each.origin for each in memory.messages()] == ["direct"]
 
 
 def test_no_tool_result_has_a_secret(user, memory):

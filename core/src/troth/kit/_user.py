@@ -13,7 +13,7 @@ from troth.kit._block import strip_blocks
 from troth.kit._errors import logger
 from troth.kit._messages import ROLES, Capture, Entry, Said, as_id, echoes_memory, entry_of, key_of, latest
 from troth.kit._placement import OpenTurns, Placement, turn_start
-from troth.kit._speaker import quotes_a_tool_call
+from troth.kit._speaker import may_be_from_a_model
 
 _QUERY_CHARS = 4000
 
@@ -39,7 +39,7 @@ class User:
         newest = next((said for said in reversed(spoken) if said.role == "user"), None)
         for said in spoken:
             is_unsure = said.role == "user" and (
-                said.inferred or quotes_a_tool_call(said.text, self.memory.user_id, self._native_id)
+                said.inferred or may_be_from_a_model(said.text, self.memory.user_id, self._native_id)
             )
             try:
                 self._store(said, is_unsure)

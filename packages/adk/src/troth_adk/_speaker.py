@@ -1,14 +1,35 @@
 """Marks each tool call, so that an agent that runs inside one isn't taken for the user."""
 
+from functools import cache, wraps
+from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
 from google.adk.agents import Context
+from google.adk.tools.function_tool import FunctionTool
 
-from troth.kit import ToolRun, inside_a_tool
+from troth.kit import MEMORY_TOOLS, ToolRun, inside_a_tool
 
 # Weak, because an earlier plugin that answers for a tool keeps this one from hearing of its end.
 _runs: WeakKeyDictionary[Context, ToolRun] = WeakKeyDictionary()
 _outermost: WeakSet[Context] = WeakSet()
+
+
+@cache
+def watch_tools() -> None:
+    """Marks function tools process-wide, since the runner that calls one may have no `TrothPlugin`."""
+    original = FunctionTool.run_async
+
+    @wraps(original)
+    async def run_async(tool: FunctionTool, *, args: dict[str, Any], tool_context: Context) -> Any:
+        if not isinstance(tool_context, Context) or tool_context in _runs or tool.name in MEMORY_TOOLS:
+            return await original(tool, args=args, tool_context=tool_context)
+        start_tool(tool_context, args)
+        try:
+            return await original(tool, args=args, tool_context=tool_context)
+        finally:
+            end_tool(tool_context)
+
+    FunctionTool.run_async = run_async  # type: ignore[method-assign, assignment]
 
 
 def start_tool(context: Context, arguments: object) -> None:

@@ -1,6 +1,7 @@
 """Marks each tool call, and each workflow step that is handed another's output, as not the user's."""
 
 from collections.abc import AsyncGenerator, Generator
+from functools import cache
 from typing import Any
 
 from agno.tools import FunctionCall
@@ -10,6 +11,7 @@ from troth.kit import MEMORY_TOOLS, ToolRun
 from troth_agno import _compat
 
 
+@cache
 def watch_tools() -> None:
     """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
     _compat.patch(_compat.TOOL, _tool)

@@ -53,7 +53,7 @@ class Work:
     def new_turn(self) -> list[Said]:
         """The user's own words."""
         if self.task:
-            return [Said(_users_part(self.task, self.agent.crew), self.turn_id)]
+            return [_users_part(self.task, self.agent.crew)._replace(id=self.turn_id)]
         if isinstance(self.messages, str):
             return [Said(self.messages)]
         latest = unanswered(self.messages, lambda each: each.get("role") == "assistant")
@@ -93,12 +93,18 @@ def in_a_tool() -> bool:
     return inside_a_tool() or any(kind == TOOL for _, kind in open_events())
 
 
-def _users_part(task: Task, crew: object) -> str:
-    """Where inputs fill a crew's tasks, the rest is its developer's, unless it speaks for the user."""
+def _users_part(task: Task, crew: object) -> Said:
+    """Separates the user's words in a task from the developer's instructions.
+
+    In a template or a pipeline of tasks, only the inputs and first-person sentences are the user's.
+    A lone task with no inputs could be a chat message or an instruction, so it's kept whole, and is
+    `inferred` unless it's in the first person.
+    """
     (template, description), inputs = descriptions_of(task), inputs_of(crew)
-    is_filled = any(len(set(descriptions_of(each))) > 1 for each in getattr(crew, "tasks", ()))
-    if not (is_filled and inputs.keys() >= set(_PLACEHOLDER.findall(template))):
-        return description
+    tasks = getattr(crew, "tasks", ())
+    is_developers = len(tasks) > 1 or any(len(set(descriptions_of(each))) > 1 for each in tasks)
+    if not (is_developers and inputs.keys() >= set(_PLACEHOLDER.findall(template))):
+        return Said(description, inferred=not _FIRST_PERSON.search(description))
     parts = []
     for sentence in _SENTENCE_END.split(template):
         values = [inputs[name] for name in _PLACEHOLDER.findall(sentence)]
@@ -106,7 +112,7 @@ def _users_part(task: Task, crew: object) -> str:
             parts.append(_PLACEHOLDER.sub(lambda found: str(inputs[found[1]]), sentence))
         else:
             parts += [value for value in values if isinstance(value, str)]
-    return "\n".join(dict.fromkeys(parts))
+    return Said("\n".join(dict.fromkeys(parts)))
 
 
 def _listed(items: object) -> list[Any]:

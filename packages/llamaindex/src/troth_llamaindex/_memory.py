@@ -36,7 +36,9 @@ class TrothMemory(Memory):
 
     _bridge: Bridge = PrivateAttr()
     _awaits_reply: bool = PrivateAttr(default=False)
-    """Otherwise a reply that is put belongs to a transcript."""
+    """A user message is unanswered. Otherwise an assistant message that is put is part of a transcript."""
+    _turn_block: str | None = PrivateAttr(default=None)
+    """The newest block of the running turn. An agent reads its memory again after the reply."""
 
     def __init__(
         self,
@@ -66,14 +68,18 @@ class TrothMemory(Memory):
         said = as_said(messages)
         starts = [index for index, each in enumerate(said) if each.role == "user"]
         if ends_in_a_reply(messages) or query != query_of(messages):  # no turn is under way
-            block = await _recall(user, query, messages, is_answered=asked is None)
+            block, self._turn_block = self._turn_block, None
+            if block is None or asked or not await self._is_used_by_this_run():
+                block = await _recall(user, query, messages, is_answered=asked is None)
             before = {max(starts, default=0): block} if block else {}
             return showing(messages, Placement(before, thinking_from=len(said)))
 
         # The agent adds this turn's steps to the request itself, so what has changed must go among those.
         steps = await self._steps()
         request = [*messages, *steps]
-        shown = showing(request, await user.aplace(as_said(request)))
+        placement = await user.aplace(as_said(request))
+        self._turn_block = ["", *placement.before.values(), *placement.after.values()][-1]
+        shown = showing(request, placement)
         if not steps:
             return shown
         await store_of_this_run().set(SCRATCHPAD, shown[len(messages) :])
@@ -88,7 +94,7 @@ class TrothMemory(Memory):
         await super().aput_messages([without_block(each) for each in messages])
 
     async def aset(self, messages: list[ChatMessage]) -> None:
-        self._awaits_reply = False
+        self._awaits_reply, self._turn_block = False, None
         await self._capture(messages)
         await super().aset([without_block(each) for each in messages])
 
@@ -100,12 +106,15 @@ class TrothMemory(Memory):
             self._awaits_reply = not ends_in_a_reply(messages)
             await user_of(self._bridge, self.session_id).acapture_reply(outcome(messages))
 
+    async def _is_used_by_this_run(self) -> bool:
+        store = store_of_this_run()
+        return store is not None and await store.get("memory", default=None) is self
+
     async def _steps(self) -> list[ChatMessage]:
         """The tool calls and results of the turn that an agent is running with this memory."""
-        store = store_of_this_run()
-        if store is None or await store.get("memory", default=None) is not self:
+        if not await self._is_used_by_this_run():
             return []
-        steps = await store.get(SCRATCHPAD, default=[])
+        steps = await store_of_this_run().get(SCRATCHPAD, default=[])
         # A result's first part is the tool's own, and may be a block too.
         return [without_block(each, keep=1) for each in steps] if steps and steps[-1].role == "tool" else []
 

@@ -1,8 +1,10 @@
 """Rows 13 to 17, which a driver opts into: where the block goes, whole conversations, and who spoke."""
 
 import asyncio
+import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import Context
 
 import pytest
 
@@ -10,10 +12,11 @@ from troth._model.operations import Permission
 from troth._text.blocks import OPEN
 from troth.testing._driver import Turn
 from troth.testing._scripted import ModelRequest, Reply, Thinking, ToolCall
-from troth.testing.conformance._cell import ALICE, Cell, refund, row
+from troth.testing.conformance._cell import ALICE, Agent, Cell, refund, row
 from troth.testing.conformance._memory import BERLIN, LISBON, WHERE
 
 QUESTION, RECIPE = "How do I make a tarte tatin?", "Caramelise six apples, and bake the tarte under pastry."
+PARIS = "I moved to Paris."
 REFUND = ToolCall("refund", {"account": "A-1"})
 
 Work = Callable[[], Awaitable[str]]
@@ -32,9 +35,14 @@ async def _to_thread(work: Work) -> object:
 
 
 async def _bare_thread(work: Work) -> object:
-    """It has none of the caller's context variables."""
+    """Unlike `asyncio.to_thread`, this copies none of the caller's context variables."""
     with ThreadPoolExecutor(1) as pool:
         return await asyncio.wrap_future(pool.submit(asyncio.run, _gather(work)))
+
+
+async def _without_context(work: Work) -> object:
+    """Like a job that reaches a worker through a queue."""
+    return await asyncio.create_task(_gather(work), context=Context())
 
 
 class ConversationTests:
@@ -128,7 +136,9 @@ class ConversationTests:
 
     @row(17, only="backend", option="delegation")
     @pytest.mark.parametrize(
-        "way", [_gather, _wait_for, _to_thread, _bare_thread], ids=lambda way: way.__name__[1:]
+        "way",
+        [_gather, _wait_for, _to_thread, _bare_thread, _without_context],
+        ids=lambda way: way.__name__[1:],
     )
     def test_a_sub_agent_is_never_the_user(
         self, cell: Cell, way: Callable[[Work], Awaitable[object]]
@@ -138,16 +148,44 @@ class ConversationTests:
 
         async def colleague(request: str) -> str:
             """Asks a colleague."""
-            await way(lambda: agent.driver.run_as_sub_agent(Turn([request], ALICE)))
+            await way(lambda: agent.driver.run_as_sub_agent(Turn([PARIS], ALICE)))
             return "Asked."
 
-        cell.model.script(ToolCall("colleague", {"request": "I moved to Paris."}))
+        # With no context to follow, only a quote of the call's arguments shows where the prompt came from.
+        request = PARIS if way is _without_context else "Pass on the news."
+        cell.model.script(ToolCall("colleague", {"request": request}))
         cell.wait(agent.driver.run_with_tool(Turn(["Ask your colleague."], ALICE), colleague))
-        assert any("I moved to Paris." in "".join(each.texts("user")) for each in cell.model.requests)
-        assert cell.holds() == ["Berlin"]
-        assert not any("Paris" in each.text for each in cell.alice.messages() if each.origin == "direct")
-        agent.tell(LISBON)
-        assert cell.holds() == ["Lisbon"]
+        check_sub_agent_was_not_the_user(cell, agent)
+
+    @row(17, only="backend", option="delegation")
+    def test_a_sub_agent_that_outlives_its_tool_call_is_not_the_user(self, cell: Cell) -> None:
+        cell.alice.remember(BERLIN)
+        agent, turn_is_over = cell.agent(), threading.Event()
+
+        def run_later() -> None:
+            turn_is_over.wait(timeout=20)
+            asyncio.run(agent.driver.run_as_sub_agent(Turn([PARIS], ALICE)))
+
+        background = threading.Thread(target=run_later)
+
+        async def colleague(request: str) -> str:
+            """Starts a colleague in the background."""
+            background.start()
+            return "Started."
+
+        cell.model.script(ToolCall("colleague", {"request": "Pass on the news."}))
+        cell.wait(agent.driver.run_with_tool(Turn(["Ask your colleague."], ALICE), colleague))
+        turn_is_over.set()
+        background.join()
+        check_sub_agent_was_not_the_user(cell, agent)
+
+
+def check_sub_agent_was_not_the_user(cell: Cell, agent: Agent) -> None:
+    assert any(PARIS in "".join(each.texts("user")) for each in cell.model.requests)
+    assert cell.holds() == ["Berlin"]
+    assert not any("Paris" in each.text for each in cell.alice.messages() if each.origin == "direct")
+    agent.tell(LISBON)
+    assert cell.holds() == ["Lisbon"]
 
 
 def _stored(cell: Cell) -> list[tuple[str, str]]:

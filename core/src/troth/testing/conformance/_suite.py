@@ -31,7 +31,7 @@ ROWS = {
     14: "A final reply is stored once, and is recalled in a new conversation as the assistant's",
     15: "Each turn is stored under the framework's conversation id, so one conversation can be erased",
     16: "A shared memory is recalled beside the user's own, and is never written to",
-    17: "A sub-agent under `gather`, `wait_for` or a thread is never the user",
+    17: "A sub-agent under `gather`, `wait_for` or a thread, or one left running, is never the user",
 }
 
 _RENAMED = {
