@@ -16,11 +16,11 @@ from textwrap import indent
 
 from troth import Change, Fact, InvalidInput, Memory, TrothError
 from troth._service import Remember, decode, naming
-from troth_cli._importing import documents, files
-from troth_cli._importing.dates import Dates
-from troth_cli._importing.meaning import USER_ROLES, Interpreter
+from troth_cli._importing import files, json_files
+from troth_cli._importing.dates import DateParser
+from troth_cli._importing.interpreter import USER_ROLES, Interpreter
 from troth_cli._importing.report import Report
-from troth_cli._terminal import say_lines as show  # it spells out control codes
+from troth_cli._terminal import echo_unwrapped as show  # it spells out control codes
 
 
 def read_lines(text: str) -> list[Remember]:
@@ -35,7 +35,7 @@ def read_lines(text: str) -> list[Remember]:
 def read_transcript(data: bytes) -> list[Remember]:
     report = Report()
     rows = files.FileReader(report, "json", USER_ROLES).rows(BytesIO(data), "")
-    items = Interpreter(Dates(None, None, report), report, None, None, None, USER_ROLES).items(rows)
+    items = Interpreter(DateParser(None, None, report), report, None, None, None, USER_ROLES).items(rows)
     if report.bad_rows:
         first = min(report.bad_rows)
         raise InvalidInput(f"line {first.line}: {first.problem}")
@@ -96,7 +96,7 @@ def main(file: Path) -> bool:
     data = file.read_bytes()
     with tempfile.TemporaryDirectory() as folder, naming(str(file)):
         text = decode(data)
-        is_json = file.suffix.lower() in (".json", ".jsonl", ".ndjson") or documents.is_json(text)
+        is_json = file.suffix.lower() in (".json", ".jsonl", ".ndjson") or json_files.is_json(text)
         turns, questions = read_transcript(data) if is_json else read_lines(text), read_questions(text)
         if not turns:
             raise InvalidInput("has no messages")

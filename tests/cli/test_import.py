@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from troth import Memory
-from troth_cli._importing import sending
+from troth_cli._importing import sender
 
 SAMPLES = Path(__file__).with_name("samples")
 FACTS = (SAMPLES / "facts.csv").read_text(encoding="utf-8")
@@ -124,8 +124,8 @@ def test_a_change_back_within_one_file_is_believed(troth):
 
 
 def test_an_interrupted_import_says_so_and_goes_on(troth, monkeypatch):
-    monkeypatch.setattr(sending, "MAX_BATCH", 2)
-    write = sending.Sender._write
+    monkeypatch.setattr(sender, "MAX_BATCH", 2)
+    write = sender.Sender._write
 
     def interrupted(sender, batch, dry_run):
         if sender.report.sent:
@@ -133,7 +133,7 @@ def test_an_interrupted_import_says_so_and_goes_on(troth, monkeypatch):
         return write(sender, batch, dry_run)
 
     with monkeypatch.context() as patch:
-        patch.setattr(sending.Sender, "_write", interrupted)
+        patch.setattr(sender.Sender, "_write", interrupted)
         run = troth("import", saved(FACTS))
     assert run.code == 130 and "2 of 6 rows were imported" in run.err
     assert troth.json("import", "file.csv")["outcomes"]["already imported"] == 2

@@ -10,7 +10,7 @@ import pytest
 from tests.cli.test_import import SAMPLES, current, lines, saved
 from tests.cli.test_import_chats import turns
 from troth import Memory
-from troth_cli._importing import archives
+from troth_cli._importing import zip_files
 
 CHAT = [
     ("user", "I live in Köln. Where is this café?"),
@@ -276,7 +276,7 @@ def test_what_is_not_read_is_refused_for_what_it_is(troth, name):
 
 
 def test_a_zip_that_unpacks_past_the_limit_is_refused(troth, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(zip_files, "MAX_UNPACKED_BYTES", 1 << 20)
     shards = {f"conversations-00{number}.json": "[]" + " " * 600_000 for number in (0, 1)}
     assert "over the limit of 1 MiB" in troth.error("import", written(zipped(shards)))
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from troth import instructions
-from troth_cli._clients import CLIENTS
+from troth_cli._mcp_clients import CLIENTS
 
 ENTRY = {
     "vscode": lambda text: json.loads(text)["servers"]["troth"],

@@ -304,7 +304,7 @@ def test_watch_follows_another_process(troth):
         ("ask why", "--model"),
         ("remember hi --instructions none", "pass --model"),
         ("retract --yes acme plan", "--yes"),
-        ("--db memory.db users", "after the verb"),
+        ("--db memory.db users", "after the command"),
         ("checkpoint memory.db", "isn't overwritten"),
         ("rotate-key --db typo.db", "no store at typo.db"),
         ("mcp config zed --role boss", "--role"),

@@ -23,7 +23,7 @@ from troth._model.results import Finding
 from troth._model.times import duration_text, parse_duration, parse_time, to_datetime
 from troth._reading import english  # noqa: F401 (imported now, so that it's instrumented)
 from troth._reading.llm import agrees, answer_from, propose_repairs
-from troth_cli._importing import dates, files, meaning, speakers
+from troth_cli._importing import dates, files, interpreter, speakers
 from troth_cli._importing.report import Report
 
 
@@ -62,7 +62,7 @@ def times(data):
         except InvalidInput as error:
             raise AssertionError("a duration that was accepted can't be read back") from error
     with suppress(InvalidInput):
-        calendar = dates.Dates(dates.zone_named("Europe/Berlin"), len(data) % 2 == 0, Report(False))
+        calendar = dates.DateParser(dates.zone_named("Europe/Berlin"), len(data) % 2 == 0, Report(False))
         calendar.moment(calendar.read(text_of(data)))
 
 
@@ -171,7 +171,9 @@ def imports(data):
         kind = [None, None, "csv", "json", "text", "markdown"][len(data) % 6]
         rows = files.FileReader(report, kind, {"user"}).rows(BytesIO(data), "")
         speakers.assign_roles(rows, None, {"user"}, report)
-        meaning.Interpreter(dates.Dates(None, None, report), report, None, None, None, {"user"}).items(rows)
+        interpreter.Interpreter(
+            dates.DateParser(None, None, report), report, None, None, None, {"user"}
+        ).items(rows)
 
 
 TIMES = ["2026", "2026-06", "9999-12-31", "0001-01-01T00:00:00.5+01:00", "2026-W23-1T09Z", "90d", "1.5 h"]

@@ -36,7 +36,7 @@ def _run(server, listener):
 @contextmanager
 def serve_app(app):
     """Serves an ASGI application in a thread, and gives its URL."""
-    from troth_server._process import listen, url_of, web_server
+    from troth_server._serve import listen, url_of, web_server
 
     server = web_server(app)
     with listen("127.0.0.1", 0) as listener:

@@ -9,18 +9,18 @@ import pytest
 from tests.server.harness import wait_until
 from troth import Memory
 from troth._model.operations import Address
-from troth_server._workers import Workers
+from troth_server._threads import ThreadPool
 
 
 def test_calls_that_wait_on_one_space_hold_up_no_other(engine, memory, http, monkeypatch):
     memory.set("user", "city", "Oslo")
-    arrived, queue = threading.Semaphore(0), Workers.for_user
+    arrived, queue = threading.Semaphore(0), ThreadPool.for_user
 
     def counted(*arguments):
         arrived.release()
         return queue(*arguments)
 
-    monkeypatch.setattr(Workers, "for_user", counted)
+    monkeypatch.setattr(ThreadPool, "for_user", counted)
     with ThreadPoolExecutor(40) as callers:
         with engine.spaces.get(engine.tenant("default"), Address("default", "ann")):
             waiting = [callers.submit(memory.get, "user", "city") for _ in range(40)]

@@ -1,4 +1,4 @@
-"""The `troth` command. Each verb imports Troth only when it runs, so that `--help` starts at once."""
+"""The `troth` command. Each subcommand imports Troth only when it runs, so that `--help` starts at once."""
 
 from troth_cli._app import main
 

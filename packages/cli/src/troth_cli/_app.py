@@ -1,4 +1,4 @@
-"""Puts the verbs together, and turns each mistake into one line."""
+"""Builds the `troth` command from its subcommands, and reports each error in one line."""
 
 import re
 import sys
@@ -8,92 +8,94 @@ from typing import Annotated
 
 from typer import Abort, Exit, Option, Typer, TyperException
 
-from troth_cli._commands import Command, with_options
-from troth_cli._terminal import complain, say
-from troth_cli._verbs import (
-    assisting,
-    auditing,
+from troth_cli._commands import (
+    backup,
     demo,
-    governing,
+    erase,
     hook,
-    importing,
-    reading,
-    repairing,
-    reviewing,
-    serving,
-    writing,
+    import_file,
+    keys,
+    mcp,
+    read,
+    review,
+    rules,
+    serve,
+    verify,
+    write,
 )
+from troth_cli._terminal import echo, echo_error
+from troth_cli._typer import Command, with_options
 
-Verbs = dict[str, Callable[..., None]]
+Commands = dict[str, Callable[..., None]]
 
-_WRITE: Verbs = {
-    "remember": writing.remember,
-    "set": writing.set_value,
-    "add": writing.add,
-    "retract": writing.retract,
-    "import": importing.import_file,
-    "observe": writing.observe,
-    "prune": writing.prune,
-    "record-decision": writing.record_decision,
+_WRITE: Commands = {
+    "remember": write.remember,
+    "set": write.set_value,
+    "add": write.add,
+    "retract": write.retract,
+    "import": import_file.import_file,
+    "observe": write.observe,
+    "prune": write.prune,
+    "record-decision": write.record_decision,
 }
-_READ: Verbs = {
-    "get": reading.get,
-    "recall": reading.recall,
-    "ask": reading.ask,
-    "messages": reading.messages,
-    "facts": reading.facts,
-    "history": reading.history,
-    "check": reading.check,
-    "decisions": reading.decisions,
-    "users": reading.users,
-    "watch": reading.watch,
+_READ: Commands = {
+    "get": read.get,
+    "recall": read.recall,
+    "ask": read.ask,
+    "messages": read.messages,
+    "facts": read.facts,
+    "history": read.history,
+    "check": read.check,
+    "decisions": read.decisions,
+    "users": read.users,
+    "watch": read.watch,
 }
-_REVIEW: Verbs = {
-    "pending": reviewing.pending,
-    "approve": reviewing.approve,
-    "reject": reviewing.reject,
-    "undo": reviewing.undo,
-    "correct": reviewing.correct,
-    "inspect": reviewing.inspect,
-    "repair": reviewing.repair,
-    "reread": reviewing.reread,
+_REVIEW: Commands = {
+    "pending": review.pending,
+    "approve": review.approve,
+    "reject": review.reject,
+    "undo": review.undo,
+    "correct": review.correct,
+    "inspect": review.inspect,
+    "repair": review.repair,
+    "reread": review.reread,
 }
-_RULES: Verbs = {
-    "rules": governing.rules,
-    "declare": governing.declare,
-    "trust": governing.trust,
-    "policy": governing.policy,
+_RULES: Commands = {
+    "rules": rules.rules,
+    "declare": rules.declare,
+    "trust": rules.trust,
+    "policy": rules.policy,
 }
-_LEDGER: Verbs = {
-    "checkpoint": auditing.checkpoint,
-    "verify": auditing.verify,
-    "export": auditing.export,
-    "restore": auditing.restore,
-    "backup": repairing.backup,
-    "salvage": repairing.salvage,
-    "erase": auditing.erase,
-    "rotate-key": auditing.rotate_key,
+_LEDGER: Commands = {
+    "checkpoint": verify.checkpoint,
+    "verify": verify.verify,
+    "export": backup.export,
+    "restore": backup.restore,
+    "backup": backup.backup,
+    "salvage": backup.salvage,
+    "erase": erase.erase,
+    "rotate-key": keys.rotate_key,
 }
-_RUN: Verbs = {"demo": demo.demo, "serve": serving.serve, "hook": hook.hook}
+_RUN: Commands = {"demo": demo.demo, "serve": serve.serve, "hook": hook.hook}
 _PANELS = {"Write": _WRITE, "Read": _READ, "Review": _REVIEW, "Rules": _RULES, "Ledger": _LEDGER, "Run": _RUN}
-_KEYS: Verbs = {"create": serving.create_key, "list": serving.list_keys, "revoke": serving.revoke_key}
-_SIGNERS: Verbs = {
-    "create": governing.create_signer,
-    "register": governing.register_signer,
-    "list": governing.list_signers,
-    "revoke": governing.revoke_signer,
+_KEYS: Commands = {"create": keys.create_key, "list": keys.list_keys, "revoke": keys.revoke_key}
+_SIGNERS: Commands = {
+    "create": rules.create_signer,
+    "register": rules.register_signer,
+    "list": rules.list_signers,
+    "revoke": rules.revoke_signer,
 }
 
-_OF_A_USER = ("user", "scope", "signer")
-_OF_READING = ("slots", "model", "instructions", "checker", "embedder")
+_USER_OPTIONS = ("user", "scope", "signer")
+_READER_OPTIONS = ("slots", "model", "instructions", "checker", "embedder")
 _OPTIONS_LEFT_OUT = {
     "hook": ("json",),
-    "serve": (*_OF_A_USER, "api_key", "json"),
-    "backup": (*_OF_A_USER, *_OF_READING, "tenant", "api_key"),
-    "salvage": (*_OF_A_USER, *_OF_READING),
-    "rotate-key": (*_OF_A_USER, *_OF_READING, "tenant", "api_key", "json"),
+    "serve": (*_USER_OPTIONS, "api_key", "json"),
+    "backup": (*_USER_OPTIONS, *_READER_OPTIONS, "tenant", "api_key"),
+    "salvage": (*_USER_OPTIONS, *_READER_OPTIONS),
+    "rotate-key": (*_USER_OPTIONS, *_READER_OPTIONS, "tenant", "api_key", "json"),
 }
-_IN_FLAGS = {  # the library's errors name its arguments
+_ARGUMENT_TO_FLAG = {  # the library's errors name arguments, where a user typed flags
     r"^target:": "--db:",
     r"^user_id:": "--user:",
     r"^text\.0\.name:": "--speaker:",
@@ -104,18 +106,18 @@ _IN_FLAGS = {  # the library's errors name its arguments
 }
 
 
-def _add(group: Typer, verbs: Verbs, panel: str | None = None, without: Collection[str] = ()) -> Typer:
-    for name, verb in verbs.items():
-        command = with_options(verb, _OPTIONS_LEFT_OUT.get(name, without))
+def _add(group: Typer, commands: Commands, panel: str | None = None, without: Collection[str] = ()) -> Typer:
+    for name, function in commands.items():
+        command = with_options(function, _OPTIONS_LEFT_OUT.get(name, without))
         group.command(name, cls=Command, rich_help_panel=panel)(command)
     return group
 
 
-def _show_version(asked: bool) -> None:
-    if asked:
+def _show_version(requested: bool) -> None:
+    if requested:
         from importlib.metadata import version
 
-        say("troth", version("troth"))
+        echo("troth", version("troth"))
         raise Exit
 
 
@@ -126,32 +128,32 @@ def _troth(
 
 
 def _application(only: str = "") -> Typer:
-    """Building every verb takes longer than running one, so a verb that is named is built alone."""
+    """Building every command takes longer than running one, so `only` builds just that one."""
     app = Typer(
         callback=_troth,
         add_completion=False,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for verbs in _PANELS.values():
-        if only in verbs:
-            return _add(app, {only: verbs[only]})
-    for panel, verbs in _PANELS.items():
-        _add(app, verbs, panel)
-    mcp = _add(Typer(), {"config": assisting.config}, without=("api_key", "signer", "json"))
-    mcp.callback(invoke_without_command=True)(with_options(assisting.mcp, without=["json"]))
-    app.add_typer(mcp, name="mcp", rich_help_panel="Run")
-    for name, panel, verbs, summary in (
-        ("signers", "Rules", _SIGNERS, "Have a source sign what it says."),
+    for commands in _PANELS.values():
+        if only in commands:
+            return _add(app, {only: commands[only]})
+    for panel, commands in _PANELS.items():
+        _add(app, commands, panel)
+    mcp_group = _add(Typer(), {"config": mcp.config}, without=("api_key", "signer", "json"))
+    mcp_group.callback(invoke_without_command=True)(with_options(mcp.mcp, without=["json"]))
+    app.add_typer(mcp_group, name="mcp", rich_help_panel="Run")
+    for name, panel, commands, summary in (
+        ("signers", "Rules", _SIGNERS, "Require a source to sign its writes."),
         ("keys", "Run", _KEYS, "Make, list and revoke a server's API keys."),
     ):
-        group = _add(Typer(help=summary), verbs, without=_OF_A_USER + _OF_READING)
+        group = _add(Typer(help=summary), commands, without=_USER_OPTIONS + _READER_OPTIONS)
         app.add_typer(group, name=name, rich_help_panel=panel)
     return app
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns 0, or 1 for an answer of no, or 2 for an error."""
+    """Returns the exit code: 0 for success, 1 for a failed check, 2 for an error."""
     if isinstance(sys.stdout, TextIOWrapper):  # JSON and CSV are UTF-8, whatever the locale
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
     arguments = list(sys.argv[1:] if arguments is None else arguments)
@@ -160,22 +162,22 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return _application(arguments[0])(arguments, prog_name="troth", standalone_mode=False) or 0
     except Abort:
-        complain("stopped; nothing was changed")
+        echo_error("stopped; nothing was changed")
     except TyperException as error:
-        hint = "; options go after the verb" if arguments[0].startswith("-") else ""
-        complain(" ".join(error.format_message().split()) + hint)
+        hint = "; options go after the command" if arguments[0].startswith("-") else ""
+        echo_error(" ".join(error.format_message().split()) + hint)
     except OSError as error:
-        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        echo_error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except Exception as error:
         from troth import TrothError
 
         if not isinstance(error, TrothError | ImportError):  # a missing extra names its install command
             raise
-        complain(_in_flags(str(error)))
-    return 1 if arguments[0] == "hook" else 2  # an assistant takes 2 as an order to drop the prompt
+        echo_error(_with_flag_names(str(error)))
+    return 1 if arguments[0] == "hook" else 2  # exit code 2 makes an assistant discard the prompt
 
 
-def _in_flags(message: str) -> str:
-    for pattern, flag in _IN_FLAGS.items():
+def _with_flag_names(message: str) -> str:
+    for pattern, flag in _ARGUMENT_TO_FLAG.items():
         message = re.sub(pattern, flag, message)
     return message

@@ -1,4 +1,4 @@
-"""What a verb works with: the shared options, and the memory that they name."""
+"""The options that choose a memory (--db, --user and so on), and opening that memory."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from troth_cli import _options as options
 from troth_cli import _views as views
 from troth_cli._options import DEFAULT_USER, space_flags
-from troth_cli._terminal import remark, say_json, styled
+from troth_cli._terminal import echo_json, echo_stderr, styled
 
 if TYPE_CHECKING:
     from troth import Memory, Reader, Receipt
@@ -21,7 +21,7 @@ R = TypeVar("R")
 
 @dataclass
 class Session:
-    """Its fields are options of every verb that takes one."""
+    """Each field becomes an option of the commands that take a session."""
 
     db: options.Db = None
     user: options.User = None
@@ -47,22 +47,22 @@ class Session:
     def target(self) -> str:
         from troth._service import check_place, default_target
 
-        place = default_target() if self.db is None else os.path.expanduser(self.db)  # noqa: PTH111 (or a URL)
-        return check_place(place)
+        location = default_target() if self.db is None else os.path.expanduser(self.db)  # noqa: PTH111 (or a URL)
+        return check_place(location)
 
     def open(self) -> "Memory":
-        """Makes the store if it isn't there yet."""
+        """Creates the store if it doesn't exist."""
         return self._open(None if self.db is None else self.target)
 
-    def read(self) -> "Memory":
-        """A mistyped path answers as an empty store would, says so, and leaves no file behind."""
+    def open_for_reading(self) -> "Memory":
+        """A missing store is read as an empty one, with a warning, so a mistyped path creates no file."""
         if not self.is_missing():
             return self.open()
-        remark(styled(f"There is no store at {self.target} yet.", "yellow"))
+        echo_stderr(styled(f"There is no store at {self.target} yet.", "yellow"))
         return self._open(":memory:")
 
-    def existing(self) -> "Memory":
-        """For work whose success on a new, empty store would mislead."""
+    def open_existing(self) -> "Memory":
+        """Fails if the store is missing. `verify` on a new, empty one would report success."""
         self.require_store()
         return self.open()
 
@@ -73,7 +73,7 @@ class Session:
             raise StoreError(f"there is no store at {self.target}; name one with --db")
 
     def show(self, result: R, draw: Callable[[R], None]) -> None:
-        (say_json if self.json else draw)(result)
+        (echo_json if self.json else draw)(result)
 
     def show_receipt(self, receipt: "Receipt", if_empty: str = "Nothing changed.") -> None:
         where = space_flags(self.user_id, self.scope)
@@ -84,7 +84,7 @@ class Session:
         return target not in ("", ":memory:") and "://" not in target and not Path(target).exists()
 
     def reader(self) -> "Reader | None":
-        """None leaves the choice to the memory, which reads with --model if there is one."""
+        """None means the default reader: --model if it is given, or else the English rules."""
         if not self.instructions:
             return None
         from troth import InvalidInput, ModelReader
@@ -120,18 +120,18 @@ def read_secret(file: Path) -> str:
 
 
 def workspace() -> Path:
-    """The working folder, unless an MCP client that starts servers elsewhere has named the open one."""
+    """The working folder, or TROTH_WORKSPACE for an MCP client that starts servers elsewhere."""
     named = Path(os.environ.get("TROTH_WORKSPACE", "")).expanduser()
     return (named if named.is_dir() else Path.cwd()).resolve()
 
 
-def repository_scope(place: Path | None = None) -> str | None:
-    """The root of the git repository around the working folder. Its worktrees count as one with it."""
+def repository_scope(location: Path | None = None) -> str | None:
+    """The root of the enclosing git repository. All of its worktrees share that scope."""
     command = ["git", "rev-parse", "--git-common-dir"]
-    place = place or workspace()
-    found = subprocess.run(command, cwd=place, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+    location = location or workspace()
+    found = subprocess.run(command, cwd=location, stdin=subprocess.DEVNULL, capture_output=True, check=False)
     if found.returncode:
-        remark(styled(f"{place} is not in a git repository, so no scope is used.", "yellow"))
+        echo_stderr(styled(f"{location} is not in a git repository, so no scope is used.", "yellow"))
         return None
-    folder = Path(place, os.fsdecode(found.stdout.rstrip(b"\r\n"))).resolve()
+    folder = Path(location, os.fsdecode(found.stdout.rstrip(b"\r\n"))).resolve()
     return str(folder.parent if folder.name == ".git" else folder)

@@ -1,4 +1,4 @@
-"""All printing. Stored text reaches the screen only as rich `Text`, with its controls spelled out."""
+"""Terminal output. Stored text is printed only as rich `Text`, with control characters escaped."""
 
 import json
 import re
@@ -15,18 +15,18 @@ from typer import Abort
 
 Cell = str | Text
 
-# Controls, line separators, marks that reorder text, and halves of characters.
+# Control characters, line separators, bidirectional overrides and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _BAR_AFTER_SECONDS = 0.4
-_NEVER_FOLDED = 12  # so that an id can be copied
+_NEVER_FOLDED = 12  # a column this narrow isn't wrapped, so that an id can be copied
 
 
-def safe(text: str) -> str:
+def escape_controls(text: str) -> str:
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def styled(cell: Cell, style: str = "") -> Text:
-    return cell if isinstance(cell, Text) else Text(safe(cell), style)
+    return cell if isinstance(cell, Text) else Text(escape_controls(cell), style)
 
 
 def joined(*cells: Cell, by: str = " ") -> Text:
@@ -41,24 +41,23 @@ def is_terminal() -> bool:
     return console().is_terminal
 
 
-def say(*cells: Cell) -> None:
+def echo(*cells: Cell) -> None:
     _print(console(), joined(*cells))
 
 
-def say_indented(*cells: Cell) -> None:
+def echo_indented(*cells: Cell) -> None:
     if is_terminal():
         console().print(Padding(joined(*cells), (0, 0, 0, 2), expand=False))
     else:
-        say(" ", *cells)
+        echo(" ", *cells)
 
 
-def say_lines(text: str) -> None:
-    """Never wrapped, so that it can be copied."""
-    print("\n".join(map(safe, text.split("\n"))), flush=True)
+def echo_unwrapped(text: str) -> None:
+    """For text that is meant to be copied."""
+    print("\n".join(map(escape_controls, text.split("\n"))), flush=True)
 
 
-def remark(*cells: Cell) -> None:
-    """For the person, not for the pipe."""
+def echo_stderr(*cells: Cell) -> None:
     _print(console(stderr=True), joined(*cells))
 
 
@@ -66,11 +65,11 @@ def _print(screen: Console, text: Text) -> None:
     screen.print(text, soft_wrap=not screen.is_terminal)
 
 
-def complain(message: str) -> None:
-    remark(styled("error:", "bold red"), message)
+def echo_error(message: str) -> None:
+    echo_stderr(styled("error:", "bold red"), message)
 
 
-def say_json(result: object) -> None:
+def echo_json(result: object) -> None:
     from pydantic_core import to_jsonable_python
 
     text = json.dumps(to_jsonable_python(result), ensure_ascii=False)
@@ -78,10 +77,10 @@ def say_json(result: object) -> None:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str) -> None:
-    """Ruled columns on a terminal, and tab-separated lines in a pipe."""
+    """Aligned columns on a terminal, and tab-separated lines in a pipe."""
     cells = [[styled(cell) for cell in row] for row in rows]
     if not cells:
-        remark(styled(if_empty, "dim"))
+        echo_stderr(styled(if_empty, "dim"))
     elif is_terminal():
         drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for heading, column in zip(headings, zip(*cells, strict=True), strict=True):
@@ -97,20 +96,20 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Cell]], if_empty: str
 
 
 def confirm(question: str) -> None:
-    """typer's own prompt writes a blank to standard output, which may be a pipe for a receipt."""
+    """Typer's own prompt writes a space to standard output, which would corrupt piped JSON."""
     if not sys.stdin.isatty():
-        remark("There is no terminal to ask on; --yes goes ahead without asking.")
+        echo_stderr("There is no terminal to ask on; --yes goes ahead without asking.")
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline()
     if not (answer and sys.stdin.isatty()):  # nobody pressed Enter to end the line
-        remark()
+        echo_stderr()
     if answer.strip().lower() not in ("y", "yes"):
         raise Abort
 
 
 @contextmanager
 def progress(doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """Shows a bar on a terminal once the work proves long. Call what it yields with each step's size."""
+    """Shows a bar on a terminal if the work takes a while. Yields a function that advances it."""
     screen = console(stderr=True)
     if not screen.is_terminal:
         yield lambda steps: None

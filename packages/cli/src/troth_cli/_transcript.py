@@ -1,4 +1,4 @@
-"""Draws stored turns, and what `remember` made of one."""
+"""Prints stored turns, and the result of `remember`."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from troth_cli import _views as views
-from troth_cli._terminal import is_terminal, joined, say, say_indented, styled, table
+from troth_cli._terminal import echo, echo_indented, is_terminal, joined, styled, table
 
 if TYPE_CHECKING:
     from troth import Receipt, StoredMessage
@@ -14,16 +14,16 @@ if TYPE_CHECKING:
 
 def receipt(result: Receipt, dry_run: bool, where: str) -> None:
     if dry_run:
-        for change in result.changes:  # its ids would come to name other entries
-            say(views.change_line(change.model_copy(update={"id": None})))
+        for change in result.changes:  # a dry run's ids will belong to other entries
+            echo(views.change_line(change.model_copy(update={"id": None})))
     elif result.changes or not result.turns:
         views.receipt(result, where=where)
     for turn in result.turns:
         if turn.reason:
             stored = "It would be stored" if dry_run else f"Stored as message {turn.id}"
-            say(f"{stored}; no fact was read from it.", views.dim(f"({turn.reason})"))
+            echo(f"{stored}; no fact was read from it.", views.dim(f"({turn.reason})"))
     if dry_run:
-        say("This was a dry run; nothing was stored.")
+        echo("This was a dry run; nothing was stored.")
 
 
 def draw(turns: Sequence[StoredMessage]) -> None:
@@ -33,16 +33,16 @@ def draw(turns: Sequence[StoredMessage]) -> None:
         return
     for number, turn in enumerate(turns):
         if number:
-            say()
+            echo()
         if turn.thread != (turns[number - 1].thread if number else None):
-            say(styled(f"Thread {turn.thread}" if turn.thread else "No thread", "bold underline"))
+            echo(styled(f"Thread {turn.thread}" if turn.thread else "No thread", "bold underline"))
         who = f"{turn.speaker} ({turn.role})" if turn.speaker else turn.role
         about = joined(views.when(turn.said_at), f"id {turn.id}", _metadata(turn), by=", ")
-        say(styled(who, "bold"), views.badge(_state(turn)), views.dim(about.plain))
-        for line in turn.text.replace("\r\n", "\n").split("\n"):  # indented, so none passes for a heading
-            say_indented(line)
+        echo(styled(who, "bold"), views.badge(_state(turn)), views.dim(about.plain))
+        for line in turn.text.replace("\r\n", "\n").split("\n"):  # indented, so it can't imitate a heading
+            echo_indented(line)
         for change in turn.changes:
-            say("→", views.change_line(change))
+            echo("→", views.change_line(change))
 
 
 def _row(turn: StoredMessage) -> list[str]:

@@ -1,4 +1,4 @@
-"""How each result reads."""
+"""Prints each kind of result for a person to read."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rich.text import Text
 
 from troth_cli._options import space_flags
-from troth_cli._terminal import is_terminal, joined, say, say_indented, styled, table
+from troth_cli._terminal import echo, echo_indented, is_terminal, joined, styled, table
 
 if TYPE_CHECKING:
     from troth import (
@@ -47,7 +47,7 @@ def colour(word: str) -> str:
 
 
 def badge(word: str) -> Text:
-    """A state, an outcome or a level."""
+    """A state, an outcome or a verdict's level, in its colour."""
     return styled(word, colour(word))
 
 
@@ -55,7 +55,7 @@ def dim(text: str) -> Text:
     return styled(text, "dim")
 
 
-def counted(number: int, one: str, many: str = "") -> str:
+def plural(number: int, one: str, many: str = "") -> str:
     return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
@@ -78,7 +78,7 @@ def slot(about: Fact | Belief | Change | Event) -> str:
     return f"{about.subject} / {about.predicate}" if about.subject else ""
 
 
-def stated(fact: Fact) -> str:
+def fact_text(fact: Fact) -> str:
     if fact.op == "retract":
         return "(ended)" if fact.value is None else f"(no longer {value_text(fact.value)})"
     return value_text(fact.value)
@@ -92,18 +92,18 @@ def change_line(change: Change | Event) -> Text:
     value = "" if change.value is None else styled(value_text(change.value), "bold")
     link = ("is no longer" if value else "ends") if change.op == "retract" else ("=" if value else "")
     why = f"({change.reason}; id {change.id})" if change.id else f"({change.reason})"
-    if not (change.subject or change.id):  # a rule, which its reason names
+    if not (change.subject or change.id):  # a change to the rules, which the reason describes
         return joined(badge(change.outcome), change.reason)
     return joined(badge(change.outcome), slot(change), link, value, dim(why))
 
 
 def receipt(result: Receipt, if_empty: str = "Nothing changed.", where: str = "") -> None:
     for change in result.changes:
-        say(change_line(change))
+        echo(change_line(change))
     if held := next((one for one in result.changes if one.outcome == "pending"), None):
-        say(dim(f"It was not applied. `troth approve {held.id}{where}` applies it."))
+        echo(dim(f"It was not applied. `troth approve {held.id}{where}` applies it."))
     if not result.changes:
-        say(if_empty)
+        echo(if_empty)
 
 
 def verdict_line(verdict: Verdict) -> Text:
@@ -111,20 +111,28 @@ def verdict_line(verdict: Verdict) -> Text:
 
 
 def belief(result: Belief) -> None:
-    say(styled(slot(result), "bold"), "is", badge(result.status))
+    echo(styled(slot(result), "bold"), "is", badge(result.status))
     for fact in (*result.facts, *result.candidates, *result.pending):
         state = "" if fact.state == "current" else badge(fact.state)
         about = dim(f"since {since(fact)}, from {speaker(fact)}, id {fact.id}")
-        say_indented(state, styled(stated(fact), "bold"), about)
+        echo_indented(state, styled(fact_text(fact), "bold"), about)
     if result.verdict.reasons and result.status != "unknown":
-        say(verdict_line(result.verdict))
+        echo(verdict_line(result.verdict))
 
 
 def facts(found: Iterable[Fact]) -> None:
     table(
         ["id", "subject", "predicate", "value", "state", "since", "source"],
         (
-            [dim(one.id), one.subject, one.predicate, stated(one), badge(one.state), since(one), speaker(one)]
+            [
+                dim(one.id),
+                one.subject,
+                one.predicate,
+                fact_text(one),
+                badge(one.state),
+                since(one),
+                speaker(one),
+            ]
             for one in found
         ),
         "No facts.",
@@ -134,7 +142,7 @@ def facts(found: Iterable[Fact]) -> None:
 def queue(waiting: Sequence[Fact], if_empty: str = "Nothing is waiting.", name_users: bool = False) -> None:
     def change(fact: Fact) -> Text:
         old = styled(", ".join(map(value_text, fact.displaces)) or "(nothing)", "red")
-        new = styled(stated(fact), "bold green")
+        new = styled(fact_text(fact), "bold green")
         return joined(new, "against", old) if fact.state == "contested" else joined(old, "→", new)
 
     def row(fact: Fact) -> list[str | Text]:
@@ -147,15 +155,15 @@ def queue(waiting: Sequence[Fact], if_empty: str = "Nothing is waiting.", name_u
         return
     for number, fact in enumerate(waiting):
         if number:
-            say()
+            echo()
         owner = space_flags(fact.user_id, fact.scope).lstrip() if name_users else ""
-        say(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner))
-        say_indented(change(fact))
+        echo(styled(fact.id, "bold"), badge(fact.state), slot(fact), dim(owner))
+        echo_indented(change(fact))
         if fact.evidence:
-            say_indented(styled(f"“{fact.evidence}”", "italic"))
+            echo_indented(styled(f"“{fact.evidence}”", "italic"))
         if fact.reason:
-            say_indented(dim("why:"), fact.reason)
-        say_indented(dim("from:"), f"{speaker(fact)}, {when(fact.said_at)}")
+            echo_indented(dim("why:"), fact.reason)
+        echo_indented(dim("from:"), f"{speaker(fact)}, {when(fact.said_at)}")
 
 
 def findings(found: Iterable[Finding]) -> None:
@@ -180,7 +188,7 @@ def decisions(found: Iterable[Decision]) -> None:
         (
             [
                 *(dim(one.id), when(one.recorded_at), one.source, one.summary),
-                "; ".join(f"{slot(fact)} = {stated(fact)} ({fact.verdict.level})" for fact in one.facts),
+                "; ".join(f"{slot(fact)} = {fact_text(fact)} ({fact.verdict.level})" for fact in one.facts),
             ]
             for one in found
         ),
@@ -189,13 +197,13 @@ def decisions(found: Iterable[Decision]) -> None:
 
 
 def verification(result: Verification) -> None:
-    checked = f"{counted(result.entries, 'entry', 'entries')} in {counted(result.logs, 'log')}"
-    say(styled("ok", "green") if result.ok else styled("failed", "red"), f"after checking {checked}")
+    checked = f"{plural(result.entries, 'entry', 'entries')} in {plural(result.logs, 'log')}"
+    echo(styled("ok", "green") if result.ok else styled("failed", "red"), f"after checking {checked}")
     problems(result.problems)
     for lost in result.rollbacks:
         when = f"{lost.since:%Y-%m-%d %H:%M:%S} to {lost.until:%Y-%m-%d %H:%M:%S} UTC"
-        say_indented(
-            styled("rolled back", "yellow"), f"({_owner(lost)}): {counted(lost.commits, 'commit')}, {when}"
+        echo_indented(
+            styled("rolled back", "yellow"), f"({_owner(lost)}): {plural(lost.commits, 'commit')}, {when}"
         )
 
 
@@ -203,17 +211,17 @@ def problems(found: Sequence[Problem]) -> None:
     for problem in found:
         entry = "" if problem.position is None else f", entry {problem.position}"
         log = f" (log {problem.log})" if problem.user_id else ""
-        say_indented(styled(problem.kind, "red"), f"({_owner(problem)}{entry}): {problem.detail}{log}")
+        echo_indented(styled(problem.kind, "red"), f"({_owner(problem)}{entry}): {problem.detail}{log}")
 
 
 def repairs(done: Sequence[Repair], tense: str = "kept") -> None:
     if not done:
-        say("The dump holds no damaged user, so nothing was changed.")
+        echo("The dump holds no damaged user, so nothing was changed.")
     for repair in done:
-        whole = counted(repair.kept + repair.lost, "entry", "entries")
-        say(f"For {_owner(repair)}, {tense} {repair.kept} of {whole}.")
+        whole = plural(repair.kept + repair.lost, "entry", "entries")
+        echo(f"For {_owner(repair)}, {tense} {repair.kept} of {whole}.")
         if repair.lost and repair.kept:
-            say_indented(
+            echo_indented(
                 dim("A lost entry may have changed any fact, so each is in doubt until it's restated.")
             )
 
@@ -223,23 +231,23 @@ def _owner(of: Problem | Repair | Rollback) -> str:
     return owner + (f", scope {of.scope}" if of.scope else "")
 
 
-def extent(erased: Erasure, whole_turns: bool = False) -> str:
+def erasure_summary(erased: Erasure, whole_turns: bool = False) -> str:
     part = "" if whole_turns else "words in "
-    words = f", and {part}{counted(erased.redacted, 'message')}" if erased.redacted else ""
-    return counted(len(erased.facts), "claim") + words
+    words = f", and {part}{plural(erased.redacted, 'message')}" if erased.redacted else ""
+    return plural(len(erased.facts), "claim") + words
 
 
 def excerpts(heading: str, found: Sequence[Excerpt]) -> None:
     if found:
-        say(heading)
+        echo(heading)
         for excerpt in found:
-            say_indented(dim(excerpt.id), excerpt.text)
-        say()
+            echo_indented(dim(excerpt.id), excerpt.text)
+        echo()
 
 
 def erasure(result: Erasure, whole_turns: bool = False) -> None:
-    say(badge("erased"), extent(result, whole_turns), dim(f"(signed {result.signature[:12]}…)"))
+    echo(badge("erased"), erasure_summary(result, whole_turns), dim(f"(signed {result.signature[:12]}…)"))
     if result.unsure:
-        say_indented(styled("Left as unsure:", "yellow"), ", ".join(result.unsure))
+        echo_indented(styled("Left as unsure:", "yellow"), ", ".join(result.unsure))
     for place in result.out_of_reach:
-        say_indented(dim(f"Out of reach: {place}"))
+        echo_indented(dim(f"Out of reach: {place}"))

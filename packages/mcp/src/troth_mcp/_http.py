@@ -1,4 +1,4 @@
-"""Streamable HTTP, behind the server's keys. No state is kept between requests."""
+"""MCP over streamable HTTP, behind the server's API keys. No state is kept between requests."""
 
 from typing import cast
 
@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from troth import MissingUser
 from troth._service import PERMISSIONS, Address, Permission, view_through
 from troth._service.engine import Engine, Grant, LocalTransport
-from troth_mcp._server import Caller, Context, build, permissions_of
+from troth_mcp._server import Caller, Context, build_server, permissions_of
 from troth_mcp._tools import tools_for
 
 
@@ -27,22 +27,22 @@ def http_app(engine: Engine) -> Starlette:
         only_user = grant.users[0] if grant.users and len(grant.users) == 1 else None
         if (user := _setting(request, "user") or only_user) is None:
             raise MissingUser("the connection names no user: add ?user=ID to the URL, or send Troth-User")
-        # Even an administrator's key gives a model only an agent's tools, unless the connection says more.
-        opened = permissions_of((_setting(request, "role") or "agent").replace(",", " ").split())
+        # Even an administrator's key gives only an agent's tools, unless the connection asks for a role.
+        requested = permissions_of((_setting(request, "role") or "agent").replace(",", " ").split())
         allowed = PERMISSIONS[grant.role]
         source = "agent" if not grant.sources or "agent" in grant.sources else grant.sources[0]
         memory = view_through(LocalTransport(engine, request.state.run), Address(grant.tenant))
         return Caller(
             memory.for_user(user, _setting(request, "scope")),
-            tools_for(opened & allowed, source, "inferred"),
+            tools_for(requested & allowed, source, "inferred"),
             may_ask=Permission.RULE in allowed,
         )
 
     security = RequestStateSecurity(keys=[engine.derive_secret("mcp")], bind_principal=_principal)
-    app = build(caller_of, security).streamable_http_app(
+    app = build_server(caller_of, security).streamable_http_app(
         stateless_http=True,
         json_response=True,
-        # That check needs a list of host names. A page that rebinds a host name has no key to send.
+        # The SDK's check needs a list of host names, and a DNS-rebinding page has no API key anyway.
         transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
     )
     app.add_middleware(_refuse_foreign_origins)

@@ -1,4 +1,4 @@
-"""Masks secrets as recall does, in the lists that reach a model by another way."""
+"""Masks secrets as recall does, in the other results that a model sees."""
 
 from collections.abc import Sequence
 from typing import TypeVar
@@ -17,11 +17,11 @@ def masked(memory: Memory, items: Sequence[Item]) -> list[Item]:
     }
 
     def hide(item: Item) -> Item:
-        if item.id is None:  # nothing was stored, so it only repeats the call
+        if item.id is None:  # nothing was stored, so it only echoes the model's own arguments
             return item
         fact = facts.get(item.id)
         fields = {"value", "item", "evidence", "displaces"} & type(item).model_fields.keys()
-        # What is no longer on record can't be checked, so it goes without its words.
+        # An erased fact can't be checked for secrets, so its text is left out.
         blank = {"displaces": ()}
         return item.model_copy(update={name: getattr(fact, name, blank.get(name)) for name in fields})
 

@@ -1,4 +1,4 @@
-"""Structured output. Some hosts show the model only this, so it holds the text too, and is brief."""
+"""The tools' structured output. Some clients show a model only this, so it includes the text too."""
 
 from typing import Any, Self
 
@@ -8,31 +8,31 @@ from troth import Level, Outcome, State
 from troth.kit import Reply
 
 
-class Brief(BaseModel):
-    """Takes a few of a result's fields."""
+class Projection(BaseModel):
+    """A few of a result's fields, to save tokens."""
 
     model_config = ConfigDict(from_attributes=True)
 
 
-class BriefFact(Brief):
+class BriefFact(Projection):
     id: str
     subject: str
     predicate: str
-    value: Any = Field(description="It holds only if the state is current.")
+    value: Any = Field(description="It is true now only if the state is current.")
     state: State
 
 
-class BriefChange(Brief):
+class BriefChange(Projection):
     outcome: Outcome
     id: str | None
 
 
-class BriefFinding(Brief):
+class BriefFinding(Projection):
     kind: str
     facts: list[BriefFact]
 
 
-class Output(Brief):
+class Output(Projection):
     text: str
 
     @classmethod
@@ -43,23 +43,23 @@ class Output(Brief):
         return cls(text=reply.text, **parts)
 
 
-class Changed(Output):
+class ChangesOutput(Output):
     changes: list[BriefChange]
 
 
-class Facts(Output):
+class FactsOutput(Output):
     facts: list[BriefFact]
 
 
-class Checked(Output):
+class CheckOutput(Output):
     allowed: bool
     level: Level
 
 
-class Findings(Output):
+class FindingsOutput(Output):
     findings: list[BriefFinding]
 
 
-class Page(Output):
+class FeedOutput(Output):
     events: list[BriefChange]
     cursor: str

@@ -1,4 +1,4 @@
-"""The two requests that the server answers: list the tools, and call one."""
+"""The MCP server's two handlers, `tools/list` and `tools/call`, for either transport."""
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -13,25 +13,25 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 from troth import InvalidInput, Memory, MissingUser, Role, TrothError, instructions
 from troth._service import PERMISSIONS, Permission
 from troth.kit import Tool, User, explain, off_loop
-from troth_mcp import _asking as asking
-from troth_mcp._outputs import Changed, Output
-from troth_mcp._tools import CATALOGUE
+from troth_mcp import _elicitation
+from troth_mcp._outputs import ChangesOutput, Output
+from troth_mcp._tools import TOOLS
 
 Context = ServerRequestContext[Any, Any]
 
 _NAME = "troth"
-_ASKS_BY_RETRY = "2026-07-28"  # from this revision on, a server can't send a request of its own
+_NO_SERVER_REQUESTS_SINCE = "2026-07-28"  # these protocol versions ask by returning input_required
 _DESTRUCTIVE = ("forget", "prune", "erase", "trust", "reject")
 
 
 @dataclass(frozen=True)
 class Caller:
-    """What the operator and the connection have settled. The model has no say in it."""
+    """A connection's memory and tools. The operator chooses them, never the model."""
 
     memory: Memory
     tools: dict[str, Tool]
     may_ask: bool
-    """Whether the person at this client may rule on a held change."""
+    """Whether the person at this client may approve a held change."""
 
 
 def permissions_of(roles: Collection[str]) -> set[Permission]:
@@ -41,7 +41,7 @@ def permissions_of(roles: Collection[str]) -> set[Permission]:
         raise InvalidInput(f"role: choose from {', '.join(Role)}") from None
 
 
-def build(caller_of: Callable[[Context], Caller], security: RequestStateSecurity) -> Server[Any]:
+def build_server(caller_of: Callable[[Context], Caller], security: RequestStateSecurity) -> Server[Any]:
     def connected(context: Context) -> Caller:
         try:
             caller = caller_of(context)
@@ -53,7 +53,7 @@ def build(caller_of: Callable[[Context], Caller], security: RequestStateSecurity
         return Caller(caller.memory, tools, may_ask=False)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in connected(context).tools.values()])
+        return types.ListToolsResult(tools=[_describe(tool) for tool in connected(context).tools.values()])
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
@@ -82,25 +82,25 @@ async def _call(
     if (tool := caller.tools.get(params.name)) is None:
         message = f"there is no tool {params.name!r} here; there are {', '.join(caller.tools)}"
         raise MCPError(types.INVALID_PARAMS, message)
-    if params.request_state and caller.may_ask:  # a retry with answers; the write is done, and isn't repeated
-        asked = asking.Asked.model_validate_json(params.request_state)
-        return _result(await off_loop(asking.apply, caller.memory, asked, params.input_responses or {}))
+    if params.request_state and caller.may_ask:  # a retry that brings answers, so don't write again
+        asked = _elicitation.PendingQuestions.model_validate_json(params.request_state)
+        return _result(await off_loop(_elicitation.apply, caller.memory, asked, params.input_responses or {}))
 
     reply = await off_loop(tool.reply, User(caller.memory), params.arguments or {})
-    output = CATALOGUE[tool.name][1].of(reply)
-    if not (caller.may_ask and isinstance(output, Changed)):
+    output = TOOLS[tool.name][1].of(reply)
+    if not (caller.may_ask and isinstance(output, ChangesOutput)):
         return _result(output)
-    forms, asked = await off_loop(asking.questions, caller.memory, output)
-    if forms and context.protocol_version >= _ASKS_BY_RETRY:
+    forms, asked = await off_loop(_elicitation.questions, caller.memory, output)
+    if forms and context.protocol_version >= _NO_SERVER_REQUESTS_SINCE:
         requests: types.InputRequests = {id: types.ElicitRequest(params=form) for id, form in forms.items()}
         return types.InputRequiredResult(input_requests=requests, request_state=asked.model_dump_json())
     answers = {id: await _elicit(context, form) for id, form in forms.items()}
-    return _result(await off_loop(asking.apply, caller.memory, asked, answers) if answers else output)
+    return _result(await off_loop(_elicitation.apply, caller.memory, asked, answers) if answers else output)
 
 
 def _can_ask(context: Context) -> bool:
-    has_channel = context.protocol_version >= _ASKS_BY_RETRY or context.session.can_send_request
-    return has_channel and asking.has_forms(context.session.client_capabilities)
+    has_channel = context.protocol_version >= _NO_SERVER_REQUESTS_SINCE or context.session.can_send_request
+    return has_channel and _elicitation.supports_forms(context.session.client_capabilities)
 
 
 async def _elicit(context: Context, form: types.ElicitRequestFormParams) -> types.ElicitResult | None:
@@ -110,13 +110,13 @@ async def _elicit(context: Context, form: types.ElicitRequestFormParams) -> type
         return None
 
 
-def _described(tool: Tool) -> types.Tool:
+def _describe(tool: Tool) -> types.Tool:
     return types.Tool(
         name=tool.name,
         title=tool.name.replace("_", " ").capitalize(),
         description=tool.description,
         input_schema=tool.schema,
-        output_schema=CATALOGUE[tool.name][1].model_json_schema(),
+        output_schema=TOOLS[tool.name][1].model_json_schema(),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.read_only,
             destructive_hint=tool.name in _DESTRUCTIVE,

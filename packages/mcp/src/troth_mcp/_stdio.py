@@ -1,4 +1,4 @@
-"""One user's memory, for a client on the same machine."""
+"""MCP over stdio: one user's memory, for a client on the same machine."""
 
 import asyncio
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from mcp.server.stdio import stdio_server
 
 from troth._service import Permission
 from troth.kit import AnyMemory, Bridge
-from troth_mcp._server import Caller, build, permissions_of
+from troth_mcp._server import Caller, build_server, permissions_of
 from troth_mcp._tools import tools_for
 
 
@@ -22,19 +22,19 @@ def create_server(
     origin: str = "inferred",
     ask: bool = True,
 ) -> Server[Any]:
-    """Makes the SDK's server object.
+    """Creates the MCP SDK's server object.
 
     Args:
-        memory: Bound to a user. It stays the caller's to close.
-        role: Whose tools the model gets: one of the roles of API keys, or several.
-        source: The name under which the model speaks.
-        origin: That of what the model says.
-        ask: Whether a held change is put to the person, where the client can do that.
+        memory: A memory that is bound to a user. The caller closes it.
+        role: The API key role, or roles, whose tools the model gets.
+        source: The source of the model's writes.
+        origin: The origin of the model's writes.
+        ask: Whether to ask the person about a held change, if the client can show a dialog.
     """
     permissions = permissions_of([role] if isinstance(role, str) else role)
     may_ask = ask and bool(permissions & {Permission.WRITE, Permission.RULE})
     caller = Caller(Bridge(memory).user().memory, tools_for(permissions, source, origin), may_ask)
-    return build(lambda context: caller, RequestStateSecurity.ephemeral())
+    return build_server(lambda context: caller, RequestStateSecurity.ephemeral())
 
 
 def serve_stdio(server: Server[Any]) -> None:

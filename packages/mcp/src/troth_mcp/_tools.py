@@ -1,4 +1,4 @@
-"""The tools that only MCP has, and which role opens each tool. The rest are the adapter kit's."""
+"""The tools that only MCP has, and the permission that each tool needs. The rest come from the kit."""
 
 from collections.abc import Collection
 from typing import Annotated, Any
@@ -15,41 +15,41 @@ Id = Annotated[str, Field(description="The id of the fact, as `pending` gives it
 Reason = Annotated[str | None, Field(description="Why. It stays on record.")]
 Voice = dict[str, Any]
 
-_PAGE = 50
+_PAGE_SIZE = 50
 
 
-class Pending(Arguments):
+class PendingArguments(Arguments):
     """List the changes that wait for a person, and the values that are contested. None is a fact."""
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
         waiting = masked(memory, memory.pending())
-        lines = [f"- {fact.state}, id {fact.id}: {proposal(fact)}" for fact in waiting]
-        return Reply(_listed("None of these holds yet.", lines, "Nothing is waiting."), waiting[:_PAGE])
+        lines = [f"- {fact.state}, id {fact.id}: {describe_proposal(fact)}" for fact in waiting]
+        return Reply(_listed("None of these holds yet.", lines, "Nothing is waiting."), waiting[:_PAGE_SIZE])
 
 
-class Inspect(Arguments):
+class InspectArguments(Arguments):
     """Find what deserves a look: facts that are contested, stale or unsupported, and unread messages."""
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
         found = memory.inspect()
         lines = [f"- {one.kind}: {inline(one.summary)} Suggestion: {inline(one.suggestion)}" for one in found]
-        page = [one.model_copy(update={"facts": masked(memory, one.facts)}) for one in found[:_PAGE]]
+        page = [one.model_copy(update={"facts": masked(memory, one.facts)}) for one in found[:_PAGE_SIZE]]
         return Reply(_listed("Findings:", lines, "Nothing needs a look."), page)
 
 
-class Changes(Arguments):
+class ChangesArguments(Arguments):
     """List what has changed in memory, oldest first. This is the past: use `recall` for what holds now."""
 
     after: Annotated[str | None, Field(description="The cursor that the last call gave.")] = None
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
-        feed = memory.changes(self.after if self.after and self.after != "0" else 0, limit=_PAGE)
+        feed = memory.changes(self.after if self.after and self.after != "0" else 0, limit=_PAGE_SIZE)
         lines = [_event_line(event) for event in masked(memory, feed.events)]
         listed = _listed("Past events. A value here may no longer hold.", lines, "Nothing has changed.")
         return Reply(f"{listed}\nCursor: {feed.cursor}", feed)
 
 
-class AskPerson(Arguments):
+class AskPersonArguments(Arguments):
     """Put a pending or contested change to the person, who approves or rejects it in a dialog."""
 
     read_only = False
@@ -57,7 +57,7 @@ class AskPerson(Arguments):
     id: Id
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
-        """It reports the change as held, and the server puts each held change to the person."""
+        """Only reports the change as held. The server then asks the person about every held change."""
         fact = _waiting(memory, self.id)
         held = Change(
             outcome=Outcome(fact.state),
@@ -67,7 +67,7 @@ class AskPerson(Arguments):
         return _receipt(memory, Receipt(changes=[held]))
 
 
-class Approve(Arguments):
+class ApproveArguments(Arguments):
     """Apply a pending change, or pick one side of a contest. You can't approve your own proposal."""
 
     read_only = False
@@ -82,7 +82,7 @@ class Approve(Arguments):
         return _receipt(memory, memory.approve(self.id, reason=self.reason, source=voice["source"]))
 
 
-class Reject(Arguments):
+class RejectArguments(Arguments):
     """Turn down a pending change, or one side of a contest."""
 
     read_only = False
@@ -94,7 +94,7 @@ class Reject(Arguments):
         return _receipt(memory, memory.reject(self.id, reason=self.reason, source=voice["source"]))
 
 
-class Verify(Arguments):
+class VerifyArguments(Arguments):
     """Check that nothing stored has been altered."""
 
     def answer(self, memory: Memory, voice: Voice) -> Reply:
@@ -103,7 +103,7 @@ class Verify(Arguments):
         return Reply(f"All {result.entries} entries are sound." if result.ok else f"Damaged: {damage}.", None)
 
 
-class Trust(Arguments):
+class TrustArguments(Arguments):
     """Score a source. Under the trust floor, all that it said is quarantined."""
 
     read_only = False
@@ -117,7 +117,7 @@ class Trust(Arguments):
         return Reply(f"The trust in {inline(self.source)} is now {self.score:g}.", receipt)
 
 
-class Erase(Arguments):
+class EraseArguments(Arguments):
     """Remove a subject, or one of its attributes, for good and from the history too. It can't be undone."""
 
     read_only = False
@@ -133,45 +133,45 @@ class Erase(Arguments):
         return Reply(f"Erased {len(erased.facts)} claims, and words in {erased.redacted} messages.", None)
 
 
-# Each tool, with the permission that it takes and the shape of its structured output.
-CATALOGUE: dict[str, tuple[Permission, type[outputs.Output]]] = {
-    "remember": (Permission.WRITE, outputs.Changed),
-    "recall": (Permission.READ, outputs.Facts),
-    "history": (Permission.READ, outputs.Facts),
-    "forget": (Permission.WRITE, outputs.Changed),
-    "check_before_act": (Permission.READ, outputs.Checked),
-    "prune": (Permission.WRITE, outputs.Changed),
-    "pending": (Permission.READ, outputs.Facts),
-    "inspect": (Permission.READ, outputs.Findings),
-    "changes": (Permission.READ, outputs.Page),
-    "ask_person": (Permission.READ, outputs.Changed),
-    "approve": (Permission.RULE, outputs.Changed),
-    "reject": (Permission.RULE, outputs.Changed),
+# Each tool, with the permission that it needs and the type of its structured output.
+TOOLS: dict[str, tuple[Permission, type[outputs.Output]]] = {
+    "remember": (Permission.WRITE, outputs.ChangesOutput),
+    "recall": (Permission.READ, outputs.FactsOutput),
+    "history": (Permission.READ, outputs.FactsOutput),
+    "forget": (Permission.WRITE, outputs.ChangesOutput),
+    "check_before_act": (Permission.READ, outputs.CheckOutput),
+    "prune": (Permission.WRITE, outputs.ChangesOutput),
+    "pending": (Permission.READ, outputs.FactsOutput),
+    "inspect": (Permission.READ, outputs.FindingsOutput),
+    "changes": (Permission.READ, outputs.FeedOutput),
+    "ask_person": (Permission.READ, outputs.ChangesOutput),
+    "approve": (Permission.RULE, outputs.ChangesOutput),
+    "reject": (Permission.RULE, outputs.ChangesOutput),
     "verify": (Permission.AUDIT, outputs.Output),
-    "trust": (Permission.ADMINISTER, outputs.Changed),
+    "trust": (Permission.ADMINISTER, outputs.ChangesOutput),
     "erase": (Permission.ADMINISTER, outputs.Output),
 }
-_OWN: dict[str, type[Arguments]] = {
-    "pending": Pending,
-    "inspect": Inspect,
-    "changes": Changes,
-    "ask_person": AskPerson,
-    "approve": Approve,
-    "reject": Reject,
-    "verify": Verify,
-    "trust": Trust,
-    "erase": Erase,
+_MCP_ONLY: dict[str, type[Arguments]] = {
+    "pending": PendingArguments,
+    "inspect": InspectArguments,
+    "changes": ChangesArguments,
+    "ask_person": AskPersonArguments,
+    "approve": ApproveArguments,
+    "reject": RejectArguments,
+    "verify": VerifyArguments,
+    "trust": TrustArguments,
+    "erase": EraseArguments,
 }
 
 
 def tools_for(permissions: Collection[Permission], source: str, origin: str) -> dict[str, Tool]:
-    names = [name for name, (needed, _) in CATALOGUE.items() if needed in permissions]
-    shared = toolset(source=source, origin=origin, include=[name for name in names if name not in _OWN])
-    own = [Tool(name, _OWN[name], source, origin) for name in names if name in _OWN]
+    names = [name for name, (needed, _) in TOOLS.items() if needed in permissions]
+    shared = toolset(source=source, origin=origin, include=[name for name in names if name not in _MCP_ONLY])
+    own = [Tool(name, _MCP_ONLY[name], source, origin) for name in names if name in _MCP_ONLY]
     return {tool.name: tool for tool in (*shared, *own)}
 
 
-def proposal(fact: Fact) -> str:
+def describe_proposal(fact: Fact) -> str:
     old = ", ".join(map(quoted, fact.displaces)) or "nothing"
     ended = "ended" if fact.value is None else f"no longer {quoted(fact.value)}"
     new = ended if fact.op == "retract" else quoted(fact.value)
@@ -198,5 +198,5 @@ def _event_line(event: Event) -> str:
 
 
 def _listed(heading: str, lines: list[str], if_empty: str) -> str:
-    more = [f"{len(lines) - _PAGE} more are left out."] if len(lines) > _PAGE else []
-    return block(heading, *lines[:_PAGE], *more) if lines else if_empty
+    more = [f"{len(lines) - _PAGE_SIZE} more are left out."] if len(lines) > _PAGE_SIZE else []
+    return block(heading, *lines[:_PAGE_SIZE], *more) if lines else if_empty

@@ -12,6 +12,6 @@ except ImportError as error:
 
 from troth_server._limits import Limits
 from troth_server._openapi import openapi
-from troth_server._process import DEFAULT_PORT, serve
+from troth_server._serve import DEFAULT_PORT, serve
 
 __all__ = ["DEFAULT_PORT", "Limits", "openapi", "serve"]

@@ -1,4 +1,4 @@
-"""`python -m troth_server`, the bare form of `troth serve`."""
+"""`python -m troth_server`, a minimal `troth serve`."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""One route for each operation. They only translate: the engine decides who may do what."""
+"""The `/v1/NAME` route of each operation. It decodes and encodes; the engine checks permissions."""
 
 import asyncio
 import tempfile
@@ -13,87 +13,90 @@ from starlette.responses import Response, StreamingResponse
 from troth import Feed, InvalidInput
 from troth._service import DEFAULT_TENANT, Address, Operation, operations, requests, wire
 from troth._service.engine import Grant, LocalTransport
-from troth_server._limits import limited
-from troth_server._reporting import explain, problem
-from troth_server._service import Service, bearer, require
-from troth_server._workers import SMALL_BODY
+from troth_server._auth import bearer, require
+from troth_server._limits import with_body_limit
+from troth_server._middleware import problem_response, public_error
+from troth_server._service import Service
+from troth_server._threads import SMALL_BODY
 
 LONGEST_WAIT = 5.0
 """Seconds that `changes` may wait. A shutdown waits this long too."""
 
-_PATIENT = (operations.REMEMBER, operations.REREAD, operations.ASK, operations.VERIFY)
+_SLOW_OPERATIONS = (operations.REMEMBER, operations.REREAD, operations.ASK, operations.VERIFY)
 
 
-class Endpoint:
+class OperationEndpoint:
     def __init__(self, service: Service, operation: Operation[..., Any]) -> None:
         self._service, self._operation = service, operation
-        self._work = service.patient if operation in _PATIENT or operation.stream else service.quick
+        self._pool = (
+            service.slow_pool if operation in _SLOW_OPERATIONS or operation.stream else service.fast_pool
+        )
         self.handle = {None: self._call, "download": self._download, "upload": self._upload}[operation.stream]
         if operation is operations.CHANGES:
-            self._work, self.handle = service.feeds, self._follow
+            self._pool, self.handle = service.feed_pool, self._follow
 
     async def _call(self, http: Request) -> Response:
-        # A large body is read only from a known caller. A small one's key is checked along with the work,
-        # since a second trip to a thread would cost more than most operations do.
+        # The key is checked before a large body is read. With a small body it's checked in the same
+        # thread as the operation, since a second hop to a thread costs more than most operations.
         headers = http.headers
         is_small = "Transfer-Encoding" not in headers and int(headers.get("Content-Length", 0)) < SMALL_BODY
         secret = bearer(http)
-        grant = None if is_small else await self._work(self._service.admit, secret)
-        body = await limited(http, self._service.limits.max_body_bytes).body()
+        grant = None if is_small else await self._pool(self._service.authenticate, secret)
+        body = await with_body_limit(http, self._service.limits.max_body_bytes).body()
 
         def answer() -> bytes:
-            result = self._run(http, body, grant or self._service.admit(secret))
+            result = self._run(http, body, grant or self._service.authenticate(secret))
             return wire.encode_result(self._operation, result)
 
-        answered = await self._work.for_user(secret, body, answer)
+        answered = await self._pool.for_user(secret, body, answer)
         return Response(answered, media_type=wire.JSON)
 
     async def _follow(self, http: Request) -> Response:
         service, secret = self._service, bearer(http)
-        grant = await self._work(service.admit, secret)
-        body = await limited(http, service.limits.max_body_bytes).body()
+        grant = await self._pool(service.authenticate, secret)
+        body = await with_body_limit(http, service.limits.max_body_bytes).body()
         decode = partial(wire.decode_request, self._operation, body, _tenant(http, grant))
-        request, address = decode() if len(body) < SMALL_BODY else await self._work(decode)
+        request, address = decode() if len(body) < SMALL_BODY else await self._pool(decode)
         following = LocalTransport(service.engine, partial(service.run, grant=grant)).follow(
             replace(request, wait=min(request.wait, LONGEST_WAIT)),
             address,
-            partial(self._work.for_user, secret, body),
+            partial(self._pool.for_user, secret, body),
         )
         feed = await _while_connected(http, following)
         encode = partial(wire.encode_result, self._operation, feed)
-        return Response(await self._work(encode) if feed.events else encode(), media_type=wire.JSON)
+        return Response(await self._pool(encode) if feed.events else encode(), media_type=wire.JSON)
 
     async def _download(self, http: Request) -> Response:
-        grant = await self._work(self._service.admit, bearer(http))
-        body = await limited(http, self._service.limits.max_body_bytes).body()
-        chunks = wire.join_lines(cast(Iterator[str], await self._work(self._run, http, body, grant)))
-        first = await self._work(next, chunks)  # an error up to here still gets its own status
+        grant = await self._pool(self._service.authenticate, bearer(http))
+        body = await with_body_limit(http, self._service.limits.max_body_bytes).body()
+        chunks = wire.join_lines(cast(Iterator[str], await self._pool(self._run, http, body, grant)))
+        first = await self._pool(next, chunks)  # so that an early error gets its HTTP status
 
         async def stream() -> AsyncIterator[bytes]:
             yield first
             try:
-                while chunk := await self._work(next, chunks, b""):
+                while chunk := await self._pool(next, chunks, b""):
                     yield chunk
             except Exception as error:
-                # The last line names the error, and the dropped connection tells any client of it.
-                yield bytes(problem(*explain(error)).body) + b"\n"
+                # Send the error as the last line, then drop the connection so that no client misses it.
+                yield bytes(problem_response(*public_error(error)).body) + b"\n"
                 raise
 
         return StreamingResponse(stream(), media_type=wire.JSON_LINES)
 
     async def _upload(self, http: Request) -> Response:
         service, operation = self._service, self._operation
-        grant = await self._work(service.admit, bearer(http))
-        require(grant, operation.permission, operation.name)  # before it may fill the disk
+        grant = await self._pool(service.authenticate, bearer(http))
+        require(grant, operation.permission, operation.name)  # before the upload is written to disk
         in_place = http.query_params.get("in_place", "false")
         if in_place not in ("true", "false"):
             raise InvalidInput("in_place: must be true or false")
         request = requests.Restore(key=http.headers.get(wire.DUMP_KEY_HEADER), in_place=in_place == "true")
         with tempfile.TemporaryFile() as spool:
-            async for chunk in limited(http, service.limits.max_dump_bytes).stream():
-                await self._work(spool.write, chunk)
+            async for chunk in with_body_limit(http, service.limits.max_dump_bytes).stream():
+                await self._pool(spool.write, chunk)
             address = Address(_tenant(http, grant))
-            result = await self._work(service.run, operation, request, address, grant, _Lines(spool))
+            result = await self._pool(service.run, operation, request, address, grant, _DumpLines(spool))
         return Response(wire.encode_result(operation, result), media_type=wire.JSON)
 
     def _run(self, http: Request, body: bytes, grant: Grant) -> Any:
@@ -102,7 +105,7 @@ class Endpoint:
 
 
 async def _while_connected(http: Request, work: Coroutine[Any, Any, Feed]) -> Feed:
-    """Once the body has been read, the only message left to receive is that the caller has gone."""
+    """Cancels the work if the client disconnects, which is all that `receive` reports after the body."""
     done, gone = asyncio.create_task(work), asyncio.ensure_future(http.receive())
     try:
         await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
@@ -119,8 +122,8 @@ def _tenant(http: Request, grant: Grant) -> str:
     return grant.tenant if named == DEFAULT_TENANT else named
 
 
-class _Lines:
-    """A spooled dump, which may be read more than once."""
+class _DumpLines:
+    """The lines of an uploaded dump. It can be iterated more than once."""
 
     def __init__(self, spool: IO[bytes]) -> None:
         self._spool = spool

@@ -1,4 +1,4 @@
-"""Puts the routes together as one ASGI application."""
+"""Builds the ASGI application from the routes."""
 
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -16,15 +16,16 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from troth import Denied, InvalidInput, NotFound, StoreError, Unavailable
 from troth._service import OPERATIONS, wire
 from troth._service.engine import Engine
-from troth_server._api import Endpoint
+from troth_server._api import OperationEndpoint
+from troth_server._auth import bearer, may_audit_tenant
 from troth_server._html import asset, page
 from troth_server._kit import kit_routes
-from troth_server._limits import Limits, limited
+from troth_server._limits import Limits, with_body_limit
+from troth_server._middleware import RequestMiddleware, problem_response
 from troth_server._openapi import openapi
-from troth_server._reporting import Reporting, problem
 from troth_server._retention import expiring_messages
 from troth_server._review import review_routes
-from troth_server._service import Service, bearer, may_audit_tenant
+from troth_server._service import Service
 from troth_server._supervisor import Worker
 
 
@@ -35,7 +36,7 @@ def create_app(
     mounts: Mapping[str, ASGIApp] | None = None,
     worker: Worker | None = None,
 ) -> FastAPI:
-    """Makes the application for an open engine, which stays the caller's to close.
+    """Creates the application for an open engine. The caller closes the engine.
 
     Args:
         engine: The store to serve.
@@ -62,17 +63,17 @@ def create_app(
     routes = [
         *_status_routes(service),
         *(
-            Route(wire.path(operation), Endpoint(service, operation).handle, methods=["POST"])
-            # Routes are tried in turn, and reads are the calls that must be quick.
+            Route(wire.path(operation), OperationEndpoint(service, operation).handle, methods=["POST"])
+            # Routes are matched in order, so the reads go first.
             for operation in sorted(OPERATIONS.values(), key=lambda one: one.permission.value)
         ),
         *kit_routes(service),
         *_public_routes(),
         *review_routes(service),
-        *(Route(path, _BehindKeys(service, other)) for path, other in mounted.items()),
+        *(Route(path, _RequireKey(service, other)) for path, other in mounted.items()),
     ]
     app = FastAPI(routes=list(routes), lifespan=lifespan, openapi_url=None)
-    app.add_middleware(Reporting, metrics=service.metrics, paths={route.path for route in routes})
+    app.add_middleware(RequestMiddleware, metrics=service.metrics, paths={route.path for route in routes})
     app.add_exception_handler(HTTPException, _no_route)
     return app
 
@@ -83,15 +84,15 @@ def _status_routes(service: Service) -> list[Route]:
 
     async def readyz(request: Request) -> Response:
         try:
-            await service.probes(service.ping)
-        except StoreError as error:  # 503, whatever its class
+            await service.probe_pool(service.ping)
+        except StoreError as error:  # every store error is a 503 here
             raise Unavailable(str(error)) from error
         return JSONResponse({"status": "ready"})
 
     async def metrics(request: Request) -> Response:
-        if not may_audit_tenant(await service.quick(service.admit, bearer(request))):
-            raise Denied("metrics take an auditor's or an admin's key that isn't limited to certain users")
-        return Response(await service.patient(service.metrics.render), media_type=CONTENT_TYPE_LATEST)
+        if not may_audit_tenant(await service.fast_pool(service.authenticate, bearer(request))):
+            raise Denied("metrics need an auditor's or an admin's key that isn't limited to certain users")
+        return Response(await service.slow_pool(service.metrics.render), media_type=CONTENT_TYPE_LATEST)
 
     return [Route("/healthz", healthz), Route("/readyz", readyz), Route("/metrics", metrics)]
 
@@ -113,16 +114,20 @@ async def _no_route(request: Request, error: Exception) -> Response:
     if request.url.path.startswith("/review/") and error.status_code == 404:
         return page("error.html", 404, cause="There is no page at this address.")
     if error.status_code == 405:
-        return problem(InvalidInput(f"this route takes {headers.get('Allow', 'GET')}"), 405, headers)
-    return problem(NotFound("no such route; /docs lists them"), error.status_code, headers)
+        return problem_response(InvalidInput(f"this route takes {headers.get('Allow', 'GET')}"), 405, headers)
+    return problem_response(NotFound("no such route; /docs lists them"), error.status_code, headers)
 
 
-class _BehindKeys:
+class _RequireKey:
+    """Wraps a mounted application in the API's key check and body limit."""
+
     def __init__(self, service: Service, app: ASGIApp) -> None:
         self._service, self._app = service, app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        request.state.grant = grant = await self._service.quick(self._service.admit, bearer(request))
+        request.state.grant = grant = await self._service.fast_pool(
+            self._service.authenticate, bearer(request)
+        )
         request.state.run = partial(self._service.run, grant=grant)
-        await self._app(scope, limited(request, self._service.limits.max_body_bytes).receive, send)
+        await self._app(scope, with_body_limit(request, self._service.limits.max_body_bytes).receive, send)

@@ -1,4 +1,4 @@
-"""Renders pages. They load only this server's stylesheet and script, so stored text stays text."""
+"""Renders the HTML templates. Autoescaping and a strict CSP keep stored text from running as code."""
 
 import re
 from datetime import UTC, datetime
@@ -24,8 +24,8 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 _DATE_FORMATS = {"year": "{0.year}", "month": "{0:%b} {0.year}", "day": "{0.day} {0:%b} {0.year}"}
-# Controls and direction overrides, which could make a value read as another.
-_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
+# Control characters and bidirectional overrides, which could disguise a value.
+_INVISIBLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 
 
 def page(template: str, status: int = 200, /, **context: Any) -> Response:
@@ -38,7 +38,7 @@ def asset(request: Request) -> Response:
 
 def _text(value: Any) -> str:
     text = value_text(value)
-    return _UNSEEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text if text.strip() else f'"{text}"')
+    return _INVISIBLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text if text.strip() else f'"{text}"')
 
 
 def _day(moment: datetime, precision: str | None = None) -> str:
@@ -61,7 +61,7 @@ def _period(fact: Fact) -> str:
 
 
 def _code_spans(text: str) -> Markup:
-    """For Troth's own docstrings, which mark names with backticks."""
+    """Turns the backticks in Troth's own messages and docstrings into <code>."""
     parts = text.split("`")
     return Markup().join(Markup("<code>%s</code>") % part if n % 2 else part for n, part in enumerate(parts))
 

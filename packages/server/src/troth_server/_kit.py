@@ -1,4 +1,4 @@
-"""The adapter kit over HTTP, so that an adapter in another language gives a model the very same text."""
+"""The adapter kit over HTTP, so that an adapter in another language gives a model the same text."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -15,20 +15,21 @@ from troth import TrothError
 from troth._service import Address, Id, Mutation, Operation, adapter, checked, input_error, view_through
 from troth._service.engine import Grant, LocalTransport
 from troth.kit import BadToolCall, Bridge, Capture, Guard, Need, Said, User, explain, toolset
-from troth_server._limits import limited
-from troth_server._service import Service, bearer
+from troth_server._auth import bearer
+from troth_server._limits import with_body_limit
+from troth_server._service import Service
 
 R = TypeVar("R")
 
 
-class _Line(LocalTransport):
-    """Reaches the engine with one key's rights, for one request."""
+class GrantTransport(LocalTransport):
+    """Calls the engine with one API key's permissions, for one request."""
 
     def __init__(self, service: Service, grant: Grant) -> None:
         super().__init__(service.engine, partial(service.run, grant=grant))
         self.grant = grant
         self.idempotency_key: str | None = None
-        """For the one write that a tool or a guard makes, so that a retry doesn't make it again."""
+        """Applied to the write that a tool or a guard makes, so that a retry doesn't repeat it."""
         self.failure: TrothError | None = None
 
     def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
@@ -41,7 +42,7 @@ class _Line(LocalTransport):
             raise
 
 
-class _Reply(NamedTuple):
+class KitReply(NamedTuple):
     text: str
     """For the model."""
     failed: bool = False
@@ -49,15 +50,17 @@ class _Reply(NamedTuple):
 
 
 @checked
-class _Call(ABC):
+class KitCall(ABC):
     user_id: Id
     scope: Id | None
 
     @abstractmethod
-    def answer(self, line: _Line) -> _Reply: ...
+    def run(self, transport: GrantTransport) -> KitReply: ...
 
-    def user(self, line: _Line, source: str = "user") -> User:
-        return User(view_through(line, Address(line.grant.tenant, self.user_id, self.scope)), source)
+    def user(self, transport: GrantTransport, source: str = "user") -> User:
+        return User(
+            view_through(transport, Address(transport.grant.tenant, self.user_id, self.scope)), source
+        )
 
 
 @checked
@@ -70,7 +73,7 @@ class KitMessage:
 
 
 @checked
-class KitTurn(_Call):
+class KitTurn(KitCall):
     """Stores what was just said, and returns the memory block for the query."""
 
     source: Id
@@ -83,18 +86,18 @@ class KitTurn(_Call):
     seen: Sequence[str] = ()
     """The texts of the request's messages, oldest first. They aren't shown again."""
 
-    def answer(self, line: _Line) -> _Reply:
-        bridge = Bridge(self.user(line).memory, capture=self.capture, shared=self.shared)
+    def run(self, transport: GrantTransport) -> KitReply:
+        bridge = Bridge(self.user(transport).memory, capture=self.capture, shared=self.shared)
         user = replace(bridge.user(thread=self.thread), source=self.source)
         said = [Said(each.text, each.id, role=each.role, name=each.name) for each in self.said]
         if self.query is None:
             user.capture(said)
-            return _Reply("")
-        return _Reply(user.recall(self.query, after=said, seen=self.seen))
+            return KitReply("")
+        return KitReply(user.recall(self.query, after=said, seen=self.seen))
 
 
 @checked
-class KitTool(_Call):
+class KitTool(KitCall):
     """Runs a model's call of a memory tool, and returns what to tell it, even of its own mistake."""
 
     name: str
@@ -104,17 +107,17 @@ class KitTool(_Call):
     idempotency_key: Id
     shared: Sequence[Id] = ()
 
-    def answer(self, line: _Line) -> _Reply:
-        line.idempotency_key = self.idempotency_key
+    def run(self, transport: GrantTransport) -> KitReply:
+        transport.idempotency_key = self.idempotency_key
         [tool] = toolset(source=self.source, origin=self.origin, include=[self.name])
         try:
-            return _Reply(tool.run(replace(self.user(line), shared=self.shared), self.arguments))
+            return KitReply(tool.run(replace(self.user(transport), shared=self.shared), self.arguments))
         except BadToolCall as mistake:
-            return _Reply(explain(mistake), failed=True)
+            return KitReply(explain(mistake), failed=True)
 
 
 @checked
-class KitGuard(_Call):
+class KitGuard(KitCall):
     """Fails with what to tell a model in place of running a tool, or puts on record that it may run."""
 
     name: str
@@ -122,30 +125,30 @@ class KitGuard(_Call):
     needs: list[Need]
     idempotency_key: Id
 
-    def answer(self, line: _Line) -> _Reply:
-        line.idempotency_key = self.idempotency_key
-        refusal = Guard(self.name, self.needs).refusal(self.user(line), self.arguments)
-        if line.failure:  # the caller may retry it, and it's their log that must hear of it
-            raise line.failure
-        return _Reply(refusal or "", failed=refusal is not None)
+    def run(self, transport: GrantTransport) -> KitReply:
+        transport.idempotency_key = self.idempotency_key
+        refusal = Guard(self.name, self.needs).refusal(self.user(transport), self.arguments)
+        if transport.failure:  # the guard swallowed it, but the client must retry or log it
+            raise transport.failure
+        return KitReply(refusal or "", failed=refusal is not None)
 
 
-CALLS: dict[str, type[_Call]] = {"turn": KitTurn, "tool": KitTool, "guard": KitGuard}
+CALLS: dict[str, type[KitCall]] = {"turn": KitTurn, "tool": KitTool, "guard": KitGuard}
 
 
 def kit_routes(service: Service) -> list[Route]:
-    async def handle(kind: type[_Call], http: Request) -> Response:
+    async def handle(kind: type[KitCall], http: Request) -> Response:
         secret = bearer(http)
-        grant = await service.quick(service.admit, secret)
-        body = await limited(http, service.limits.max_body_bytes).body()
+        grant = await service.fast_pool(service.authenticate, secret)
+        body = await with_body_limit(http, service.limits.max_body_bytes).body()
 
-        def answer() -> _Reply:
+        def run() -> KitReply:
             try:
-                call: _Call = adapter(kind).validate_json(body)
+                call: KitCall = adapter(kind).validate_json(body)
             except ValidationError as error:
                 raise input_error(error) from None
-            return call.answer(_Line(service, grant))
+            return call.run(GrantTransport(service, grant))
 
-        return JSONResponse((await service.patient.for_user(secret, body, answer))._asdict())
+        return JSONResponse((await service.slow_pool.for_user(secret, body, run))._asdict())
 
     return [Route(f"/v1/kit/{name}", partial(handle, kind), methods=["POST"]) for name, kind in CALLS.items()]

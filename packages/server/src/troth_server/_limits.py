@@ -1,4 +1,4 @@
-"""How much a caller may send, and how often."""
+"""Limits on the size and the rate of requests."""
 
 import math
 import threading
@@ -23,11 +23,11 @@ class Limits:
 
     _: KW_ONLY
     max_body_bytes: Positive = 32 << 20
-    """Room for a full batch, or for 1 MiB values that JSON's escapes have made six times longer."""
+    """Room for a full batch, or for a 1 MiB value that JSON escaping makes six times longer."""
     max_dump_bytes: Positive = 1 << 30
-    """For `restore`, whose upload waits in a temporary file."""
+    """For `restore`, whose upload is written to a temporary file."""
     requests_per_minute: Positive = 120_000
-    """For each key. A whole minute's worth may come at once."""
+    """For each key. A burst may use the whole minute's allowance."""
 
 
 class RateLimited(Unavailable):
@@ -55,7 +55,7 @@ class RateLimiter:
             self._buckets[caller] = tokens - 1, now
 
 
-def limited(request: Request, max_bytes: int) -> Request:
+def with_body_limit(request: Request, max_bytes: int) -> Request:
     """The same request, but reading more than `max_bytes` of its body raises `LimitExceeded`."""
     received = 0
 

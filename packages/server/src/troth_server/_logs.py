@@ -1,4 +1,4 @@
-"""One JSON object a line. A body, a query or an error's message may hold a value, so none is logged."""
+"""JSON logging. Bodies, queries and error messages may contain a user's data, so none is logged."""
 
 import json
 import logging
@@ -11,18 +11,18 @@ logger = logging.getLogger("troth.server")
 
 
 @dataclass
-class Visit:
-    """What is known of the request in hand."""
+class RequestInfo:
+    """The fields that are added to each log line of a request."""
 
     request_id: str
     tenant: str | None = None
     key: str | None = None
-    """Its name."""
+    """The API key's name."""
     error: str | None = None
-    """Its class."""
+    """The error's class name."""
 
 
-visit: ContextVar[Visit] = ContextVar("troth.server.visit")
+current_request: ContextVar[RequestInfo] = ContextVar("troth.server.request")
 
 
 class JsonFormatter(logging.Formatter):
@@ -32,7 +32,7 @@ class JsonFormatter(logging.Formatter):
             "level": record.levelname.lower(),
             "logger": record.name,
             "message": _message(record),
-            **(vars(current) if (current := visit.get(None)) else {}),
+            **(vars(current) if (current := current_request.get(None)) else {}),
             **getattr(record, "details", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
@@ -45,7 +45,7 @@ class JsonFormatter(logging.Formatter):
 
 
 def _message(record: logging.LogRecord) -> str:
-    """Code that handles memories may quote one: Troth's in its arguments, a library's anywhere."""
+    """Leaves out what may quote a memory: the arguments of Troth's messages, and other libraries' text."""
     if record.name.startswith((logger.name, "uvicorn")):
         return record.getMessage().strip()
     return str(record.msg) if record.name.startswith("troth") else f"at {record.filename}:{record.lineno}"

@@ -39,17 +39,19 @@ class _EngineCounts(Collector):
             sum(one.rollback_count for one in incidents),
             sum(one.lost_commits for one in incidents),
         )
-        yield CounterMetricFamily("troth_rollbacks", "Times that a log was found to have gone back.", times)
-        yield CounterMetricFamily("troth_lost_commits", "Acknowledged commits that those lost.", commits)
+        yield CounterMetricFamily("troth_rollbacks", "Logs found to be rolled back.", times)
+        yield CounterMetricFamily("troth_lost_commits", "Acknowledged commits lost in rollbacks.", commits)
         cache = self._engine.spaces
         yield CounterMetricFamily("troth_cache_hits", "Times that a space was found in RAM.", cache.hits)
-        yield CounterMetricFamily("troth_cache_misses", "Times that one had to be read.", cache.misses)
+        yield CounterMetricFamily(
+            "troth_cache_misses", "Times that a space was loaded from the store.", cache.misses
+        )
         yield CounterMetricFamily("troth_cache_evictions", "Spaces dropped to make room.", cache.evictions)
-        yield GaugeMetricFamily("troth_cache_bytes", "What the open spaces take, as estimated.", cache.weight)
+        yield GaugeMetricFamily("troth_cache_bytes", "Estimated RAM of the cached spaces.", cache.weight)
 
 
 class _AllWorkers(Collector):
-    """What each worker last wrote, with a label to tell them apart. A scrape reaches only one of them."""
+    """Merges the metrics that each worker last wrote, since a scrape reaches only one of them."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -66,8 +68,8 @@ class _AllWorkers(Collector):
 
 class Metrics:
     def __init__(self, engine: Engine, worker: Worker | None = None) -> None:
-        self._engine, self._worker, self._writing = engine, worker, threading.Lock()
-        self._of_store = store = CollectorRegistry()
+        self._engine, self._worker, self._publish_lock = engine, worker, threading.Lock()
+        self._queue_registry = store = CollectorRegistry()
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter(
@@ -100,25 +102,25 @@ class Metrics:
     def render(self) -> bytes:
         try:
             pending, contested, age = self._measure_queue()
-        except StoreError:  # the other metrics matter most at such a time
+        except StoreError:  # still serve the other metrics during an outage
             pending = contested = age = math.nan
         self._depth.labels(State.PENDING).set(pending)
         self._depth.labels(State.CONTESTED).set(contested)
         self._age.set(age)
         if self._worker is None:
-            return generate_latest(self._registry) + generate_latest(self._of_store)
-        self._share(self._worker)
-        return generate_latest(_AllWorkers(self._worker.folder)) + generate_latest(self._of_store)
+            return generate_latest(self._registry) + generate_latest(self._queue_registry)
+        self._publish(self._worker)
+        return generate_latest(_AllWorkers(self._worker.folder)) + generate_latest(self._queue_registry)
 
     @contextmanager
     def sharing(self) -> Iterator[None]:
-        """Keeps this worker's figures where the others can read them."""
+        """Writes this worker's metrics to the shared folder every second."""
         stopping = threading.Event()
 
         def repeat() -> None:
             while self._worker and not stopping.is_set():
-                with suppress(OSError):  # a full disk, say; a scrape of this worker reports it
-                    self._share(self._worker)
+                with suppress(OSError):  # such as a full disk, which the next scrape reports
+                    self._publish(self._worker)
                 stopping.wait(_SHARE_SECONDS)
 
         thread = threading.Thread(target=repeat, name="troth-metrics", daemon=True)
@@ -129,15 +131,15 @@ class Metrics:
             stopping.set()
             thread.join()
 
-    def _share(self, worker: Worker) -> None:
-        with self._writing:  # or older counts could replace newer ones
+    def _publish(self, worker: Worker) -> None:
+        with self._publish_lock:  # or older counts could replace newer ones
             write_to_textfile(str(worker.folder / f"{worker.number}.prom"), self._registry)
 
     def _measure_queue(self) -> tuple[float, float, float]:
-        """It's read from the store each time, since other processes change it too."""
+        """Reads the review queue from the store each time, since other processes change it too."""
         queue: list[Fact] = []
         for tenant in self._engine.tenants():
-            with suppress(LedgerDamaged):  # its rules; a damaged user is left out by the engine
+            with suppress(LedgerDamaged):  # a damaged rule log; the engine itself skips damaged users
                 queue += self._engine.run(
                     operations.PENDING, requests.Pending(all_users=True), Address(tenant)
                 )

@@ -46,7 +46,7 @@ _IN_PLACE = {
 _DUMP_KEY = {
     "name": wire.DUMP_KEY_HEADER,
     "in": "header",
-    "description": "The master key that sealed the dump, if it isn't this store's.",
+    "description": "The master key that encrypted the dump, if it isn't this store's.",
     "schema": _TEXT,
 }
 
@@ -60,7 +60,7 @@ def openapi() -> dict[str, Any]:
             wanted.append((operation.name, "validation", TypeAdapter(_body(operation))))
         wanted.append((operation.name, "serialization", TypeAdapter(operation.result)))
     schemas, shared = TypeAdapter.json_schemas(
-        wanted, ref_template="#/components/schemas/{model}", schema_generator=_Documented
+        wanted, ref_template="#/components/schemas/{model}", schema_generator=_DocstringSchemaGenerator
     )
     return {
         "openapi": "3.1.0",
@@ -108,7 +108,7 @@ def _describe(operation: Operation[..., Any], body: Schema, result: Schema) -> S
 
 
 def _body(operation: Operation[..., Any]) -> type:
-    """The request's type, with the fields that name the space beside its own."""
+    """The request's type, extended with `user_id` and `scope`."""
     request: Any = operation.request
     user = Field(description="Whom the memory is about.")
     scope = Field(description="Keeps this memory apart from the same user's others.")
@@ -128,12 +128,12 @@ def _body(operation: Operation[..., Any]) -> type:
     )
 
 
-class _Documented(GenerateJsonSchema):
-    """Describes each field with its docstring. Pydantic could, but at a cost to every client's first call."""
+class _DocstringSchemaGenerator(GenerateJsonSchema):
+    """Describes each field with its docstring. Pydantic's option for that slows every client's start."""
 
     def dataclass_schema(self, schema: Any) -> Schema:
         described = super().dataclass_schema(schema)
-        if schema["cls"] is Policy:  # the same coming in and going out, or its name would split in two
+        if schema["cls"] is Policy:  # or Pydantic would emit separate input and output schemas
             described["properties"]["keep_messages"] = {"anyOf": [_TEXT, {"type": "null"}], "default": None}
         return _with_docstrings(described, schema["cls"])
 

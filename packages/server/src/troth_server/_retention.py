@@ -1,4 +1,4 @@
-"""Applies `keep_messages` in the background, since a user who never comes back sets nothing off."""
+"""Applies `keep_messages` in the background, so that it also covers users who make no more calls."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -20,7 +20,7 @@ async def expiring_messages(service: Service) -> AsyncIterator[None]:
         while not stopping.is_set():
             pause = INTERVAL
             try:
-                await service.patient(service.engine.expire_messages, stopping.is_set)
+                await service.slow_pool(service.engine.expire_messages, stopping.is_set)
             except Exception:
                 logger.exception("could not erase the messages that are past keep_messages")
                 pause = RETRY_AFTER
@@ -32,4 +32,4 @@ async def expiring_messages(service: Service) -> AsyncIterator[None]:
         yield
     finally:
         stopping.set()
-        await task  # the engine may be closed next, so the space in hand is finished first
+        await task  # the engine may be closed next, so wait for the current pass to stop

@@ -1,19 +1,17 @@
-"""What every route shares: the engine, the check on keys, and the threads that do blocking work."""
+"""What every route shares: the engine, authentication, rate limits, metrics and thread pools."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from starlette.requests import Request
-
-from troth import Denied, Receipt, StoreError, Unauthenticated
-from troth._service import PERMISSIONS, Address, Operation, Permission, tracing
+from troth import Receipt, StoreError
+from troth._service import Address, Operation, tracing
 from troth._service.engine import Engine, Grant
 from troth_server._limits import Limits, RateLimiter
-from troth_server._logs import logger, visit
+from troth_server._logs import current_request, logger
 from troth_server._metrics import Metrics
 from troth_server._supervisor import Worker
-from troth_server._workers import Workers
+from troth_server._threads import ThreadPool
 
 R = TypeVar("R")
 
@@ -22,24 +20,24 @@ class Service:
     def __init__(self, engine: Engine, limits: Limits, worker: Worker | None = None) -> None:
         self.engine, self.limits = engine, limits
         self.metrics = Metrics(engine, worker)
-        self.quick = Workers("quick", 32)
-        self.patient = Workers("patient", 256)
-        """For work that waits on a model, so that it can't hold up the rest."""
-        self.feeds = Workers("feed", 8)
-        """Few, so that a crowd of followers that poll at once queues here, and not ahead of other calls."""
-        self.probes = Workers("probe", 2)
+        self.fast_pool = ThreadPool("quick", 32)
+        self.slow_pool = ThreadPool("patient", 256)
+        """For work that may wait on a model, so that it can't block the fast operations."""
+        self.feed_pool = ThreadPool("feed", 8)
+        """Small, so that a burst of `changes` polls queues here and doesn't delay other calls."""
+        self.probe_pool = ThreadPool("probe", 2)
         self._rate = RateLimiter(limits.requests_per_minute)
 
-    def admit(self, secret: str) -> Grant:
-        with _keeping_quiet():
+    def authenticate(self, secret: str) -> Grant:
+        with _hide_store_errors():
             grant = self.engine.authenticate(secret)
-        current = visit.get()
+        current = current_request.get()
         current.tenant, current.key = grant.tenant, grant.name
         self._rate.spend((grant.tenant, grant.name))
         return grant
 
     def ping(self) -> None:
-        with _keeping_quiet():
+        with _hide_store_errors():
             self.engine.ping()
 
     def run(
@@ -59,34 +57,10 @@ class Service:
 
 
 @contextmanager
-def _keeping_quiet() -> Iterator[None]:
-    """A store's error may name the database, so it goes to the log and not to a caller with no known key."""
+def _hide_store_errors() -> Iterator[None]:
+    """A store's error may name the database, so it's logged and not sent to an unauthenticated caller."""
     try:
         yield
     except StoreError as error:
         logger.error("the store failed: %s", error)
         raise type(error)("the server can't use its store; its log says why") from error
-
-
-def bearer(request: Request) -> str:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() != "bearer" or not secret.strip():
-        raise Unauthenticated(
-            'no API key was given: pass api_key=, set TROTH_API_KEY, or send "Authorization: Bearer KEY". '
-            "`troth keys create` makes one"
-        )
-    return secret.strip()
-
-
-def may(grant: Grant, permission: Permission) -> bool:
-    return permission in PERMISSIONS[grant.role]
-
-
-def may_audit_tenant(grant: Grant) -> bool:
-    return may(grant, Permission.AUDIT) and grant.users is None
-
-
-def require(grant: Grant, permission: Permission, action: str) -> None:
-    if not may(grant, permission):
-        roles = " or ".join(role for role, allowed in PERMISSIONS.items() if permission in allowed)
-        raise Denied(f"a key with the role {grant.role} may not {action}; that takes {roles}")

@@ -19,16 +19,16 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 _TICK_SECONDS = 0.1
 _RESTART_SECONDS = 1.0
-"""The least time between two starts of one worker."""
+"""The minimum time between two starts of one worker."""
 
 
 @dataclass(frozen=True)
 class Worker:
-    """What one of several server processes knows of the others."""
+    """Identifies one of several server processes."""
 
     number: int
     folder: Path
-    """Where they leave their metrics for each other."""
+    """The folder in which the workers share their metrics."""
 
 
 Serve = Callable[[Worker, Callable[[], None]], None]
@@ -41,8 +41,8 @@ class _Child:
         # Forked, since a model or a reader may be any object, and can't be sent to a new interpreter.
         context = multiprocessing.get_context("fork")
         self.report, sender = context.Pipe(duplex=False)
-        self.process = context.Process(target=_work, args=(serve, worker, sender, os.getpid()))
-        # Until it has dropped this process's handlers, the child would swallow a signal.
+        self.process = context.Process(target=_worker_main, args=(serve, worker, sender, os.getpid()))
+        # Block signals until the child has reset the inherited handlers, which would swallow them.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         try:
             self.process.start()
@@ -62,7 +62,7 @@ class _Child:
 def supervise(
     serve: Serve, count: int, stopping: Callable[[], bool], on_ready: Callable[[], None], grace: float
 ) -> None:
-    """Returns once `stopping`, with each worker told to stop. It raises what kept one from starting."""
+    """Runs the workers until `stopping` returns true. If one fails to start, its error is raised."""
     children: list[_Child] = []
     with TemporaryDirectory(prefix="troth-metrics-") as folder:
         try:
@@ -97,11 +97,11 @@ def _stop(children: list[_Child], grace: float) -> None:
         child.report.close()
 
 
-def _work(serve: Serve, worker: Worker, report: Connection, parent: int) -> None:
+def _worker_main(serve: Serve, worker: Worker, report: Connection, parent: int) -> None:
     for number in STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
-    threading.Thread(target=_stop_with, args=(parent,), name="troth-parent", daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(parent,), name="troth-parent", daemon=True).start()
     try:
         serve(worker, lambda: report.send(None))
     except TrothError as error:
@@ -110,7 +110,7 @@ def _work(serve: Serve, worker: Worker, report: Connection, parent: int) -> None
         sys.exit(1)
 
 
-def _stop_with(parent: int) -> None:
+def _exit_with_parent(parent: int) -> None:
     """A worker that outlived a killed parent would keep the port."""
     while os.getppid() == parent:
         time.sleep(_RESTART_SECONDS)

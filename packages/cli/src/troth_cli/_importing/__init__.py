@@ -1,1 +1,5 @@
-"""`troth import`: `files` gives rows, `meaning` makes claims and messages of them, `sending` stores those."""
+"""The steps of `troth import`.
+
+`files` detects the format and parses rows, `interpreter` turns each row into a claim or a message,
+and `job` stores those through `sender`.
+"""

@@ -1,4 +1,4 @@
-"""Tells what kind of file it is, and splits it into rows."""
+"""Detects a file's encoding and format, and parses it into rows."""
 
 import html
 import re
@@ -9,9 +9,9 @@ from typing import BinaryIO
 
 from troth import InvalidInput
 from troth._service import detect_encoding, naming
-from troth_cli._importing import archives, documents, foreign, notes, tables, transcripts
+from troth_cli._importing import csv_files, json_files, markdown_files, text_files, unsupported, zip_files
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import COLOUR_CODE, Row, threaded
+from troth_cli._importing.rows import COLOUR_CODE, SourceRow, with_thread
 
 _MARKDOWN = ("md", "markdown", "mdc")
 _TAG = r"</?(?:p|br|div|span|b|i|u|em|strong|font|a|ul|ol|li)(?: [^<>]*)?/?>"
@@ -25,7 +25,7 @@ _LINE_BREAK = re.compile(r"<br|</(p|div|li)>", re.IGNORECASE)
 
 @dataclass
 class FileReader:
-    """Its fields are what the command line says of the file."""
+    """The fields come from the command's options."""
 
     report: Report
     format: str | None
@@ -33,13 +33,13 @@ class FileReader:
     encoding: str | None = None
     has_names: bool = False
 
-    def rows(self, file: BinaryIO, name: str) -> list[Row]:
+    def rows(self, file: BinaryIO, name: str) -> list[SourceRow]:
         is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
         file.seek(0)
         if not is_zip:
             return self._rows_in(self._text(file.read(), name), name)
         rows = []
-        for member, data in archives.members(file):
+        for member, data in zip_files.members(file):
             with naming(member):
                 text = self._text(data, member)
                 del data  # an export may be hundreds of megabytes
@@ -47,7 +47,7 @@ class FileReader:
         return rows
 
     def _text(self, data: bytes, name: str) -> str:
-        foreign.check_bytes(data, _suffix(name))
+        unsupported.check_bytes(data, _suffix(name))
         text = self._decoded(data).replace("\r\n", "\n").replace("\r", "\n")
         if not text or text.isspace():
             raise InvalidInput("is empty")
@@ -74,50 +74,50 @@ class FileReader:
             )
         return text
 
-    def _rows_in(self, text: str, name: str) -> list[Row]:
+    def _rows_in(self, text: str, name: str) -> list[SourceRow]:
         """Where neither --format nor the suffix names a format, the content decides."""
         kind = self.format or _suffix(name)
-        is_told = self.format in ("text", "markdown")
+        is_forced_text = self.format in ("text", "markdown")
         if kind in ("json", "jsonl", "ndjson") or (
-            kind not in ("csv", "tsv") and not is_told and documents.is_json(text)
+            kind not in ("csv", "tsv") and not is_forced_text and json_files.is_json(text)
         ):
-            return documents.rows(text, self.report)
+            return json_files.rows(text, self.report)
         text = COLOUR_CODE.sub("", text)
-        is_notes = kind in _MARKDOWN and notes.has_headings(text)
-        if not (is_told or is_notes) and (header := tables.find_header(text)):
-            return list(tables.rows(text, header, self.report))
+        is_notes = kind in _MARKDOWN and markdown_files.has_headings(text)
+        if not (is_forced_text or is_notes) and (header := csv_files.find_header(text)):
+            return list(csv_files.rows(text, header, self.report))
         if kind in ("csv", "tsv"):
-            raise InvalidInput(foreign.NO_HEADER)
+            raise InvalidInput(unsupported.NO_HEADER)
         if self.format == "markdown":
-            return list(notes.rows(text))
-        if not is_told and kind not in _MARKDOWN:
-            foreign.check_text(text, kind)
+            return list(markdown_files.rows(text))
+        if not is_forced_text and kind not in _MARKDOWN:
+            unsupported.check_text(text, kind)
         return self._prose(text, kind)
 
-    def _prose(self, text: str, kind: str) -> list[Row]:
+    def _prose(self, text: str, kind: str) -> list[SourceRow]:
         bare = _without_markup(text)
         plain = _DIRECTION_MARKS.sub("", bare)
         if not plain.strip():
             raise InvalidInput("has no text")
         may_be_notes = not self.has_names and (
-            kind in _MARKDOWN or (kind != "text" and notes.has_headings(plain))
+            kind in _MARKDOWN or (kind != "text" and markdown_files.has_headings(plain))
         )
         looks_for_names = self.has_names or kind not in ("text", *_MARKDOWN)
-        has_roles = transcripts.is_only_a_chat(plain)  # in which stamped lines are a pasted log
-        rows = transcripts.stamped_rows(plain, self.report) if looks_for_names and not has_roles else None
+        has_roles = text_files.is_only_a_chat(plain)  # then any timestamped lines are a pasted log
+        rows = text_files.stamped_rows(plain, self.report) if looks_for_names and not has_roles else None
         if rows is None and may_be_notes and not has_roles:
-            return list(notes.rows(text))
+            return list(markdown_files.rows(text))
         if rows is None and not self.has_names:
-            rows = transcripts.page_rows(plain, self.report)
+            rows = text_files.page_rows(plain, self.report)
         if rows is None and looks_for_names:
-            rows = transcripts.named_rows(plain, self.report, self.has_names)
+            rows = text_files.named_rows(plain, self.report, self.has_names)
         if _HAS_MARKUP.search(text):
             self.report.notice("HTML tags were taken out, except in backticks.")
         if rows is not None:
-            return threaded(rows)
+            return with_thread(rows)
         if kind != "text":
-            foreign.check_not_a_table(plain)
-        return sorted(transcripts.line_rows(bare, self.user_roles), key=lambda row: row.line)
+            unsupported.check_not_a_table(plain)
+        return sorted(text_files.line_rows(bare, self.user_roles), key=lambda row: row.line)
 
 
 def _suffix(name: str) -> str:

@@ -1,4 +1,4 @@
-"""One import, from items to a store or to a rehearsal."""
+"""Groups the items by user and scope, and stores them, or does a dry run."""
 
 import textwrap
 from collections import defaultdict
@@ -6,35 +6,39 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from troth import Claim, InvalidInput, Memory
-from troth_cli._importing.meaning import Item
+from troth_cli._importing.interpreter import ImportItem
 from troth_cli._importing.report import Report
-from troth_cli._importing.sending import Sender, batches, copy_for_rehearsal
-from troth_cli._importing.speakers import introduce
+from troth_cli._importing.sender import Sender, batches, copy_for_dry_run
+from troth_cli._importing.speakers import store_user_name
 from troth_cli._options import DEFAULT_USER
 from troth_cli._session import Session
 from troth_cli._terminal import progress
 
-Space = tuple[str, str | None]
+SpaceKey = tuple[str, str | None]
 """A user, and a scope if it isn't the command line's."""
 
 
-def store(session: Session, items: list[Item], report: Report, skip_bad_rows: bool, me: str | None) -> None:
-    """Takes the items out of the list. `me` is the user's name, in a chat with other people."""
+def store(
+    session: Session, items: list[ImportItem], report: Report, skip_bad_rows: bool, me: str | None
+) -> None:
+    """Empties `items`, to save memory. `me` is the user's name, in a chat with other people."""
     by_user = _by_user(items, session.user)
     report.users = sorted(by_user)
     spaces = _by_space(by_user, session.scope, report)
     by_user.clear()
     items.clear()
-    memory, only_pretend = _preview(session, spaces, report) if report.dry_run else (session.open(), False)
+    memory, dry_run = _dry_run_target(session, spaces, report) if report.dry_run else (session.open(), False)
     with progress("Importing", report.facts + report.messages) as advance:
-        for (user, scope), theirs in spaces.items():
+        for (user, scope), space_items in spaces.items():
             space = memory.for_user(user, scope)
             if me:
-                theirs[:] = introduce(space, me, theirs, report)
-            Sender(space, report, advance, skip_bad_rows, only_pretend, memory.for_user(user)).send(theirs)
+                space_items[:] = store_user_name(space, me, space_items, report)
+            Sender(space, report, advance, skip_bad_rows, dry_run, memory.for_user(user)).send(space_items)
 
 
-def _by_space(by_user: dict[str, list[Item]], scope: str | None, report: Report) -> dict[Space, list[Item]]:
+def _by_space(
+    by_user: dict[str, list[ImportItem]], scope: str | None, report: Report
+) -> dict[SpaceKey, list[ImportItem]]:
     """Each of mem0's agents has a scope. --scope renames a file's one agent, and never merges several."""
     agents = sorted({item.agent for items in by_user.values() for item in items if item.agent})
     if scope is not None and len(agents) > 1:
@@ -51,7 +55,7 @@ def _by_space(by_user: dict[str, list[Item]], scope: str | None, report: Report)
     return spaces
 
 
-def _by_user(items: Sequence[Item], chosen: str | None) -> dict[str, list[Item]]:
+def _by_user(items: Sequence[ImportItem], chosen: str | None) -> dict[str, list[ImportItem]]:
     """--user renames a file's one user, and never merges several."""
     named = {item.user for item in items if item.user}
     if chosen is not None and len(named) > 1:
@@ -66,19 +70,25 @@ def _by_user(items: Sequence[Item], chosen: str | None) -> dict[str, list[Item]]
     return by_user
 
 
-def _preview(session: Session, spaces: dict[Space, list[Item]], report: Report) -> tuple[Memory, bool]:
-    """The store itself can try out one batch of claims. Anything more needs a scratch copy."""
+def _dry_run_target(
+    session: Session, spaces: dict[SpaceKey, list[ImportItem]], report: Report
+) -> tuple[Memory, bool]:
+    """The memory for a dry run, and whether it's the real one.
+
+    The store can dry-run a single batch of claims. Anything more needs a scratch copy.
+    """
     scratch_session, plain = replace(session, db=":memory:"), replace(session, slots=None)
     scratch_session.opened = plain.opened = session.opened
     if session.is_missing():
         return scratch_session.open(), False
     memory = plain.open()
     is_simple = all(
-        isinstance(its[0].said, Claim) and len(list(batches(its))) == 1 for its in spaces.values()
+        isinstance(space_items[0].request, Claim) and len(list(batches(space_items))) == 1
+        for space_items in spaces.values()
     )
     if is_simple and not session.slots:
         return memory, True
     scratch = scratch_session.open()
-    copy_for_rehearsal(memory, scratch, spaces)
+    copy_for_dry_run(memory, scratch, spaces)
     report.notice("The counts come from a copy of the current facts, which knows of no earlier import.")
     return scratch, False

@@ -1,4 +1,4 @@
-"""What an import has to tell its user."""
+"""The counts, bad rows and notices that an import reports."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -20,9 +20,9 @@ class Report:
     dry_run: bool = False
     facts: int = 0
     messages: int = 0
-    """With `facts`, how many the file holds."""
+    """`facts` and `messages` count what is in the file."""
     sent: int = 0
-    """How many of those the store has taken, now or before."""
+    """How many of those are stored, by this import or an earlier one."""
     outcomes: Counter[str] = field(default_factory=Counter)
     users: list[str] = field(default_factory=list)
     bad_rows: list[BadRow] = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""A row of any file, and the names that its columns go by."""
+"""The row that every format is parsed into, and the accepted names of its columns."""
 
 import json
 import re
@@ -23,7 +23,7 @@ KNOWN = {
 }
 COLOUR_CODE = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 
-_OTHER_NAMES = {
+_ALIASES = {
     "subject": "entity",
     "predicate": "attribute property",
     "value": "object",
@@ -34,13 +34,11 @@ _OTHER_NAMES = {
     "thread": "thread_id conversation_id session_id chat_id",
 }
 _COLUMNS = {
-    name.replace("_", ""): column
-    for column in KNOWN
-    for name in (column, *_OTHER_NAMES.get(column, "").split())
+    name.replace("_", ""): column for column in KNOWN for name in (column, *_ALIASES.get(column, "").split())
 }
 
 
-class Row(NamedTuple):
+class SourceRow(NamedTuple):
     line: int
     cells: dict[str, Any]
     """By column. An empty cell is absent. The readers of particular formats add some of their own:
@@ -48,7 +46,7 @@ class Row(NamedTuple):
     speaker, speaker_id: Who spoke, in a chat that has no roles.
     exported: It's from a format that Troth 0.1 didn't read.
     conversation: The thread of a turn whose file names none.
-    passage, statements: A note, and those of its lines whose subject is sure.
+    passage, statements: A note, and those of its lines whose subject is certain.
     voice: The source and the origin, unless the command line gives them.
     """
 
@@ -60,34 +58,34 @@ def column_named(heading: str) -> str | None:
 
 
 def columns_of(headings: list[str]) -> dict[str, int]:
-    """Where each known column stands. Its own name wins over another name for it."""
-    places: dict[str, int] = {}
+    """The index of each known column. A column's own name wins over an alias."""
+    indexes: dict[str, int] = {}
     for index, heading in enumerate(headings):
         column = column_named(heading)
-        if column and (column not in places or name_key(heading) == column):
-            places[column] = index
-    if "memory" in places and "predicate" not in places:
-        return {column: index for column, index in places.items() if column != "name"}
-    places = {column: index for column, index in places.items() if column not in MEM0_DETAILS}
-    if not places.keys() & MESSAGE or "predicate" in places:
-        return {column: index for column, index in places.items() if column not in TURN_DETAILS}
+        if column and (column not in indexes or name_key(heading) == column):
+            indexes[column] = index
+    if "memory" in indexes and "predicate" not in indexes:
+        return {column: index for column, index in indexes.items() if column != "name"}
+    indexes = {column: index for column, index in indexes.items() if column not in MEM0_DETAILS}
+    if not indexes.keys() & MESSAGE or "predicate" in indexes:
+        return {column: index for column, index in indexes.items() if column not in TURN_DETAILS}
     for index, heading in enumerate(headings):  # beside a role, a "speaker" is a name
-        if column_named(heading) == "role" and index != places["role"] and name_key(heading) != "role":
-            places.setdefault("name", index)
-    return places
+        if column_named(heading) == "role" and index != indexes["role"] and name_key(heading) != "role":
+            indexes.setdefault("name", index)
+    return indexes
 
 
-def threaded(rows: Iterable[Row]) -> list[Row]:
-    """Exported turns that name no conversation are one. Its start names it, since its file may grow."""
+def with_thread(rows: Iterable[SourceRow]) -> list[SourceRow]:
+    """Puts turns with no thread into one. Its id comes from the first turns, since the file may grow."""
     rows = list(rows)
-    loose = [
+    unthreaded = [
         cells
         for _, cells in rows
         if cells.keys() >= {"exported", "content"} and not cells.keys() & {"thread", "conversation"}
     ]
-    spoken = (cells for cells in loose if cells.get("role") != "system")
+    spoken = (cells for cells in unthreaded if cells.get("role") != "system")
     thread = thread_for([[cells["content"], cells.get("said_at")] for cells in islice(spoken, 2)])
-    for cells in loose:
+    for cells in unthreaded:
         cells["conversation"] = thread
     return rows
 

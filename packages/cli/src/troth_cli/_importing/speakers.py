@@ -1,4 +1,4 @@
-"""Who is who in a chat between people. Nobody is the user unless `--me` says so."""
+"""Works out which speaker of a group chat is the user. Nobody is the user unless `--me` says so."""
 
 import re
 from collections import Counter
@@ -8,25 +8,25 @@ from typing import cast
 
 from troth import InvalidInput, Memory
 from troth._service import ChatMessage, Remember, fold, name_key
-from troth_cli._importing.meaning import MACHINES, USER_ROLES, Item
+from troth_cli._importing.interpreter import MACHINE_ROLES, USER_ROLES, ImportItem
 from troth_cli._importing.report import Report
-from troth_cli._importing.rows import Row
+from troth_cli._importing.rows import SourceRow
 
 _NAMES_SHOWN = 10
 
 
 def assign_roles(
-    rows: Sequence[Row], me: str | None, user_roles: Collection[str], report: Report
+    rows: Sequence[SourceRow], me: str | None, user_roles: Collection[str], report: Report
 ) -> str | None:
     """Gives each speaker a role, and a name unless they are the user. Returns the user's name among them."""
     turns = [
         row.cells for row in rows if row.cells.keys() & {"speaker", "role"} and "memory" not in row.cells
     ]
-    roles = {fold(str(cells["role"])).strip() for cells in turns if "role" in cells} - {*MACHINES}
+    roles = {fold(str(cells["role"])).strip() for cells in turns if "role" in cells} - {*MACHINE_ROLES}
     if me or (len(roles) > 1 and roles.isdisjoint(user_roles)):
-        for cells in turns:  # a table's column "speaker" may hold names, or stand beside the role
+        for cells in turns:  # a table's column "speaker" may hold names, or sit beside a role column
             role = fold(str(cells.get("role", "bot"))).strip()
-            if role not in MACHINES and ("name" in cells or role not in user_roles):
+            if role not in MACHINE_ROLES and ("name" in cells or role not in user_roles):
                 cells["speaker"] = str(cells.pop("name", cells["role"]))
     elif (
         len({str(cells["name"]) for cells in turns if "name" in cells and cells.get("role") in user_roles})
@@ -44,7 +44,7 @@ def assign_roles(
     }
     for cells in spoken:
         cells["speaker"] = str(names.get(cells.get("speaker_id"), cells["speaker"]))
-    people = Counter(cells["speaker"] for cells in spoken if fold(cells["speaker"]) not in MACHINES)
+    people = Counter(cells["speaker"] for cells in spoken if fold(cells["speaker"]) not in MACHINE_ROLES)
     if me:
         mine = {
             one["speaker"]
@@ -69,10 +69,10 @@ def assign_roles(
     return min(mine) if people.keys() - mine else None
 
 
-def introduce(memory: Memory, me: str, items: Sequence[Item], report: Report) -> list[Item]:
-    """The store takes the first name that it meets for its owner's, unless it knows the owner's."""
+def store_user_name(memory: Memory, me: str, items: Sequence[ImportItem], report: Report) -> list[ImportItem]:
+    """Stores the user's name first. Otherwise the store would take the first speaker for the user."""
     if not memory.get("user", "name").facts and fold(me) not in (*USER_ROLES, "me", "you"):
-        memory.set("user", "name", me, source="import", origin="inferred", said_at=items[0].said.said_at)
+        memory.set("user", "name", me, source="import", origin="inferred", said_at=items[0].request.said_at)
         report.notice(f"The user's name was stored as {me!r}, to tell them from the other speakers.")
     if not memory.get("user", "name").facts:
         raise InvalidInput(
@@ -80,18 +80,18 @@ def introduce(memory: Memory, me: str, items: Sequence[Item], report: Report) ->
         )
     known = [str(fact.value) for fact in memory.history("user", "name")]
     taken = {_first_word(name) for name in (*known, me, memory.user_id or "", "user", "human")}
-    return [_set_apart(item, taken, report) for item in items]
+    return [_rename_namesake(item, taken, report) for item in items]
 
 
-def _set_apart(item: Item, taken: Collection[str], report: Report) -> Item:
-    """A namesake would be taken for the owner, since "Ines" may be short for "Ines Novak"."""
-    if not isinstance(item.said, Remember) or isinstance(item.said.text, str):
+def _rename_namesake(item: ImportItem, taken: Collection[str], report: Report) -> ImportItem:
+    """Renames a speaker who has the user's first name, and would otherwise be taken for the user."""
+    if not isinstance(item.request, Remember) or isinstance(item.request.text, str):
         return item
-    turn = cast(ChatMessage, item.said.text[0])
+    turn = cast(ChatMessage, item.request.text[0])
     if not (name := turn.name) or _first_word(name) not in taken:
         return item
     report.notice(f"{name!r} is named like the user, and was stored as 'Other {name}'.")
-    return item._replace(said=replace(item.said, text=[replace(turn, name=f"Other {name}")]))
+    return item._replace(request=replace(item.request, text=[replace(turn, name=f"Other {name}")]))
 
 
 def _first_word(name: str) -> str:

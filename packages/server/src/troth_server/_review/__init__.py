@@ -1,4 +1,4 @@
-"""The review page: where a person rules on held changes and looks at what is remembered."""
+"""The review page: where a person approves or rejects held changes, and browses memories."""
 
 from troth_server._review.routes import review_routes
 

@@ -1,4 +1,4 @@
-"""Troth's terms, for somebody who has never read the docs."""
+"""The review page's labels and explanations, for somebody who has never read the docs."""
 
 WHY_IT_WAITS = {
     "contested": "Sources disagree. The agent is told that it is unsure, until you choose.",

@@ -1,4 +1,4 @@
-// Rules on a card without leaving the page. Every form here also works without this script.
+// Submits a card's approve, reject or undo without reloading the page. Every form here also works without this script.
 "use strict";
 
 const NEAR_PIXELS = 24;
@@ -7,12 +7,12 @@ const LAST_CLICK = "troth:last-click";
 
 document.documentElement.classList.add("scripted");
 
-// A click that repeats the last one, with no movement or scrolling between, was aimed at whatever was there
-// before. That may have been on another page, so the last click outlives a page load.
-let last = stored(() => JSON.parse(sessionStorage.getItem(LAST_CLICK)));
+// Ignore the second click of a double click, or it could approve whatever has moved under the pointer.
+// The first click may have loaded this page, so the last click is kept in sessionStorage.
+let last = withStorage(() => JSON.parse(sessionStorage.getItem(LAST_CLICK)));
 if (last) last.scroll = null;
 
-function stored(use) {
+function withStorage(use) {
   try {
     return use();
   } catch {
@@ -20,22 +20,22 @@ function stored(use) {
   }
 }
 
-function note(click) {
+function rememberClick(click) {
   last = click;
-  stored(() => sessionStorage.setItem(LAST_CLICK, JSON.stringify(click)));
+  withStorage(() => sessionStorage.setItem(LAST_CLICK, JSON.stringify(click)));
 }
 
 function isNear(event) {
   return last !== null && Math.hypot(event.clientX - last.x, event.clientY - last.y) < NEAR_PIXELS;
 }
 
-addEventListener("pointermove", (event) => last && !isNear(event) && note(null));
-addEventListener("wheel", () => last && note(null), { passive: true });
+addEventListener("pointermove", (event) => last && !isNear(event) && rememberClick(null));
+addEventListener("wheel", () => last && rememberClick(null), { passive: true });
 addEventListener("click", (event) => {
   if (event.detail === 0) return; // from the keyboard
   const isStill = isNear(event) && (last.scroll === null || last.scroll === scrollY);
   const isRepeat = event.detail > 1 || (isStill && Date.now() - last.at < BURST_MS);
-  note({ x: event.clientX, y: event.clientY, scroll: scrollY, at: Date.now() });
+  rememberClick({ x: event.clientX, y: event.clientY, scroll: scrollY, at: Date.now() });
   const inRuledCard = event.target.closest(".case[data-ruled], .case[aria-busy]");
   if (isRepeat && (inRuledCard || event.target.closest("button[data-rules]"))) event.preventDefault();
 }, true);
@@ -68,7 +68,7 @@ function replace(card, fresh) {
   fresh.dataset.ruled = "";
   const hasFocus = card.contains(document.activeElement) || document.activeElement === document.body;
   card.replaceWith(fresh);
-  // Not a button, which a key that is still held down would press.
+  // Focus the message, not a button, which a held-down key would press.
   if (hasFocus) fresh.querySelector("[role=alert], [role=status]")?.focus({ preventScroll: true });
   refresh().catch(() => {});
 }
@@ -87,7 +87,7 @@ function warn(card, text, mustSignIn) {
   card.append(notice);
 }
 
-// What a ruling outdates: the count of cases, and the facts below the cards.
+// Reloads the parts that a ruling changes: the count of cases, and the facts below the cards.
 async function refresh() {
   const page = parse(await (await fetch(location.href)).text());
   for (const part of document.querySelectorAll("[data-refresh]")) {
