@@ -55,7 +55,7 @@ def test_a_change_that_has_moved_on_is_refused(page, url, memory, desk, held, me
     else:
         memory.reject(held)
     button(page, "Approve").click()
-    expect(page.get_by_role("alert")).to_contain_text("moved on")
+    expect(page.get_by_role("alert")).to_contain_text("has changed")
     assert memory.get("user", "plan").value != "Free"
 
 
@@ -65,7 +65,7 @@ def test_a_ruling_that_would_displace_more_than_was_shown_is_refused(page, url, 
     sign_in(page, url, desk)
     memory.set("user", "city", "York", source="billing")
     button(page.get_by_role("group", name="Leeds"), "Approve").click()
-    expect(page.get_by_role("alert")).to_contain_text("moved on")
+    expect(page.get_by_role("alert")).to_contain_text("has changed")
     assert memory.get("user", "city").status == "contested"
     button(page.get_by_role("group", name="York"), "Approve").click()
     expect(page.get_by_role("status")).to_be_visible()
@@ -88,7 +88,7 @@ def test_a_write_just_before_the_ruling_commits_refuses_it(
     monkeypatch.setattr(engine, "run", overtaken)
     sign_in(page, url, desk)
     button(page.get_by_role("group", name="Leeds"), ruling).click()
-    expect(page.get_by_role("alert")).to_contain_text("moved on")
+    expect(page.get_by_role("alert")).to_contain_text("has changed")
     assert len(memory.get("user", "city").candidates) == 3
 
 
