@@ -14,58 +14,66 @@ theme:
       primary: teal
 
 nav:
-  - Start: index.md
-  - Concepts: concepts.md
-  - Compared with others: comparison.md
-  - Memory:
-      - The client: client.md
-      - Conversations: conversations.md
-      - The rules: rules.md
+  - Start:
+      - Install: index.md
+      - Tutorial: tutorial.md
+  - Guides:
+      - Add memory to an agent:
+          - Adapters: adapters.md
+          - LangGraph: frameworks/langgraph.md
+          - Google ADK: frameworks/adk.md
+          - CrewAI: frameworks/crewai.md
+          - LlamaIndex: frameworks/llamaindex.md
+          - AutoGen: frameworks/autogen.md
+          - OpenAI Agents SDK: frameworks/openai-agents.md
+          - Pydantic AI: frameworks/pydantic-ai.md
+          - Agno: frameworks/agno.md
+          - Microsoft Agent Framework: frameworks/agent-framework.md
+          - TypeScript: typescript.md
+          - Testing an agent: testing.md
+          - Writing an adapter: writing-an-adapter.md
+      - Store and recall:
+          - The client: client.md
+          - Conversations: conversations.md
+          - Reading with a model: models.md
+          - Presets: presets.md
+          - Recall: recall.md
+          - Working memory and the feed: working-memory.md
+      - Review and delete:
+          - Review and trust: review.md
+          - The review page: review-page.md
+          - Erasure: erasure.md
+      - Connect a coding assistant:
+          - Hooks: hooks.md
+          - MCP: mcp.md
+      - Bring in your data:
+          - Importing: import.md
+          - Moving from mem0: from-mem0.md
+          - Upgrading: upgrading.md
+      - Run it in production:
+          - The server: server.md
+          - PostgreSQL: postgres.md
+          - Deploying: deploying.md
+          - Tracing: tracing.md
+          - Proof and backup: backup.md
+          - Repairing a damaged user: repair.md
+  - Concepts:
+      - How Troth works: concepts.md
+      - Glossary: glossary.md
       - The built-in reader: reader.md
-      - Presets: presets.md
-      - Models: models.md
-      - Recall: recall.md
-      - Working memory and the feed: working-memory.md
-  - Frameworks:
-      - Adapters: adapters.md
-      - LangGraph: frameworks/langgraph.md
-      - Google ADK: frameworks/adk.md
-      - CrewAI: frameworks/crewai.md
-      - LlamaIndex: frameworks/llamaindex.md
-      - AutoGen: frameworks/autogen.md
-      - OpenAI Agents SDK: frameworks/openai-agents.md
-      - Pydantic AI: frameworks/pydantic-ai.md
-      - Agno: frameworks/agno.md
-      - Microsoft Agent Framework: frameworks/agent-framework.md
-      - TypeScript: typescript.md
-      - Conformance: conformance.md
-      - The frameworks' own tests: upstream-tests.md
-      - Testing an agent: testing.md
-      - Writing an adapter: writing-an-adapter.md
-  - Trust:
-      - Review and trust: review.md
-      - The review page: review-page.md
-      - Erasure: erasure.md
-      - Proof and backup: backup.md
       - The trust model: trust-model.md
-  - Running it:
-      - The command line: cli.md
-      - Importing: import.md
-      - Moving from mem0: from-mem0.md
-      - MCP: mcp.md
-      - Hooks: hooks.md
-      - The server: server.md
-      - PostgreSQL: postgres.md
-      - Deploying: deploying.md
-      - Tracing: tracing.md
-      - Repairing a damaged user: repair.md
-      - Upgrading: upgrading.md
+      - Compared with others: comparison.md
+      - Architecture: architecture.md
   - Reference:
       - Python API: api.md
-      - Benchmarks: benchmarks.md
-      - Faults: faults.md
+      - The command line: cli.md
+      - The rules: rules.md
       - The storage format: storage-format.md
-      - Architecture: architecture.md
+      - Measurements:
+          - Benchmarks: benchmarks.md
+          - Faults: faults.md
+          - Conformance: conformance.md
+          - The frameworks' own tests: upstream-tests.md
 
 exclude_docs: |
   *.py
