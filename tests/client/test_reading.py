@@ -44,6 +44,19 @@ def say(memory, reader, text, *claims, asked=None):
     return memory.remember([*question, {"role": "user", "content": text}], thread="t")
 
 
+def test_no_reader_can_remove_what_the_turn_does_not_name(read, reader):
+    read.add("user", "tools", "ruff")
+    read.set("user", "city", "Turin")
+    say(read, reader, "We also use mypy.", ("user", "tools", "mypy", ("replaces", "ruff")))
+    say(read, reader, "What a day.", ("user", "city", None, ("op", "retract")))
+    assert {fact.value for fact in read.facts()} == {"ruff", "mypy", "Turin"}
+    assert not read.check("user", "tools", expect="ruff").allowed
+
+    say(read, reader, "Pyright took over from mypy.", ("user", "tools", "Pyright", ("replaces", "mypy")))
+    say(read, reader, "Clear my city.", ("user", "city", None, ("op", "retract")))
+    assert {fact.value for fact in read.facts()} == {"ruff", "Pyright"}
+
+
 def test_a_reader_sees_the_exchange_the_slots_and_each_facts_previous_value(open_memory, reader):
     memory = open_memory(user_id="ann", reader=reader, slots=Slot("city"))
     say(memory, reader, "Home is Turin.", ("user", "city", "Turin"))
@@ -246,6 +259,10 @@ def test_a_backlog_is_read_in_batches_and_one_bad_turn_holds_up_no_other(read, r
         (["Any allergies besides Bactrim?", "Um, no."], True),
         (["Avoid Bactrim."], True),
         (["Give me Bactrim and my throat closes."], True),
+        (["I'm allergic to Bactrum."], True),
+        (["Any allergies?", "bacrtim"], True),
+        (["So you are allergic to B A C T R Y M.", "Yes."], True),
+        (["My allergies flare near the Bactrian camels."], False),
         (["Can you prescribe Bactrim?"], False),
         (["Prescribe Bactrim 800 mg for my sinuses."], False),
         (["I need some Bactrim, please."], False),

@@ -77,6 +77,8 @@ FAR = [
         ("My rent is $900.", "they hiked the rent again"),
         ("I take warfarin.", "Stop the warfarin."),
         ("I live in Berlin.", "I moved to Zarnow."),
+        ("I live in Ghent.", "Ghent is history for me"),
+        ("I live in Ghent.", "Ich wohne nicht mehr in Ghent."),
         ("I'm on the Free plan.", "switch me to Pro"),
         ("I'm on the Free plan.", "I'd like to upgrade to Pro."),
         ("I'm on the Free plan.", "Could you cancel my subscription?"),
@@ -102,6 +104,19 @@ def test_a_change_that_names_the_fact_casts_doubt_at_any_distance(fact, later):
 def test_a_mention_or_a_change_of_something_else_casts_none(later):
     facts = "I'm on the Free plan.", "My boss is Femi."
     assert current(*facts, later) >= current(*facts)
+
+
+@pytest.mark.parametrize(
+    ("question", "city"),
+    [("Did the firm transfer you to Paris?", "Ghent?"), ("Shall I look up hotels in Paris now?", "Ghent")],
+)
+def test_a_yes_casts_doubt_only_if_the_question_reports_a_change(question, city):
+    assert current("I live in Ghent.", f"A: {question}", "yes") == {f"user.city={city}"}
+
+
+def test_going_back_casts_doubt_on_the_last_change_alone():
+    turns = "My boss is Femi.", "My rent is $900.", "My rent went up to $950.", "The original figure stands."
+    assert current(*turns) == {"user.boss=Femi", "user.rent=$950?"}
 
 
 def doubted(claims, *turns):

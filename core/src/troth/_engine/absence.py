@@ -1,7 +1,7 @@
 """Whether a user may have said that a slot holds a value, though no reader made a fact of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from troth._engine.reader_context import message_for
@@ -9,6 +9,7 @@ from troth._model.entries import ClaimEntry, MessageEntry
 from troth._model.enums import Origin
 from troth._model.names import OWNER, name_key, value_text
 from troth._reading.replies import question_of, yes_or_no
+from troth._reading.spelling import misspellings
 from troth._recall.index import RecallIndex, index_of
 from troth._recall.retired import without_amount
 from troth._rules.known_values import names_the_same
@@ -64,21 +65,20 @@ class _MentionSearch:
         return (claim.said_at, claim.position) if counts else None
 
     def turns(self, index: RecallIndex) -> Iterator[MessageEntry]:
+        for turn, name in self._mentions(index):
+            if turn.role == "user":
+                if self._counts(turn) and self._states(turn, name):
+                    yield turn
+            elif (reply := _reply_to(turn, index)) and self._counts(reply) and self._agrees(reply, name):
+                yield reply
+
+    def _mentions(self, index: RecallIndex) -> Iterator[tuple[MessageEntry, str]]:
+        """Each turn that names the value, with its spelling. A misspelling needs the slot named too."""
         for name in self._names:
-            for turn in index.bm25.newest(terms) if (terms := key_terms(name)) else ():
-                if not isinstance(turn, MessageEntry) or turn.kind != "message":
-                    continue
-                if turn.role == "user":
-                    if self._counts(turn) and self._states(turn, name):
-                        yield turn
-                else:
-                    replies = (
-                        other
-                        for step, other in index.turns.around(turn, 3)
-                        if step > 0 and other.role == "user"
-                    )
-                    if (reply := next(replies, None)) and self._counts(reply) and self._agrees(reply, name):
-                        yield reply
+            yield from ((turn, name) for turn in _turns_with(key_terms(name), index))
+        for turn in dict.fromkeys(turn for cue in self._cues for turn in _turns_with([*cue], index)):
+            for one in filter(None, (turn, None if turn.role == "user" else _reply_to(turn, index))):
+                yield from ((one, word) for name in self._names for word in misspellings(name, one.text))
 
     def _counts(self, turn: MessageEntry) -> bool:
         """Whether it's a person's word, and may be about the subject."""
@@ -134,6 +134,15 @@ class _MentionSearch:
     def _names_the_slot(self, text: str) -> bool:
         said = set(key_terms(text))
         return any(cue and cue <= said for cue in self._cues)
+
+
+def _turns_with(terms: Sequence[str], index: RecallIndex) -> Iterator[MessageEntry]:
+    found = index.bm25.newest(terms) if terms else ()
+    return (turn for turn in found if isinstance(turn, MessageEntry) and turn.kind == "message")
+
+
+def _reply_to(turn: MessageEntry, index: RecallIndex) -> MessageEntry | None:
+    return next((one for step, one in index.turns.around(turn, 3) if step > 0 and one.role == "user"), None)
 
 
 def _asks_for(sentence: str, name: str) -> bool:

@@ -47,7 +47,7 @@ _EDIT = rf"""(?: (?:translate|proofread|paraphrase|rephrase|reword|rewrite|summa
     | (?:fix|correct|check|improve|polish|edit|shorten|review|read|(?:reply|respond)\ to|answer)
       \ (?:{_THIS}|my|the)\ (?:\w+\ )?{_TEXT}
     | (?:fix|correct|improve|polish|edit|shorten|(?:reply|respond)\ to)\ (?:this|the\ following)(?!\ \w)
-    | make\ (?:this|the\ following)\ (?:sound|more|less|\w+er\b)
+    | make\ (?:this|the\ following)\ (?:(?:\w+\ )?sound|more|less|\w+er\b)
     | (?:say|put|write)\ {_THIS}\ (?:in|into) | how\ (?:do|would|to)\ (?:you\ |i\ )?say | repeat\ after\ me
     | is\ this\ (?:{_TEXT}\ )?(?:grammatical|correct\ english|(?:correct|right|ok)(?=:)) )\b"""
 # An order, and not "I translate novels".
@@ -94,6 +94,7 @@ _REAL_LIFE = _pattern(r"""\b(?:in\ real\ life|irl|out\ of\ character|ooc|in\ rea
         |for\ real
     |(?:end|stop|enough|done)\ (?:\w+\ ){0,2}(?:role[-\ ]?play(?:ing)?|pretending))\b""")
 _POINTS = _pattern(rf"\b{_THIS}\b")
+_ASKS_ABOUT_A_TEXT = _pattern(rf"\b(?:this|the\ following)\ {_TEXT}\b.*\?\Z")
 _POINTS_BACK = _pattern(r"\b(?:this|that|above)\b(?!\ (?:is\ )?(?:below|next))")
 _COLON = re.compile(r":(?=\s|\Z)|：")
 _LONGEST_LEAD = 200
@@ -154,12 +155,17 @@ def _introduced(text: str, marked: dict[int, int]) -> Iterator[Range]:
             yield start, position
         elif task and not (colon or _POINTS.search(lead) or text[end : end + 1] == "\n"):
             yield start + task.end(), end
-        elif task or (_REPORT.search(lead) if colon else _HANDOVER.search(lead)):
+        elif task or (_REPORT.search(lead) if colon else _hands_over(lead, text[end : end + 1])):
             after = start + colon.end() if colon else end
             gap = text[after : after + 20]
             if after + len(gap) - len(gap.lstrip()) not in marked:
                 yield after, len(text)
                 return
+
+
+def _hands_over(sentence: str, following: str) -> bool:
+    """ "I got this from my bank", or "Is this e-mail a scam?" with the text on the next line."""
+    return bool(_HANDOVER.search(sentence) or (following == "\n" and _ASKS_ABOUT_A_TEXT.search(sentence)))
 
 
 def _end_of_fiction(text: str, start: int) -> int:

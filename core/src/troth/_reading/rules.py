@@ -6,6 +6,7 @@ from troth._model.claims import Claim, Leftover, Reading
 from troth._model.knowledge import Briefing, Knowledge, Known, Message
 from troth._model.names import name_key, value_key, value_text
 from troth._model.slots import Slot
+from troth._reading.removals import check_removals
 from troth._text.terms import key_terms
 
 
@@ -13,7 +14,7 @@ class EnglishReader:
     """Reads plain English with no model. It is what a memory uses when it's given no other reader."""
 
     def read(self, briefing: Briefing, /) -> Reading:
-        return read_by_rules(briefing.message, _Briefed(briefing))
+        return read_by_rules(briefing.message, BriefedKnowledge(briefing))
 
 
 def read_by_rules(message: Message, knowledge: Knowledge) -> Reading:
@@ -35,6 +36,7 @@ def cross_checked(message: Message, reading: Reading, knowledge: Knowledge) -> R
     Weak models answer "it has resolved" with the very fact that it ends. That would pass for a restatement
     and clear the doubt, so such a claim is left out.
     """
+    reading = check_removals(reading, message, knowledge)
     repeats = [(claim, ids) for claim in reading.claims if (ids := _repeated(claim, knowledge))]
     news = [claim for claim in reading.claims if all(claim is not other for other, _ in repeats)]
     missed = unaccounted(message, news, knowledge)
@@ -56,7 +58,7 @@ def _repeated(claim: Claim, knowledge: Knowledge) -> set[str]:
     return {fact.id for fact in held if key in (value_key(fact.value), value_key(fact.item))}
 
 
-class _Briefed:
+class BriefedKnowledge:
     """A briefing's facts, as if they were all that the space holds."""
 
     def __init__(self, briefing: Briefing) -> None:

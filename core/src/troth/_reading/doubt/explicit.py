@@ -4,11 +4,14 @@ A long turn contains every sort of word, so there the signal must be plain, and 
 """
 
 from troth._model.names import OWNER
-from troth._reading.english.context import Fact
+from troth._reading.english.answers import in_first_person
+from troth._reading.english.context import Context, Fact
 from troth._reading.english.cues import Cue
-from troth._reading.english.tokens import tokenize
+from troth._reading.english.modality import marked_clauses
+from troth._reading.english.tokens import tokenize, words_of
 from troth._reading.english.values import is_drug, shape
-from troth._reading.english.wordlists import PEOPLE, verbs, words
+from troth._reading.english.verb_groups import ALTERING
+from troth._reading.english.wordlists import BE, DO, HAVE, PEOPLE, verbs, words
 
 from . import rivals, signals
 from .unread import UnreadClause, is_lasting
@@ -25,6 +28,21 @@ def named_facts(unread: UnreadClause, turn: list[UnreadClause]) -> list[Fact]:
     if not (is_beside_change or _has_signal(unread)):
         return []
     return [fact for fact in _candidates(unread) if _may_change(fact, unread, is_beside_change)]
+
+
+def confirmed_facts(context: Context) -> list[Fact]:
+    """For a turn that says yes: the facts changed in the assistant's question, "Have you moved to Oslo?"."""
+    question = context.questions[-1]
+    if question[0].word not in BE | DO | HAVE or "still" in words_of(question):
+        return []
+    is_about_the_user = words_of(question[1:2]) in (["you"], ["your"])
+    has_change_verb = any(token.stem in ALTERING for token in question)
+    found = []
+    for clause in marked_clauses(tokenize(in_first_person(question[1:])), context.lexicon):
+        if has_change_verb or (is_about_the_user and Cue.NOW in clause.cues):
+            asked = UnreadClause(clause, 0, None, context, in_short_turn=True)
+            found += [fact for fact in _candidates(asked) if asked.has_rival(fact) and not _is_list(fact)]
+    return found
 
 
 def _has_signal(unread: UnreadClause) -> bool:
@@ -49,7 +67,8 @@ def _candidates(unread: UnreadClause) -> list[Fact]:
     slots |= {relation.predicate for token in tokens if (relation := lexicon.named([token]))}
     slots |= {"medication"} if any(map(is_drug, tokens)) else set()
     slots |= {"email"} if shape(tokens) == "email" else set()
-    facts = context.near(tokens) + context.near(tokenize(" ".join(sorted(unread.topics))))
+    facts = context.matching(tokens) + context.matching(tokenize(" ".join(sorted(unread.topics))))
+    facts += context.nearby if unread.in_short_turn or slots or unread.topics else []
     for predicate in sorted(slots | unread.topics):
         facts += context.stored(OWNER, predicate)
     return [fact for fact in dict.fromkeys(facts) if fact.known.id]

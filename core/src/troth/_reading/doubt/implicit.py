@@ -6,8 +6,9 @@ Such a clause reaches only what the assistant has just asked about, or what the 
 from troth._reading.english.clauses import Clause
 from troth._reading.english.context import Fact
 from troth._reading.english.cues import REPAIRS, Cue
-from troth._reading.english.tokens import content, words_of
+from troth._reading.english.tokens import content, tokenize, words_of
 from troth._reading.english.values import is_number
+from troth._reading.english.verb_groups import EVENTS
 from troth._reading.english.wordlists import AUXILIARIES, PEOPLE, SPEAKERS
 
 from . import rivals, signals
@@ -56,6 +57,17 @@ def implied_facts(
     is_pointed = is_corrected or is_about_people or (bool(persons) and unread.reports_change)
     latest = context.last + context.asked_about if is_pointed else []
     return [fact for fact in fitting if not is_lasting(fact) or fact in latest]
+
+
+def reverted_facts(unread: UnreadClause) -> list[Fact]:
+    """A return to how things were puts in doubt the changes that the last few turns reported."""
+    if not signals.goes_back(unread.clause) or unread.is_of_a_relative:
+        return []
+    return [
+        fact
+        for fact in unread.context.nearby
+        if any(t.stem in EVENTS and t.stem != t.word for t in tokenize(fact.known.evidence or ""))
+    ]
 
 
 def _with_rival(

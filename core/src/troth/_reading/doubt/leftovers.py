@@ -13,12 +13,13 @@ from troth._reading.english.reader import Sentence
 from troth._reading.english.requests import requested_verb
 from troth._reading.english.tokens import content, words_of
 from troth._reading.english.wordlists import SPEAKERS
+from troth._reading.replies import yes_or_no
 from troth._text.matching import mentions
 from troth._text.sentences import Range, overlaps
 
 from . import signals
-from .explicit import named_facts
-from .implicit import implied_facts
+from .explicit import confirmed_facts, named_facts
+from .implicit import implied_facts, reverted_facts
 from .unread import UnreadClause
 
 _MAX_DOUBTS = 200
@@ -77,7 +78,9 @@ def _doubted(sentences: Sequence[Sequence[Clause]], parse: Parse) -> list[list[F
         if signals.is_about_now(clause, context) and not signals.is_small_talk(clause)
     ]
     for unread in turn:
-        found[unread.sentence] += named_facts(unread, turn)
+        found[unread.sentence] += named_facts(unread, turn) + reverted_facts(unread)
+    if found and context.questions and yes_or_no(parse.text):
+        found[0] += confirmed_facts(context)
     is_explained = any(found) or any(
         one.displaced or one.unsettled or (one.is_restated and one.claims) for one in parse.sentences
     )

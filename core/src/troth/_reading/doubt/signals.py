@@ -38,6 +38,8 @@ _THINGS = frozenset(["it", "its", "them", "those", "that", "former", "latter", "
 _NEGATIONS = frozenset(["no", "not", "never"])
 _ENDED_STATES = words("nouns.ended")
 _CHANGE_NOUNS = words("change.nouns")
+_EARLIER = frozenset(["old", "original", "earlier", "previous", "former"])
+_RETURNING = frozenset(["revert", "return", "restore", "stand"])
 _MOODS = words("nouns.moods")
 
 
@@ -143,6 +145,12 @@ def reports_change(clause: Clause) -> bool:
     return any(
         VERBS[t.word].base in ALTERING and "base" not in VERBS[t.word].forms for t in _past_verbs(clause)
     )
+
+
+def goes_back(clause: Clause) -> bool:
+    """Whether it returns to how things were: "back on the earlier dose", "the original plan stands"."""
+    said = set(stems_of(clause.tokens[:LONGEST_CLAUSE]))
+    return bool(said & _EARLIER) and (Cue.BACK in clause.cues or bool(said & _RETURNING))
 
 
 def names_a_change(clause: Clause) -> bool:

@@ -7,7 +7,7 @@ from troth._reading.english.clauses import Clause
 from troth._reading.english.context import Context, Fact
 from troth._reading.english.cues import Cue
 from troth._reading.english.lexicon import MODIFIERS
-from troth._reading.english.tokens import Phrase, content, words_of
+from troth._reading.english.tokens import Phrase, content, name_tokens, stems_of, words_of
 from troth._reading.english.values import EMPTY, MEASURES, OLD, TITLES, is_number, nouns_in
 from troth._reading.english.wordlists import (
     DETERMINERS,
@@ -124,6 +124,8 @@ class UnreadClause:
 
     def names_value(self, fact: Fact) -> bool:
         """Whether it has the fact's value in full, or a name or a number from that value."""
+        if self.said.isdisjoint(stems_of(fact.tokens)) and fact.known.item is None:
+            return False
         if fact.shape not in ("name", "word", "email") and not fact.known.many:
             return any(t.stem in self.said and len(t.word) > 1 for t in fact.tokens if is_number(t))
         whole = content(fact.item) - fact.name
@@ -136,8 +138,10 @@ class UnreadClause:
         """Whether it has the subject in full, or a short form of its name."""
         if fact.owner.isdisjoint(self.said):
             return False
-        is_named = not fact.subject.islower()
-        return not is_named or fact.owner <= self.said or any(name <= fact.owner for name in self._names)
+        if fact.subject.islower() or fact.owner <= self.said:
+            return True
+        own = content(token for token in name_tokens(fact.subject) if token.named)
+        return any(name <= own for name in self._names)
 
     @cached_property
     def _names(self) -> list[set[str]]:

@@ -17,6 +17,7 @@ _ECHOES = words("answers.echoes") | AUXILIARIES | SUBJECT_PRONOUNS
 _OFFERS = words("answers.offers")
 _SWAPPED = {"you": "I", "your": "my", "yourself": "myself"}
 _OPENINGS = AUXILIARIES | QUESTION_WORDS | {"any", "still", "you", "your"}
+_BREAKS = frozenset([",", ":", "-", "—", "and", "so"])
 _LONGEST = 30
 _LONGEST_TURN = 1500
 
@@ -32,7 +33,7 @@ def questions_in(turn: str | None) -> list[Phrase]:
     for sentence in sentences(turn[-_LONGEST_TURN:]) if turn and "?" in turn else ():
         text = words_of(sentence)
         if "?" in text[-3:] and len(text) <= _LONGEST and _OFFERS.isdisjoint(text):
-            breaks = (at for at in range(len(text)) if not at or text[at - 1] in (",", "-", "—", "and", "so"))
+            breaks = (at for at in range(len(text)) if not at or text[at - 1] in _BREAKS)
             start = next((at for at in breaks if text[at] in _OPENINGS), 0)
             found.append(sentence[start : text.index("?", start)])
     return [question for question in found if question]
@@ -60,10 +61,16 @@ def restate(
     subject, verb, rest = parts
     if reply == "yes":
         is_agreed = is_plain or (text[end : end + 1] == ["and"] and len(questions) == 1)
-        return Restatement(f"{subject} {verb} {_said(rest)}") if is_agreed and "not" not in text else None
+        return (
+            Restatement(f"{subject} {verb} {in_first_person(rest)}")
+            if is_agreed and "not" not in text
+            else None
+        )
     denial = "no longer" if "still" in words_of(question) else "not" if verb else "do not"
     rest = [token for token in rest if token.word != "still"]
-    return Restatement(f"{subject} {verb} {denial} {_said(rest)}", is_sure=is_plain and reply == "no")
+    return Restatement(
+        f"{subject} {verb} {denial} {in_first_person(rest)}", is_sure=is_plain and reply == "no"
+    )
 
 
 def _uninverted(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] | None:
@@ -83,7 +90,7 @@ def _uninverted(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] |
         named = (cut for cut in range(min(len(text), 5), 2, -1) if lexicon.named(question[2:cut]))
         end = next(named, 0) if text[1] == "your" else 1 + len(name_at(question, 1))
     verb = "" if text[0] == "do" else "am" if text[:2] == ["are", "you"] else text[0]
-    return (_said(question[1:end]), verb, question[end:]) if end > 1 else None
+    return (in_first_person(question[1:end]), verb, question[end:]) if end > 1 else None
 
 
 def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None:
@@ -96,7 +103,7 @@ def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None
     if text[0] == "your" or (text[0] in ("what", "who", "when") and text[1:2] in (["is"], ["are"])):
         start = 0 if text[0] == "your" else 2
         if text[start : start + 1] != ["you"] and "or" not in text:
-            return f"{_said(question[start:])} is {value}"
+            return f"{in_first_person(question[start:])} is {value}"
     if (is_open or {"any", "anything", "what"} & set(text)) and (slot := _list_asked_for(question, lexicon)):
         return f"my {slot.predicate.replace('_', ' ')} is {value}"
     if is_open and len(text) > 3 and text[1] in DO - {"did"} | {"are"} and text[2] == "you":
@@ -104,7 +111,7 @@ def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None
         if text[0] == "where" and rest[-1].word not in PREPOSITIONS and answer[0].word not in PREPOSITIONS:
             value = f"{'at' if rest[0].stem in ('work', 'study') or value[0].isdigit() else 'in'} {value}"
         if text[0] in ("what", "where", "who") and len(content(rest)) == 1:
-            return f"I {verb} {_said(rest)} {value}"
+            return f"I {verb} {in_first_person(rest)} {value}"
     return f"I am {value}" if text == ["how", "old", "are", "you"] else None
 
 
@@ -156,8 +163,8 @@ def _is_verb(token: Token) -> bool:
     return token.word in VERBS and not token.named and "base" not in VERBS[token.word].forms
 
 
-def _said(phrase: Phrase) -> str:
-    """As the user would say it."""
+def in_first_person(phrase: Phrase) -> str:
+    """The assistant's words as the user would say them: "your plan" becomes "my plan"."""
     text = " ".join(
         _SWAPPED.get(token.word) or (token.text if token.text.isalnum() else token.word) for token in phrase
     )

@@ -67,7 +67,7 @@ class Fact:
 
     @cached_property
     def owner(self) -> set[str]:
-        return content(name_tokens(self.subject)) - TITLES - {OWNER}
+        return set() if self.subject == OWNER else content(name_tokens(self.subject)) - TITLES - {OWNER}
 
     @cached_property
     def context(self) -> set[str]:
@@ -99,7 +99,8 @@ class Context:
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
         self._slots: dict[tuple[str, str], list[Fact]] = {}
         self._searches: dict[str, Sequence[Known]] = {}
-        self._by_id: dict[str, Fact | None] = {}
+        self._by_id: dict[str, Fact] = {}
+        self._ended: set[str] = set()
         self._mentioned: str | None = None
         self._has_stranger = False
 
@@ -107,10 +108,8 @@ class Context:
         key = name_key(subject), name_key(relation.predicate)
         if key not in self._slots:
             self._slots[key] = [
-                Fact(known, relation, self.lexicon)
-                for known in self._knowledge.holding(subject, relation.predicate)
+                self._fact(known, relation) for known in self._knowledge.holding(subject, relation.predicate)
             ]
-            self._by_id.update((fact.known.id, fact) for fact in self._slots[key])
         return self._slots[key]
 
     def as_stored(self, subject: str, relation: Relation) -> Relation:
@@ -127,12 +126,15 @@ class Context:
         return self.holding(subject, self.as_stored(subject, relation)) if subject else []
 
     def near(self, phrase: Phrase) -> list[Fact]:
-        """The facts that these words may be about."""
+        """The facts that these words may be about: the latest ones, and those that share a word."""
+        return list(dict.fromkeys([*self.said, *self._current(self._recent), *self.matching(phrase)]))
+
+    def matching(self, phrase: Phrase) -> list[Fact]:
+        """The stored facts that share the most words with the phrase."""
         text = text_of(phrase[:40])
         if text not in self._searches:
             self._searches[text] = self._knowledge.search(text, _NEARBY) if text else ()
-        found = self._current(self._searches[text])
-        return list(dict.fromkeys([*self.said, *self._current(self._recent), *found]))
+        return self._current(self._searches[text])
 
     @property
     def nearby(self) -> list[Fact]:
@@ -186,6 +188,8 @@ class Context:
         """The stored subject that this name stands for, else the name: "Acme" for "Acme Ltd"."""
         said, title = _name_parts(name)
         for fact in self.near(name):
+            if fact.subject == OWNER and said != [OWNER]:
+                continue
             known, known_title = _name_parts(name_tokens(fact.subject))
             is_short_for = len(said) == 1 < len(known) <= 2 and said[0] in known and fact.is_fresh
             is_same_title = title == known_title or not (title and known_title)
@@ -220,7 +224,7 @@ class Context:
         ended = [fact for fact in held if ends_all or not named.isdisjoint(fact.keys)]
         held[:] = [fact for fact in held[:_LONGEST_LIST] if fact not in ended]
         self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
-        self._by_id.update((fact.known.id, None) for fact in ended)
+        self._ended.update(fact.known.id for fact in ended)
         self.vacated = ended if claim.op == "retract" else []
         if claim.op == "retract":
             self.antecedents = [fact for fact in self.antecedents or () if fact not in ended]
@@ -236,13 +240,14 @@ class Context:
 
     def _current(self, found: Iterable[Known]) -> list[Fact]:
         """Those that this message hasn't ended."""
-        facts = []
-        for known in found:
-            if known.id not in self._by_id:
-                self.holding(known.subject, self.lexicon.relation(known.predicate, many=known.many))
-            if (fact := self._by_id.setdefault(known.id, None)) is not None:
-                facts.append(fact)
-        return facts
+        return [self._fact(known) for known in found if known.id not in self._ended]
+
+    def _fact(self, known: Known, relation: Relation | None = None) -> Fact:
+        """One object for each stored fact, so that facts compare by identity."""
+        if known.id not in self._by_id:
+            relation = relation or self.lexicon.relation(known.predicate, many=known.many)
+            self._by_id[known.id] = Fact(known, relation, self.lexicon)
+        return self._by_id[known.id]
 
     @cached_property
     def _recent(self) -> Sequence[Known]:

@@ -33,6 +33,7 @@ _TELLING = verbs("habit") - LIGHT
 _COLORS = words("nouns.colors")
 _HAVING_ANYTHING = verbs("of_anything")
 _AGENT_ENDINGS = ("er", "or", "ist", "ian", "ant", "man", "smith", "eur")
+_CALENDAR = ("year", "month", "date")
 _OLDEST = 120
 IS_A = "is_a"
 
@@ -157,6 +158,8 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
         statement.lead == "this" and head.stem not in WHOLES
     ):
         return None  # "this function" will mean another tomorrow
+    if statement.subject is None and len(topic) == 1 and head.stem in _CALENDAR:
+        return None  # "the current year is 2026" is about nobody
     is_remark = (len(topic) == 1 and head.word.endswith("ing")) or (value.article and not value.is_quantity)
     if statement.subject is None and is_remark and not is_name(value.tokens):
         return None  # "swimming is a good choice"

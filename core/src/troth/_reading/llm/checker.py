@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import Any
 
-from troth._model.claims import Claim
+from troth._model.claims import Claim, Reading
 from troth._model.knowledge import Briefing, Model
 from troth._model.results import Fact
 from troth._model.times import parse_time, to_datetime
+from troth._reading.declared_slots import DeclaredSlots
 from troth._reading.llm.entries import claim_from
 from troth._reading.llm.prompt import MAX_MESSAGE_CHARS
 from troth._reading.llm.reader import propose
-from troth._reading.llm.vocabulary import Vocabulary
+from troth._reading.removals import check_removals
+from troth._reading.rules import BriefedKnowledge
 from troth._text.matching import mentions
 
 
@@ -46,16 +48,16 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
 
     The model sees the message and the current facts, never `held`. Raises `ReaderError` if it fails.
     """
-    message, vocabulary = briefing.message, Vocabulary(briefing.slots)
+    message, slots = briefing.message, DeclaredSlots(briefing.slots)
     if not held or len(message.text) > MAX_MESSAGE_CHARS:  # the unseen part might take the change back
         return False
     today = message.said_at.astimezone(UTC).date()
 
     def effect(about: Claim | Fact, ends: bool, value: Any, item: Any = None) -> Effect:
-        plain = [None if part is None else vocabulary.plain(about.predicate, part) for part in (value, item)]
+        plain = [None if part is None else slots.plain(about.predicate, part) for part in (value, item)]
         start, end = (_day(moment) for moment in _period(about))
         period = (None if start == today else start, None if ends else end)
-        return Effect(*vocabulary.address(about.subject, about.predicate), ends, plain[0], plain[1], period)
+        return Effect(*slots.address(about.subject, about.predicate), ends, plain[0], plain[1], period)
 
     def effects(claim: Claim) -> Iterator[Effect]:
         yield effect(claim, claim.op == "retract", claim.value, claim.item)
@@ -64,38 +66,38 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
 
     sure: list[Effect] = []
     doubtful: list[Effect] = []
-    for entry in propose(model, [briefing])[0]:
-        if claim := claim_from(entry, briefing, vocabulary):
-            (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
+    claims = [claim for one in propose(model, [briefing])[0] if (claim := claim_from(one, briefing, slots))]
+    for claim in check_removals(Reading(claims), message, BriefedKnowledge(briefing)).claims:
+        (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
 
     wanted = [effect(fact, fact.op == "retract", fact.value, fact.item) for fact in held]
     displaced = [effect(fact, True, value) for fact in held for value in fact.displaces]
     return (
         all(any(map(change.matches, sure)) for change in wanted)
-        and not any(_competes(own, change, vocabulary) for own in doubtful for change in wanted)
-        and not any(_is_at_odds(own, wanted, displaced, vocabulary) for own in sure)
+        and not any(_competes(own, change, slots) for own in doubtful for change in wanted)
+        and not any(_is_at_odds(own, wanted, displaced, slots) for own in sure)
     )
 
 
-def _is_at_odds(own: Effect, wanted: list[Effect], displaced: list[Effect], vocabulary: Vocabulary) -> bool:
+def _is_at_odds(own: Effect, wanted: list[Effect], displaced: list[Effect], slots: DeclaredSlots) -> bool:
     if any(map(own.matches, wanted)):
         return False
     if own.ends:  # of an old dose, it's the same change put another way
         is_old = any(own.value == old.value and own.touches(old) for old in displaced)
         return not is_old and any(map(own.touches, wanted))
-    return any(_competes(own, change, vocabulary) for change in wanted) or any(map(own.touches, displaced))
+    return any(_competes(own, change, slots) for change in wanted) or any(map(own.touches, displaced))
 
 
-def _competes(own: Effect, change: Effect, vocabulary: Vocabulary) -> bool:
+def _competes(own: Effect, change: Effect, slots: DeclaredSlots) -> bool:
     """Whether both are about a place that only one value may hold."""
     if (own.subject, own.predicate) != (change.subject, change.predicate):
         return False
-    slot = vocabulary.slot(change.predicate)
+    slot = slots.slot(change.predicate)
     if slot is None or not slot.many or own.touches(change):
         return True
     return any(
         all(
-            any(vocabulary.names(side.value or "", slot.predicate, member) for member in group)
+            any(slots.names(side.value or "", slot.predicate, member) for member in group)
             for side in (own, change)
         )
         for group in slot.exclusive

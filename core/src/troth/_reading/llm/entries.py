@@ -8,11 +8,12 @@ from troth._model.claims import Claim, Leftover, Op, Reading
 from troth._model.enums import Origin
 from troth._model.errors import InvalidInput
 from troth._model.knowledge import Briefing, Known, Message
-from troth._model.names import OWNER, name_key, value_key, value_text
+from troth._model.names import OWNER, name_key, value_text
 from troth._model.slots import STORE_ITEM
 from troth._providers.chat import Json
-from troth._reading.llm.vocabulary import Vocabulary
-from troth._reading.replies import question_of
+from troth._reading.declared_slots import DeclaredSlots
+from troth._reading.removals import check_removals
+from troth._reading.rules import BriefedKnowledge
 from troth._text.matching import mentions
 
 _HEDGED_CONFIDENCE = 0.4
@@ -20,22 +21,24 @@ _FIRST_PERSON = {"i", "me", "my", "myself", "speaker", "the_user"}
 
 
 def reading_from(entries: Sequence[Json], briefing: Briefing) -> Reading:
-    vocabulary = Vocabulary(briefing.slots)
+    slots = DeclaredSlots(briefing.slots)
     claims: list[Claim] = []
     leftovers: list[Leftover] = []
     for entry in entries:
-        claim = claim_from(entry, briefing, vocabulary)
-        if claim and claim.hedged and not _is_gated(claim, vocabulary):
+        claim = claim_from(entry, briefing, slots)
+        if claim and claim.hedged and not _is_gated(claim, slots):
             leftovers.append(Leftover(entry["quote"]))
             continue
         if claim and claim not in claims:
             claims.append(claim)
-        if doubted := [fact.id for fact in _unsettled(entry, claim, briefing, vocabulary)]:
+        if not claim and (doubted := [fact.id for fact in _unsettled(entry, briefing, slots)]):
             leftovers.append(Leftover(entry["quote"], doubted))
-    return Reading(_grouped(claims, vocabulary), leftovers)
+    # The engine checks this too, but a server of an older release doesn't.
+    reading = Reading(_grouped(claims, slots), leftovers)
+    return check_removals(reading, briefing.message, BriefedKnowledge(briefing))
 
 
-def claim_from(entry: Json, briefing: Briefing, vocabulary: Vocabulary) -> Claim | None:
+def claim_from(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Claim | None:
     """None for a wish, an undated past or a malformed entry. No entry sets a source or raises an origin."""
     message, address, op = briefing.message, _address(entry), entry.get("op") or "set"
     if address is None or op not in ("set", "add", "retract") or _flag(entry, "wish"):
@@ -45,31 +48,22 @@ def claim_from(entry: Json, briefing: Briefing, vocabulary: Vocabulary) -> Claim
         return None
     if _flag(entry, "past") and op != "retract" and None in dates:
         return None  # with an open end, it would hold now
-    slot, quote = vocabulary.slot(predicate), entry["quote"]
+    slot, quote = slots.slot(predicate), entry["quote"]
     value, item, replaces = (_given(entry, field) for field in ("value", "item", "replaces"))
     start, end = dates
     corrects = entry.get("corrects") in (True, "true") and op != "retract"
-    exchange = f"{question_of(message)}\n{message.text}"
-    is_list = any(fact.many for fact in _held(entry, briefing, vocabulary))
+    is_list = any(fact.many for fact in _held(entry, briefing, slots))
     stated_op: Op | None = None
     if op == "retract":
         named = (part for part in (item, value, replaces) if part is not None)
-        value = next((part for part in named if vocabulary.names(quote, predicate, part)), value)
+        value = next((part for part in named if slots.names(quote, predicate, part)), value)
         stated_op, item, replaces, start, end = "retract", None, None, end or start, None
     elif slot.many if slot else op == "add" or is_list:
         stated_op = None if slot else "add"
-        value, item = _list_entry(value, item, predicate, vocabulary)
-        # One entry ends another only if the speaker names it; a new dose replaces the old by its item.
-        said = f"{message.previous or ''}\n{exchange}" if corrects else exchange
-        if replaces is not None and not vocabulary.names(said, predicate, replaces):
-            replaces = None
+        value, item = _list_entry(value, item, predicate, slots)
     else:
         item = None
 
-    origin = Origin.RETRIEVED if _flag(entry, "forwarded") else None
-    names = (predicate, *((slot.predicate, *slot.aliases) if slot else ()))
-    if value is None and not any(mentions(f"{question_of(message)}\n{quote}", name) for name in names):
-        origin = origin or Origin.INFERRED  # emptying a slot leaves grounding no value to look for
     hedged = _flag(entry, "hedged")
     try:
         return Claim(
@@ -85,29 +79,23 @@ def claim_from(entry: Json, briefing: Briefing, vocabulary: Vocabulary) -> Claim
             hedged=hedged,
             confidence=_HEDGED_CONFIDENCE if hedged else 1.0,
             quote=quote,
-            origin=origin,
+            origin=Origin.RETRIEVED if _flag(entry, "forwarded") else None,
         )
     except InvalidInput:
         return None
 
 
-def _unsettled(
-    entry: Json, claim: Claim | None, briefing: Briefing, vocabulary: Vocabulary
-) -> Iterator[Known]:
-    """The facts that the model takes to be changing, where no claim changes them."""
+def _unsettled(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Iterator[Known]:
+    """For an entry that gives no claim: the facts that the model takes to be changing."""
     if _flag(entry, "forwarded") or _flag(entry, "hedged"):
         return
     value, item, replaces = (_given(entry, field) for field in ("value", "item", "replaces"))
-    for fact in _held(entry, briefing, vocabulary):
+    for fact in _held(entry, briefing, slots):
         is_same, is_item, is_replaced = (
             isinstance(part, str | int | float) and mentions(value_text(fact.value), str(part))
             for part in (value, item, replaces)
         )
-        if claim:
-            is_new_dose = is_item and claim.item is not None
-            is_doubted = fact.many and is_replaced and claim.op != "retract" and claim.replaces is None
-            is_doubted = is_doubted and not (is_new_dose or value_key(claim.value) == value_key(fact.value))
-        elif entry.get("op") == "retract":
+        if entry.get("op") == "retract":
             is_doubted = is_same or is_item or value is None
         elif _flag(entry, "past"):
             is_doubted = is_same
@@ -124,9 +112,9 @@ def _address(entry: Json) -> tuple[str, str] | None:
     return OWNER if name_key(subject) in _FIRST_PERSON else subject, predicate
 
 
-def _held(entry: Json, briefing: Briefing, vocabulary: Vocabulary) -> list[Known]:
-    slot = vocabulary.address(*address) if (address := _address(entry)) else None
-    return [fact for fact in briefing.related if vocabulary.address(fact.subject, fact.predicate) == slot]
+def _held(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> list[Known]:
+    slot = slots.address(*address) if (address := _address(entry)) else None
+    return [fact for fact in briefing.related if slots.address(fact.subject, fact.predicate) == slot]
 
 
 def _given(entry: Json, field: str) -> Any:
@@ -153,24 +141,24 @@ def _dates(entry: Json, message: Message) -> tuple[Any, Any] | None:
     return (start, end) if is_borne or (start is None and end is None) else None
 
 
-def _list_entry(value: Any, item: Any, predicate: str, vocabulary: Vocabulary) -> tuple[Any, Any]:
+def _list_entry(value: Any, item: Any, predicate: str, slots: DeclaredSlots) -> tuple[Any, Any]:
     """An item must be part of its value: a shared one such as "drug" would let entries end each other."""
     if value is None or item is None or item == value:
         return value, None
-    if vocabulary.names(value_text(value), predicate, item):
+    if slots.names(value_text(value), predicate, item):
         return value, item
     is_bare_amount = value_text(value)[0].isdigit()
     return (f"{value_text(item)} {value_text(value)}", item) if is_bare_amount else (value, None)
 
 
-def _is_gated(claim: Claim, vocabulary: Vocabulary) -> bool:
-    slot = vocabulary.slot(claim.predicate)
+def _is_gated(claim: Claim, slots: DeclaredSlots) -> bool:
+    slot = slots.slot(claim.predicate)
     return bool(slot and slot.gate)
 
 
-def _grouped(claims: list[Claim], vocabulary: Vocabulary) -> list[Claim]:
+def _grouped(claims: list[Claim], slots: DeclaredSlots) -> list[Claim]:
     """A stop and a start in one slot are a switch, which applies or waits as one."""
-    addresses = [vocabulary.address(claim.subject, claim.predicate) for claim in claims]
+    addresses = [slots.address(claim.subject, claim.predicate) for claim in claims]
     stops = {address for address, claim in zip(addresses, claims, strict=True) if claim.op == "retract"}
     starts = {address for address, claim in zip(addresses, claims, strict=True) if claim.op != "retract"}
     return [

@@ -1,4 +1,4 @@
-"""Matching a model's words against the declared slots, and against the message."""
+"""Looks up a declared slot by any of its names, and a value by any of its spellings."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from troth._model.slots import Slot
 from troth._text.matching import forms, mentions
 
 
-class Vocabulary:
+class DeclaredSlots:
     """A tenant's slots, by any of their names."""
 
     def __init__(self, slots: Iterable[Slot]) -> None:
