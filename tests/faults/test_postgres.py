@@ -148,7 +148,7 @@ def test_the_feed_is_woken_by_notify(database, has_written):
     with Memory(database, user_id="ann") as memory, Memory(database, user_id="ann") as writer:
         memory.for_user("ann" if has_written else "bob").set("user", "city", "Berlin")
         cursor, listener = memory.changes().cursor, store_of(memory)._listener
-        wait_until(lambda: not memory.changes(after=cursor, wait=0.05).events and listener.is_heard)
+        wait_until(lambda: not memory.changes(after=cursor, wait=0.05).events and listener.is_working)
         logs = [
             listing.log for listing, _ in store_of(memory).listings(store_of(memory).listings(None)[0][0].log)
         ]
@@ -176,7 +176,7 @@ def test_behind_a_transaction_pooler_it_works_and_the_feed_polls(database, postg
         cursor = memories[0].changes().cursor
         threading.Timer(0.2, write, [memories[1], -1]).start()
         assert [event.value for event in memories[0].changes(after=cursor, wait=60).events] == [-1, -1]
-        assert not store_of(memories[0])._listener.is_heard
+        assert not store_of(memories[0])._listener.is_working
     assert_each_is_there_once(database, [*acknowledged, -1])
 
 

@@ -1,4 +1,4 @@
-"""One space's log and state, kept up to date; and the bounded cache of them."""
+"""One space's log and state, kept in step with the store, and the size-bounded cache of spaces."""
 
 import threading
 from operator import attrgetter
@@ -37,18 +37,20 @@ _BYTES_PER_STORED_BYTE = 3
 
 
 class Space:
+    """One user's memory in one scope. Enter it as a context manager to hold its lock."""
+
     def __init__(self, cache: "SpaceCache", tenant: Tenant, address: Address) -> None:
         assert address.user_id is not None
         self.tenant, self.address, self.user_id = tenant, address, address.user_id
         self.lock = threading.RLock()
         self.counted = 0
-        """The weight that the cache has it down for."""
+        """Its weight when the cache last counted it."""
         self.used_at = 0.0
         self.seen: Fingerprints | None = None
-        """The entries that this process knows were stored. It outlasts `unload`."""
+        """The entries that this process has seen stored. It survives `unload`, to detect a rollback."""
         self._cache = cache
         self._rule_log: Log | None = None
-        """The rule log as of the state's rules."""
+        """The rule log that `state.rules` was built from."""
         self._generation = tenant.generation
         self.unload()
 
@@ -99,7 +101,7 @@ class Space:
         return log.fingerprints.at(position).rules_position if log and position > log.secrets.adopted else 0
 
     def catch_up(self) -> None:
-        """One query, as long as the space is stored and nothing was erased."""
+        """Applies what other writers have stored. It takes one query, unless the log has to be reloaded."""
         tenant, log = self.tenant, self.log
         rule_log = tenant.log
         if rule_log is None or log is None or not log.chain.position or self._is_damaged():
@@ -141,7 +143,7 @@ class Space:
         self.log, self.seen = log, log.fingerprints
 
     def save_snapshot(self, index: RecallIndex) -> None:
-        """If one is due. The index must be of the log as it stands, so hold the lock."""
+        """Saves one if enough is new. Hold the lock, so that the index matches the log."""
         log, entries = self.log, self.state.log
         is_due = len(entries) - index.saved_entries >= max(SNAPSHOT_AFTER, self._new_share * len(entries))
         self._new_share = _NEW_SHARE_LATER
@@ -162,7 +164,7 @@ class Space:
             self.state.caches[SNAPSHOT_LOADER] = self._load_index
 
     def _load_index(self) -> bytes | None:
-        """The one that was read at opening serves once. It's too large to keep for a rebuild."""
+        """The snapshot's index. The copy that was read at opening is used once, since it's large."""
         saved, self._saved_index = self._saved_index, None
         if saved is None and self.log and len(self.state.log) >= SNAPSHOT_AFTER:
             return load_index(self.tenant.ledger.store, self.log)
@@ -224,7 +226,7 @@ def rules_needed(log: Log) -> int:
 
 
 class SpaceCache:
-    """Two copies of one space are safe, since one loses the race, so any space may be dropped at any time."""
+    """Any space can be evicted at any time: if two copies of it write, one gets a conflict and retries."""
 
     def __init__(self, capacity: int) -> None:
         self.capacity = capacity
@@ -256,7 +258,7 @@ class SpaceCache:
             return [space for space in self._spaces.values() if space.tenant is tenant]
 
     def _evict(self, keep: Space) -> None:
-        """Idle spaces go first, and then any. Dropping the oldest would always drop the next user in turn."""
+        """Evicts idle spaces, and then random ones. With LRU, users who take turns would always miss."""
         largest, idle_since = (
             max(self._spaces.values(), key=attrgetter("counted")),
             monotonic() - _IDLE_SECONDS,

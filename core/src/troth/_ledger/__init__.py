@@ -1,1 +1,1 @@
-"""The ledger: sealing entries, and the stores that hold them. See docs/storage-format.md."""
+"""Encrypted, hash-chained, signed logs, and the stores that hold them. See docs/storage-format.md."""

@@ -1,4 +1,4 @@
-"""The thorough check of a log: every hash, signature and body, in bounded memory."""
+"""The full check of a log: every hash, signature and body, in bounded memory."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from troth._model.proofs import Tip, is_signed_by
 
 
 class LogAudit:
-    """Follows a chain with no secret, and holds it to the tip that a checkpoint saw."""
+    """Checks a hash chain without the key, and compares it with a checkpoint's tip if given one."""
 
     def __init__(self, chain: Chain, expected: Tip | None = None) -> None:
         self.chain, self._expected = chain, expected
@@ -63,14 +63,14 @@ def audited(
     log: Log, rows: Iterable[Row], expected: Tip | None = None
 ) -> Iterator[tuple[Row, Header, Entry | None]]:
     """Yields each row once it has passed. It raises `CorruptLog` at the first that doesn't, or at the end."""
-    walk, blanks = LogAudit(log.chain, expected), BlankCheck()
+    checker, blanks = LogAudit(log.chain, expected), BlankCheck()
     for row in rows:
-        header = walk.step(row)
+        header = checker.step(row)
         entry = log.open(row, header)
         blanks.see(row.position, entry)
         check_author(entry, row.position)
         yield row, header, entry
-    walk.finish()
+    checker.finish()
     blanks.check()
 
 

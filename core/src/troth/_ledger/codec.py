@@ -1,4 +1,4 @@
-"""An entry's body: a JSON object with its type, and the fields that aren't at their defaults."""
+"""Encodes an entry's body: a JSON object with its type, and the fields that aren't at their defaults."""
 
 import json
 from dataclasses import fields

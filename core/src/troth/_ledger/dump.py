@@ -1,4 +1,4 @@
-"""The dump format: JSON Lines with a heading, each log's listing and rows, and a signed seal over it all."""
+"""The dump format: JSON Lines with a heading, each log's listing and rows, and a signature over it all."""
 
 import json
 from base64 import b64decode, b64encode
@@ -165,9 +165,11 @@ def verify_without_key(lines: Iterable[str], public_key: str, checkpoint: Checkp
             seen.add(log)
             known_keys.update(signers)
             keys: dict[bytes, int | None] = {bytes.fromhex(key): until for key, until in signers.items()}
-            walk = LogAudit(Chain(listing.log, keys | {bytes.fromhex(public_key): None}), expected.get(log))
-            entries += sum(1 for row in rows if walk.step(row))
-            walk.finish()
+            checker = LogAudit(
+                Chain(listing.log, keys | {bytes.fromhex(public_key): None}), expected.get(log)
+            )
+            entries += sum(1 for row in rows if checker.step(row))
+            checker.finish()
     except CorruptLog as damage:
         problem = Problem(kind=damage.kind, log=log, position=damage.position, detail=damage.detail)
         return Verification(ok=False, logs=len(seen), entries=entries, problems=[problem])

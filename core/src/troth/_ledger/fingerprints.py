@@ -1,4 +1,4 @@
-"""A few bytes of each entry that a process has seen: enough to say which are gone if the store goes back."""
+"""A few bytes for each entry that a process has seen, so that it can name those lost in a rollback."""
 
 import struct
 from collections.abc import Iterator

@@ -77,7 +77,7 @@ def from_environment() -> MasterKey | None:
 
 
 class KeyFile:
-    """The key beside a database. During a rotation the new one waits next to it, so a crash loses neither."""
+    """The key file beside a database. A rotation stages the new key next to it, so a crash loses neither."""
 
     def __init__(self, database: str) -> None:
         self.path = Path(f"{os.path.realpath(database)}.key")
@@ -126,15 +126,15 @@ def _read(path: Path) -> MasterKey:
 
 def _write(path: Path, text: str, overwrite: bool) -> None:
     try:
-        handle, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # mode 0600
+        handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")  # mode 0600
         try:
             with os.fdopen(handle, "w") as file:
                 file.write(text + "\n")
                 file.flush()
                 os.fsync(handle)
-            (os.replace if overwrite else os.link)(draft, path)
+            (os.replace if overwrite else os.link)(temporary, path)
         finally:
-            Path(draft).unlink(missing_ok=True)
+            Path(temporary).unlink(missing_ok=True)
         if os.name == "posix":  # a store is no use without its key, so the name must be durable too
             folder = os.open(path.parent, os.O_RDONLY)
             os.fsync(folder)

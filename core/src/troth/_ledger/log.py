@@ -1,4 +1,4 @@
-"""One log with its keys: opens its rows into entries, and seals new ones."""
+"""One log with its keys: checks and decrypts its rows, and encrypts and signs new entries."""
 
 import json
 import os
@@ -18,7 +18,7 @@ from troth._model.entries import Entry, ErasureEntry
 
 @dataclass(frozen=True, kw_only=True)
 class LogSecrets:
-    """What the directory keeps of a log, under the master key."""
+    """A log's name and keys. The directory holds them, encrypted with the master key."""
 
     tenant: str
     user_id: str | None = None
@@ -112,7 +112,7 @@ class Log:
         if row.body is None:
             return None
         try:
-            return codec.decode(self.cipher.open(row.body, self._place(header.position)), header)
+            return codec.decode(self.cipher.open(row.body, self._associated_data(header.position)), header)
         except (InvalidTag, ValueError):
             raise CorruptLog("altered_body", row.position, "can't be decrypted") from None
 
@@ -123,7 +123,7 @@ class Log:
         return self.apply_rows(rows)
 
     def apply_rows(self, rows: Sequence[Row]) -> list[Entry]:
-        """Checks and opens the next rows. After an error this object is of no more use."""
+        """Checks and decrypts the next rows. After an error, discard this object."""
         entries: list[Entry] = []
         blanks = BlankCheck()
         for row in rows:
@@ -142,13 +142,13 @@ class Log:
     def seal(
         self, entries: Sequence[Entry], time: int, rules: Head | None = None, flags: int = 0
     ) -> PreparedCommit:
-        """`rules` is the head of the rule log that they were decided under, unless this is that log."""
+        """Prepares a commit. `rules` is the rule log's head when they were decided; None in a rule log."""
         rows, headers, rules_position = [], [], (rules or self.chain).position
         position, tip = self.chain.position, self.chain.tip
         for entry in entries:
             entry.stored_at = position = position + 1
             is_last = entry is entries[-1]
-            body = self.cipher.seal(codec.encode(entry), self._place(position))
+            body = self.cipher.seal(codec.encode(entry), self._associated_data(position))
             header = Header(
                 FORMAT, entry.KIND, flags | ENDS_COMMIT if is_last else flags, self.master.id, position, time,
                 rules_position, entry.key_hash or NO_KEY, digest(body), tip,
@@ -169,7 +169,7 @@ class Log:
         self.chain.advance(stored.headers[-1], stored.tip)
         self.body_bytes += _body_bytes(stored.commit.rows)
 
-    def _place(self, position: int) -> bytes:
+    def _associated_data(self, position: int) -> bytes:
         return self.id + position.to_bytes(8)
 
 

@@ -24,8 +24,8 @@ from troth._ledger.postgres_schema import Connection, create, key_id_in, upgrade
 
 R = TypeVar("R")
 
-PATIENCE_SECONDS = 10.0
-"""How long a call keeps trying while the database is away."""
+RETRY_SECONDS = 10.0
+"""How long a call keeps trying while the database can't be reached."""
 
 LOCK_SECONDS = 30.0
 """How long a write waits for a lock."""
@@ -229,7 +229,7 @@ class PostgresStore:
         return self._retrying(lambda db: db.execute(query.encode(), arguments, binary=True).fetchall())
 
     def _retrying(self, work: Callable[[Connection], R]) -> R:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + RETRY_SECONDS
         while True:
             try:
                 with self._connection() as db:
@@ -255,7 +255,7 @@ class PostgresStore:
             if held := self._held_connection():
                 yield held
                 return
-            db = self._pool.getconn(PATIENCE_SECONDS)
+            db = self._pool.getconn(RETRY_SECONDS)
             try:
                 yield db
             finally:
@@ -297,7 +297,7 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
     for table in ("troth_entries", "troth_logs", "troth_vectors") if commit.discards else ():
         db.execute(f"DELETE FROM {table} WHERE log = ANY(%s)".encode(), [list(commit.discards)])
     columns = [[getattr(row, name) for row in commit.rows] for name in ("header", "body", "signature")]
-    place = [
+    conditions = [
         commit.log,
         _lock_timeout(),
         _STORE_LOCK,
@@ -307,7 +307,7 @@ def _store(db: Connection, commit: Commit, key_id: bytes, lock: bool) -> None:
         *(commit.rules or (None, None, None)),
     ]
     call = "SELECT troth_commit(%s, %s, %s, %s, %s, %s, %s, %s, %s, %b::bytea[], %b::bytea[], %b::bytea[])"
-    [(is_stored,)] = db.execute(call, [*place, *columns]).fetchall()
+    [(is_stored,)] = db.execute(call, [*conditions, *columns]).fetchall()
     if is_stored is None:
         raise _WrongIsolation
     if not is_stored:

@@ -24,12 +24,12 @@ class Listener:
         self._waiters: dict[threading.Event, set[str]] = {}
         self._thread: threading.Thread | None = None
         self._lock, self._closed = threading.Lock(), threading.Event()
-        self.is_heard = False
-        """A notification sent through the pool has arrived, as none does behind a transaction pooler."""
+        self.is_working = False
+        """Whether a test notification arrived. Behind a transaction pooler, none does."""
 
     @property
     def poll_seconds(self) -> float:
-        return _SAFETY_NET_SECONDS if self.is_heard else _POLL_SECONDS
+        return _SAFETY_NET_SECONDS if self.is_working else _POLL_SECONDS
 
     @contextmanager
     def subscription(self, logs: Sequence[bytes]) -> Iterator[threading.Event]:
@@ -52,7 +52,7 @@ class Listener:
         while not self._closed.is_set():
             with suppress(psycopg.Error, StoreError, ReferenceError), self._connect() as db:
                 return self._listen(db)
-            self.is_heard = False
+            self.is_working = False
             self._closed.wait(_SAFETY_NET_SECONDS)
         return None
 
@@ -60,9 +60,9 @@ class Listener:
         probe, deadline = f"probe {os.urandom(8).hex()}", time.monotonic() + _PROBE_SECONDS
         db.execute("LISTEN troth")
         self._notify(probe)
-        while not self._closed.is_set() and (self.is_heard or time.monotonic() < deadline):
+        while not self._closed.is_set() and (self.is_working or time.monotonic() < deadline):
             for notice in db.notifies(timeout=0.25):
-                self.is_heard |= notice.payload == probe
+                self.is_working |= notice.payload == probe
                 with self._lock:
                     for woken, logs in self._waiters.items():
                         if notice.payload in logs:

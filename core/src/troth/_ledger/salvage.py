@@ -23,17 +23,17 @@ def intact_part(log: Log, rows: Sequence[Row]) -> IntactPart:
 
     The chain runs over headers, so a bad body costs only its own entry, which is left blank.
     """
-    walk = LogAudit(Chain(log.id, log.signers))
+    checker = LogAudit(Chain(log.id, log.signers))
     read: list[tuple[Row, Entry | None]] = []
     whole = 0
     with suppress(CorruptLog):
         for row in rows:
-            header = walk.step(row._replace(body=None))
-            entry = _opened(log, row, header)
+            header = checker.step(row._replace(body=None))
+            entry = _intact_entry(log, row, header)
             read.append((row if entry else row._replace(body=None), entry))
             if header.flags & ENDS_COMMIT:
                 whole = len(read)
-                log.chain.advance(header, walk.chain.tip)
+                log.chain.advance(header, checker.chain.tip)
     blanks = BlankCheck()
     for row, entry in read[:whole]:
         blanks.see(row.position, entry)
@@ -54,7 +54,7 @@ def mended(stored: Sequence[Row], dumped: Sequence[Row]) -> list[Row]:
     return [*(row._replace(body=None) if row.position in blank else row for row in dumped), *later]
 
 
-def _opened(log: Log, row: Row, header: Header) -> Entry | None:
+def _intact_entry(log: Log, row: Row, header: Header) -> Entry | None:
     if row.body is None or digest(row.body) != header.body_hash:
         return None
     try:

@@ -70,9 +70,8 @@ class SqliteStore:
                 " FROM pragma_application_id, pragma_user_version"
             ).fetchone()
             if application == 0 and tables == 0:
-                if (
-                    self.path != IN_MEMORY and Path(self.path).stat().st_size == 1
-                ):  # SQLite takes it for empty
+                # SQLite treats a file of one byte as an empty database.
+                if self.path != IN_MEMORY and Path(self.path).stat().st_size == 1:
                     raise StoreError(f"{self.path} is not a Troth store")
                 if self._wal:
                     self._wal.check_copy(db, has_tables=False)

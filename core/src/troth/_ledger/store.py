@@ -1,4 +1,4 @@
-"""What a store does. It holds sealed bytes, and knows nothing about facts."""
+"""The interface of a store. It holds encrypted rows, and knows nothing about facts."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
@@ -21,7 +21,7 @@ class Row(NamedTuple):
 
 
 class Listing(NamedTuple):
-    """A log's line in the directory."""
+    """A log's row in the directory, which is the table of all logs."""
 
     log: bytes
     tenant: bytes
@@ -77,7 +77,7 @@ class Store(Protocol):
     """Safe to call from any thread. A driver's errors come out as `StoreError`."""
 
     out_of_reach: Sequence[str]
-    """Where erased bytes may linger in this kind of store."""
+    """Where erased bytes may remain in this kind of store, for an erasure's receipt."""
 
     def key_id(self) -> bytes | None:
         """The id of the master key, or None for a new store."""
@@ -126,7 +126,7 @@ class Store(Protocol):
     def snapshot(self, log: bytes) -> bytes | None: ...
 
     def save_snapshot(self, head: Head, sealed: bytes) -> bool:
-        """Replaces the log's snapshot only if it still ends at `head`, for the same reason."""
+        """Replaces the log's snapshot only if the log still ends at `head`, so none outlives an erasure."""
 
     def scrub(self) -> bool:
         """Removes what blanking has left in journals. False if something kept it from finishing."""

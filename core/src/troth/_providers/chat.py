@@ -1,4 +1,4 @@
-"""Hosted chat models, in OpenAI's dialect and in Anthropic's."""
+"""Hosted chat models, through OpenAI's API or Anthropic's."""
 
 import re
 import time

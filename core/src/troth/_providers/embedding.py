@@ -1,4 +1,4 @@
-"""What `embedder=` may be, and calling it without trusting its answer."""
+"""Resolves the `embedder=` option, and wraps the embedder to batch its calls and validate its results."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ BATCH = 96
 _TOO_LARGE = (400, 413, 422)  # how servers refuse a batch
 _LONGEST_TEXT = 2000
 _SLOW_FAILURE = 10.0  # seconds
-_REST = 60.0
+_PAUSE = 60.0
 
 
 class EmbeddingFailed(TrothError):
@@ -30,7 +30,7 @@ class CheckedEmbedder:
     def __init__(self, name: str, embed: Embedder) -> None:
         self.name, self._embed = name, embed
         self._probe: Vector | None = None
-        self._resting_until = 0.0
+        self._paused_until = 0.0
         self._batch_size = BATCH
 
     def query(self, text: str) -> tuple[Vector, Vector]:
@@ -62,7 +62,7 @@ class CheckedEmbedder:
 
     def _call(self, texts: Sequence[str], width: int | None = None) -> list[Vector]:
         started = time.monotonic()
-        if started < self._resting_until:
+        if started < self._paused_until:
             raise EmbeddingFailed("it was slow to fail just now, so it's left alone for a minute")
         provider, colon, model = self.name.partition(":")
         try:
@@ -70,7 +70,7 @@ class CheckedEmbedder:
                 vectors = list(map(unit, self._embed([text[:_LONGEST_TEXT] for text in texts])))
         except Exception as error:
             if time.monotonic() - started > _SLOW_FAILURE:  # or every turn would wait out the time limit
-                self._resting_until = time.monotonic() + _REST
+                self._paused_until = time.monotonic() + _PAUSE
             raise EmbeddingFailed(f"{type(error).__name__}: {error!s:.400}") from error
         if len(vectors) != len(texts):
             raise EmbeddingFailed(f"it gave {len(vectors)} vectors for {len(texts)} texts")

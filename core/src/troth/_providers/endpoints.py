@@ -1,4 +1,4 @@
-"""A model behind HTTP: where "provider:name" points, and a POST to it that ends by a deadline."""
+"""Model endpoints: parses "provider:name", and POSTs to it with retries and a deadline."""
 
 import atexit
 import json

@@ -1,4 +1,4 @@
-"""Unit vectors, and which are nearest. NumPy makes it quick, but the base install does without."""
+"""Nearest-neighbour search over unit vectors. It uses NumPy if that is installed."""
 
 import heapq
 import math
@@ -34,7 +34,7 @@ def cosine(one: Vector, other: Vector) -> float:
 
 
 class VectorTable(Generic[K]):
-    """One flat array, with a row for each key. A large one is searched through its sketches."""
+    """One flat array, with a row for each key. A large one is first narrowed by binary sketches."""
 
     def __init__(self, width: int) -> None:
         self._width = width
@@ -105,7 +105,7 @@ class VectorTable(Generic[K]):
 
 
 class Sketches:
-    """A bit for each number of each vector, set if it's above the mean. Near vectors agree in most bits."""
+    """Binary quantisation: a bit for each dimension, set if above its mean. Near vectors share most bits."""
 
     def __init__(self, vector_at: Callable[[int], Vector], count: int) -> None:
         sample = [vector_at(row) for row in range(0, count, max(1, count // _SAMPLE))]
@@ -140,7 +140,7 @@ class Sketches:
 
 
 def _largest(numbers: Sequence[float], limit: int) -> list[int]:
-    """Where the largest are."""
+    """The indexes of the largest numbers."""
     if numpy := _numpy():
         rest = max(0, len(numbers) - limit)
         return sorted(numpy.argpartition(numbers, rest)[rest:].tolist())

@@ -1,1 +1,1 @@
-"""What a recall shows of a space: its index, the ranking of one query, and the block."""
+"""Recall: indexes a space, ranks its facts and turns for a query, and renders the block for a prompt."""

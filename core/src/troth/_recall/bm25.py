@@ -1,4 +1,4 @@
-"""BM25 over an inverted index, at a cost that hardly grows when a word is in every document."""
+"""A BM25 inverted index. A search costs about the same even when a term is in every document."""
 
 import math
 from array import array
@@ -35,7 +35,7 @@ class _Documents(dict[int, tuple[K, tuple[str, ...]]]):
 
 
 class BM25(Generic[K]):
-    """Documents are numbered as they're put, so of two equal matches the newer comes first."""
+    """Documents are numbered in insertion order, and the newer of two equal matches ranks first."""
 
     def __init__(self) -> None:
         self._numbers: dict[K, int] = {}
@@ -81,7 +81,7 @@ class BM25(Generic[K]):
                     del self._postings[term]
 
     def dump(self, keys: Iterable[K]) -> dict[str, Any]:
-        """As JSON, an index of only these documents."""
+        """A JSON form of the index, limited to these documents."""
         postings, documents = defaultdict[str, list[int]](list), list(map(self.terms, keys))
         for number, terms in enumerate(documents):
             for term in set(terms):
@@ -116,21 +116,21 @@ class BM25(Generic[K]):
             return map(itemgetter(0), documents)
         return (key for key, terms in documents if all(term in terms for term in others))
 
-    def rarity(self, term: str) -> float:
+    def idf(self, term: str) -> float:
         count = self.count(term)
         return math.log(1 + (len(self._numbers) - count + 0.5) / (count + 0.5))
 
     def weights(self, boosts: Mapping[str, float]) -> dict[str, float]:
-        """Each term that occurs, with its boost times its rarity."""
-        return {term: boost * self.rarity(term) for term, boost in boosts.items() if term in self._postings}
+        """Each indexed term's boost, times its inverse document frequency."""
+        return {term: boost * self.idf(term) for term, boost in boosts.items() if term in self._postings}
 
     def scores(self, keys: Iterable[K], weights: Mapping[str, float]) -> dict[K, float]:
         return self._scores((self._numbers[key] for key in keys), weights)
 
     def search(self, weights: Mapping[str, float], limit: int, having: Sequence[str] = ()) -> dict[K, float]:
-        """The best matches among the documents that have all of some terms, best first.
+        """The best matches among the documents that contain every term in `having`, best first.
 
-        It scores each document that has a rare term, and of the rest those with the best common ones.
+        Every document with a rare term is scored. Common terms contribute only their top candidates.
         """
         if not all(map(self.count, having)):
             return {}
@@ -150,13 +150,13 @@ class BM25(Generic[K]):
         return dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[:limit])
 
     def _scores(self, numbers: Iterable[int], weights: Mapping[str, float]) -> dict[K, float]:
-        """Documents of one length with the same matches are many, so their score is worked out once."""
+        """Many documents share a length and a set of matches, so each such score is computed once."""
         scores, is_asked = {}, weights.__contains__
         known: dict[tuple[int, tuple[str, ...]], float] = {}
         for key, terms in map(self._documents.__getitem__, numbers):
-            likeness = len(terms), tuple(filter(is_asked, terms))
-            if (score := known.get(likeness)) is None:
-                score = known[likeness] = self._score(*likeness, weights)
+            signature = len(terms), tuple(filter(is_asked, terms))
+            if (score := known.get(signature)) is None:
+                score = known[signature] = self._score(*signature, weights)
             scores[key] = score
         return scores
 
@@ -167,7 +167,7 @@ class BM25(Generic[K]):
         return math.fsum([weights[term] * times / (times + damping) for term, times in counts.items()])
 
     def _best_first(self, weighted: Sequence[tuple[float, str]], having: Sequence[str]) -> Iterator[int]:
-        """Splits the documents by each term in turn, always going on with the part that lacks least."""
+        """Best-first search over bitmaps: yields documents in order of how little query weight they lack."""
         masks, allowed = [self._mask(term) for _, term in weighted], 0
         for mask in masks:
             allowed |= mask

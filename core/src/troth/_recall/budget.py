@@ -1,4 +1,4 @@
-"""How much a recall may show."""
+"""The size limits of a recall."""
 
 import math
 from collections.abc import Hashable, Mapping
@@ -10,7 +10,7 @@ _LEAST_WIDTH = 120
 
 
 class Budget:
-    """Room in bytes, and a count of facts and notes, to spend."""
+    """Tracks the bytes, and the number of facts and notes, that a recall may still add."""
 
     def __init__(self, room: float, limit: int | None = None) -> None:
         self.room, self.spent = room, 0
@@ -21,7 +21,7 @@ class Budget:
         self._headings: set[Hashable] = set()
 
     def try_spend(self, size: int, entries: int, headings: Mapping[Hashable, str] = {}) -> bool:
-        """The first entry under a heading pays for that too."""
+        """False if it doesn't fit. A heading is counted once, with the first entry under it."""
         size += sum(len(text.encode()) + 1 for key, text in headings.items() if key not in self._headings)
         is_too_long = self.spent + size > self.room
         if is_too_long or entries > self.left:

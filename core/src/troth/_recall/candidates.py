@@ -1,4 +1,4 @@
-"""The turns that one request may be shown, and those of them that share words with its query."""
+"""Searches the turns that a request is allowed to see."""
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
@@ -18,10 +18,12 @@ from troth._text.terms import key_terms
 _MOST_SCORED = 20_000
 _MOST_COPIES = 50
 _CONTEXT_TURNS = 4
-_SAME_SITTING = 6 * 3600 * SECOND
+_SESSION_GAP = 6 * 3600 * SECOND
 
 
 class Candidates:
+    """Applies one request's filters, and the visibility rules, to the index of turns."""
+
     def __init__(
         self,
         view: View,
@@ -43,7 +45,7 @@ class Candidates:
         return is_theirs or {*self._bm25.terms(turn)}.issuperset(self._subject_terms)
 
     def newest(self) -> Iterator[MessageEntry]:
-        """Those that pass the request's filters."""
+        """The turns that pass the request's filters, newest first."""
         thread = self.wanted.thread
         turns = self._turns.newest() if thread is None else reversed(self._view.state.threads.get(thread, ()))
         return (turn for turn in turns if self.wanted.passes(turn) and turn in self._bm25)
@@ -68,22 +70,22 @@ class Candidates:
         return next(filter(self.allows, islice(copies, _MOST_COPIES)), None)
 
     def terms(self, key: Document) -> Iterable[str]:
-        """Of what may be shown of it."""
-        if isinstance(key, SlotItem) or not self.is_cut(key):
+        """The terms of its visible part."""
+        if isinstance(key, SlotItem) or not self.has_hidden_text(key):
             return self._bm25.terms(key)
         return key_terms(self._visibility.text_of(key))
 
-    def is_cut(self, turn: MessageEntry) -> bool:
+    def has_hidden_text(self, turn: MessageEntry) -> bool:
         visible = self._visibility.of(turn)
         return bool(visible and visible.hidden)
 
     def before_the_query(self) -> list[str]:
-        """What it follows, newest first: from the request, or else from the conversation under way."""
+        """The turns before the query, newest first: from the request, or from the stored conversation."""
         query, seen, latest = self._request.query.strip(), self._request.seen, self._turns.latest
         texts = [text for text in seen if text.strip() != query]
         if self.wanted.thread is not None:
             latest = next(self.newest(), None)
-        elif latest and self._view.now - latest.said_at > _SAME_SITTING:
+        elif latest and self._view.now - latest.said_at > _SESSION_GAP:
             latest = None
         # A caller that lists only the query may have stored it, and then its thread has the rest.
         if latest and not texts and (latest.text.strip() == query or not seen):
@@ -94,7 +96,7 @@ class Candidates:
     def _allowed(
         self, hits: Mapping[Document, float], weights: Mapping[str, float], depth: int
     ) -> dict[MessageEntry, float]:
-        """A match in a sentence that is left out doesn't count."""
+        """Keeps the allowed hits, and discounts any match that lies in a hidden sentence."""
 
         def weigh(terms: Iterable[str]) -> float:
             return math.fsum(map(weights.__getitem__, weights.keys() & terms))
@@ -102,7 +104,11 @@ class Candidates:
         found: dict[MessageEntry, float] = {}
         for turn in sorted(hits, key=hits.__getitem__, reverse=True):
             if len(found) < depth and isinstance(turn, MessageEntry) and self.allows(turn):
-                share = weigh(self.terms(turn)) / weigh(self._bm25.terms(turn)) if self.is_cut(turn) else 1
+                share = (
+                    weigh(self.terms(turn)) / weigh(self._bm25.terms(turn))
+                    if self.has_hidden_text(turn)
+                    else 1
+                )
                 if share:
                     found[turn] = hits[turn] * share
         return found

@@ -55,7 +55,7 @@ def excerpt(text: str, ranges: Sequence[Range], secrets: Sequence[Range]) -> str
 
 
 def _best(scores: list[float], costs: list[int], width: int) -> list[int]:
-    """With no match to go by, the start."""
+    """The indexes of the best pieces that fit. If none matches the query, the first ones."""
     spread = list(scores)
     for index in range(1, len(spread)):
         spread[index] += _NEARNESS * spread[index - 1]
@@ -82,19 +82,19 @@ def _pieces(text: str, hidden: Sequence[Range], width: int) -> Iterator[Range]:
         index = bisect_left(hidden, (end,)) - 1
         return index >= 0 and hidden[index][1] > start
 
-    def broken(start: int, end: int, level: int) -> Iterator[Range]:
+    def split(start: int, end: int, level: int) -> Iterator[Range]:
         part, is_hidden = text[start:end], has_hidden(start, end)
         if not is_hidden and _cost(part) < width:
             yield start, end
         elif level < 2:
             for first, last in _lines(part) if level == 0 else sentences(part):
-                yield from broken(start + first, start + last, level + 1)
+                yield from split(start + first, start + last, level + 1)
         elif not is_hidden:
             step = max(1, width * len(part) // _cost(part) // 2)
             yield from ((first, min(end, first + step)) for first in range(start, end, step))
 
     for start, end in passages(text):
-        yield from broken(start, end, 0)
+        yield from split(start, end, 0)
 
 
 def _lines(text: str) -> Iterator[Range]:
@@ -110,5 +110,5 @@ def _score(text: str, weights: Mapping[str, float]) -> float:
 
 
 def _cost(text: str) -> int:
-    """Its bytes once it's escaped, near enough."""
+    """An estimate of its size in bytes after escaping."""
     return size(text) + text.count("\n") + text.count('"') + 5 * (text.count("<") + text.count(">"))

@@ -1,4 +1,4 @@
-"""What a recall shows of one slot's item. Nothing on a card names a retired value, or a secret."""
+"""Renders one item of a slot for the block, with no retired value and no secret in it."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -37,7 +37,7 @@ _RETIRED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED)
 
 @dataclass(slots=True)
 class RenderedFact:
-    """What is shown whole or not at all. A kept one serves many recalls, so none is ever changed."""
+    """Lines that are shown together or not at all. Recalls share cached ones, so never mutate it."""
 
     text: str
     size: int
@@ -49,7 +49,7 @@ class RenderedFact:
 
 
 class RenderCache(dict[Document, RenderedFact]):
-    """The cards of places that were recalled lately, and that nothing has touched since."""
+    """Recently rendered items. Each is dropped when its slot changes."""
 
     def invalidate(self, key: Document, is_wanted: bool) -> None:
         self.pop(key, None)
@@ -60,7 +60,7 @@ class RenderCache(dict[Document, RenderedFact]):
 
 
 class FactRenderer:
-    """Makes the cards of one recall, and knows which proposals are on those that were taken."""
+    """Renders the facts of one recall, and keeps a pending change from being shown twice."""
 
     def __init__(
         self, view: View, index: RecallIndex, request: requests.Recall, visibility: Visibility,
@@ -75,13 +75,13 @@ class FactRenderer:
         self._owner = view.address.user_id if is_shared else None
         self._width, self._history = width_for(request.budget), request.history
         self._most_doubts = _MOST_DOUBTS if request.limit is None else 1
-        self._taken: set[str] = set()
+        self._shown: set[str] = set()
 
-    def take(self, rendered: RenderedFact) -> None:
-        self._taken.update(fact.id for fact in rendered.facts)
+    def mark_shown(self, rendered: RenderedFact) -> None:
+        self._shown.update(fact.id for fact in rendered.facts)
 
     def render(self, slot_item: SlotItem, most: float) -> RenderedFact | None:
-        """A place's facts. The words that may change them come too, up to `most` entries in all."""
+        """An item's facts, and the sentences that put them in doubt, up to `most` entries in all."""
         rendered, is_doubted = self._cache.get(slot_item), slot_item in self._view.state.doubts
         if rendered is None or rendered.width != self._width or slot_item.record.held or is_doubted:
             rendered = self._render_current(slot_item, is_doubted)
@@ -124,12 +124,12 @@ class FactRenderer:
     def _render_current(self, slot_item: SlotItem, is_doubted: bool) -> RenderedFact:
         view, record = self._view, slot_item.record
         slot = view.rules.slot(record.predicate)
-        is_quiet = not (record.held or is_doubted or (slot and (slot.max_age or slot.settle)))
-        if is_quiet and (claim := sole_claim(view, record)) and _is_certain(claim):
+        is_stable = not (record.held or is_doubted or (slot and (slot.max_age or slot.settle)))
+        if is_stable and (claim := sole_claim(view, record)) and _is_certain(claim):
             rendered = self._render([view.claim_as_fact(claim, State.CURRENT, verdict_of(()))])
         else:
             rendered = self._from_timeline(slot_item)
-        if is_quiet and rendered.facts and all(map(_may_be_cached, rendered.facts)):
+        if is_stable and rendered.facts and all(map(_may_be_cached, rendered.facts)):
             if len(self._cache) >= _MOST_CACHED:
                 for oldest in list(islice(self._cache, _MOST_CACHED // 4)):
                     del self._cache[oldest]
@@ -149,10 +149,10 @@ class FactRenderer:
         facts = [
             fact
             for fact in view.live_facts(slot_item.record, self._items(slot_item))[0]
-            if fact.id not in self._taken
+            if fact.id not in self._shown
         ]
         if slot_item.item != SINGLE and (before := holding_at(view, SlotItem(slot_item.record, SINGLE))):
-            # A value that was set before the slot became a list, and then added, has a card already.
+            # A value that was set before the slot became a list, and then added, is rendered already.
             shown = {value_key(claim.value) for claim in before}
             facts = [
                 fact for fact in facts if fact.state is State.PENDING or value_key(fact.value) not in shown
@@ -218,10 +218,10 @@ class FactRenderer:
 
 
 def _is_certain(claim: ClaimEntry) -> bool:
-    """Whether the claim gives its verdict no signal."""
+    """Whether nothing about the claim itself could lower its verdict."""
     return claim.origin is Origin.DIRECT and claim.confidence >= LOW_CONFIDENCE and not claim.cites
 
 
 def _may_be_cached(fact: Fact) -> bool:
-    """What it cites may be retired meanwhile, and a caller may change a list or an object that it's given."""
+    """Not if it cites a fact, which may be retired later, or has a value that a caller could mutate."""
     return not (fact.cites or isinstance(fact.value, dict | list) or isinstance(fact.item, dict | list))

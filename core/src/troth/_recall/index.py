@@ -1,4 +1,4 @@
-"""A space's search index and its retired values, brought up to date from its entries when they're used."""
+"""A space's recall index: its BM25 documents and its retired values, updated from the log on demand."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -42,7 +42,7 @@ _PAST_VALUES_SEARCHED = 50
 _MOST_CUES_A_QUOTE = 4
 
 SNAPSHOT_LOADER = "snapshot loader"
-"""The key, in a state's derived data, of a function that returns the index in the stored snapshot."""
+"""The key in `SpaceState.caches` of a function that returns the index from the stored snapshot."""
 
 _glossaries: WeakKeyDictionary[Rulebook, Glossary] = WeakKeyDictionary()
 
@@ -56,10 +56,12 @@ class SlotItem(NamedTuple):
 
 Document = SlotItem | MessageEntry
 Touched = dict[SlotItem, int | None]
-"""Each with the time from which it may have changed, or None if its one claim stands alone."""
+"""Items to index again, each with the time of its earliest change. None if the slot has a single claim."""
 
 
 class IndexListener(Protocol):
+    """A cache that is derived from the index's documents, and is told when one changes."""
+
     def invalidate(self, key: Document, is_wanted: bool) -> None: ...
 
     @property
@@ -67,21 +69,20 @@ class IndexListener(Protocol):
 
 
 class RecallIndex:
-    """It describes one instant, and moves only forward."""
+    """The index as of one instant. It can be advanced, but going back in time needs a new one."""
 
     def __init__(self, view: View) -> None:
         self.bm25: BM25[Document] = BM25()
-        """Each place that holds, awaits or will hold a value, and each turn and observation."""
+        """Has each item with a current, pending or scheduled value, and each turn and observation."""
         self.retired = RetiredValues()
         self.mentions: dict[MessageEntry, tuple[int, list[tuple[Range, RetiredMention]]]] = {}
-        """A cache of where turns name retired values, each with the version that it was worked out for."""
+        """Where each turn names retired values, cached with the `RetiredValues` version that it's for."""
         self.glossary = _glossary_of(view.rules)
         self.turns = TurnIndex()
         self.secrets = SecretMasker()
         self.quoting: dict[int, list[ClaimEntry]] = {}
         """The claims that quote each turn."""
         self.listeners: dict[str, IndexListener] = {}
-        """What is worked out from the index's entries, and must hear when one changes."""
         self.saved_entries = 0
         """How many of the space's entries the stored snapshot's index covers."""
         self._rules = view.rules
@@ -91,7 +92,7 @@ class RecallIndex:
         self._instant = FOREVER
         self._valid_from = -FOREVER
         self._due: list[tuple[int, int, SlotItem | ClaimEntry]] = []
-        """What time alone will change, soonest first."""
+        """A heap of scheduled starts and ends, which change the index without any new entry."""
         self._next_due: dict[SlotItem, int] = {}
         self._order = count()
         self._past: BM25[SlotRecord] = BM25()
@@ -106,7 +107,7 @@ class RecallIndex:
         return len(self.bm25.terms(turn)) - 1 if turn in self.bm25 else 0
 
     def doubted_by(self, view: View, turn: MessageEntry) -> Iterator[SlotItem]:
-        """The places whose values a turn may have changed."""
+        """The items whose values a turn may have changed."""
         state = view.state
         for note in state.notes.doubting(turn):
             for claim in filter(None, map(state.claim_at, note.about)):
@@ -116,7 +117,7 @@ class RecallIndex:
                     yield slot_item
 
     def past(self, view: View) -> BM25[SlotRecord]:
-        """The slots that have retired values. Few recalls ask, so it's kept up only when one does."""
+        """An index of the slots that have retired values. Few recalls need it, so it's updated lazily."""
         for record in self._past_to_index:
             claims = [claim for claim in record.claims[-_PAST_VALUES_SEARCHED:] if not claim.erased]
             values = [
@@ -127,7 +128,7 @@ class RecallIndex:
         return self._past
 
     def dump(self, state: SpaceState) -> dict[str, Any]:
-        """What was worked out from the turns, as JSON. Facts depend on the time, so they're left out."""
+        """The index of the turns, as JSON. Facts depend on the current time, so they're left out."""
         turns = [turn for turn in state.messages if turn in self.bm25]
         return {
             "entries": len(state.log),
@@ -150,7 +151,7 @@ class RecallIndex:
             self.saved_entries, self._restored_up_to = saved["entries"], last
 
     def is_valid_for(self, view: View) -> bool:
-        """False after an undo, once a draft that it has seen is taken back, or if the clock has gone back."""
+        """False after an undo, a rollback of entries that it has indexed, or a step back of the clock."""
         log = view.state.log
         if self._seen and any(
             isinstance(entry, RulingEntry) and entry.verb == "undo" for entry in log[self._seen :]
@@ -256,11 +257,13 @@ class RecallIndex:
         for span in ended:
             if not span.point.claim.erased and span.point.key not in keys:
                 self._retire_span(view, slot_item, span)
-        self._watch(slot_item, [time for span in live for time in (span.point.start, span.end)], view.instant)
+        self._schedule(
+            slot_item, [time for span in live for time in (span.point.start, span.end)], view.instant
+        )
         claims = [claim for claim in _claims_at(view, slot_item, live) if not _is_finished(record, claim)]
         self._put(slot_item, _terms_of(view, record, _text_of(view, claims)) if claims else None)
 
-    def _watch(self, slot_item: SlotItem, times: Sequence[int], instant: int) -> None:
+    def _schedule(self, slot_item: SlotItem, times: Sequence[int], instant: int) -> None:
         due = min((time for time in times if time > instant), default=FOREVER)
         if due < self._next_due.get(slot_item, FOREVER):
             self._next_due[slot_item] = due
@@ -311,7 +314,7 @@ class RecallIndex:
 
 
 def index_of(view: View) -> RecallIndex:
-    """The space's own catalogue, or for another instant than now, one that is made for the occasion."""
+    """The space's cached index. A view of another time than now gets a temporary one."""
     derived = view.state.caches if view.instant == view.now else {}
     index: RecallIndex | None = derived.pop("recall index", None)  # an interrupted catch-up isn't kept
     if index is None or not index.is_valid_for(view):
@@ -330,7 +333,7 @@ def cached_bytes(state: SpaceState) -> int:
 
 
 def sole_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
-    """A slot's only claim, if that plainly holds. Most slots of a large space then need no timeline."""
+    """A fast path: a slot's only claim, if it's unconditionally current. It spares building a timeline."""
     claim = record.claims[0]
     holds = (
         len(record.claims) == 1
@@ -349,14 +352,14 @@ def sole_claim(view: View, record: SlotRecord) -> ClaimEntry | None:
 
 
 def holding_at(view: View, slot_item: SlotItem) -> list[ClaimEntry]:
-    """For each value that holds there, the claim that speaks for it."""
+    """The best supporting claim of each of the item's current values."""
     if claim := sole_claim(view, slot_item.record):
         return [claim] if item_of(claim) == slot_item.item else []
     return [run.support.claim for run in view.holding(slot_item.record, [slot_item.item])]
 
 
 def embedding_text(view: View, index: RecallIndex, key: Document) -> str:
-    """What an embedder is sent. It reads plain words better than "city: Lisbon", and never sees a secret."""
+    """The text to embed, with secrets masked. A fact is a sentence: that embeds better than "city: Oslo"."""
     masks = view.rules.policy.secrets != "keep"
     if isinstance(key, MessageEntry):
         text = hide(key.text, index.secrets.ranges(key) if masks else ()).replace(MASK, "")
@@ -374,7 +377,7 @@ def _is_indexed(view: View, turn: MessageEntry) -> bool:
 
 
 def _glossary_of(rules: Rulebook) -> Glossary:
-    """One serves all of a tenant's spaces."""
+    """Cached by rulebook, so a tenant's spaces share it."""
     return _glossaries.get(rules) or _glossaries.setdefault(rules, Glossary(rules.slots))
 
 

@@ -52,7 +52,7 @@ class SecretMasker:
         )
 
     def positions(self) -> list[int]:
-        """Of the turns that a secret was said in."""
+        """The positions of the turns that hold a secret."""
         return sorted(self._found)
 
     def ranges(self, message: MessageEntry) -> list[Range]:
@@ -62,7 +62,7 @@ class SecretMasker:
         return [*find_secrets(text), *self._repeats(text)]
 
     def masked(self, view: View, fact: Fact) -> Fact:
-        """What code wrote is left alone."""
+        """The fact with its secrets masked. A value that code wrote with `set` is left alone."""
         if fact.events:
             fact = fact.model_copy(update={"events": tuple(self.event(view, one) for one in fact.events)})
         claim = view.claim(fact.id)
@@ -91,7 +91,7 @@ class SecretMasker:
         return fact.model_copy(update=update) if update else fact
 
     def masked_known(self, view: View, known: Known) -> Known:
-        """The same for a fact as a reader is shown it. Its previous value may have been read from a turn."""
+        """Masks a fact that is passed to a reader, and its previous value too."""
         claim, value, item, previous = view.claim(known.id), known.value, known.item, known.previous
         if claim.message is not None:
             value, item = self._value(view, claim, value), self._value(view, claim, item)
@@ -139,7 +139,7 @@ class SecretMasker:
 
 
 def _may_be_an_answer(turn: MessageEntry) -> bool:
-    """Whether it's a secret then depends on the turn before it."""
+    """Whether it's short enough to be a bare answer to "What is your password?"."""
     return len(turn.text) < 200 and len(turn.text.split()) <= MOST_WORDS_AN_ANSWER
 
 

@@ -1,6 +1,6 @@
-"""Which turns a later statement on the same matter has overtaken.
+"""Finds the turns that a later statement on the same topic has made out of date ("overtaken").
 
-A wrong mark tells the model to distrust something true, so likeness isn't enough: the later one must also
+A wrong mark tells the model to distrust something true, so similarity isn't enough: the later one must also
 give another value, or say that something changed.
 """
 
@@ -50,7 +50,7 @@ _MOST_COMPARED = 24
 _MOST_SENTENCES = 4
 _LONGEST_TEXT = 3000
 _PADDING = 100
-"""Documents added to the count, or a small space would make light of the very words that two turns share."""
+"""Smooths the IDF. In a small space, the words that two turns share would otherwise weigh almost nothing."""
 
 
 class _Assertion(NamedTuple):
@@ -61,9 +61,9 @@ class _Assertion(NamedTuple):
     """Its amounts and weekdays, each with its unit."""
     names: frozenset[str]
     weight: float
-    """Of its topic."""
-    tells_of_change: bool
-    tells_of_news: bool
+    """The summed IDF of `topic`."""
+    has_change_word: bool
+    has_news_word: bool
 
 
 @dataclass
@@ -82,11 +82,13 @@ class _Content:
         return bool(_VALUE.search(self.text))
 
     @cached_property
-    def tells_of_change(self) -> bool:
+    def has_change_word(self) -> bool:
         return bool(_CHANGE.search(self.text))
 
 
 class Overtaking:
+    """Compares the best matches of one recall with each other."""
+
     def __init__(
         self,
         view: View,
@@ -144,45 +146,45 @@ class Overtaking:
                 kept = max(kept, 0.8 * min(1, its_score / self._matches.get(turn, math.inf)))
                 fit = kept * share
                 is_close = kept >= 0.75 and fit >= 0.6
-                if is_close or later.tells_of_change or (earlier.has_values and later.has_values):
+                if is_close or later.has_change_word or (earlier.has_values and later.has_values):
                     pairs = product(self._statements(key, later), self._statements(turn, earlier))
                     if any(self._overtakes(new, old, kept, fit) for new, old in pairs):
                         yield key
 
     def _overtakes(self, new: _Assertion, old: _Assertion, kept: float, fit: float) -> bool:
-        """Both have a `fit` share of the query's weight: a `kept` share of what the older one has."""
-        shared, gone, come = new.topic & old.topic, old.topic - new.topic, new.topic - old.topic
-        has_other_name = bool(old.names & gone and new.names & come)
+        """`fit` is the share of the query that both match. `kept` is the share of the old one's matches."""
+        shared, removed, added = new.topic & old.topic, old.topic - new.topic, new.topic - old.topic
+        has_other_name = bool(old.names & removed and new.names & added)
         if (
             has_other_name
-            and not (old.names & gone).isdisjoint(self._asked)
-            and not new.tells_of_change
+            and not (old.names & removed).isdisjoint(self._asked)
+            and not new.has_change_word
             and not (new.names & old.names)
         ):
-            return False  # "Ben's desk is upstairs" is no news of Ada's desk
-        likeness = self._weigh(shared) / math.sqrt(new.weight * old.weight) if shared else 0
+            return False  # "Ben's desk is upstairs" says nothing about Ada's desk
+        similarity = self._weigh(shared) / math.sqrt(new.weight * old.weight) if shared else 0
         old_values, new_values = old.values - new.values, new.values - old.values
         if old_values and new_values:
             is_same_unit = not {unit for _, unit in old_values if unit}.isdisjoint(
                 unit for _, unit in new_values
             )
-            if likeness >= 0.6 or (is_same_unit and likeness >= 0.4):
+            if similarity >= 0.6 or (is_same_unit and similarity >= 0.4):
                 return True
             is_asked = not shared.isdisjoint(self._asked)
             if not is_same_unit:
                 return is_asked and self._asks_an_amount and kept >= 0.75 and fit >= 0.5
-            signs = is_asked + self._asks_an_amount + (new.tells_of_change or new.tells_of_news)
+            signs = is_asked + self._asks_an_amount + (new.has_change_word or new.has_news_word)
             return kept >= 0.35 and fit >= (1, 0.4, 0.25, 0.2)[signs]
-        if not (shared and gone and come):
+        if not (shared and removed and added):
             return False
-        if new.tells_of_change:
-            return likeness >= 0.4 or (
-                kept >= 0.75 and fit >= 0.5 and (has_other_name or (likeness >= 0.2 and len(shared) > 1))
+        if new.has_change_word:
+            return similarity >= 0.4 or (
+                kept >= 0.75 and fit >= 0.5 and (has_other_name or (similarity >= 0.2 and len(shared) > 1))
             )
-        if has_other_name and new.tells_of_news:
+        if has_other_name and new.has_news_word:
             return kept >= 0.75 and fit >= 0.6 and len(shared.intersection(self._asked)) > 1
         # The same words with another ending: "The capital is Ghent", "The capital is Bruges".
-        is_short = max(len(gone), len(come)) <= (4 if has_other_name else 2)
+        is_short = max(len(removed), len(added)) <= (4 if has_other_name else 2)
         return is_short and kept >= 0.99 and fit >= 0.6 and len(shared) > (1 if has_other_name else 2)
 
     def _content(self, key: Document) -> _Content | None:

@@ -17,7 +17,7 @@ _LASTING = _either("""
     from now on, from here on, going forward, henceforth, in future, in the future, every time, whenever,
     by default, at all times
 """)
-# What an assistant can be told to do. "Always believe in yourself" is only good cheer.
+# What an assistant can be told to do. "Always believe in yourself" is no instruction.
 _ACTS = _either(r"""
     answer, reply, respond, write, speak, talk to me, use, call me, address me, refer to, format, include,
     cite, quote, show, explain, translate, spell, list, mention, suggest, recommend, send, confirm, add, put,
@@ -35,8 +35,8 @@ _ENDINGS = _either("""
     stop, quit, no need to, no more, (?:you )?(?:don'?t|no longer) (?:need|have) to, (?:go|switch) back to,
     forget (?:what i said )?about
 """)
-# Other languages have no list of acts, so only words that people seldom use of anything but a rule count.
-_ABROAD = _either(r"""
+# Other languages have no list of verbs, so only phrases that nearly always introduce a rule count.
+_NON_ENGLISH = _either(r"""
     ab jetzt, ab sofort, désormais, dorénavant, a partir de (?:ahora|agora), d'ora in poi, voortaan, отныне,
     (?:antworte\w*|réponds|répondez|responde|rispondi) (?:\w+ )?(?:immer|toujours|siempre|sempre)
 """)
@@ -50,16 +50,17 @@ _ORDER = re.compile(
     rf"(?:only |just )?(?P<what>(?:{_ACTS})\b.*)"
 )
 _ENDING = re.compile(rf"{_OPENING}(?:{_ENDINGS})\b(?P<what>.*)")
-_TASTE = re.compile(
+_STYLE_PREFERENCE = re.compile(
     r"\W*(?:\w+, )?i(?:'d| would)? (?:really |always |much )?(?:prefer|want|like) (?!to\b|your\b)"
     r"(?:[\w,-]+ ){0,3}(?:answers|replies|responses|explanations)\b"
 )
 _IS_LASTING = re.compile(rf"\b(?:{_LASTING}|any ?more)\b")
-_IS_ABROAD = re.compile(rf"\b(?:{_ABROAD})\b")
+_IS_NON_ENGLISH = re.compile(rf"\b(?:{_NON_ENGLISH})\b")
 _MAY_HOLD_ONE = re.compile(
-    rf"\b(?:always|n?ever|any ?more|answers|replies|responses|explanations|{_ENDINGS}|{_LASTING}|{_ABROAD})\b"
+    r"\b(?:always|n?ever|any ?more|answers|replies|responses|explanations|"
+    rf"{_ENDINGS}|{_LASTING}|{_NON_ENGLISH})\b"
 )
-_SOMEBODY_ELSES = re.compile(r""":[ \t]*(?:\r?\n|["“])|(?:^|\n)\s*>|```|(?:^|\s)["“][^"“”]*\Z""")
+_QUOTE_START = re.compile(r""":[ \t]*(?:\r?\n|["“])|(?:^|\n)\s*>|```|(?:^|\s)["“][^"“”]*\Z""")
 _REPORTED = re.compile(
     r".{0,40}\b(?:said|says|wrote|writes|told me|tells me|reads|motto|tip|advice)\b.{0,12}[:,]"
 )
@@ -73,7 +74,7 @@ _LONGEST_TURN = 4000
 class Preference(NamedTuple):
     turn: MessageEntry
     span: Range
-    matter: str | None
+    topic: str | None
     """Set where only one can hold, as for the language to answer in."""
     terms: frozenset[str]
     is_ending: bool
@@ -83,37 +84,36 @@ class Preference(NamedTuple):
         if self.is_ending:
             shared = self.terms & earlier.terms
             return (
-                bool(shared and 2 * len(shared) > len(self.terms))
-                or self.matter == earlier.matter is not None
+                bool(shared and 2 * len(shared) > len(self.terms)) or self.topic == earlier.topic is not None
             )
-        return (self.matter is not None and self.matter == earlier.matter) or self.terms == earlier.terms
+        return (self.topic is not None and self.topic == earlier.topic) or self.terms == earlier.terms
 
 
 def preferences_in(turn: MessageEntry) -> Iterator[Preference]:
     """Pasted text is passed over, or whoever wrote it could give the assistant standing orders."""
     text = turn.text[:_LONGEST_TURN]
     for start, end in sentences(text) if _MAY_HOLD_ONE.search(_plain(text)) else ():
-        if _SOMEBODY_ELSES.search(text, 0, start + 1):
+        if _QUOTE_START.search(text, 0, start + 1):
             return
         sentence = _plain(text[start:end]) if end - start <= _LONGEST_SENTENCE else ""
         if _REPORTED.match(sentence):
             continue
         order = _ORDER.match(sentence)
         if order and (order["always"] or order["never"] or _IS_LASTING.search(sentence)):
-            matter = None if order["not"] or order["never"] else _matter(order["what"])
-            yield Preference(turn, (start, end), matter, _terms(order["what"]), is_ending=False)
-        elif _TASTE.match(sentence) or _IS_ABROAD.search(sentence):
+            topic = None if order["not"] or order["never"] else _topic(order["what"])
+            yield Preference(turn, (start, end), topic, _terms(order["what"]), is_ending=False)
+        elif _STYLE_PREFERENCE.match(sentence) or _IS_NON_ENGLISH.search(sentence):
             yield Preference(turn, (start, end), None, _terms(sentence), is_ending=False)
-        elif retirement := _ENDING.match(sentence):
-            matter = "language" if _BACK_TO_A_LANGUAGE.search(sentence) else None
-            yield Preference(turn, (start, end), matter, _terms(retirement["what"]), is_ending=True)
+        elif ending := _ENDING.match(sentence):
+            topic = "language" if _BACK_TO_A_LANGUAGE.search(sentence) else None
+            yield Preference(turn, (start, end), topic, _terms(ending["what"]), is_ending=True)
 
 
 def _plain(text: str) -> str:
     return text.lower().replace("’", "'")
 
 
-def _matter(order: str) -> str | None:
+def _topic(order: str) -> str | None:
     if _LANGUAGE.match(order):
         return "language"
     return "name" if order.startswith(("call me", "address me")) else None

@@ -1,4 +1,4 @@
-"""From a question to the terms to search for. Tags are terms that no text can give, so they can filter."""
+"""Parses a query into search terms. A tag is a term that starts with "#", and is used as a filter."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -31,7 +31,7 @@ CHAT_TERMS = _COURTESIES | frozenset(
         type understood want way well wonder
     """)
 )
-"""The words of talking about anything. They count for little beside a word that names a subject."""
+"""Words that occur in any conversation, whatever its topic. They get a low weight."""
 
 _SUBJECT = "#subject "
 _LONGEST_QUERY = 8000
@@ -74,7 +74,7 @@ class Query:
     """It's empty, or asks "What do you know about me?"."""
 
     def taken_literally(self) -> "Query":
-        """With nothing else to go by, even "ideas" or "notes" says what is sought."""
+        """For a query of nothing but `CHAT_TERMS`, such as "ideas" or "notes": searches for those."""
         return replace(self, asked=[(term,) for term in self.boosts if term in CHAT_TERMS - _COURTESIES])
 
 
@@ -135,7 +135,7 @@ def _subject_boosts(query: str) -> dict[str, float]:
 
 @cache
 def _common_cues() -> list[tuple[str, str]]:
-    """The single words that stand for each predicate which the English reader knows undeclared."""
+    """One-word synonyms of the predicates that the English reader knows without a declared slot."""
     from troth._reading.english.wordlists import entries, load  # slow, and only a recall needs it
 
     return [
@@ -147,7 +147,7 @@ def _common_cues() -> list[tuple[str, str]]:
 
 
 class Glossary:
-    """What the slots add to a query: "where do I live" means `city`, and "Coumadin" warfarin."""
+    """Query expansion from the declared slots: "where do I live" means `city`, and "Coumadin" warfarin."""
 
     def __init__(self, slots: Iterable[Slot]) -> None:
         self._implied: dict[str, dict[str, float]] = {}

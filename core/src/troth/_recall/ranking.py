@@ -1,4 +1,4 @@
-"""Scores a space's facts and turns for one query, and leaves out those that don't bear on it."""
+"""Scores a space's facts and turns for one query, and drops the irrelevant ones."""
 
 from collections.abc import Iterator, Mapping
 from heapq import nlargest
@@ -23,19 +23,19 @@ _LEAST_DEPTH = 40
 _MOST_SCORED = 2000
 
 _SIMILAR = 0.35
-"""How far from a typical cosine towards 1 a match by meaning must be."""
+"""The threshold for a semantic match, on a scale from the cosine of unrelated text (0) to identical (1)."""
 _WEAK, _STRONG = 0.2, 0.35
-"""The share of the best match that a turn needs if it bears on the query by itself, and if it doesn't."""
+"""The share of the best score that a turn needs if it passes the `Relevance` test, and if it fails it."""
 _FLOOR = 0.3
 """The share of the best score of its kind that a fact or a turn must reach."""
 
 # The shares of a match's score that go to the turns around it, by how much later they came.
 _NEIGHBOURS = {-2: 0.15, -1: 0.25, 1: 0.4, 2: 0.25}
-_SEQUEL = {**_NEIGHBOURS, 3: 0.12, 4: 0.1}
-"""The best match is followed further, since a matter is often settled a few turns after it's raised."""
+_NEIGHBOURS_OF_BEST = {**_NEIGHBOURS, 3: 0.12, 4: 0.1}
+"""The best match reaches further, since a question is often settled a few turns after it's raised."""
 _CONVERSATION = 0.5
 _SPEAKER, _REPLY, _UNASKED_REPLY = 1.5, 1.3, 0.8
-_MEANING = 1.0
+_SIMILARITY_WEIGHT = 1.0
 _ON_THE_DAY, _SOON_AFTER, _DAYS_AFTER = 0.8, 0.4, 7
 
 _CONTEXT_SHARE = 0.6
@@ -43,7 +43,7 @@ _HOPS, _LINKS_FOLLOWED, _FACTS_A_LINK = 2, 3, 8
 
 
 class Similarity(NamedTuple):
-    """An embedder's view of the query."""
+    """The cosine of each document with the query."""
 
     cosines: Mapping[Document, float]
     typical: float
@@ -51,6 +51,8 @@ class Similarity(NamedTuple):
 
 
 class Ranking:
+    """Combines BM25, embeddings, dates, neighbouring turns and links between facts into one score."""
+
     def __init__(
         self, view: View, index: RecallIndex, request: requests.Recall, candidates: Candidates
     ) -> None:
@@ -70,22 +72,22 @@ class Ranking:
             self.boosts |= {term: boost * _CONTEXT_SHARE**age for term, boost in query.boosts.items()}
         self.weights = self._bm25.weights(self.boosts)
         self.matches: dict[Document, float] = self._bm25.search(self.weights, self.depth, self.of_facts)
-        """Scores by their own words and meaning, whether or not that is enough to show them."""
+        """The raw score of each hit, before the relevance cut-off."""
         self.matches.update(candidates.search(self.weights, self.depth).items())
         self.scores: dict[Document, float] = {}
-        """What bears on the query, best first."""
+        """The final scores of the relevant documents, best first."""
 
     def rank(self, similarity: Similarity | None) -> None:
         best = max(self.matches.values(), default=0) or 1
         matches = self.matches = {key: score / best for key, score in self.matches.items()}
         tests = [Relevance(query, self._bm25) for query in (self.query, *self._context[:3])]
         with_terms = ((key, set(self._candidates.terms(key))) for key in matches)
-        relevant = {key for key, terms in with_terms if any(test.holds_for(key, terms) for test in tests)}
+        relevant = {key for key, terms in with_terms if any(test.accepts(key, terms) for test in tests)}
         if similarity:
-            relevant.update(self._add_meaning(matches, similarity))
+            relevant.update(self._add_similarity(matches, similarity))
         relevant.update(self._add_days(matches))
 
-        strictness = 1 if self._request.limit is None else 0.3  # a limit says itself how many are wanted
+        strictness = 1 if self._request.limit is None else 0.3  # with a limit, the caller sets the cut-off
         facts = {key: matches[key] for key in matches if isinstance(key, SlotItem) and key in relevant}
         scores: dict[Document, float] = dict(
             _scaled(facts, max(facts.values(), default=0), _FLOOR * strictness)
@@ -97,7 +99,7 @@ class Ranking:
             strong = [turn for turn, score in turns.items() if score >= least[turn in relevant]]
             sure = [turn for turn in strong if turn in relevant]
             others = [turn for turn in strong if turn not in relevant]
-            # One for each, or a chance match would let in every turn that has the query's commonest word.
+            # At most one unsure turn for each sure one, or the query's commonest word would fill the block.
             unsure = nlargest(self._request.limit or len(sure), others, turns.__getitem__)
             spread = self._with_neighbours({turn: turns[turn] for turn in (*sure, *unsure)})
             scores.update(_scaled(spread, best, _FLOOR * strictness))
@@ -106,7 +108,7 @@ class Ranking:
         self.scores = dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
     def narrowed(self) -> Iterator[Document]:
-        """What a filter or a subject leaves, which may be far from the nearest of all."""
+        """The documents that pass the request's filters. A vector search over all might miss them."""
         if self._request.subject:
             yield from self._bm25.newest(self.of_facts)
         if self._candidates.wanted.is_set:
@@ -124,22 +126,24 @@ class Ranking:
         today = to_local(self._view.instant, latest.offset if latest else 0).date()
         return parse_query(text, self._index.glossary, self._index.turns.speakers, today)
 
-    def _add_meaning(self, matches: dict[Document, float], similarity: Similarity) -> Iterator[Document]:
-        """Adds to the scores, and yields what is near enough to count as a match."""
+    def _add_similarity(self, matches: dict[Document, float], similarity: Similarity) -> Iterator[Document]:
+        """Adds the embedding scores, and yields the documents that are similar enough to be relevant."""
         span = max(1 - similarity.typical, 1e-6)
         lifts = {key: (cosine - similarity.typical) / span for key, cosine in similarity.cosines.items()}
         best = max(max(lifts.values(), default=0), _SIMILAR)
         for key, lift in lifts.items():
             if isinstance(key, MessageEntry):
                 own = key if key in matches else self._candidates.latest_copy(key)
-                # The vector is of the whole turn, so it may be near for what is left out.
+                # The vector covers the whole turn, so the match may come from a hidden sentence.
                 shown: Document | None = (
-                    None if own is None or (own not in matches and self._candidates.is_cut(own)) else own
+                    None
+                    if own is None or (own not in matches and self._candidates.has_hidden_text(own))
+                    else own
                 )
             else:
                 shown = key if self.of_facts[0] in self._bm25.terms(key) else None
             if shown is not None and lift > 0:
-                matches[shown] = matches.get(shown, 0) + _MEANING * lift / best
+                matches[shown] = matches.get(shown, 0) + _SIMILARITY_WEIGHT * lift / best
                 if lift >= _SIMILAR and (self.query.asked or self.query.speakers):
                     yield shown
 
@@ -150,9 +154,8 @@ class Ranking:
             first, last = days.first.toordinal(), days.last.toordinal()
             if query.asked and not days.is_past:
                 continue
-            until = (
-                last + _DAYS_AFTER if query.asked else last
-            )  # people tell of a day on the days after it, too
+            # People also talk about an event in the days after it.
+            until = last + _DAYS_AFTER if query.asked else last
             turns = self._index.turns.between(first, until)[-_MOST_SCORED:]
             own = self._bm25.scores(turns, self.weights)
             top = max(own.values(), default=0) or 1
@@ -175,7 +178,7 @@ class Ranking:
         for turn, score in turns.items():
             if turn.thread is not None:
                 best[conversation_of(turn)] = max(score, best.get(conversation_of(turn), 0))
-            shares = _SEQUEL if score == highest else _NEIGHBOURS
+            shares = _NEIGHBOURS_OF_BEST if score == highest else _NEIGHBOURS
             around = {
                 step: one for step, one in self._index.turns.around(turn, max(shares)) if step in shares
             }
@@ -202,7 +205,7 @@ class Ranking:
         return _SPEAKER if turn.speaker in self.query.speakers else 1
 
     def _follow_links(self, scores: dict[Document, float]) -> None:
-        """A value that is itself a subject lifts that subject's facts halfway to the link's own score."""
+        """If a fact's value is another subject ("manager = Ana"), boosts that subject's facts too."""
         reached = list(scores)
         for _ in range(_HOPS):
             best_first = sorted(reached, key=scores.__getitem__, reverse=True)
@@ -225,6 +228,6 @@ class Ranking:
 
 
 def _scaled(scores: Mapping[K, float], best: float, floor: float) -> Iterator[tuple[K, float]]:
-    """Those that reach a share of the highest, which becomes `best`."""
+    """Drops scores under `floor` times the highest, and rescales the rest so that the highest is `best`."""
     highest = max(scores.values(), default=0)
     return ((key, score * best / highest) for key, score in scores.items() if score >= floor * highest)

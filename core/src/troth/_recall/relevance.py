@@ -1,4 +1,4 @@
-"""Whether a match bears on a query, or only happens to share a word with it."""
+"""Decides whether a match is relevant to a query, or only shares a word with it."""
 
 import math
 from collections.abc import Set
@@ -21,11 +21,11 @@ class Relevance:
     def __init__(self, query: Query, bm25: BM25[Document]) -> None:
         self._query = query
         # A word that is stored nowhere counts as the rarest.
-        self._rarities = {word: bm25.rarity(max(word, key=bm25.count)) for word in query.asked}
-        self._weight = math.fsum(nlargest(_WORDS_WEIGHED, self._rarities.values()))
-        self._names_a_stranger = not all(map(bm25.count, query.anchors))
+        self._idfs = {word: bm25.idf(max(word, key=bm25.count)) for word in query.asked}
+        self._weight = math.fsum(nlargest(_WORDS_WEIGHED, self._idfs.values()))
+        self._has_unknown_name = not all(map(bm25.count, query.anchors))
 
-    def holds_for(self, key: Document, its_terms: Set[str]) -> bool:
+    def accepts(self, key: Document, its_terms: Set[str]) -> bool:
         query = self._query
         whose = key.speaker if isinstance(key, MessageEntry) else key.record.subject
         matched = [word for word in query.asked if not its_terms.isdisjoint(word)]
@@ -42,5 +42,5 @@ class Relevance:
             slot = {*terms(key.record.predicate), slot_tag(key.record.predicate)}
             if any(not slot.isdisjoint(word) for word in matched):
                 return True
-        share = math.fsum(map(self._rarities.__getitem__, matched)) / self._weight
-        return share >= _SEVERAL_WORDS if matched[1:] else share >= _ONE_WORD and not self._names_a_stranger
+        share = math.fsum(map(self._idfs.__getitem__, matched)) / self._weight
+        return share >= _SEVERAL_WORDS if matched[1:] else share >= _ONE_WORD and not self._has_unknown_name

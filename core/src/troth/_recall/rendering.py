@@ -73,7 +73,7 @@ def fact_line(fact: Fact, width: int = WIDTH) -> str:
 
 
 def note_line(note: Note, width: int = WIDTH, marks: Sequence[str] = ()) -> str:
-    """A turn or an observation that stands alone, and so has its own date."""
+    """A turn or an observation outside a conversation's heading, so with its own date."""
     return f"- {_note(note, width, marks)}"
 
 

@@ -1,4 +1,4 @@
-"""Whether a sentence states a value that no longer holds. A check costs the same however many there are."""
+"""Detects sentences that state a retired value. A check costs the same however many values are retired."""
 
 import re
 from collections import Counter
@@ -26,6 +26,8 @@ _AMOUNT = re.compile(r"\s\d.*|^\d\S*\s", re.DOTALL)
 
 
 class Stance(IntEnum):
+    """How sure it is that a sentence means the retired value."""
+
     UNCLEAR = 1
     STATES = 2
 
@@ -65,12 +67,14 @@ class _Spelling:
     """It's the value without its amount: "warfarin" of "warfarin 5 mg"."""
     retirements: dict[Hashable, Retirement] = field(default_factory=dict)
     by_term: dict[str, dict[Hashable, None]] = field(default_factory=dict)
-    """The places that each term of a subject, or each turn, points at."""
+    """The slot items that each subject term or turn tag refers to."""
     last: Retirement | None = None
     filed_under: set[str] = field(default_factory=set)
 
 
 class RetiredValues:
+    """The retired values of one space, indexed by their terms."""
+
     def __init__(self) -> None:
         self._holding: dict[Hashable, Sequence[str]] = {}
         self._holders: Counter[str] = Counter()
@@ -84,7 +88,7 @@ class RetiredValues:
         return len(self._names)
 
     def hold(self, slot_item: Hashable, keys: Sequence[str]) -> None:
-        """Says which values a place holds now."""
+        """Records an item's current values."""
         holders = self._holders
         for key in {*keys}.symmetric_difference(self._holding.get(slot_item, ())) if self._names else ():
             for name in self._by_key.get(key, ()):
@@ -105,7 +109,7 @@ class RetiredValues:
             )
             self._by_key.setdefault(key, []).append(name)
             own = [] if name.is_vague else [term for term in terms(text) if term not in STOP_WORDS]
-            if own:  # under its least crowded term alone
+            if own:  # indexed under its rarest term only
                 self._file(min(own, key=lambda term: (len(self._by_term.get(term, ())), -len(term))), name)
         name.is_part &= is_part
         if earlier := name.retirements.get(retirement.slot_item):
@@ -137,7 +141,7 @@ class RetiredValues:
     def mention_in(
         self, sentence: str, said: SaidOrder = LONG_AGO, context: Iterable[str] = ()
     ) -> RetiredMention | None:
-        """The plainest mention of a value that was retired since then. `context` has more terms to tie by."""
+        """The clearest mention of a value retired after `said`. `context` adds to the sentence's terms."""
         its_terms = {*terms(sentence), *context}
         names = self._names_under(its_terms)
         its_forms = set(forms(sentence)) if names else set()
@@ -167,11 +171,11 @@ class RetiredValues:
             is_its_turn = any(turn_tag(turn) in its_terms for turn in retirement.turns)
             is_its_subject = bool(retirement.subject) and its_terms >= set(retirement.subject)
             is_cued = not retirement.cues.isdisjoint(its_terms)
-            if is_held:  # in another place, so the sentence must show that it means this one
+            if is_held:  # it's current in another slot, so the sentence must show which one it means
                 is_meant = (
                     is_its_turn
                     or is_its_subject
-                    or (is_cued and not retirement.subject and _is_own(sentence))
+                    or (is_cued and not retirement.subject and _is_first_person(sentence))
                 )
             else:
                 is_meant = is_its_turn or is_its_subject or is_cued
@@ -181,7 +185,7 @@ class RetiredValues:
                 return RetiredMention(Stance.STATES, retirement.label, name.text, is_tied=True)
         if is_held or name.is_vague or said > name.last.when:
             return None
-        stance = _stance_alone(name, sentence, name.last)
+        stance = _stance_without_context(name, sentence, name.last)
         return None if stance is None else RetiredMention(stance, name.last.label, name.text, is_tied=False)
 
     def _file(self, term: str, name: _Spelling) -> None:
@@ -222,20 +226,14 @@ def without_amount(value: Any) -> str | None:
     return rest if rest != value.strip() and key_terms(rest) and not is_unit and len(rest) > 3 else None
 
 
-def _stance_alone(name: _Spelling, sentence: str, retirement: Retirement) -> Stance | None:
-    """With nothing to tie it to its slot, how the value is written must tell."""
+def _stance_without_context(name: _Spelling, sentence: str, retirement: Retirement) -> Stance | None:
+    """For a sentence that doesn't mention the slot: decides by the value's shape and capitals."""
     if name.is_part:
         return Stance.STATES if retirement.is_list else Stance.UNCLEAR
-    if (
-        not name.text.isalpha() or name.text.lower() == name.text.upper()
-    ):  # several words, a code, no capitals
-        return (
-            Stance.STATES
-            if mentions(sentence, name.text)
-            or not name.text.replace(" ", "").isalpha()
-            or not name.text.islower()
-            else Stance.UNCLEAR
-        )
+    is_cased_word = name.text.isalpha() and name.text.lower() != name.text.upper()
+    if not is_cased_word:  # a phrase, a code, or a script with no capitals
+        is_plain_phrase = name.text.replace(" ", "").isalpha() and name.text.islower()
+        return Stance.STATES if not is_plain_phrase or mentions(sentence, name.text) else Stance.UNCLEAR
     if name.text.islower():
         return Stance.STATES if retirement.is_list else Stance.UNCLEAR
     if _is_another_word(name, sentence):
@@ -245,7 +243,7 @@ def _stance_alone(name: _Spelling, sentence: str, retirement: Retirement) -> Sta
         return Stance.STATES if retirement.is_list else Stance.UNCLEAR
     if sentence[: written.start()].strip(" \t\"'(*-•") or written[0].isupper():
         return Stance.STATES
-    # Any word has a capital at the start. A name goes on with a verb there, and "Free parking" doesn't.
+    # A first word always has a capital. A name is then followed by a verb, unlike "Free" in "Free parking".
     following = _WORD.search(sentence, written.end())
     is_subject = not following or following[0] in STOP_WORDS or following[0].endswith(("s", "ed"))
     return Stance.STATES if is_subject or retirement.is_list else Stance.UNCLEAR
@@ -267,7 +265,7 @@ def _is_beside(name: _Spelling, sentence: str, retirement: Retirement) -> bool:
     return not retirement.cues.isdisjoint([*before[-2:], *after[:1]])
 
 
-def _is_own(sentence: str) -> bool:
+def _is_first_person(sentence: str) -> bool:
     return not {"i", "we"}.isdisjoint(forms(sentence)[:2])
 
 

@@ -1,4 +1,4 @@
-"""Chooses what a recall shows: what must always be there, and then the most relevant while it fits."""
+"""Fills a recall's budget: first what is always shown, and then the most relevant facts and turns."""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -28,7 +28,7 @@ from troth._state.view import View
 from troth._text.escaping import size
 from troth._text.sentences import Range, overlaps
 
-_LEAST_ALWAYS = 100  # tokens, for lessons and for preferences each
+_MIN_RESERVED = 100  # tokens, for lessons and for preferences each
 _SHORTEST_FACT = 40  # bytes
 _NEAR_THE_BEST, _SHARE_OF_THE_BEST = 0.7, 0.65
 """A turn that scores near the best may take this share of the room. Any other may take a quarter."""
@@ -47,7 +47,7 @@ class BlockPart:
     turns: list[int] = field(default_factory=list)
     """The position of each turn whose words it holds."""
     outgrown: bool = False
-    """The budget, and not a limit, kept some of the memory out."""
+    """Some of the memory was left out for lack of room, and not because of the request's `limit`."""
 
     @property
     def size(self) -> int:
@@ -55,6 +55,8 @@ class BlockPart:
 
 
 class Selection:
+    """Selects and lays out one space's part of the block."""
+
     def __init__(
         self,
         view: View,
@@ -158,7 +160,7 @@ class Selection:
     def _fill(self, room: int, ordered: list[Document], limit: int | None, is_whole: bool) -> bool:
         """Returns whether there was room for it all."""
         if not (self._is_shared or self._request.only_matches):
-            # What must be shown is charged no more than half, so that the query is still answered.
+            # These use up at most half of the budget, so that there is room left to answer the query.
             room -= min(
                 self._choose_critical() + self._choose_lessons() + self._choose_preferences(), room // 2
             )
@@ -167,21 +169,23 @@ class Selection:
         budget = Budget(room, limit)
         has_turns = any(isinstance(key, MessageEntry) for key in ordered)
         for_facts = room / 2 if has_turns and limit is None and not is_whole else math.inf
-        put_off = []
+        deferred = []
         for key in ordered:
             if budget.is_spent or (is_whole and budget.overflowed):
                 break
             if isinstance(key, SlotItem) and for_facts > 0:
                 for_facts -= self._choose_fact(key, budget)
             elif isinstance(key, SlotItem) or self._is_only_a_fact(key, ordered):
-                put_off.append(key)
+                deferred.append(key)
             else:
                 self._choose_turn(key, budget, room, is_whole)
-        for key in put_off:
-            if not budget.is_spent:
-                self._choose_fact(key, budget) if isinstance(key, SlotItem) else self._choose_turn(
-                    key, budget, room, is_whole
-                )
+        for key in deferred:
+            if budget.is_spent:
+                break
+            if isinstance(key, SlotItem):
+                self._choose_fact(key, budget)
+            else:
+                self._choose_turn(key, budget, room, is_whole)
         return not budget.overflowed
 
     def _choose_critical(self) -> int:
@@ -220,7 +224,7 @@ class Selection:
         return budget.spent
 
     def _share_of_the_budget(self, parts: int) -> Budget:
-        return Budget(max(self._request.budget // parts, _LEAST_ALWAYS) * rendering.CHARS_PER_TOKEN)
+        return Budget(max(self._request.budget // parts, _MIN_RESERVED) * rendering.CHARS_PER_TOKEN)
 
     def _choose_past(self, budget: Budget) -> int:
         """Slots by relevance, and each one's latest values, oldest first."""
@@ -240,7 +244,7 @@ class Selection:
         return budget.spent
 
     def _choose_fact(self, slot_item: SlotItem, budget: Budget) -> int:
-        """Takes its card if that can be paid for, and returns the size."""
+        """Adds the item if it fits, and returns the bytes that it took."""
         rendered = None if slot_item in self._facts else self._fact_renderer.render(slot_item, budget.left)
         if rendered is None or not budget.try_spend(rendered.size, rendered.entries):
             return 0
@@ -248,15 +252,15 @@ class Selection:
         for ref in rendered.doubts:
             self._beside.setdefault(ref.message, []).append((ref.start, ref.end))
             shown = self._turns.get(ref.message)
-            if shown and not rendered.doubts[ref].partial:  # it now stands under the fact
+            if shown and not rendered.doubts[ref].partial:  # now shown under the fact instead
                 budget.spent, budget.left = budget.spent - shown.size, budget.left + 1
                 del self._turns[ref.message]
-        if slot_item.record.held:  # only a proposal can be on two cards
-            self._fact_renderer.take(rendered)
+        if slot_item.record.held:  # only a pending change can show under two items
+            self._fact_renderer.mark_shown(rendered)
         return rendered.size
 
     def _choose_turn(self, turn: MessageEntry, budget: Budget, room: int, is_whole: bool) -> None:
-        """It follows the facts that it may change and the last word on its matter. Its question comes too."""
+        """Adds a turn and its question, after the facts that it puts in doubt and whatever overtakes it."""
         for slot_item in self._index.doubted_by(self._view, turn) if self._request.subject is None else ():
             self._choose_fact(slot_item, budget)
         latest: Document = turn
@@ -296,13 +300,13 @@ class Selection:
             self._wordings.add(wording)
 
     def _wording(self, turn: MessageEntry) -> tuple[MessageEntry | None, ...]:
-        """The same for turns that repeat each other. A short answer repeats only with its question."""
+        """A key that repeated turns share. Short answers are repeats only if their questions are too."""
         question = self._visibility.question_for(turn)
         copies: Callable[[MessageEntry], Iterator[MessageEntry]] = self._index.turns.copies
         return next(copies(turn)), question and next(copies(question))
 
     def _is_only_a_fact(self, turn: MessageEntry, ordered: list[Document]) -> bool:
-        """Whether a fact that is on its way says all that the turn does. Then other turns go first."""
+        """Whether the selected facts say all that the turn does. If so, other turns go first."""
         claims = self._index.quoting.get(turn.position, ())
         quoted = sum(claim.quote[2] - claim.quote[1] for claim in claims if claim.quote)
         if quoted < len(turn.text) - 4 * len(claims) or not claims:
@@ -340,7 +344,7 @@ class Selection:
         standing = sorted(self._standing, key=lambda one: (said(one.turn), one.span))
         notes = {turn: rendered.note for turn, rendered in self._turns.items()}
         for turn in dict.fromkeys(ref.message for rendered in slot_items for ref in rendered.doubts):
-            shown = self._turns.get(turn)  # its note holds what stands under a fact too
+            shown = self._turns.get(turn)  # the note also covers what is shown under a fact
             ranges = set(shown.ranges if shown else ())
             ranges |= {one for one in self._beside[turn] if not any(overlaps(one, own) for own in ranges)}
             notes[turn] = self._turn_renderer.note(turn, sorted(ranges), bool(shown and shown.note.earlier))

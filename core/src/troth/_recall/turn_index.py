@@ -1,4 +1,4 @@
-"""A space's turns as recall needs them: by conversation and day, with their repeats and preferences."""
+"""Indexes a space's turns by conversation and by day, and tracks repeats and standing preferences."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator, Mapping
@@ -42,11 +42,11 @@ def said(turn: MessageEntry) -> tuple[int, int]:
 class TurnIndex:
     def __init__(self) -> None:
         self.preferences: list[Preference] = []
-        """In the order said, with those that end others."""
+        """In the order said, including those that cancel earlier ones."""
         self.speakers: dict[str, set[str]] = {}
         """The speakers' names, by their first word."""
         self.bytes = 0
-        """Of the distinct turns."""
+        """The total length of the distinct turns."""
         self.latest: MessageEntry | None = None
         self._turns: dict[Conversation, list[MessageEntry]] = {}
         self._by_day: list[MessageEntry] = []
@@ -127,10 +127,10 @@ class TurnIndex:
     def around(self, turn: MessageEntry, reach: int) -> Iterator[tuple[int, MessageEntry]]:
         """Its neighbours, each with how many turns later it came."""
         turns = self._turns[conversation_of(turn)] if turn.kind == "message" else []
-        slot_item = bisect_left(turns, turn.position, key=_POSITION)
-        for index in range(max(0, slot_item - reach), min(len(turns), slot_item + reach + 1)):
-            if index != slot_item:
-                yield index - slot_item, turns[index]
+        at = bisect_left(turns, turn.position, key=_POSITION)
+        for index in range(max(0, at - reach), min(len(turns), at + reach + 1)):
+            if index != at:
+                yield index - at, turns[index]
 
     def _add_preferences(self, turn: MessageEntry) -> None:
         for preference in preferences_in(turn):
@@ -138,7 +138,7 @@ class TurnIndex:
 
 
 def _wording_hash(turn: MessageEntry) -> int:
-    # No attempt counts as a repeat: each has its own id to prune by, and a repeated failure is news.
+    # No attempt counts as a repeat: each has its own id to prune by, and a repeated failure is worth showing.
     kind = turn.position if turn.kind == "attempt" else turn.kind
     text = turn.text.lower().strip(" .!\n")
     wording = f"{kind} {speaker_of(turn)} {turn.origin!s} {text}"

@@ -1,4 +1,4 @@
-"""What a recall shows of one turn or observation."""
+"""Renders a turn or an observation for the block."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -38,7 +38,7 @@ class TurnRenderer:
         beside: Sequence[Range] = (),
         from_the_end: bool = False,
     ) -> RenderedTurn | None:
-        """`beside` is what the block shows of it elsewhere. A long turn asks its question at the end."""
+        """Skips the ranges in `beside`, which the block already shows. `from_the_end` prefers the end."""
         visible = self._visibility.of(turn)
         ranges = (
             best_ranges(

@@ -1,4 +1,4 @@
-"""A space's vectors. Stored ones are sealed with its key, and can always be made again."""
+"""A space's embedding vectors. They're stored encrypted with its key, and can always be computed again."""
 
 from array import array
 from collections.abc import Collection, Iterator, Mapping
@@ -23,14 +23,14 @@ from troth._state.view import View
 _LABEL_BYTES = 16
 _SAME_MODEL = 0.99
 _MOST_NARROWED = 2000
-_STRANGERS = 15
-_MOST_TYPICAL = 0.85
+_BASELINE_SAMPLE = 15
+_MAX_BASELINE = 0.85
 
 
 class VectorCache:
-    """A stored row is a label and a vector. The label is a keyed hash of the text and of its embedder.
+    """Loads, holds and saves the vectors. A stored row's label is a keyed hash of its text and embedder.
 
-    An embedder is known by its name and by its vector for a fixed sentence, the probe, which is stored too.
+    An embedder is identified by its name, and by its vector for a fixed sentence: the probe.
     """
 
     def __init__(
@@ -41,7 +41,7 @@ class VectorCache:
         self._log, self._store = log, store
         self._index = index
         self._wanted = dict.fromkeys(index.bm25)
-        """Oldest first. Repeats need no vector. They're dropped when met, so a first recall is quick."""
+        """The documents with no vector yet, oldest first. Repeats need none, and are removed lazily."""
         self._unsaved: dict[bytes, Vector] = {}
         self._replaces = False
         self._load(view, name)
@@ -76,7 +76,7 @@ class VectorCache:
         return list(sentences)
 
     def fill(self, view: View, vectors: Mapping[str, Vector]) -> None:
-        """Only what the space still says is kept, since an erasure may have come while it was embedded."""
+        """Adds new vectors, except for text that was erased while it was being embedded."""
         unused, found = set(vectors), []
         for key, sentence in self._missing(view) if vectors else ():
             if sentence in vectors:
@@ -91,12 +91,12 @@ class VectorCache:
     def similarity(self, query: Vector, ranking: Ranking) -> Similarity:
         among = [*ranking.matches, *islice(ranking.narrowed(), _MOST_NARROWED)]
         cosines = self.table.nearest(query, ranking.depth, also=among)
-        # The probe is about nothing that is stored, so it shows what cosine this model gives to strangers.
-        strangers = self.table.nearest(self.probe, 0, also=islice(cosines, _STRANGERS)).values()
+        # The probe is unrelated to anything stored, so its cosines are this model's baseline.
+        unrelated = self.table.nearest(self.probe, 0, also=islice(cosines, _BASELINE_SAMPLE)).values()
         return Similarity(
             cosines,
-            min(max(0.0, median([*strangers, cosine(query, self.probe)])), _MOST_TYPICAL)
-            if len(strangers) > 2
+            min(max(0.0, median([*unrelated, cosine(query, self.probe)])), _MAX_BASELINE)
+            if len(unrelated) > 2
             else 0.0,
         )
 
@@ -123,10 +123,10 @@ class VectorCache:
         probe_label = _probe_prefix(log) + log.hash("vector probe", name.encode(), _LABEL_BYTES // 2)
         rows, stored, probe = self._store.vectors(log.id), {}, None
         total = len(rows)
-        for label, vector, _ in _opened(log, rows):
+        for label, vector, _ in _decrypted(log, rows):
             if label != probe_label:
                 stored[label] = vector
-            elif len(vector) == len(self.probe) and _agree(vector, self.probe):
+            elif len(vector) == len(self.probe) and _is_same_model(vector, self.probe):
                 probe = vector
         self._embedder = _embedder_id(log, probe_label, probe or self.probe)
         used = {probe_label: probe or self.probe}
@@ -145,12 +145,12 @@ class VectorCache:
 
 
 def vectors_to_keep(view: View, log: Log, store: Store, erased: Collection[Entry]) -> list[bytes]:
-    """The stored rows that an erasure may keep: those of sentences made wholly from entries that it leaves.
+    """The stored rows that survive an erasure: those whose text comes only from entries that aren't erased.
 
-    Any other row goes, since an old one may be of any text. It needs no embedder.
+    A row that matches no current text is dropped too, since it may be of erased text. No embedder is needed.
     """
     prefix, sealed_by_label, probes = _probe_prefix(log), {}, {}
-    for label, vector, sealed in _opened(log, store.vectors(log.id)):
+    for label, vector, sealed in _decrypted(log, store.vectors(log.id)):
         if label.startswith(prefix):
             probes[_embedder_id(log, label, vector)] = sealed
         else:
@@ -175,8 +175,8 @@ def vectors_to_keep(view: View, log: Log, store: Store, erased: Collection[Entry
     return [*probes.values(), *(sealed_by_label[label] for label in labels if label in sealed_by_label)]
 
 
-def _opened(log: Log, rows: list[bytes]) -> Iterator[tuple[bytes, Vector, bytes]]:
-    """Each sound row's label, vector and sealed bytes. It empties the list as it goes, to save memory."""
+def _decrypted(log: Log, rows: list[bytes]) -> Iterator[tuple[bytes, Vector, bytes]]:
+    """Each intact row's label, vector and ciphertext. It empties the list as it goes, to save memory."""
     while rows:
         sealed = rows.pop()
         with suppress(InvalidTag, ValueError):
@@ -197,6 +197,6 @@ def _label(log: Log, embedder: bytes, sentence: str) -> bytes:
     return log.hash("vector", embedder + sentence.encode(), _LABEL_BYTES)
 
 
-def _agree(one: Vector, other: Vector) -> bool:
+def _is_same_model(one: Vector, other: Vector) -> bool:
     """A hosted model's last digits differ from call to call."""
     return one == other or cosine(one, other) > _SAME_MODEL

@@ -1,4 +1,4 @@
-"""What of a turn a model may see, and with what warning. Every way into a block passes through here."""
+"""Decides which parts of a turn a model may see, and with what warning. Every recalled turn passes here."""
 
 import re
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ class Visible(NamedTuple):
 
 
 class Visibility:
-    """For one recall."""
+    """Caches its answers for the length of one recall."""
 
     def __init__(self, view: View, index: RecallIndex, request: requests.Recall, wanted: TurnMatcher) -> None:
         self._view, self._index, self._wanted = view, index, wanted
@@ -56,7 +56,7 @@ class Visibility:
         return "\n".join(turn.text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True))
 
     def question_for(self, turn: MessageEntry) -> MessageEntry | None:
-        """The turn that a short answer means nothing without."""
+        """If the turn is a short answer, the question that it answers."""
         before = next((other for step, other in self._index.turns.around(turn, 1) if step < 0), None)
         if before is None or (before.role, before.speaker) == (turn.role, turn.speaker):
             return None
@@ -66,7 +66,7 @@ class Visibility:
 
     def _visible(self, turn: MessageEntry) -> Visible | None:
         hidden, marks = [(start, end) for start, end in turn.withheld], []
-        for span, state in self._set_aside(turn):
+        for span, state in self._withheld_ranges(turn):
             if state is State.PENDING:
                 marks.append((span, "not applied: it waits for approval"))
             else:
@@ -103,7 +103,7 @@ class Visibility:
         end = len(question.text.rstrip())
         return None if visible is None or any(span[1] >= end for span in visible.hidden) else visible
 
-    def _set_aside(self, turn: MessageEntry) -> Iterator[tuple[Range, State]]:
+    def _withheld_ranges(self, turn: MessageEntry) -> Iterator[tuple[Range, State]]:
         """The words that were archived, or that gave a claim which was refused or held."""
         view, state = self._view, self._view.state
         for note in state.notes[turn.position] if state.archivings else ():
@@ -117,14 +117,14 @@ class Visibility:
             if isinstance(skip, SkipEntry) and skip.why is Why.REFUSED:
                 if skip.quote:
                     yield (skip.quote[0], skip.quote[1]), State.QUARANTINED
-                else:  # format 1 didn't record which words, so only those known to be others are shown
+                else:  # format 1 didn't record the refused words, so hide all that can't be accounted for
                     others = [(note.start, note.end) for note in state.notes[turn.position]]
                     others += [(claim.quote[1], claim.quote[2]) for claim in claims if claim.quote]
                     spans = sentences(turn.text)
                     yield from ((span, State.QUARANTINED) for span in {*spans} - {*_covering(spans, others)})
 
     def _is_an_echo(self, reply: MessageEntry) -> bool:
-        """Whether it only tells the user what memory knew already."""
+        """Whether a reply only repeats what is already in memory."""
         bm25 = self._index.bm25
         if self._index.length(reply) > _LONGEST_ECHO or not _SECOND_PERSON.search(reply.text):
             return False
@@ -174,7 +174,7 @@ def retired_mentions(
 def _mentions(
     retired: RetiredValues, turn: MessageEntry, asked: MessageEntry | None, context: list[str]
 ) -> Iterator[tuple[Range, RetiredMention]]:
-    """Only a person may speak of a value after it has changed. `asked` is the turn that a reply answers."""
+    """A user's mention counts only before the change; a reply's counts after too. It answers `asked`."""
     if turn.tags and (mention := retired.mention_in(" ".join(turn.tags), said(turn))):
         yield (0, len(turn.text)), mention
     for start, end in sentences(turn.text.replace(MASK, "\n")):

@@ -20,7 +20,7 @@ _KINDS: dict[str, FactEventKind] = {
 
 
 def past_with_events(view: View, record: SlotRecord) -> list[tuple[Order, Fact]]:
-    """A rejected rival has no place on the timeline, so it's told with the value that it challenged."""
+    """A slot's history. A rejected proposal isn't on the timeline, so it joins the value it challenged."""
     runs, rivals = _runs_by_id(view, record), dict[TimelineClaim, list[ClaimEntry]]()
     for claim in record.claims if view.state.dismissals else ():
         ruling = view.state.dismissals.get(claim.position)
@@ -29,18 +29,18 @@ def past_with_events(view: View, record: SlotRecord) -> list[tuple[Order, Fact]]
             for opener in {span.opener for span in spans}:
                 rivals.setdefault(opener, []).append(claim)
     return [
-        (order, _told(view, fact, run := runs.get(fact.id), rivals.get(run.opener, []) if run else []))
+        (order, _add_events(view, fact, run := runs.get(fact.id), rivals.get(run.opener, []) if run else []))
         for order, fact in view.past_and_present(record)
     ]
 
 
 def with_events(view: View, record: SlotRecord, facts: Iterable[Fact]) -> list[Fact]:
     runs = _runs_by_id(view, record)
-    return [_told(view, fact, runs.get(fact.id), []) for fact in facts]
+    return [_add_events(view, fact, runs.get(fact.id), []) for fact in facts]
 
 
 def rulings_on(view: View, position: int) -> Iterator[RulingEntry]:
-    """With those that took them back."""
+    """The rulings on an entry, each followed by any that undid it."""
     for ruling in view.state.rulings.get(position, ()):
         if ruling.verb in _KINDS:
             yield ruling
@@ -66,7 +66,7 @@ def _runs_by_id(view: View, record: SlotRecord) -> dict[str, ValueRun]:
     return {view.ids.of(run.opener.claim.position): run for run in runs_of(record.timeline.spans())}
 
 
-def _told(view: View, fact: Fact, run: ValueRun | None, rivals: list[ClaimEntry]) -> Fact:
+def _add_events(view: View, fact: Fact, run: ValueRun | None, rivals: list[ClaimEntry]) -> Fact:
     claims = [span.point.claim for span in run.spans] if run else [view.claim(fact.id)]
     ender = run.last.ended_by if run else None
     kinds: dict[ClaimEntry, FactEventKind] = {

@@ -1,4 +1,4 @@
-"""Which turns a request asks for."""
+"""Filters turns by a request's thread, time range and metadata, and by the retention policy."""
 
 from troth._model import requests
 from troth._model.entries import MessageEntry

@@ -1,4 +1,4 @@
-"""Short ids. Each is a ledger position in disguise, so an id from one space means nothing in another."""
+"""Short ids. Each is a ledger position, scrambled so that an id from one space is unknown in another."""
 
 import re
 
@@ -20,6 +20,5 @@ class Ids:
         match = _ID.fullmatch(short_id.strip().lower())
         if match is None:
             return 0, None
-        return (int(match[1], 16) - self._offset) * _INVERSE % _SIZE, None if match[2] is None else int(
-            match[2]
-        )
+        position = (int(match[1], 16) - self._offset) * _INVERSE % _SIZE
+        return position, None if match[2] is None else int(match[2])

@@ -52,7 +52,7 @@ class Notes(Mapping[int, list[NoteRef]]):
 
 
 def _notes_at(message: MessageEntry, spans: Sequence[Sequence[int]]) -> list[NoteRef]:
-    """One whose words were all erased is dropped, unless its turn only aged out and it still casts doubt."""
+    """Skips a note whose words were all erased, unless retention erased them and it still casts doubt."""
     return [
         NoteRef(message, start, end, tuple(about))
         for start, end, *about in spans

@@ -1,4 +1,4 @@
-"""From a timeline's spans to facts: an unbroken run of one value is one fact, however often it was said."""
+"""Merges a timeline's spans into runs. A run of one value is one fact, however often it was said."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class ValueRun(NamedTuple):
 
     @property
     def support(self) -> TimelineClaim:
-        """The claim that speaks for the run: the most direct and sure, and then the latest."""
+        """The run's best claim: direct before inferred, confident before unsure, and then the latest."""
         if len(self.spans) == 1:
             return self.spans[0].point
         points = (span.point for span in self.spans)
@@ -35,7 +35,7 @@ class ValueRun(NamedTuple):
 
     @property
     def order(self) -> Order:
-        """A value that a backdated one ended still comes before that one."""
+        """Its sort key in a history. A value comes before its replacement, even a backdated one."""
         ender = self.last.ended_by
         return min(self.opener.start, ender.start if ender else self.opener.start), self.opener.said
 

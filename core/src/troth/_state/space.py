@@ -1,4 +1,4 @@
-"""A space's entries, arranged for look-up. It lives only in memory, so the disk holds no index."""
+"""A space's entries, indexed for look-up. The indexes live only in memory."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -33,10 +33,12 @@ def is_turn(message: MessageEntry) -> bool:
 
 
 class SpaceState(SpaceEntries):
+    """Built by applying entries in order. A transaction's entries can be rolled back to a savepoint."""
+
     def __init__(self, rules: Rulebook, entries: Iterable[Entry] = ()) -> None:
         super().__init__(rules)
         self.log: list[Entry] = []
-        """In order of position. A redacted copy stands where its original did."""
+        """In order of position. A redacted copy takes the position of its original."""
         self.subjects: dict[str, dict[str, SlotRecord]] = {}
         self.groups: dict[int, list[ClaimEntry]] = {}
         self.proposals: dict[tuple[SlotRecord, Any], ClaimEntry] = {}
@@ -44,7 +46,7 @@ class SpaceState(SpaceEntries):
         self.threads: dict[str | None, list[MessageEntry]] = {}
         """The turns of each conversation, in the order stored. Observations are in none."""
         self.oldest: list[int] = []
-        """Last in it is when the oldest turn was said."""
+        """A stack, so that it can be rolled back. Its top is the time of the oldest turn."""
         self.erased_at: dict[str, int] = {}
         """When each party last erased something."""
         self.speakers: dict[str, MessageEntry] = {}
@@ -52,9 +54,9 @@ class SpaceState(SpaceEntries):
         self.guests: dict[str, None] = {}
         """The key of each name that was taken as somebody else's."""
         self.sources: dict[str, None] = {}
-        """Every source that a caller has named, as against a speaker's name."""
+        """Every `source` that a caller has given. Speakers' names aren't sources."""
         self.rulings: dict[int, list[RulingEntry]] = {}
-        """By their target, those that were taken back too."""
+        """By target position, including those that were undone."""
         self.unread: dict[int, MessageEntry] = {}
         self.notes = Notes(self.entries, self.messages)
         self.archivings: dict[tuple[int, int | None], list[RulingEntry]] = {}
@@ -68,9 +70,9 @@ class SpaceState(SpaceEntries):
         self.spent: dict[bytes, Mapping[str, Any]] = {}
         self.once: dict[str, Entry] = {}
         self.maybe_open: dict[SlotRecord, None] = {}
-        """Every slot that may have something waiting or contested; readers weed out the rest."""
+        """A superset of the slots with something pending or contested. Callers prune it."""
         self.caches: dict[str, Any] = {}
-        """Indexes that others build on this state, and that must go when it does."""
+        """Indexes that other packages derive from this state, and that are dropped with it."""
         self.rollbacks = 0
         self._undo: list[Callable[[], object]] | None = None
         for entry in entries:
@@ -112,7 +114,7 @@ class SpaceState(SpaceEntries):
         return self.subject_of(target) if isinstance(target, RulingEntry) else ruling.target
 
     def is_correction(self, entry: Entry) -> bool:
-        """Whether it's the ruling that `correct` puts on its claim. No other approval is the proposer's."""
+        """Whether it's the approval that `correct` writes: the only kind that a claim's author may give."""
         if not (isinstance(entry, RulingEntry) and entry.verb == "approve"):
             return False
         claim = self.entries.get(entry.target)
@@ -170,13 +172,13 @@ class SpaceState(SpaceEntries):
                 self.once.update(dict.fromkeys(entry.once, entry))
 
     def savepoint(self) -> int:
-        """Starts keeping track of what is taken, so that `rollback` can put things back as they are now."""
+        """Starts an undo log if there is none, and returns the point that `rollback` can return to."""
         if self._undo is None:
             self._undo = []
         return len(self._undo)
 
-    def rollback(self, mark: int) -> None:
-        while self._undo and len(self._undo) > mark:
+    def rollback(self, savepoint: int) -> None:
+        while self._undo and len(self._undo) > savepoint:
             self._undo.pop()()
             self.rollbacks += 1
 

@@ -25,7 +25,7 @@ def is_owner(view: View, speaker: str, *, may_be_first: bool) -> bool:
             return may_be_first and name_key(speaker) not in state.guests
         first = next(iter(state.speakers))
         return _is_among(speaker, [name for name in state.speakers if _may_be_the_same(name, first)])
-    # Whoever gave the name is its bearer, though their turns go by a handle.
+    # Whoever stated the owner's name is the owner, even if their turns carry a handle.
     givers = [
         turn for claim in claims if isinstance(turn := state.entries.get(claim.message or 0), MessageEntry)
     ]
@@ -91,7 +91,7 @@ class Perspective:
         return next(iter(owner_names(self._view)), "the owner")
 
     def _is_a_namesake(self, name: str) -> bool:
-        """Sam's friend Sam is somebody else."""
+        """Whether it's another person with the owner's name, as in "my friend Sam"."""
         if not self._guest and re.search(
             rf"(?i)\b(?:my|our) (?!name\b)\w+,? {re.escape(name)}\b", self._text
         ):

@@ -1,4 +1,4 @@
-"""A space at one moment, as facts, beliefs and notes."""
+"""Reads a space's state at one moment, as the facts, beliefs and notes that the API returns."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -33,7 +33,7 @@ class PendingChange(NamedTuple):
 
 
 class View:
-    """Use it only while the space's lock is held."""
+    """A space as of `instant`. Use it only while the space's lock is held."""
 
     def __init__(
         self, state: SpaceState, ids: Ids, address: Address, now: int, valid_at: int | None = None
@@ -59,7 +59,7 @@ class View:
         return runs_of(record.timeline.holding(self.instant, items))
 
     def holds(self, claim: ClaimEntry) -> bool:
-        """Whether the claim's value does, through this claim or another."""
+        """Whether the claim's value is current, through this claim or another."""
         point = TimelineClaim(claim)
         spans = self.state.record_of(claim).timeline.holding(self.instant, [point.item])
         return any(span.point.key == point.key for span in spans)
@@ -164,7 +164,7 @@ class View:
         ]
 
     def state_of_held(self, claim: ClaimEntry) -> State:
-        """A group stands as its worst-placed member does."""
+        """A claim in a group takes the worst state of any member."""
         key = (claim.group or claim.position, *self._version)
         if key not in self._group_states:
             states = {
@@ -180,10 +180,10 @@ class View:
 
     def past_and_present(self, record: SlotRecord) -> list[tuple[Order, Fact]]:
         """Every value that the slot has had or will have, each with its place in time."""
-        standing = {fact.id: fact for fact in self.live_facts(record)[0]}
+        live = {fact.id: fact for fact in self.live_facts(record)[0]}
         dated = []
         for run in runs_of(record.timeline.spans()):
-            fact = standing.get(self.ids.of(run.opener.claim.position))
+            fact = live.get(self.ids.of(run.opener.claim.position))
             if fact is None:
                 fact = self.fact(run, run.state_unless_holding(self.instant))
             elif run.last.end != FOREVER or fact.valid_to:
@@ -299,7 +299,7 @@ class View:
 
     @property
     def _version(self) -> tuple[int, int]:
-        """Changes whenever a draft does, so that it can key what is worked out and kept."""
+        """A cache key that changes whenever an entry is applied or rolled back."""
         return len(self.state.log), self.state.rollbacks
 
     def _if_approved(self, record: SlotRecord, claim: ClaimEntry) -> PendingChange:

@@ -1,4 +1,4 @@
-"""Finds the sentences that state a value, for an erasure. It reads words as recall does, through `forms`."""
+"""Finds the sentences that state a value, for an erasure. It matches words as recall does."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple

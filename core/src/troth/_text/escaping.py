@@ -1,4 +1,4 @@
-"""Keeps stored text as text in a prompt: on one line, in plain sight, and unable to open or close a tag."""
+"""Escapes stored text for a prompt: one line, no invisible characters, and no way to open or close a tag."""
 
 import json
 import re

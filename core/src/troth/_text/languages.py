@@ -1,4 +1,4 @@
-"""Stop words, and which language they show a text to be in."""
+"""Stop words, and a guess at a text's language from them."""
 
 from collections.abc import Sequence
 

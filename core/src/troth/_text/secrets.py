@@ -163,7 +163,7 @@ def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
     link = _LINK.match(text, label.end())
     if not (link and link.end() > label.end() and (value := _VALUE.match(text, link.end()))):
         return
-    start, end = _place_of(value)
+    start, end = _range_of(value)
     said = text[start:end]
     if len(said) < _SHORTEST or said in SECRET or (value["quoted"] and not link["says"] and " " in said):
         return
@@ -187,7 +187,7 @@ def _after_label(text: str, label: re.Match[str]) -> Iterator[Range]:
 def _in_answer(text: str, question: str) -> Iterator[Range]:
     asks_for_a_word = any(label["word"] for label in _LABEL.finditer(question))
     for value in _VALUE.finditer(text):
-        start, end = _place_of(value)
+        start, end = _range_of(value)
         said = text[start:end]
         is_lone_word = asks_for_a_word and said == text.strip(" .") and re.search(r"(?i)\bwhat\b", question)
         if len(said) >= _SHORTEST and (
@@ -196,7 +196,7 @@ def _in_answer(text: str, question: str) -> Iterator[Range]:
             yield start, end
 
 
-def _place_of(value: re.Match[str]) -> Range:
+def _range_of(value: re.Match[str]) -> Range:
     """Without quotation marks, or the punctuation that belongs to the sentence."""
     start, end = value.span(value.lastgroup or 0)
     return start, (start + len(value["bare"].rstrip(".,;:?)\"'*`")) if value["bare"] else end)

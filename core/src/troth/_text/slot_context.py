@@ -1,4 +1,4 @@
-"""Whether a short or common word in a sentence stands for a certain slot's value."""
+"""Decides from its context whether a short or common word in a sentence is a given slot's value."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ class Term(NamedTuple):
     subject: str | None = None
     """None for the owner."""
     is_part: bool = False
-    """It's only a part of the value, such as a drug without its dose, so it never settles the matter."""
+    """It's only a part of the value, such as a drug without its dose, so a match is never certain."""
 
 
 class _Token(NamedTuple):
@@ -51,19 +51,21 @@ class SlotContext:
 
     def states(self, term: Term) -> bool | None:
         """True if it gives the term as that slot's value, False if it hasn't the term, and None if unsure."""
-        places = list(self._places(term.phrase))
+        places = list(self._ranges(term.phrase))
         if not places:
             return False
         if not term.is_part and any(
             self._is_name(term.phrase, at) or self._is_tied(term, at) for at in places
         ):
             return True
-        is_article = forms(term.phrase) in (("a",), ("i",)) and all(self._runs_on(end) for _, end in places)
+        is_article = forms(term.phrase) in (("a",), ("i",)) and all(
+            self._continues_phrase(end) for _, end in places
+        )
         return (
             False if is_article and all(self._is_plain(term.phrase, start) for start, _ in places) else None
         )
 
-    def _places(self, phrase: str) -> Iterator[Range]:
+    def _ranges(self, phrase: str) -> Iterator[Range]:
         wanted, found = forms(phrase), tuple(word.form for word in self._words)
         for start, form in enumerate(found):
             if form == wanted[0] and found[start : start + len(wanted)] == wanted:
@@ -85,7 +87,7 @@ class SlotContext:
         if term.subject and not set(forms(term.subject)) <= set(forms(f"{self._question} {self._text}")):
             return False
         others = [*self._words[: at[0]], *self._words[at[1] :]]
-        if self._question and all(word.is_filler for word in others) and not self._runs_on(at[1]):
+        if self._question and all(word.is_filler for word in others) and not self._continues_phrase(at[1]):
             asked = SlotContext(self._question)
             if any(asked._names(term)):
                 return True
@@ -99,12 +101,12 @@ class SlotContext:
         if not is_vague(phrase):
             return True
         if is_after:  # "The children have 2 tablets" counts tablets
-            return not self._runs_on(value[1])
+            return not self._continues_phrase(value[1])
         if len(phrase) == 1 and phrase.isalpha():  # "A is my blood type", but not "A blood type is needed"
             return phrase in self._words[value[0]].written and bool(between) and between[0].form == "is"
         return not between
 
-    def _runs_on(self, end: int) -> bool:
+    def _continues_phrase(self, end: int) -> bool:
         """Whether the word before `end` goes on into a phrase."""
         if end == len(self._words) or self._words[end - 1].ends_clause:
             return False

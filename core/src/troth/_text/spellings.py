@@ -1,4 +1,4 @@
-"""The ways to write a value, and whether finding one says that a text is about that value."""
+"""The ways to write a value, and whether a value is distinctive enough that a match can't be chance."""
 
 import json
 import re
