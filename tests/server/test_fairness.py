@@ -4,16 +4,19 @@ import asyncio
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
-from tests.server.harness import wait_until
+from tests.server.harness import serve_engine, wait_until
 from troth import Memory
 from troth._model.operations import Address
+from troth_mcp._http import http_app
 from troth_server._threads import ThreadPool
 
 
-def test_calls_that_wait_on_one_space_hold_up_no_other(engine, memory, http, monkeypatch):
-    memory.set("user", "city", "Oslo")
+@pytest.fixture
+def arrived(monkeypatch):
+    """Released once for each call that joins a user's queue."""
     arrived, queue = threading.Semaphore(0), ThreadPool.for_user
 
     def counted(*arguments):
@@ -21,6 +24,11 @@ def test_calls_that_wait_on_one_space_hold_up_no_other(engine, memory, http, mon
         return queue(*arguments)
 
     monkeypatch.setattr(ThreadPool, "for_user", counted)
+    return arrived
+
+
+def test_calls_that_wait_on_one_space_hold_up_no_other(engine, memory, http, arrived):
+    memory.set("user", "city", "Oslo")
     with ThreadPoolExecutor(40) as callers:
         with engine.spaces.get(engine.tenant("default"), Address("default", "ann")):
             waiting = [callers.submit(memory.get, "user", "city") for _ in range(40)]
@@ -30,6 +38,28 @@ def test_calls_that_wait_on_one_space_hold_up_no_other(engine, memory, http, mon
             assert http.get("/readyz").is_success
             assert not any(call.done() for call in waiting)
         assert {call.result().value for call in waiting} == {"Oslo"}
+
+
+def test_mcp_calls_that_wait_on_one_space_hold_up_no_other(engine, key, arrived, monkeypatch):
+    monkeypatch.setattr("troth_server._service.SLOW_THREADS", 8)
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "recall", "arguments": {}}}
+    headers = {"Authorization": f"Bearer {key}", "Accept": "application/json, text/event-stream"}
+    with (
+        serve_engine(engine, mounts={"/mcp": http_app(engine)}) as url,
+        httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=60) as http,
+        ThreadPoolExecutor(12) as callers,
+    ):
+
+        def recall(user):
+            return http.post("/mcp", params={"user": user}, json=call).json()["result"]
+
+        with engine.spaces.get(engine.tenant("default"), Address("default", "ann")):
+            waiting = [callers.submit(recall, "ann") for _ in range(12)]
+            for _ in waiting:
+                wait_until(lambda: arrived.acquire(blocking=False))
+            assert not recall("bo")["isError"]
+            assert not any(call.done() for call in waiting)
+        assert not any(call.result()["isError"] for call in waiting)
 
 
 @pytest.mark.parametrize("where", ["server", "in-process"])

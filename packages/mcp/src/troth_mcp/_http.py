@@ -1,5 +1,6 @@
 """MCP over streamable HTTP, behind the server's API keys. No state is kept between requests."""
 
+from functools import partial
 from typing import cast
 
 from mcp.server.request_state import RequestStateSecurity
@@ -36,6 +37,7 @@ def http_app(engine: Engine) -> Starlette:
             memory.for_user(user, _setting(request, "scope")),
             tools_for(requested & allowed, source, "inferred"),
             may_ask=Permission.RULE in allowed,
+            in_thread=partial(request.state.for_user, user),
         )
 
     security = RequestStateSecurity(keys=[engine.derive_secret("mcp")], bind_principal=_principal)

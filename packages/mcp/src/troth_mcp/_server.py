@@ -1,9 +1,10 @@
 """The MCP server's two handlers, `tools/list` and `tools/call`, for either transport."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
@@ -12,16 +13,21 @@ from mcp.server.request_state import RequestStateBoundary, RequestStateSecurity
 
 from troth import InvalidInput, Memory, MissingUser, Role, TrothError, instructions
 from troth._service import PERMISSIONS, Permission
-from troth.kit import Tool, User, explain, off_loop
+from troth.kit import Tool, User, explain
 from troth_mcp import _elicitation
 from troth_mcp._outputs import ChangesOutput, Output
 from troth_mcp._tools import TOOLS
 
+R = TypeVar("R")
 Context = ServerRequestContext[Any, Any]
 
 _NAME = "troth"
 _NO_SERVER_REQUESTS_SINCE = "2026-07-28"  # these protocol versions ask by returning input_required
 _DESTRUCTIVE = ("forget", "prune", "erase", "trust", "reject")
+
+
+class InThread(Protocol):
+    def __call__(self, work: Callable[[], R], /) -> Awaitable[R]: ...
 
 
 @dataclass(frozen=True)
@@ -32,6 +38,8 @@ class Caller:
     tools: dict[str, Tool]
     may_ask: bool
     """Whether the person at this client may approve a held change."""
+    in_thread: InThread
+    """Runs blocking work. Over HTTP it queues by user, so that one user can't take every thread."""
 
 
 def permissions_of(roles: Collection[str]) -> set[Permission]:
@@ -50,7 +58,7 @@ def build_server(caller_of: Callable[[Context], Caller], security: RequestStateS
         if caller.may_ask and _can_ask(context):
             return caller
         tools = {name: tool for name, tool in caller.tools.items() if name != "ask_person"}
-        return Caller(caller.memory, tools, may_ask=False)
+        return replace(caller, tools=tools, may_ask=False)
 
     async def list_tools(context: Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_describe(tool) for tool in connected(context).tools.values()])
@@ -84,18 +92,24 @@ async def _call(
         raise MCPError(types.INVALID_PARAMS, message)
     if params.request_state and caller.may_ask:  # a retry that brings answers, so don't write again
         asked = _elicitation.PendingQuestions.model_validate_json(params.request_state)
-        return _result(await off_loop(_elicitation.apply, caller.memory, asked, params.input_responses or {}))
+        return await _apply_answers(caller, asked, params.input_responses or {})
 
-    reply = await off_loop(tool.reply, User(caller.memory), params.arguments or {})
+    reply = await caller.in_thread(partial(tool.reply, User(caller.memory), params.arguments or {}))
     output = TOOLS[tool.name][1].of(reply)
     if not (caller.may_ask and isinstance(output, ChangesOutput)):
         return _result(output)
-    forms, asked = await off_loop(_elicitation.questions, caller.memory, output)
+    forms, asked = await caller.in_thread(partial(_elicitation.questions, caller.memory, output))
     if forms and context.protocol_version >= _NO_SERVER_REQUESTS_SINCE:
         requests: types.InputRequests = {id: types.ElicitRequest(params=form) for id, form in forms.items()}
         return types.InputRequiredResult(input_requests=requests, request_state=asked.model_dump_json())
     answers = {id: await _elicit(context, form) for id, form in forms.items()}
-    return _result(await off_loop(_elicitation.apply, caller.memory, asked, answers) if answers else output)
+    return await _apply_answers(caller, asked, answers) if answers else _result(output)
+
+
+async def _apply_answers(
+    caller: Caller, asked: _elicitation.PendingQuestions, answers: Mapping[str, object]
+) -> types.CallToolResult:
+    return _result(await caller.in_thread(partial(_elicitation.apply, caller.memory, asked, answers)))
 
 
 def _can_ask(context: Context) -> bool:

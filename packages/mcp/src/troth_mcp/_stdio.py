@@ -9,7 +9,7 @@ from mcp.server.request_state import RequestStateSecurity
 from mcp.server.stdio import stdio_server
 
 from troth._service import Permission
-from troth.kit import AnyMemory, Bridge
+from troth.kit import AnyMemory, Bridge, off_loop
 from troth_mcp._server import Caller, build_server, permissions_of
 from troth_mcp._tools import tools_for
 
@@ -33,7 +33,7 @@ def create_server(
     """
     permissions = permissions_of([role] if isinstance(role, str) else role)
     may_ask = ask and bool(permissions & {Permission.WRITE, Permission.RULE})
-    caller = Caller(Bridge(memory).user().memory, tools_for(permissions, source, origin), may_ask)
+    caller = Caller(Bridge(memory).user().memory, tools_for(permissions, source, origin), may_ask, off_loop)
     return build_server(lambda context: caller, RequestStateSecurity.ephemeral())
 
 

@@ -17,7 +17,7 @@ from troth_server._auth import bearer, require
 from troth_server._limits import with_body_limit
 from troth_server._middleware import problem_response, public_error
 from troth_server._service import Service
-from troth_server._threads import SMALL_BODY
+from troth_server._threads import SMALL_BODY, user_in
 
 LONGEST_WAIT = 5.0
 """Seconds that `changes` may wait. A shutdown waits this long too."""
@@ -48,7 +48,7 @@ class OperationEndpoint:
             result = self._run(http, body, grant or self._service.authenticate(secret))
             return wire.encode_result(self._operation, result)
 
-        answered = await self._pool.for_user(secret, body, answer)
+        answered = await self._pool.for_user(secret, user_in(body), answer)
         return Response(answered, media_type=wire.JSON)
 
     async def _follow(self, http: Request) -> Response:
@@ -60,7 +60,7 @@ class OperationEndpoint:
         following = LocalTransport(service.engine, partial(service.run, grant=grant)).follow(
             replace(request, wait=min(request.wait, LONGEST_WAIT)),
             address,
-            partial(self._pool.for_user, secret, body),
+            partial(self._pool.for_user, secret, address.user_id),
         )
         feed = await _while_connected(http, following)
         encode = partial(wire.encode_result, self._operation, feed)

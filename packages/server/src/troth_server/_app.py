@@ -43,6 +43,7 @@ def create_app(
         limits: On the size and the rate of requests.
         mounts: Other applications by their exact path, behind the same keys and limits. Each finds the
             caller's `Grant` in `request.state.grant`, and runs operations under it with `request.state.run`.
+            `await request.state.for_user(user_id, work)` runs blocking work in that user's share of threads.
         worker: Which of several processes this is.
     """
     service = Service(engine, limits or Limits(), worker)
@@ -126,8 +127,8 @@ class _RequireKey:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        request.state.grant = grant = await self._service.fast_pool(
-            self._service.authenticate, bearer(request)
-        )
-        request.state.run = partial(self._service.run, grant=grant)
-        await self._app(scope, with_body_limit(request, self._service.limits.max_body_bytes).receive, send)
+        service, secret = self._service, bearer(request)
+        request.state.grant = grant = await service.fast_pool(service.authenticate, secret)
+        request.state.run = partial(service.run, grant=grant)
+        request.state.for_user = partial(service.slow_pool.for_user, secret)
+        await self._app(scope, with_body_limit(request, service.limits.max_body_bytes).receive, send)

@@ -18,6 +18,7 @@ from troth.kit import BadToolCall, Bridge, Capture, Guard, Need, Said, User, exp
 from troth_server._auth import bearer
 from troth_server._limits import with_body_limit
 from troth_server._service import Service
+from troth_server._threads import user_in
 
 R = TypeVar("R")
 
@@ -149,6 +150,6 @@ def kit_routes(service: Service) -> list[Route]:
                 raise input_error(error) from None
             return call.run(GrantTransport(service, grant))
 
-        return JSONResponse((await service.slow_pool.for_user(secret, body, run))._asdict())
+        return JSONResponse((await service.slow_pool.for_user(secret, user_in(body), run))._asdict())
 
     return [Route(f"/v1/kit/{name}", partial(handle, kind), methods=["POST"]) for name, kind in CALLS.items()]

@@ -15,15 +15,17 @@ from troth_server._threads import ThreadPool
 
 R = TypeVar("R")
 
+FAST_THREADS, SLOW_THREADS, FEED_THREADS = 32, 256, 8
+
 
 class Service:
     def __init__(self, engine: Engine, limits: Limits, worker: Worker | None = None) -> None:
         self.engine, self.limits = engine, limits
         self.metrics = Metrics(engine, worker)
-        self.fast_pool = ThreadPool("quick", 32)
-        self.slow_pool = ThreadPool("patient", 256)
+        self.fast_pool = ThreadPool("fast", FAST_THREADS)
+        self.slow_pool = ThreadPool("slow", SLOW_THREADS)
         """For work that may wait on a model, so that it can't block the fast operations."""
-        self.feed_pool = ThreadPool("feed", 8)
+        self.feed_pool = ThreadPool("feed", FEED_THREADS)
         """Small, so that a burst of `changes` polls queues here and doesn't delay other calls."""
         self.probe_pool = ThreadPool("probe", 2)
         self._rate = RateLimiter(limits.requests_per_minute)

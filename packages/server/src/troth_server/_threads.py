@@ -31,17 +31,17 @@ class ThreadPool:
             self._threads, lambda: context.run(work, *args)
         )
 
-    async def for_user(self, secret: str, body: bytes, work: Callable[[], R]) -> R:
-        """A user's calls mostly wait on one lock, so past a share of the threads they queue without one.
+    async def for_user(self, secret: str, user_id: str | None, work: Callable[[], R]) -> R:
+        """One user's calls get a share of the threads, and the rest of them queue without a thread.
 
-        The queue is also the key's own, or anyone could fill a user's by naming them.
+        Each API key has its own queues, or any caller could fill a user's queue just by naming them.
         """
-        async with self._queues.setdefault((secret, _user_in(body)), asyncio.Semaphore(self._share)):
+        async with self._queues.setdefault((secret, user_id), asyncio.Semaphore(self._share)):
             return await self(work)
 
 
-def _user_in(body: bytes) -> str | None:
-    """A body that is wrong gets its error when it's decoded. One key's large bodies share a queue."""
+def user_in(body: bytes) -> str | None:
+    """The user whose queue a request joins. None for a large or invalid body, so those share one queue."""
     if len(body) >= SMALL_BODY:
         return None
     with suppress(ValueError, AttributeError):
