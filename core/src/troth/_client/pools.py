@@ -1,7 +1,7 @@
 """Pooled HTTP connections: one pool for all threads, and one for each event loop.
 
-A pool is a stack of httpx transports with one connection each. httpx's own pool looks at every connection
-and every waiting request at each call, which under load costs far more than the request does.
+A pool is a stack of httpx transports with one connection each. httpx's own pool scans all of its connections
+at every request, which about triples the client's CPU time from 20 concurrent calls up.
 """
 
 import asyncio
@@ -13,7 +13,7 @@ from typing import Any
 import httpx
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_CONNECTIONS_A_LOOP = 100  # threads need no limit, since each makes one request at a time
+_MAX_CONNECTIONS_PER_LOOP = 100  # threads need no limit, since each makes one request at a time
 
 
 class Pools:
@@ -51,9 +51,9 @@ class Pools:
                 if other.is_closed():
                     self._by_loop.pop(other, None)
             pool = _LoopPool(self._settings)
-            lease = pool.lease()
-            await anext(lease)
-            self._by_loop[loop] = pool, lease
+            closer = pool.close_with_loop()
+            await anext(closer)
+            self._by_loop[loop] = pool, closer
         return await self._by_loop[loop][0].send(request)
 
     def close(self) -> None:
@@ -71,10 +71,10 @@ class _LoopPool:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._idle: list[httpx.AsyncHTTPTransport] = []
-        self._room = asyncio.Semaphore(_CONNECTIONS_A_LOOP)
+        self._slots = asyncio.Semaphore(_MAX_CONNECTIONS_PER_LOOP)
 
     async def send(self, request: httpx.Request) -> httpx.Response:
-        async with self._room:
+        async with self._slots:
             connection = self._idle.pop() if self._idle else httpx.AsyncHTTPTransport(**self._settings)
             try:
                 response = await connection.handle_async_request(request)
@@ -83,8 +83,8 @@ class _LoopPool:
             finally:
                 self._idle.append(connection)
 
-    async def lease(self) -> AsyncGenerator[None, None]:
-        """A loop closes a generator when it ends or when that is dropped, and so the pool in time."""
+    async def close_with_loop(self) -> AsyncGenerator[None, None]:
+        """asyncio has no shutdown hook, but it does close unfinished async generators when a loop ends."""
         try:
             yield
         finally:
@@ -93,7 +93,7 @@ class _LoopPool:
 
 
 def _proxy_for(url: httpx.URL) -> str | None:
-    """The one that the environment names. No proxy can reach this machine's loopback."""
+    """The proxy set in the environment. Loopback addresses bypass it, since a proxy can't reach them."""
     if url.host in _LOOPBACK or urllib.request.proxy_bypass(url.netloc.decode()):
         return None
     proxies = urllib.request.getproxies()

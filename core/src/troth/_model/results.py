@@ -2,8 +2,7 @@
 
 from copy import deepcopy
 from datetime import datetime
-from functools import cache
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
 
@@ -28,27 +27,6 @@ Metadata = Annotated[dict[str, Any], AfterValidator(copied)]
 class Result(BaseModel):
     # Building each schema on first use keeps `import troth` quick.
     model_config = ConfigDict(frozen=True, defer_build=True, json_schema_serialization_defaults_required=True)
-
-
-R = TypeVar("R", bound=Result)
-_put = object.__setattr__
-
-
-def assemble(kind: type[R], fields: dict[str, Any]) -> R:
-    """Makes a result from all of its fields, in order, at a third of the cost of validating them."""
-    result = object.__new__(kind)
-    # The four attributes that pydantic's own pickles hold.
-    _put(result, "__dict__", fields)
-    _put(result, "__pydantic_fields_set__", _field_names(kind))
-    _put(result, "__pydantic_extra__", None)
-    _put(result, "__pydantic_private__", None)
-    return result
-
-
-@cache
-def _field_names(kind: type[Result]) -> set[str]:
-    kind.model_rebuild()  # or pydantic couldn't serialise one that it meets inside another object
-    return set(kind.model_fields)
 
 
 STILL_UNREAD = "a message is still waiting to be read"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from troth._engine.absence import may_hold
 from troth._engine.context import OperationContext
-from troth._engine.plain import plain_belief
+from troth._engine.fast_get import fast_belief
 from troth._engine.reader_context import message_for
 from troth._model import requests
 from troth._model.enums import Level, Origin, State
@@ -30,9 +30,9 @@ def get(ctx: OperationContext, request: requests.Get) -> Belief:
     try:
         with ctx.space() as space:
             space.catch_up()
-            is_simple = not (request.as_of or request.valid_at)
-            if is_simple and (plain := plain_belief(space, subject, predicate, space.time(ctx.now))):
-                return plain
+            is_now = not (request.as_of or request.valid_at)
+            if is_now and (belief := fast_belief(space, subject, predicate, space.time(ctx.now))):
+                return belief
             view = ctx.view(space, request.as_of, request.valid_at)
             return view.belief(stored_subject(view, subject, predicate), predicate)
     except LedgerDamaged as damage:

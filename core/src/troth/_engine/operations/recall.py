@@ -11,7 +11,7 @@ from troth._engine.operations.retention import expire_messages
 from troth._engine.operations.working_memory import record_recall
 from troth._model import requests
 from troth._model.errors import InvalidInput
-from troth._model.results import Answer, Recall, assemble
+from troth._model.results import Answer, Recall
 from troth._providers.embedding import EmbeddingFailed
 from troth._providers.vectors import Vector
 from troth._recall import rendering
@@ -49,14 +49,13 @@ def recall(ctx: OperationContext, request: requests.Recall) -> Recall:
     if own.lines and request.as_of is None and ctx.tenant.rules.policy.record_recalls:
         record_recall(ctx, own)  # without what is shared, which its owner's erasure couldn't reach here
     parts = [own, *others]
-    fields = {
-        "facts": [fact for part in parts for fact in part.facts],
-        "notes": [note for part in parts for note in part.notes],
-        "text": rendering.block([line for part in parts for line in part.lines]),
-        "history": [fact for part in parts for fact in part.history],
-        "warnings": [f"{_FELL_BACK}: {search.failure}"] if search.failure else list(search.warnings),
-    }
-    return assemble(Recall, fields)
+    return Recall(
+        facts=[fact for part in parts for fact in part.facts],
+        notes=[note for part in parts for note in part.notes],
+        text=rendering.block([line for part in parts for line in part.lines]),
+        history=[fact for part in parts for fact in part.history],
+        warnings=[f"{_FELL_BACK}: {search.failure}"] if search.failure else list(search.warnings),
+    )
 
 
 def ask(ctx: OperationContext, request: requests.Ask) -> Answer:

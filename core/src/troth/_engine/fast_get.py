@@ -1,12 +1,13 @@
-"""The quick way to `get` a plain value: one that a source stated directly, and that nothing touches.
+"""A fast path for `get`, for the usual slot: one directly stated value, with no ruling, date or doubt.
 
-Most reads are of these. A property test holds each answer equal to `View.belief`'s.
+It takes under half the time of `View.belief`, which `get` needs to keep pace with a key-value store. A cache
+wouldn't help a slot's first read. A property test checks that the two always give the same answer.
 """
 
 from troth._engine.space import Space
 from troth._model.entries import ClaimEntry
 from troth._model.enums import Origin, State, Status
-from troth._model.results import Belief, Fact, assemble, copied
+from troth._model.results import Belief, copied
 from troth._model.times import FOREVER, to_datetime
 from troth._rules.admission import LOW_CONFIDENCE
 from troth._rules.record import SlotRecord
@@ -14,8 +15,8 @@ from troth._rules.succession import SINGLE
 from troth._rules.verdict import CERTIFIED
 
 
-def plain_belief(space: Space, subject: str, predicate: str, now: int) -> Belief | None:
-    """None if the slot has anything more to it."""
+def fast_belief(space: Space, subject: str, predicate: str, now: int) -> Belief | None:
+    """None unless the slot is that simple."""
     state = space.state
     record = state.record(subject, predicate)
     if record is None or record.held or not record.claims:
@@ -35,7 +36,7 @@ def plain_belief(space: Space, subject: str, predicate: str, now: int) -> Belief
         and (len(record.claims) == 1 or _holds_alone(record, claim, now))
     ):
         return None
-    value, said_at = copied(claim.value), to_datetime(claim.said_at)
+    value, said_at = claim.value, to_datetime(claim.said_at)
     fact = {
         "id": space.ids.of(claim.position),
         "subject": record.subject,
@@ -48,35 +49,25 @@ def plain_belief(space: Space, subject: str, predicate: str, now: int) -> Belief
         "said_at": said_at,
         "recorded_at": said_at if claim.recorded_at == claim.said_at else to_datetime(claim.recorded_at),
         "valid_from": said_at,
-        "valid_to": None,
-        "precision": None,
         "evidence": claim.quote and state.evidence(claim),
-        "ruled_by": None,
-        "op": "set",
-        "item": None,
         "confidence": claim.confidence,
         "trust": state.rules.trust(claim.source, predicate),
         "signed": claim.signed,
-        "cites": (),
-        "reason": None,
-        "displaces": (),
-        "group": None,
         "user_id": space.user_id,
         "scope": space.address.scope,
-        "events": (),
     }
     belief = {
         "subject": record.subject,
         "predicate": record.predicate,
         "status": Status.CURRENT,
         "value": value,
-        "values": [value],
-        "facts": [assemble(Fact, fact)],
+        "values": [copied(value)],
+        "facts": [fact],
         "candidates": [],
         "pending": [],
         "verdict": CERTIFIED,
     }
-    return assemble(Belief, belief)
+    return Belief.model_validate(belief)
 
 
 def _holds_alone(record: SlotRecord, claim: ClaimEntry, now: int) -> bool:

@@ -1,4 +1,4 @@
-"""The quick way to `get` a plain value gives exactly what the general way does."""
+"""The fast path of `get` gives exactly what the general one does."""
 
 import pickle
 from contextlib import suppress
