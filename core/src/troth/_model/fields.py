@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime, timedelta
-from functools import cache, wraps
-from typing import Annotated, Any, TypeVar, dataclass_transform
+from functools import cache, reduce, wraps
+from operator import or_
+from types import UnionType
+from typing import Annotated, Any, TypeVar, Union, dataclass_transform, get_args, get_origin
 
 from pydantic import BeforeValidator, ConfigDict, Field, PlainValidator, TypeAdapter, ValidationError
 
@@ -166,11 +168,32 @@ def _validator(kind: type) -> Callable[..., object]:
     return adapter(kind).validator.validate_python
 
 
+@dataclass(frozen=True)
+class ShownAs:
+    """Put this in an `Annotated` type to choose what `help()` shows for it."""
+
+    annotation: Any
+
+
+@cache
+def _without_validators(annotation: Any) -> Any:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        shown = (extra.annotation for extra in arguments if isinstance(extra, ShownAs))
+        return _without_validators(next(shown, arguments[0]))
+    if origin in (Union, UnionType):
+        return reduce(or_, map(_without_validators, arguments))
+    if origin in (Sequence, Mapping):
+        return origin[tuple(map(_without_validators, arguments))]
+    return annotation
+
+
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def checked(cls: type[T]) -> type[T]:
     """Makes a frozen dataclass that validates its arguments, and raises `InvalidInput`."""
     made: Any = dataclass(frozen=True)(cls)
     positional = [spec.name for spec in fields(made) if not spec.kw_only]
+    made.__init__.__annotations__ = {spec.name: _without_validators(spec.type) for spec in fields(made)}
 
     @wraps(made.__init__)
     def validate(self: T, /, *args: object, **kwargs: object) -> None:

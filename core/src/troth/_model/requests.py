@@ -20,6 +20,7 @@ from troth._model.fields import (
     Score,
     Several,
     Share,
+    ShownAs,
     Text,
     Time,
     Value,
@@ -38,6 +39,7 @@ else:
     Chat = Annotated[
         Annotated[Text, Tag("[text]")] | Annotated[ChatMessages, Tag("[messages]")],
         Discriminator(lambda said: "[messages]" if isinstance(said, list | tuple) else "[text]"),
+        ShownAs(str | Sequence[Mapping[str, Any]]),
     ]
     StateName = Annotated[
         str,

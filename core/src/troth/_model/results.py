@@ -2,9 +2,9 @@
 
 from copy import deepcopy
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, computed_field
+from pydantic import BaseModel, ConfigDict, computed_field, field_validator
 
 from troth._model.claims import Op, TurnRole
 from troth._model.enums import Level, Origin, Outcome, Role, State, Status
@@ -16,17 +16,17 @@ NoteKind = Literal["message", "attempt", "observation"]
 
 
 def copied(value: Any) -> Any:
+    """A JSON value that the caller may change without changing what is stored."""
+    if isinstance(value, tuple):
+        return tuple(map(copied, value))
     return deepcopy(value) if isinstance(value, (dict, list)) else value
-
-
-Copied = Annotated[Any, AfterValidator(copied)]
-"""A JSON value that the caller may change without changing what is stored."""
-Metadata = Annotated[dict[str, Any], AfterValidator(copied)]
 
 
 class Result(BaseModel):
     # Building each schema on first use keeps `import troth` quick.
     model_config = ConfigDict(frozen=True, defer_build=True, json_schema_serialization_defaults_required=True)
+
+    _copy_json = field_validator("value", "item", "displaces", "metadata", check_fields=False)(copied)
 
 
 STILL_UNREAD = "a message is still waiting to be read"
@@ -63,7 +63,7 @@ class FactEvent(Result):
     by: str
     at: datetime
     """When it was said, or ruled."""
-    value: Copied = None
+    value: Any = None
     """The claim's. It's another than the fact's where a rival was proposed and rejected."""
     origin: Origin | None = None
     """None for a ruling."""
@@ -81,7 +81,7 @@ class Fact(Result):
     id: str
     subject: str
     predicate: str
-    value: Copied
+    value: Any
     state: State
     verdict: Verdict
     source: str
@@ -97,7 +97,7 @@ class Fact(Result):
     ruled_by: str | None = None
     op: Op = "set"
     """"retract" marks a proposal to end `value`, or the whole slot if that is None."""
-    item: Copied = None
+    item: Any = None
     confidence: float = 1.0
     trust: float = 0.5
     """Its source's score now."""
@@ -105,7 +105,7 @@ class Fact(Result):
     cites: tuple[str, ...] = ()
     reason: str | None = None
     """Why it waits, or why it was quarantined or ruled on."""
-    displaces: tuple[Copied, ...] = ()
+    displaces: tuple[Any, ...] = ()
     """For a fact that waits or is contested: the values that approving it would end."""
     group: str | None = None
     user_id: str
@@ -127,7 +127,7 @@ class Belief(Result):
     subject: str
     predicate: str
     status: Status
-    value: Copied = None
+    value: Any = None
     """None unless exactly one value holds."""
     values: list[Any]
     """Without contested items."""
@@ -146,7 +146,7 @@ class Change(Result):
     reason: str
     subject: str | None = None
     predicate: str | None = None
-    value: Copied = None
+    value: Any = None
     op: Op | None = None
 
 
@@ -208,7 +208,7 @@ class StoredMessage(Result):
     said_at: datetime
     """With the UTC offset that it was given in."""
     thread: str | None = None
-    metadata: Metadata
+    metadata: dict[str, Any]
     read: bool
     """False while it waits for a reader."""
     undone: bool = False
@@ -236,7 +236,7 @@ class Note(Result):
     role: TurnRole = "user"
     speaker: str | None = None
     thread: str | None = None
-    metadata: Metadata = {}
+    metadata: dict[str, Any] = {}
     partial: bool = False
     """Some of the turn is left out, for its length or because it states a retired value."""
     standing: bool = False
@@ -309,7 +309,7 @@ class Event(Result):
     id: str | None = None
     subject: str | None = None
     predicate: str | None = None
-    value: Copied = None
+    value: Any = None
     op: Op | None = None
     source: str | None = None
 
