@@ -11,6 +11,8 @@ from pydantic import BaseModel
 
 from troth import AsyncMemory, Memory, Receipt
 
+NOISE = r"Annotated|Validator|\bBinding\b|\bOperationCall\b"
+
 
 def public_callables(module):
     for name in module.__all__:
@@ -27,9 +29,9 @@ def public_callables(module):
 
 
 @pytest.mark.parametrize("module", ["troth", "troth.kit", "troth.resolvers", "troth.testing"])
-def test_no_signature_shows_a_validator(module):
+def test_no_signature_shows_a_validator_or_the_clients_machinery(module):
     found = dict(public_callables(importlib.import_module(module)))
-    noisy = [name for name in found if re.search("Annotated|Validator", str(inspect.signature(found[name])))]
+    noisy = [name for name in found if re.search(NOISE, str(inspect.signature(found[name])))]
     assert found
     assert noisy == []
 

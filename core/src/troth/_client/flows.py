@@ -3,10 +3,10 @@
 import time
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from troth._client.binding import Binding
-from troth._client.methods import Flow, OperationCall
+from troth._client.methods import Flow, OperationCall, Step
 from troth._model import operations, requests
 from troth._model.errors import InvalidInput
 from troth._model.operations import Operation
@@ -14,12 +14,10 @@ from troth._model.results import Answer, Feed, Receipt
 from troth._signing import statement
 from troth._with_reader import run_with_reader, uses_reader
 
-R = TypeVar("R")
-
 _LONGEST_POLL = 5.0  # seconds; a server waits no longer
 
 
-def write(client: Binding, operation: Operation[..., Receipt], request: Any) -> Flow[Receipt]:
+def write(client: Binding, operation: Operation[..., Receipt], request: Any) -> Step:
     if signer := client._connection.signer:
         address, now = client._address(operation, request), client._connection.clock()
         claims = []
@@ -40,31 +38,26 @@ def write(client: Binding, operation: Operation[..., Receipt], request: Any) -> 
             idempotency_key=request.idempotency_key,
             dry_run=dry_run,
         )
-    receipt: Receipt = yield OperationCall(operation, request)
-    return receipt
+    return OperationCall(operation, request)
 
 
-def remember(
-    client: Binding, operation: Operation[..., Receipt], request: requests.Remember
-) -> Flow[Receipt]:
+def remember(client: Binding, operation: Operation[..., Receipt], request: requests.Remember) -> Step:
     connection = client._connection
     if connection.signer:
         request = replace(request, said_at=request.said_at or connection.clock())
         signature = connection.signer.sign(statement(request, client._address(operation, request)))
         request = replace(request, signature=signature)
-    return (yield from with_reader(client, operation, request))
+    return with_reader(client, operation, request)
 
 
-def with_reader(client: Binding, operation: Operation[..., R], request: Any) -> Flow[R]:
+def with_reader(client: Binding, operation: Operation[..., Any], request: Any) -> Step:
     """Runs the memory's own reader, if it has one. That step blocks, so `AsyncMemory` gives it a thread."""
     reader = client._connection.reader
     if reader is None or not uses_reader(operation, request):
-        result: R = yield OperationCall(operation, request)
-        return result
+        return OperationCall(operation, request)
     address = client._address(operation, request)
-    run = partial(client._connection.transport.call, address=address)
-    result = yield partial(run_with_reader, run, reader, operation, request, address)
-    return result
+    send = partial(client._connection.transport.call, address=address)
+    return partial(run_with_reader, send, reader, operation, request, address)
 
 
 def ask(client: Binding, operation: Operation[..., Answer], request: requests.Ask) -> Flow[Answer]:
@@ -99,4 +92,5 @@ def repair(client: Binding, *, dry_run: bool = False) -> Flow[Receipt]:
     proposed = (yield partial(propose_repairs, model, findings)) if findings else []
     claims = [replace(claim, source=None, origin=None) for claim in proposed]
     request = requests.Write(claims, source="agent", origin="inferred", dry_run=dry_run)
-    return (yield from write(client, operations.WRITE, request))
+    receipt: Receipt = yield write(client, operations.WRITE, request)
+    return receipt

@@ -1,12 +1,25 @@
 """Turns one definition into a blocking method on `Memory` and an awaited one on `AsyncMemory`.
 
-A method with one step returns an `OperationCall`. A method with several is a *flow*: a generator that yields
-each step and is sent its result.
+A definition returns the step to run. If it has several, it's a *flow*: a generator that yields each step and
+is sent its result.
 """
 
 import inspect
 from collections.abc import Callable, Coroutine, Generator
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, ParamSpec, Self, TypeVar, overload
+from functools import cached_property
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Generic,
+    NamedTuple,
+    ParamSpec,
+    Self,
+    TypeVar,
+    get_args,
+    get_origin,
+    overload,
+)
 
 from troth import _tracing
 from troth._client import identity
@@ -29,38 +42,39 @@ Step = OperationCall | Callable[[], Any]
 Flow = Generator[Step, Any, R]
 
 
-def run(client: Binding, flow: Flow[R] | OperationCall) -> R:
-    if isinstance(flow, OperationCall):
-        operation, request = flow
-        answer: R = client._connection.transport.call(operation, request, client._address(operation, request))
-        return answer
+def run(client: Binding, work: Step | Flow[Any]) -> Any:
+    if isinstance(work, OperationCall):
+        return client._connection.transport.call(*work, client._address(*work))
+    if callable(work):
+        return work()
     result = None
     while True:
         try:
-            step = flow.send(result)
+            step = work.send(result)
         except StopIteration as stop:
-            return stop.value  # type: ignore[no-any-return]
-        result = run(client, step) if isinstance(step, OperationCall) else step()
+            return stop.value
+        result = run(client, step)
 
 
-async def arun(client: Binding, flow: Flow[R] | OperationCall) -> R:
-    if isinstance(flow, OperationCall):
-        answer: R = await client._connection.transport.acall(*flow, client._address(*flow))
-        return answer
+async def arun(client: Binding, work: Step | Flow[Any]) -> Any:
+    if isinstance(work, OperationCall):
+        return await client._connection.transport.acall(*work, client._address(*work))
+    if callable(work):
+        return await off_loop(work)
     result = None
     while True:
         try:
-            step = flow.send(result)
+            step = work.send(result)
         except StopIteration as stop:
-            return stop.value  # type: ignore[no-any-return]
-        result = await (arun(client, step) if isinstance(step, OperationCall) else off_loop(step))
+            return stop.value
+        result = await arun(client, step)
 
 
 class Method(Generic[P, R]):
-    """A flow as a method. `install` puts a real function in its place; the overloads give its type."""
+    """A method's definition. `install` puts a real function in its place; the overloads give its type."""
 
-    def __init__(self, flow: Callable[Concatenate[Any, P], Flow[R] | OperationCall]) -> None:
-        self._flow = flow
+    def __init__(self, define: Callable[Concatenate[Any, P], Step | Flow[R]]) -> None:
+        self._define = define
 
     if TYPE_CHECKING:
 
@@ -73,42 +87,53 @@ class Method(Generic[P, R]):
         def __get__(self, client: Any, owner: type) -> Any: ...
 
     def install(self, owner: type, name: str) -> None:
-        flow = self._flow
+        define = self._define
 
-        def blocking(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        def blocking(client: Binding, /, *args: Any, **kwargs: Any) -> Any:
             if not _tracing.is_on():
-                return run(client, flow(client, *args, **kwargs))
+                return run(client, define(client, *args, **kwargs))
             with _tracing.operation_span(name) as annotate:
-                annotate(_tracing.describe(result := run(client, flow(client, *args, **kwargs))))
+                annotate(_tracing.describe(result := run(client, define(client, *args, **kwargs))))
                 return result
 
-        async def awaitable(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        async def awaitable(client: Binding, /, *args: Any, **kwargs: Any) -> Any:
             if not _tracing.is_on():
-                return await arun(client, flow(client, *args, **kwargs))
+                return await arun(client, define(client, *args, **kwargs))
             with _tracing.operation_span(name) as annotate:
-                annotate(_tracing.describe(result := await arun(client, flow(client, *args, **kwargs))))
+                annotate(_tracing.describe(result := await arun(client, define(client, *args, **kwargs))))
                 return result
 
         method: Any = awaitable if issubclass(owner, Awaited) else blocking
         method.__name__, method.__qualname__ = name, f"{owner.__name__}.{name}"
-        method.__doc__, method.__wrapped__ = flow.__doc__, flow
+        method.__doc__, method.__signature__ = define.__doc__, self._signature
         setattr(owner, name, method)
+
+    @cached_property
+    def _signature(self) -> inspect.Signature:
+        """As the caller sees it: with `self`, and returning a flow's result."""
+        signature = inspect.signature(self._define)
+        client, *others = signature.parameters.values()
+        returns = signature.return_annotation
+        return inspect.Signature(
+            [client.replace(name="self", annotation=client.empty), *others],
+            return_annotation=get_args(returns)[-1] if get_origin(returns) is Generator else returns,
+        )
 
 
 def method(
-    operation: Operation[P, R], via: Callable[[Any, Operation[..., R], Any], Flow[R]] | None = None
+    operation: Operation[P, R], via: Callable[[Any, Operation[..., R], Any], Step | Flow[R]] | None = None
 ) -> Method[P, R]:
     """The method for an operation: it takes the request's arguments."""
-    request: Any = operation.request
-    is_spoken = issubclass(request, Spoken)
+    request_type: Any = operation.request
+    has_source = issubclass(request_type, Spoken)
 
-    def flow(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> Flow[R] | OperationCall:
-        if is_spoken and (who := identity.current()) and who.source:
+    def define(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> Step | Flow[R]:
+        if has_source and (who := identity.current()) and who.source:
             kwargs.setdefault("source", who.source)
-        asked = request(*args, **kwargs)
-        return OperationCall(operation, asked) if via is None else via(client, operation, asked)
+        request = request_type(*args, **kwargs)
+        return OperationCall(operation, request) if via is None else via(client, operation, request)
 
-    flow.__doc__ = request.__doc__
-    signature = inspect.signature(request.__init__).replace(return_annotation=operation.result)
-    flow.__signature__ = signature  # type: ignore[attr-defined]
-    return Method(flow)
+    define.__doc__ = request_type.__doc__
+    signature = inspect.signature(request_type.__init__).replace(return_annotation=operation.result)
+    define.__signature__ = signature  # type: ignore[attr-defined]
+    return Method(define)

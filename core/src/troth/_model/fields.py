@@ -193,7 +193,8 @@ def checked(cls: type[T]) -> type[T]:
     """Makes a frozen dataclass that validates its arguments, and raises `InvalidInput`."""
     made: Any = dataclass(frozen=True)(cls)
     positional = [spec.name for spec in fields(made) if not spec.kw_only]
-    made.__init__.__annotations__ = {spec.name: _without_validators(spec.type) for spec in fields(made)}
+    types: dict[str, Any] = {spec.name: spec.type for spec in fields(made)}
+    made.__init__.__annotations__ = {name: _without_validators(kind) for name, kind in types.items()}
 
     @wraps(made.__init__)
     def validate(self: T, /, *args: object, **kwargs: object) -> None:

@@ -180,13 +180,6 @@ class Receipt(Result):
         return self.changes[0].outcome if self.changes else None
 
 
-def with_readings(stored: Receipt, readings: list[Receipt]) -> Receipt:
-    """A receipt, with what came of reading its messages."""
-    turns = {turn.id: turn for receipt in (stored, *readings) for turn in receipt.turns}
-    changes = [change for receipt in (stored, *readings) for change in receipt.changes]
-    return stored.model_copy(update={"changes": changes, "turns": list(turns.values())})
-
-
 class Rehearsal(Result):
     """A dry run of `remember`, as far as it has been read."""
 

@@ -16,9 +16,10 @@ from troth._model.claims import Leftover, Reading
 from troth._model.entries import MessageEntry, ReadingEntry
 from troth._model.errors import NotFound, ReaderError
 from troth._model.knowledge import Briefing, Knowledge, Message
-from troth._model.results import Receipt, Rehearsal, TurnReceipt, with_readings
+from troth._model.results import Receipt, Rehearsal, TurnReceipt
 from troth._reading.rules import cross_checked, read_by_rules, unaccounted
 from troth._state.view import View
+from troth._with_reader import with_readings
 
 _LONGEST_READ_AT_ONCE = 8000
 """The rules read a shorter turn inside its own commit: that takes milliseconds, and saves a second one."""
