@@ -375,6 +375,28 @@ def test_what_an_assistant_said_of_itself_is_not_overtaken_by_the_user(small):
     assert [note.text for note in notes if note.earlier] == ["So you own three dogs!"]
 
 
+def test_a_turn_is_not_overtaken_by_the_same_words_about_something_else(small):
+    said = ["Norvik ships its winter orders from Ghent.", "Pellam ships its winter orders from Bruges."]
+    small.remember([user(text) for text in said], read=False)
+    assert [note.earlier for note in small.recall("Where are winter orders shipped from?").notes] == [
+        False
+    ] * 2
+
+
+@pytest.mark.parametrize(
+    ("query", "is_found"),
+    [
+        ("How many weeks ago did I purchase the kayak?", True),
+        ("How many kayaks do I own altogether?", True),
+        ("How many weeks does a kayak take to manufacture?", False),
+        ("When did I purchase the kayak in Tromsø?", False),
+    ],
+)
+def test_one_rare_word_is_enough_for_a_question_about_the_users_own_past(large, query, is_found):
+    large.remember("Picked up a second-hand kayak on the way home!", thread="later", read=False)
+    assert bool(large.recall(query).notes) == is_found
+
+
 def test_a_day_is_named_once(small):
     for thread in "ab":
         small.remember(f"The {thread} kayak leaks.", thread=thread, said_at="2025-10-01", read=False)

@@ -62,6 +62,8 @@ class _Assertion(NamedTuple):
     names: frozenset[str]
     weight: float
     """The summed IDF of `topic`."""
+    opening: str | None
+    """Its first key term, which is usually its subject."""
     has_change_word: bool
     has_news_word: bool
 
@@ -184,6 +186,8 @@ class Overtaking:
         if has_other_name and new.has_news_word:
             return kept >= 0.75 and fit >= 0.6 and len(shared.intersection(self._asked)) > 1
         # The same words with another ending: "The capital is Ghent", "The capital is Bruges".
+        if old.opening not in shared:
+            return False
         is_short = max(len(removed), len(added)) <= (4 if has_other_name else 2)
         return is_short and kept >= 0.99 and fit >= 0.6 and len(shared) > (1 if has_other_name else 2)
 
@@ -233,9 +237,10 @@ class Overtaking:
     def _statement(self, text: str) -> _Assertion:
         values = frozenset(map(_value_of, _VALUE.finditer(text))) - self._asked_values
         counts = {term for amount, _ in values for term in key_terms(amount)}
-        topic = frozenset(key_terms(text)) - counts - CHAT_TERMS
+        ordered = [term for term in key_terms(text) if term not in counts and term not in CHAT_TERMS]
+        topic = frozenset(ordered)
         return _Assertion(
-            topic, values, frozenset(names(text)) & topic, self._weigh(topic),
+            topic, values, frozenset(names(text)) & topic, self._weigh(topic), next(iter(ordered), None),
             bool(_CHANGE.search(text)), bool(_NEWS.search(text)),
         )  # fmt: skip
 

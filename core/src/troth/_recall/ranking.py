@@ -38,6 +38,7 @@ _SPEAKER, _REPLY, _UNASKED_REPLY = 1.5, 1.3, 0.8
 _SIMILARITY_WEIGHT = 1.0
 _ON_THE_DAY, _SOON_AFTER, _DAYS_AFTER = 0.8, 0.4, 7
 
+_LAST_RESORT_TURNS = 2
 _CONTEXT_SHARE = 0.6
 _HOPS, _LINKS_FOLLOWED, _FACTS_A_LINK = 2, 3, 8
 
@@ -86,6 +87,8 @@ class Ranking:
         if similarity:
             relevant.update(self._add_similarity(matches, similarity))
         relevant.update(self._add_days(matches))
+        if not relevant and self.query.is_about_own_history:
+            relevant.update(self._closest_own_turns(tests[0]))
 
         strictness = 1 if self._request.limit is None else 0.3  # with a limit, the caller sets the cut-off
         facts = {key: matches[key] for key in matches if isinstance(key, SlotItem) and key in relevant}
@@ -120,6 +123,12 @@ class Ranking:
         if self._bm25.count(tag):
             yield from self._bm25.search(self.weights, self.depth, [tag])
             yield from self._bm25.newest([tag])
+
+    def _closest_own_turns(self, test: Relevance) -> list[MessageEntry]:
+        """A question often words an event differently from the turn that told of it: "buy" for "got"."""
+        own = (key for key in self.matches if isinstance(key, MessageEntry) and key.role == "user")
+        close = (turn for turn in own if test.nearly_accepts(set(self._candidates.terms(turn))))
+        return nlargest(_LAST_RESORT_TURNS, close, self.matches.__getitem__)
 
     def _parsed(self, text: str) -> Query:
         latest = self._index.turns.latest

@@ -1,7 +1,7 @@
 """Decides whether a match is relevant to a query, or only shares a word with it."""
 
 import math
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from heapq import nlargest
 
 from troth._model.entries import MessageEntry
@@ -11,7 +11,7 @@ from troth._recall.index import Document
 from troth._recall.queries import Query, slot_tag, subject_tag
 from troth._text.terms import terms
 
-_ONE_WORD, _SEVERAL_WORDS = 0.45, 0.3
+_ONE_WORD, _SEVERAL_WORDS, _LAST_RESORT = 0.45, 0.3, 0.2
 """The share of the query's weight that a match must have."""
 _WORDS_WEIGHED = 5
 """A chatty message says much besides what it asks, so only its rarest words make up its weight."""
@@ -42,5 +42,13 @@ class Relevance:
             slot = {*terms(key.record.predicate), slot_tag(key.record.predicate)}
             if any(not slot.isdisjoint(word) for word in matched):
                 return True
-        share = math.fsum(map(self._idfs.__getitem__, matched)) / self._weight
+        share = self._share(matched)
         return share >= _SEVERAL_WORDS if matched[1:] else share >= _ONE_WORD and not self._has_unknown_name
+
+    def nearly_accepts(self, its_terms: Set[str]) -> bool:
+        """A lower bar, for when nothing passes `accepts` and the answer can only be in memory."""
+        matched = [word for word in self._query.asked if not its_terms.isdisjoint(word)]
+        return bool(matched) and not self._has_unknown_name and self._share(matched) >= _LAST_RESORT
+
+    def _share(self, matched: Iterable[tuple[str, ...]]) -> float:
+        return math.fsum(map(self._idfs.__getitem__, matched)) / self._weight
