@@ -158,7 +158,7 @@ def test_history_that_is_saved_at_each_call_has_no_block(streams, alice, agent, 
     assert [role for role, _ in stored(alice)] == ["user", "assistant"] * 2
 
 
-def test_the_first_provider_may_be_made_inside_a_tool(alice, agent, scripted_model, monkeypatch):
+def test_the_first_memory_may_be_opened_inside_a_tool(alice, agent, scripted_model, monkeypatch):
     async def colleague(question: str) -> str:
         return (await agent().run(question)).text
 

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import PIL.Image
@@ -297,3 +299,32 @@ def test_a_guarded_agent_tool_still_streams(memory, llm, scripted_model):
         scripted_model.script(ToolCall("clerk", {"task": "Refund."}))
         result = run(AssistantAgent("lead", llm, tools=[clerk]), "Go.")
         assert any(message.source == "clerk" for message in result.messages) == speaks
+
+
+FIRST_USE = """
+import asyncio, sys
+from autogen_agentchat.agents import AssistantAgent
+from autogen_core.tools import BaseTool
+stock = BaseTool.run_json
+
+from tests.conformance.drivers.autogen import llm
+from troth import Memory
+from troth_autogen import TrothMemory
+assert BaseTool.run_json is stock, "the import patched AutoGen"
+
+def colleague() -> str:
+    agent = AssistantAgent("helper", llm(sys.argv[1]), memory=[TrothMemory(memory)])
+    return asyncio.run(agent.run(task="I moved to Paris.")).messages[-1].content
+
+with Memory(":memory:", user_id="alice") as memory:
+    asyncio.run(AssistantAgent("lead", llm(sys.argv[1]), tools=[colleague]).run(task="Ask."))
+    assert not memory.messages()
+"""
+
+
+def test_a_process_may_make_its_first_adapter_inside_a_blocking_tool(scripted_model, pytestconfig):
+    scripted_model.script(ToolCall("colleague", {}))
+    subprocess.run(
+        [sys.executable, "-c", FIRST_USE, scripted_model.url], cwd=pytestconfig.rootpath, check=True
+    )
+    assert "I moved to Paris." in scripted_model.requests[1].text

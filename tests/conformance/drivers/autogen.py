@@ -39,7 +39,6 @@ class AutoGenDriver(Driver):
         if action := setup.action:
             self.toolbox.append(guard(memory, action, setup.needs, who=who) if setup.needs else action)
         self.agents = {}
-        TrothMemory(memory)  # at start-up, as the manual says; each conversation's own is made later
 
     def memory(self, turn):
         setup = self.setup

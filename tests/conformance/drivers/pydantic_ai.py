@@ -77,7 +77,7 @@ class PydanticAIDriver(Driver):
         )
 
     async def run_with_tool(self, turn, tool):
-        await self.start(Agent(llm(self.setup.model_url), tools=[tool], capabilities=self.native).run, turn)
+        await self.start(Agent(llm(self.setup.model_url), tools=[tool]).run, turn)
 
     async def thread(self, turn):
         return self.histories[turn.conversation][-1].conversation_id

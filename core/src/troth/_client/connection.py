@@ -9,6 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+from troth._client.first_use import mark_in_use
 from troth._client.transport import Transport
 from troth._model.errors import InvalidInput
 from troth._model.knowledge import Embedder, Model
@@ -87,6 +88,7 @@ def connect(
     if signer is not None and not isinstance(signer, Signer):
         signer = Signer(signer)
 
+    mark_in_use()
     transport: Transport
     if is_url(place):
         for name in ("checker", "embedder", "clock", "cache_mb"):

@@ -1,5 +1,6 @@
 """What every adapter shares: identity, capture, the memory block, the tools and the guard."""
 
+from troth._client.first_use import on_first_use
 from troth._client.threads import off_loop
 from troth.kit._approval import Approval, ApprovalAnswer
 from troth.kit._background import blocking_model, wait_for_reading
@@ -42,6 +43,7 @@ __all__ = [
     "inside_a_tool",
     "instructions",
     "off_loop",
+    "on_first_use",
     "outage_block",
     "private_name",
     "quoted",

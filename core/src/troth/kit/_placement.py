@@ -37,6 +37,10 @@ class Placement:
         """The text to send for a message whose content is one string."""
         return "\n\n".join(filter(None, (self.before.get(index), text, self.after.get(index))))
 
+    def with_instructions(self, given: str | None) -> str:
+        """The request's own `instructions`, followed by the block."""
+        return "\n\n".join(filter(None, (given, self.instructions)))
+
 
 @dataclass(frozen=True)
 class _Sent:

@@ -15,6 +15,7 @@ from weakref import WeakSet
 
 from troth._client import identity
 from troth._client.identity import Who
+from troth.kit._messages import MEMORY_TOOLS
 
 T = TypeVar("T")
 
@@ -33,10 +34,11 @@ class ToolRun:
     Args:
         arguments: The model's arguments. While the call runs, a message that quotes one is `inferred`.
         user_id: The framework's id for the user. Without one, every user's messages are compared.
+        tool: The tool's name. A memory tool's arguments quote the user, so they aren't compared.
     """
 
-    def __init__(self, arguments: object = None, user_id: object = None) -> None:
-        self._texts = list(_texts_in(arguments))
+    def __init__(self, arguments: object = None, user_id: object = None, *, tool: str | None = None) -> None:
+        self._texts = [] if tool in MEMORY_TOOLS else list(_texts_in(arguments))
         self._user_id = (identity.current() or Who()).user_id or (None if user_id is None else str(user_id))
         self._token: Token[tuple[ToolRun, ...]] | None = None
         self._left_caller = False
@@ -120,7 +122,7 @@ def _follow_threads() -> None:
             vars(thread)["run"] = partial(_call_within, runs, thread.run)
         start_thread(thread)
 
-    @wraps(submit_work)
+    @wraps(submit_work)  # type: ignore[arg-type]
     def submit(pool: ThreadPoolExecutor, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         if not (runs := _enclosing.get()):
             return submit_work(pool, work, *args, **kwargs)

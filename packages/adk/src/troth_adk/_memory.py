@@ -12,12 +12,14 @@ from google.adk.tools.load_memory_tool import LoadMemoryResponse
 from google.adk.tools.preload_memory_tool import PreloadMemoryTool
 
 from troth import InvalidInput
-from troth.kit import MEMORY_TOOLS, AnyMemory, Bridge, Capture, User, WhoFrom
+from troth.kit import MEMORY_TOOLS, AnyMemory, Bridge, Capture, User, WhoFrom, on_first_use
 from troth_adk._compat import runs_as_a_tool
 from troth_adk._request import place_block
 from troth_adk._service import TrothMemoryService
 from troth_adk._speaker import end_tool, start_tool, watch_tools
 from troth_adk._turn import new_turn, said_in, user_of
+
+on_first_use(watch_tools)
 
 
 class TrothPlugin(BasePlugin):
@@ -53,7 +55,6 @@ class TrothPlugin(BasePlugin):
             if memory is None
             else Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
         )
-        watch_tools()
 
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
         # Not with the recall: `preload_memory` searches before that, and some agents call no model.

@@ -1,6 +1,6 @@
 """Marks each tool call, so that an agent that runs inside one isn't taken for the user."""
 
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
 
@@ -14,7 +14,6 @@ _runs: WeakKeyDictionary[Context, ToolRun] = WeakKeyDictionary()
 _outermost: WeakSet[Context] = WeakSet()
 
 
-@cache
 def watch_tools() -> None:
     """Marks function tools process-wide, since the runner that calls one may have no `TrothPlugin`."""
     original = FunctionTool.run_async

@@ -11,10 +11,12 @@ from agent_framework import (
     SupportsAgentRun,
 )
 
-from troth.kit import AnyMemory, Bridge, Capture, WhoFrom
+from troth.kit import AnyMemory, Bridge, Capture, WhoFrom, on_first_use
 from troth_agent_framework._request import RecallMiddleware
 from troth_agent_framework._speaker import watch_tools
 from troth_agent_framework._turn import new_turn, outcome, query_of, user_of
+
+on_first_use(watch_tools)
 
 
 class TrothProvider(ContextProvider):

@@ -34,8 +34,8 @@ class RecallMiddleware(ChatMiddleware):
             messages.append(Message("user", [placement.before[0]]))
         context.messages = messages
         if placement.instructions:
-            texts = filter(None, [(options or {}).get("instructions"), placement.instructions])
-            context.options = {**(options or {}), "instructions": "\n\n".join(texts)}
+            instructions = placement.with_instructions((options or {}).get("instructions"))
+            context.options = {**(options or {}), "instructions": instructions}
         try:
             await call_next()
         finally:  # middleware further out may save these

@@ -7,7 +7,7 @@ from typing import Any
 from agent_framework import FunctionTool
 from pydantic import BaseModel
 
-from troth.kit import MEMORY_TOOLS, ToolRun
+from troth.kit import ToolRun
 from troth_agent_framework._compat import current_run
 
 speaker_is_unknown = ContextVar("troth.speaker_is_unknown", default=False)
@@ -15,7 +15,7 @@ speaker_is_unknown = ContextVar("troth.speaker_is_unknown", default=False)
 
 def watch_tools() -> None:
     """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
-    # The first provider may be made inside a tool call, which then began unmarked. Each has its own task.
+    # If the process opened its first memory inside a tool call, that run's calls began unmarked.
     if (unwatched := _wrap_invoke()) is not None and unwatched is current_run():
         speaker_is_unknown.set(True)
 
@@ -29,7 +29,7 @@ def _wrap_invoke() -> object:
     async def marked(self: FunctionTool, **call: Any) -> Any:
         given = call.get("arguments") or getattr(call.get("context"), "arguments", call)
         arguments = given.model_dump() if isinstance(given, BaseModel) else given
-        with ToolRun(None if self.name in MEMORY_TOOLS else arguments):
+        with ToolRun(arguments, tool=self.name):
             return await invoke(self, **call)
 
     FunctionTool.invoke = marked  # type: ignore[method-assign]

@@ -6,9 +6,12 @@ from typing import Any
 from agno.models.message import Message
 
 from troth import Recall
-from troth.kit import AnyMemory, Bridge, Capture, User, WhoFrom, explain, off_loop, outage_block
+from troth.kit import AnyMemory, Bridge, Capture, User, WhoFrom, explain, off_loop, on_first_use, outage_block
 from troth_agno._patches import BridgedStore, is_building_a_prompt, is_watched, patch_framework
+from troth_agno._speaker import watch_tools
 from troth_agno._turn import new_turn, user_of
+
+on_first_use(watch_tools)
 
 
 class TrothLearningStore(BridgedStore):

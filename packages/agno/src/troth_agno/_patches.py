@@ -21,7 +21,6 @@ from troth_agno import _compat
 from troth_agno._compat import patch
 from troth_agno._request import Prompt
 from troth_agno._run import TrackedRun
-from troth_agno._speaker import watch_tools
 from troth_agno._turn import as_messages, new_turn
 
 is_building_a_prompt = ContextVar("troth.agno.is_building_a_prompt", default=False)
@@ -51,7 +50,6 @@ def patch_framework() -> None:
     patch(_compat.ACALL, _acalling)
     patch(_compat.STREAM, _streaming)
     patch(_compat.ASTREAM, _astreaming)
-    watch_tools()
 
 
 def _bridges(owner: Any) -> list[Bridge]:

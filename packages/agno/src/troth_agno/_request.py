@@ -45,8 +45,10 @@ class Prompt:
         stock: Any = self._model
         (stock.get_async_client if is_async else stock.get_client)()  # so that the copies share one client
         model, given = copy(stock), stock.request_params or {}
-        texts = filter(None, (given.get("instructions"), placement.instructions))
-        model.request_params = {**given, "instructions": "\n\n".join(texts)}
+        model.request_params = {
+            **given,
+            "instructions": placement.with_instructions(given.get("instructions")),
+        }
         return model  # type: ignore[no-any-return]
 
 

@@ -1,17 +1,15 @@
 """Marks each tool call, and each workflow step that is handed another's output, as not the user's."""
 
 from collections.abc import AsyncGenerator, Generator
-from functools import cache
 from typing import Any
 
 from agno.tools import FunctionCall
 from agno.workflow import StepInput
 
-from troth.kit import MEMORY_TOOLS, ToolRun
+from troth.kit import ToolRun
 from troth_agno import _compat
 
 
-@cache
 def watch_tools() -> None:
     """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
     _compat.patch(_compat.TOOL, _tool)
@@ -21,8 +19,7 @@ def watch_tools() -> None:
 
 
 def _run_of(call: FunctionCall) -> ToolRun:
-    """A memory tool's arguments quote the user, whose own message mustn't be doubted for that."""
-    return ToolRun(None if call.function.name in MEMORY_TOOLS else call.arguments, _compat.user_id_of(call))
+    return ToolRun(call.arguments, _compat.user_id_of(call), tool=call.function.name)
 
 
 def _tool(stock: Any) -> Any:

@@ -12,7 +12,6 @@ from agno.tools import tool as as_tool
 from troth import InvalidInput, TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
 from troth_agno._compat import RUN_CONTEXT
-from troth_agno._speaker import watch_tools
 from troth_agno._turn import user_of
 
 
@@ -24,7 +23,6 @@ def guard(
     who: WhoFrom | None = None,
 ) -> Function:
     """A copy of the tool that runs only while every need holds. Otherwise the model gets the reasons."""
-    watch_tools()
     inner = tool if isinstance(tool, Function) else as_tool(tool)
     if inner.entrypoint is None or inner.external_execution:
         raise InvalidInput(f"tool: {inner.name} runs outside the agent, where no guard can stop it")
@@ -65,7 +63,6 @@ def guard(
 
 
 def _native(tool: Tool, bridge: Bridge) -> Function:
-    watch_tools()
 
     def run(run_context: RunContext | None = None, **arguments: Any) -> str:
         try:

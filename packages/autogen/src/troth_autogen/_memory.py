@@ -12,11 +12,13 @@ from autogen_core.model_context import ChatCompletionContext, ChatCompletionCont
 from autogen_core.models import LLMMessage, UserMessage
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Capture, Said, User, WhoFrom, off_loop
+from troth.kit import AnyMemory, Bridge, Capture, Said, User, WhoFrom, off_loop, on_first_use
 from troth_autogen._config import MemoryConfig
 from troth_autogen._conversation import ContextHooks
 from troth_autogen._speaker import watch_tools
 from troth_autogen._turn import is_block, is_from, new_turn, said, unseen, user_of
+
+on_first_use(watch_tools)
 
 
 class TrothMemoryConfig(MemoryConfig):
@@ -56,7 +58,6 @@ class TrothMemory(Memory, Component[TrothMemoryConfig]):
         self._thread = thread
         self._heard_first: deque[int] = deque(maxlen=1000)
         """Recent messages, as hashes. A team hands each one to every member in turn, with no id."""
-        watch_tools()
 
     async def update_context(self, model_context: ChatCompletionContext) -> UpdateContextResult:
         # The saved state, because `get_messages` may show only a window.

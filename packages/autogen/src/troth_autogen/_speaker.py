@@ -1,22 +1,21 @@
 """Marks each tool call, so that an agent that runs inside one isn't taken for the user."""
 
 from collections.abc import AsyncGenerator, Mapping
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 
 from autogen_core.tools import BaseStreamTool, BaseTool
 
-from troth.kit import MEMORY_TOOLS, ToolRun
+from troth.kit import ToolRun
 
 
-@cache
 def watch_tools() -> None:
     """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
     run_json, run_json_stream = BaseTool.run_json, BaseStreamTool.run_json_stream
 
     @wraps(run_json)
     async def run(tool: Any, args: Mapping[str, Any], *rest: Any, **named: Any) -> Any:
-        with ToolRun(None if tool.name in MEMORY_TOOLS else args):
+        with ToolRun(args, tool=tool.name):
             return await run_json(tool, args, *rest, **named)
 
     @wraps(run_json_stream)

@@ -11,7 +11,6 @@ from pydantic import BaseModel
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, tools_as, toolset
 from troth_autogen._config import MemoryConfig, dump_need, load_need
-from troth_autogen._speaker import watch_tools
 from troth_autogen._turn import user_of
 
 AnyTool = BaseTool[Any, Any]
@@ -47,7 +46,6 @@ class TrothTool(BaseTool[BaseModel, Any], Component[TrothToolConfig]):
         super().__init__(tool.arguments, str, tool.name, tool.description)
         self._bridge, self._tool = bridge, tool
         self._parameters = cast(ParametersSchema, tool.schema)
-        watch_tools()
 
     @property
     def schema(self) -> ToolSchema:
@@ -85,7 +83,6 @@ class GuardedTool(BaseTool[BaseModel, Any], Component[GuardedToolConfig]):
         self._bridge, self._tool = Bridge(memory, who=who), tool
         self._needs = list(needs) if isinstance(needs, Iterable) else needs
         self._guard = Guard(tool.name, self._needs)
-        watch_tools()
 
     @property
     def schema(self) -> ToolSchema:

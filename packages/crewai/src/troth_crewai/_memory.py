@@ -18,6 +18,7 @@ from troth.kit import (
     WhoFrom,
     explain,
     off_loop,
+    on_first_use,
     outage_block,
     strip_blocks,
     toolset,
@@ -27,6 +28,8 @@ from troth_crewai._patches import NO_PROVIDERS, patch_framework
 from troth_crewai._paths import Paths, join
 from troth_crewai._request import AgentTurn
 from troth_crewai._turn import Work, building_a_prompt, in_a_tool, user_of
+
+on_first_use(patch_framework)
 
 _NO_BUDGET = 10**9
 
@@ -58,7 +61,6 @@ class TrothMemory(TurnMemory):
     ) -> None:
         super().__init__(read_only=read_only, **NO_PROVIDERS)
         self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
-        patch_framework()
 
     def recall(
         self,

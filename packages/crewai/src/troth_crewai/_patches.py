@@ -3,7 +3,7 @@
 import inspect
 import logging
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import wraps
 from typing import Any
 
 from crewai import Agent
@@ -23,7 +23,6 @@ NO_PROVIDERS: dict[str, Any] = {"storage": None, "embedder": {"provider": "troth
 _NOT_RESTORED = "a checkpoint can't hold an open memory; give each restored agent its TrothMemory again"
 
 
-@cache
 def patch_framework() -> None:
     """An agent that never had a `TrothMemory` behaves as before."""
     for name in ("execute_task", "aexecute_task", "kickoff", "kickoff_async"):
@@ -107,6 +106,6 @@ def _is_left_by_a_checkpoint(memory: object) -> bool:
 
 @crewai_event_bus.on(MemoryRetrievalFailedEvent)
 def _log_after_restore(agent: Any, event: MemoryRetrievalFailedEvent) -> None:
-    """For a process that restores a crew and never makes a `TrothMemory`, so that nothing is patched."""
+    """For a process that restores a crew and never opens a Troth memory, so that nothing is patched."""
     if isinstance(agent, BaseAgent) and _is_left_by_a_checkpoint(agent.memory or memory_of(agent.crew)):
         logging.getLogger("troth").error("Memory is unavailable: %s", _NOT_RESTORED)

@@ -12,7 +12,6 @@ from crewai.tools.base_tool import Tool as FunctionTool
 from troth import TrothError
 from troth.kit import AnyMemory, Bridge, Guard, Need, Tool, WhoFrom, explain, off_loop, tools_as
 from troth_crewai._compat import run_uncounted
-from troth_crewai._patches import patch_framework
 from troth_crewai._turn import user_of
 
 
@@ -24,7 +23,6 @@ def guard(
     who: WhoFrom | None = None,
 ) -> BaseTool:
     """A tool like this one that runs only while every need holds. Otherwise the model gets the reasons."""
-    patch_framework()
     inner = tool if isinstance(tool, BaseTool) else as_tool(tool)
     bridge, gate = Bridge(memory, who=who), Guard(inner.name, needs)
 
@@ -47,7 +45,6 @@ def _never(arguments: Any, result: Any) -> bool:
 
 
 def _native(tool: Tool, bridge: Bridge) -> BaseTool:
-    patch_framework()
 
     def run(**arguments: Any) -> str:
         try:

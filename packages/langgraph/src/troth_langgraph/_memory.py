@@ -9,10 +9,12 @@ from langchain_core.messages import AnyMessage, BaseMessage, SystemMessage, conv
 from langchain_core.runnables import Runnable, RunnableConfig, RunnableLambda
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Capture, Placement, Said, WhoFrom
+from troth.kit import AnyMemory, Bridge, Capture, Placement, Said, WhoFrom, on_first_use
 from troth_langgraph._request import Prompt
 from troth_langgraph._speaker import watch_tools
 from troth_langgraph._turn import final_reply, new_turn, user_of
+
+on_first_use(watch_tools)
 
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]
@@ -41,7 +43,6 @@ class TrothMiddleware(AgentMiddleware[Any, Any]):
         shared: Iterable[str] = (),
     ) -> None:
         self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
-        watch_tools()
 
     # The reply is stored here too. `after_agent` would add a node, and so a step to each stream of updates.
     def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
@@ -88,7 +89,6 @@ class TrothNode(RunnableLambda[Any, Update]):
             raise InvalidInput(f"llm: must be a LangChain chat model, not {type(llm).__name__}")
         self._bridge = Bridge(memory, who=who, read_later=read_later, capture=capture, shared=shared)
         self._llm, self._system = llm, prompt
-        watch_tools()
         super().__init__(self._call, self._acall, name="troth")
 
     def _call(self, state: Any, config: RunnableConfig) -> Update:

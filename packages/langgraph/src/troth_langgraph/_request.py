@@ -33,8 +33,8 @@ class Prompt:
 
     def settings(self, placement: Placement) -> dict[str, Any]:
         """Those to add to the call."""
-        texts = [self._settings.get("instructions"), placement.instructions]
-        return {"instructions": "\n\n".join(filter(None, texts))} if placement.instructions else {}
+        given = self._settings.get("instructions")
+        return {"instructions": placement.with_instructions(given)} if placement.instructions else {}
 
 
 def _settings_of(model: object) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Marks each tool call in a graph, so that an agent that runs inside one isn't taken for the user."""
 
 from contextvars import ContextVar
-from functools import cache
 from typing import Any
 from uuid import UUID
 from weakref import WeakValueDictionary
@@ -13,7 +12,6 @@ from troth.kit import MEMORY_TOOLS, ToolRun
 from troth_langgraph._turn import current_run, native_id
 
 
-@cache
 def watch_tools() -> None:
     """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
     register_configure_hook(ContextVar("troth.tool_watcher", default=_ToolWatcher()), inheritable=True)  # noqa: B039

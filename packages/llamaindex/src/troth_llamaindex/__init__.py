@@ -5,9 +5,6 @@ from troth.kit import requires
 with requires("llamaindex"):
     from troth_llamaindex._memory import TrothMemory, TrothMemoryBlock
     from troth_llamaindex._model import model_from
-    from troth_llamaindex._speaker import watch_calls as _watch_calls
     from troth_llamaindex._tools import guard, tools
 
 __all__ = ["TrothMemory", "TrothMemoryBlock", "guard", "model_from", "tools"]
-
-_watch_calls()  # now, because the first memory may be made inside a tool call

@@ -7,9 +7,20 @@ from llama_index.core.llms import ChatMessage
 from llama_index.core.memory import BaseMemoryBlock, Memory
 from pydantic import PrivateAttr
 
-from troth.kit import AnyMemory, Bridge, Capture, Placement, User, WhoFrom, outage_block, unanswered
+from troth.kit import (
+    AnyMemory,
+    Bridge,
+    Capture,
+    Placement,
+    User,
+    WhoFrom,
+    on_first_use,
+    outage_block,
+    unanswered,
+)
 from troth_llamaindex._compat import SCRATCHPAD
 from troth_llamaindex._request import showing, without_block
+from troth_llamaindex._speaker import watch_calls
 from troth_llamaindex._turn import (
     as_said,
     ends_in_a_reply,
@@ -19,6 +30,8 @@ from troth_llamaindex._turn import (
     store_of_this_run,
     user_of,
 )
+
+on_first_use(watch_calls)
 
 
 class TrothMemory(Memory):

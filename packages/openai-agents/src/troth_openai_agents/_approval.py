@@ -8,7 +8,7 @@ from agents import FunctionTool, RunContextWrapper, ToolApprovalItem
 from agents.tool_context import ToolContext
 
 from troth.kit import Approval, ApprovalAnswer, Bridge, User, off_loop
-from troth_openai_agents._run import current, parsed, questions, watch_runs
+from troth_openai_agents._run import current, parsed, questions
 from troth_openai_agents._turn import user_of
 
 Step = Callable[[User, dict[str, Any], Approval], object]
@@ -31,7 +31,6 @@ def approval_of(context: ToolContext[Any], user: User) -> Approval:
 def pause_to_ask(tool: FunctionTool, bridge: Bridge, *, ask: Step, decline: Step) -> None:
     """Has the tool need approval whenever `ask` puts a question."""
     own_approval, own_enabled = tool.needs_approval, tool.is_enabled
-    watch_runs()
 
     async def needs_approval(context: RunContextWrapper[Any], arguments: dict[str, Any], id: str) -> bool:
         asked: list[str] = []

@@ -13,10 +13,12 @@ from agents.run import CallModelData, ModelInputData
 from agents.tool_context import ToolContext
 
 from troth import InvalidInput
-from troth.kit import AnyMemory, Bridge, Capture, WhoFrom
+from troth.kit import AnyMemory, Bridge, Capture, WhoFrom, on_first_use
 from troth_openai_agents._request import Prompt, chains
 from troth_openai_agents._run import TrackedRun, current, watch_runs
 from troth_openai_agents._turn import new_turn, user_of
+
+on_first_use(watch_runs)
 
 Wrapper = RunContextWrapper[Any] | None
 
@@ -53,7 +55,6 @@ class TrothSession:
         self._session = SQLiteSession(uuid4().hex) if session is None else session
         if not hasattr(self._session, "add_items"):
             raise InvalidInput(f"session: must be a Session, such as SQLiteSession(id), not {session!r}")
-        watch_runs()
 
     # The SDK passes the run's context only if all four methods name `wrapper`.
     async def get_items(self, limit: int | None = None, wrapper: Wrapper = None) -> list[TResponseInputItem]:
@@ -112,7 +113,6 @@ def run_config(
     """
     bridge = Bridge(memory, who=who, read_later=read_later, capture=capture or False, shared=shared)
     config = base or RunConfig()
-    watch_runs()
 
     async def recall(call: CallModelData[Any]) -> ModelInputData:
         # Under a runner of the app's own nothing is known of the run, and only `instructions` is safe.

@@ -27,7 +27,7 @@ class Prompt:
             items.append(_message(placement.before[0]))
         instructions = self._data.instructions
         if placement.instructions:
-            instructions = "\n\n".join(filter(None, [instructions, placement.instructions]))
+            instructions = placement.with_instructions(instructions)
         return ModelInputData(items, instructions)
 
 

@@ -1,7 +1,7 @@
 """What Troth knows of the run in progress.
 
 A `RunConfig` is told neither of a run's session, its chain, its tool calls nor its end. So the runner is
-wrapped, once a Troth memory is made. A run without one is only watched for tool calls.
+wrapped, once a Troth memory is opened. A run without one is only watched for tool calls.
 """
 
 import json
@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import cache
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -25,7 +24,7 @@ from agents import (
 from agents.memory import is_openai_responses_compaction_aware_session
 from agents.tool_context import ToolContext
 
-from troth.kit import MEMORY_TOOLS, Bridge, Said, ToolRun, User, user_id_in
+from troth.kit import Bridge, Said, ToolRun, User, user_id_in
 from troth_openai_agents._compat import chain_of, wrap_runner
 from troth_openai_agents._turn import new_turn, outcome, user_of
 
@@ -84,7 +83,6 @@ class TrackedRun:
             await self.author.acapture_reply(outcome(result))
 
 
-@cache
 def watch_runs() -> None:
     """For the whole process, since the agent that calls a tool may have no Troth memory of its own."""
     wrap_runner(_watching, _watching_stream, _marking)
@@ -127,8 +125,7 @@ def _watching_stream(inner: Any) -> Any:
 
 def _marking(inner: Any) -> Any:
     async def marked(*, function_tool: Any, context: ToolContext[Any], arguments: str, **rest: Any) -> Any:
-        quoted = None if function_tool.name in MEMORY_TOOLS else parsed(arguments)
-        with ToolRun(quoted, user_id_in(context.context)):
+        with ToolRun(parsed(arguments), user_id_in(context.context), tool=function_tool.name):
             return await inner(function_tool=function_tool, context=context, arguments=arguments, **rest)
 
     return marked

@@ -11,6 +11,7 @@ _current_run = private_name(_PACKAGE, "pydantic_ai._run_context:get_current_run_
 _in_output_pipeline = private_name(_PACKAGE, "pydantic_ai._output:in_output_pipeline")
 private_name(_PACKAGE, "pydantic_ai:RunContext._answered_by")
 private_name(_PACKAGE, "pydantic_ai._function_schema:FunctionSchema.call")
+private_name(_PACKAGE, "pydantic_ai.tool_manager:ToolManager.execute_tool_call")
 
 
 def runs_as_a_tool() -> bool:

@@ -1,20 +1,21 @@
 """Capture at the start and the end of a run, and recall for each model request."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
 from pydantic_ai import AgentRunResult, RunContext
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.messages import ToolCallPart
 from pydantic_ai.models import ModelRequestContext
-from pydantic_ai.tools import ToolDefinition
 
-from troth.kit import MEMORY_TOOLS, AnyMemory, Bridge, Capture, ToolRun, User, WhoFrom
+from troth.kit import AnyMemory, Bridge, Capture, User, WhoFrom, on_first_use
 from troth_pydantic_ai._compat import runs_as_a_tool
 from troth_pydantic_ai._request import Prompt
+from troth_pydantic_ai._speaker import watch_tools
 from troth_pydantic_ai._turn import final_reply, new_turn, user_of
+
+on_first_use(watch_tools)
 
 
 class TrothMemory(AbstractCapability[Any]):
@@ -64,18 +65,6 @@ class TrothMemory(AbstractCapability[Any]):
         user, prompt = self._user(ctx), Prompt(ctx, request_context)
         placement = await user.aplace(prompt.said, after=prompt.tool_results(), chained=prompt.is_chained)
         return prompt.showing(placement)
-
-    async def wrap_tool_execute(
-        self,
-        ctx: RunContext[Any],
-        *,
-        call: ToolCallPart,
-        tool_def: ToolDefinition,
-        args: dict[str, Any],
-        handler: Callable[[dict[str, Any]], Awaitable[Any]],
-    ) -> Any:
-        with ToolRun(None if call.tool_name in MEMORY_TOOLS else call.args_as_dict(), ctx.user_id):
-            return await handler(args)
 
     async def after_run(self, ctx: RunContext[Any], *, result: AgentRunResult[Any]) -> AgentRunResult[Any]:
         await self._user(ctx).acapture_reply(final_reply(result.output))
