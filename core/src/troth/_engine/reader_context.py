@@ -24,6 +24,7 @@ from troth._text.secrets import hide
 
 _MOST = 200
 _NEARBY_TURNS, _TURNS_BRIEFED = 10, 6
+_MAX_CACHED_SLOTS = 512
 _LONGEST_EARLIER = 2000
 _LONGEST_PAUSE = 24 * 3600 * 10**6
 
@@ -106,27 +107,26 @@ class SpaceKnowledge:
     def _known(self, record: SlotRecord, item: str | None = None) -> list[Known]:
         """The values of a slot, or of one of its items, as this message's speaker would name them."""
         subject, turns_ago = self._perspective.spoken(record.subject), self._turns_ago
-        if item is None:
-            values = _all_values(self._view, record, subject)
-        else:
-            values = list(_values(self._view, record, subject, [item]))
         return [
             replace(known, turns_ago=turns_ago[message]) if message in turns_ago else known
-            for message, known in values
+            for message, known in _cached_values(self._view, record, subject, item)
         ]
 
 
-def _all_values(view: View, record: SlotRecord, subject: str) -> list[_SlotValue]:
-    """Cached until the slot changes. Readers go through a user's long lists on almost every turn."""
+def _cached_values(view: View, record: SlotRecord, subject: str, item: str | None) -> list[_SlotValue]:
+    """Kept until the slot changes, since a reader looks at much the same slots on every turn."""
     timeline, cached = record.timeline, view.state.caches.setdefault("reader values", {})
+    items = timeline.newest_items() if item is None else [item]
+    if view.instant < timeline.stable_from:  # a value is still to start or end
+        return list(islice(_values(view, record, subject, items), _MOST))
     version = timeline, timeline.claim_count, record.is_list, subject
-    is_stable = view.instant >= timeline.stable_from
-    if is_stable and (hit := cached.get(record)) and hit[0] == version:
-        return hit[1]  # type: ignore[no-any-return]
-    values = list(islice(_values(view, record, subject, timeline.newest_items()), _MOST))
-    if is_stable and values[1:]:
-        cached[record] = version, values
-    return values
+    entry: tuple[object, list[_SlotValue]] | None = cached.pop((record, item), None)
+    if entry is None or entry[0] != version:
+        entry = version, list(islice(_values(view, record, subject, items), _MOST))
+    cached[record, item] = entry
+    if len(cached) > _MAX_CACHED_SLOTS:
+        del cached[next(iter(cached))]  # the least recently used
+    return entry[1]
 
 
 def _values(view: View, record: SlotRecord, subject: str, items: Iterable[str]) -> Iterator[_SlotValue]:

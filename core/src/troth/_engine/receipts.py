@@ -99,7 +99,7 @@ def turn_receipt(view: View, message: MessageEntry) -> TurnReceipt:
 
 
 def why_no_fact(view: View, message: MessageEntry) -> str | None:
-    state, notes = view.state, view.state.notes.get(message.position, ())
+    state = view.state
     if read := state.read_from.get(message.position):
         is_refused = all(isinstance(entry, SkipEntry) and entry.why is Why.REFUSED for entry in read)
         return EXPLANATIONS[Why.REFUSED] if is_refused else None
@@ -107,10 +107,11 @@ def why_no_fact(view: View, message: MessageEntry) -> str | None:
         return f"only a user's turn is read for facts, and this is the {message.role}'s"
     if message.position in state.unread:
         return "it has not been read yet"
-    if doubted := [claim for note in notes for claim in map(state.claim_at, note.about) if claim]:
+    doubts = state.notes.doubting(message)
+    if doubted := [claim for note in doubts for claim in map(state.claim_at, note.about) if claim]:
         slots = dict.fromkeys(f"{claim.subject} / {claim.predicate}" for claim in doubted)
         return f"the reader found no plain fact in it, but it may change {', '.join(slots)}"
-    if notes:
+    if state.notes.get(message.position):
         return "the reader found no plain, lasting fact in it"
     return "the reader found no statement in it: a question, a request or a greeting gives no fact"
 

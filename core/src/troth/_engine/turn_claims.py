@@ -14,7 +14,7 @@ from troth._model.enums import Origin, Outcome
 from troth._model.errors import Denied, InvalidInput, NotFound
 from troth._model.limits import MAX_NAME_CHARS
 from troth._model.names import value_key, value_text
-from troth._reading.grounding import Target, is_stated, origin_of
+from troth._reading.grounding import Exchange, Target, is_stated, origin_of
 from troth._state.space import is_turn
 from troth._state.speakers import Perspective
 from troth._state.view import View
@@ -53,13 +53,30 @@ def note_spans(view: View, text: str, leftovers: Sequence[Leftover]) -> list[lis
     return sorted(spans.values())
 
 
+def prepare(exchange: Exchange) -> Exchange:
+    """Does the part of grounding that goes through the whole turn, so that no lock need be held for it."""
+    _ = exchange.framed, exchange.sentences, exchange.context  # each is cached
+    return exchange
+
+
 class TurnClaims:
     """`is_own` is for claims that the caller passed: one that the rules refuse is then an error."""
 
-    def __init__(self, tx: Transaction, message: MessageEntry, grant: Grant | None, *, is_own: bool) -> None:
+    def __init__(
+        self,
+        tx: Transaction,
+        message: MessageEntry,
+        grant: Grant | None,
+        *,
+        is_own: bool,
+        prepared: Exchange | None = None,
+    ) -> None:
         self._tx, self._message, self._grant, self._is_own = tx, message, grant, is_own
         self._quotes, self._perspective = QuoteFinder(message.text), Perspective(tx.view, message)
-        self._exchange = exchange_for(tx.view, message)
+        exchange = exchange_for(tx.view, message)
+        self._exchange = (
+            prepared if prepared and prepared == exchange else exchange
+        )  # an erasure may change it
 
     def apply(self, claims: Sequence[Claim]) -> None:
         tx, message = self._tx, self._message

@@ -7,9 +7,9 @@ turn plainly says the value of something else. An agent's tool call gets no such
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from troth._cached import cached_property
 from troth._model.entries import ClaimEntry
 from troth._model.enums import Origin
 from troth._model.knowledge import Known, Message

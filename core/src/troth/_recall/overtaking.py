@@ -8,10 +8,10 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice, product
 from typing import NamedTuple
 
+from troth._cached import cached_property
 from troth._model.entries import MessageEntry
 from troth._model.enums import Origin
 from troth._model.names import OWNER, name_key, value_text

@@ -1,8 +1,8 @@
 """Who a space's owner is, and whom a speaker means by "I"."""
 
 import re
-from functools import cached_property
 
+from troth._cached import cached_property
 from troth._model.entries import MessageEntry
 from troth._model.names import OWNER, name_key, value_key
 from troth._rules.record import SlotRecord

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
+from troth._cached import cached_property
 from troth._text.languages import STOP_WORDS
 from troth._text.matching import forms, is_vague
 from troth._text.sentences import Range

@@ -7,9 +7,15 @@ from troth._engine import receipts
 from troth._engine.context import OperationContext
 from troth._engine.operations.checker import check_held
 from troth._engine.operations.retention import expire_messages
-from troth._engine.reader_context import LockingKnowledge, SpaceKnowledge, briefing_for, message_for
+from troth._engine.reader_context import (
+    LockingKnowledge,
+    SpaceKnowledge,
+    briefing_for,
+    exchange_for,
+    message_for,
+)
 from troth._engine.transaction import Transaction
-from troth._engine.turn_claims import TurnClaims, note_spans
+from troth._engine.turn_claims import TurnClaims, note_spans, prepare
 from troth._engine.turns import turn_entries
 from troth._model import requests
 from troth._model.claims import Leftover, Reading
@@ -17,11 +23,12 @@ from troth._model.entries import MessageEntry, ReadingEntry
 from troth._model.errors import NotFound, ReaderError
 from troth._model.knowledge import Briefing, Knowledge, Message
 from troth._model.results import Receipt, Rehearsal, TurnReceipt
+from troth._reading.grounding import Exchange
 from troth._reading.rules import cross_checked, read_by_rules, unaccounted
 from troth._state.view import View
 from troth._with_reader import with_readings
 
-_LONGEST_READ_AT_ONCE = 8000
+_MAX_CHARS_READ_INLINE = 8000
 """The rules read a shorter turn inside its own commit: that takes milliseconds, and saves a second one."""
 
 
@@ -29,22 +36,22 @@ def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
     if not request.dry_run:
         expire_messages(ctx)
     failures: list[Exception] = []
-    put_off: list[str] = []
+    deferred: list[str] = []
 
     def decide(tx: Transaction) -> None:
-        del failures[:], put_off[:]
+        del failures[:], deferred[:]
         for entry in turn_entries(tx, request):
             reading = Reading(request.claims or ())
             if entry.role == "user" and request.claims is None:
-                # Once one is put off, so are the rest: each must see what the one before it changed.
-                is_long = len(entry.text) > _LONGEST_READ_AT_ONCE and not request.dry_run
-                entry.unread = bool(put_off) or is_long or not request.read
+                # Once one is deferred, so are the rest: each must see what the one before it changed.
+                is_long = len(entry.text) > _MAX_CHARS_READ_INLINE and not request.dry_run
+                entry.unread = bool(deferred) or is_long or not request.read
                 try:
                     reading = Reading() if is_long else _first_reading(tx.view, entry)
                 except Exception as error:  # a fault in the rules must not lose the message
                     failures.append(error)
                     reading, entry.unread = Reading((), [Leftover(entry.text)]), True
-                put_off.extend([tx.view.ids.of(tx.next_position)] if is_long or put_off else [])
+                deferred.extend([tx.view.ids.of(tx.next_position)] if is_long or deferred else [])
             _store(ctx, tx, entry, reading, is_own=request.claims is not None)
 
     receipt = ctx.write(request, decide, request.dry_run)
@@ -56,8 +63,8 @@ def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
     if ctx.services.checker:
         receipt = receipt.model_copy(update={"changes": check_held(ctx, receipt.changes)})
     return (
-        with_readings(receipt, _read_by_rules(ctx, put_off, again=False))
-        if put_off and request.read
+        with_readings(receipt, _read_by_rules(ctx, deferred, again=False))
+        if deferred and request.read
         else receipt
     )
 
@@ -152,13 +159,14 @@ def _turn_to_read(
 def _apply(ctx: OperationContext, request: requests.Submit, reading: Reading) -> Receipt:
     earlier: list[Receipt] = []
     turns: list[TurnReceipt] = []
+    prepared = _prepared_if_long(ctx, request.id) if reading.claims else None
 
     def decide(tx: Transaction) -> None:
         message = _message(ctx, tx.view, request.id)
         if _wants_reading(tx.view, message, request.again):
             notes = note_spans(tx.view, message.text, reading.leftovers)
             tx.add(ReadingEntry(message=message.position, notes=notes))
-            TurnClaims(tx, message, ctx.grant, is_own=False).apply(reading.claims)
+            TurnClaims(tx, message, ctx.grant, is_own=False, prepared=prepared).apply(reading.claims)
         else:
             earlier[:] = [receipts.receipt_of(tx.view, tx.state.read_from.get(message.position, ()))]
         turns[:] = [receipts.turn_receipt(tx.view, message)]
@@ -167,6 +175,17 @@ def _apply(ctx: OperationContext, request: requests.Submit, reading: Reading) ->
     if earlier:
         return earlier[0].model_copy(update={"turns": turns})
     return receipt.model_copy(update={"changes": check_held(ctx, receipt.changes), "turns": turns})
+
+
+def _prepared_if_long(ctx: OperationContext, short_id: str) -> Exchange | None:
+    """A contended transaction holds the store's write lock, so the slow part of grounding is done first."""
+
+    def exchange_if_long(view: View) -> Exchange | None:
+        message = _message(ctx, view, short_id)
+        return exchange_for(view, message) if len(message.text) > _MAX_CHARS_READ_INLINE else None
+
+    exchange = ctx.read(exchange_if_long)
+    return exchange and prepare(exchange)
 
 
 def _messages(

@@ -1,8 +1,8 @@
 """A clause about the present that no claim accounts for, and the ways in which it can name a fact."""
 
-from functools import cached_property
 from itertools import groupby, takewhile
 
+from troth._cached import cached_property
 from troth._reading.english.clauses import Clause
 from troth._reading.english.context import Context, Fact
 from troth._reading.english.cues import Cue

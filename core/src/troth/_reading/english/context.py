@@ -1,8 +1,8 @@
 """What is known as a message is read: the stored facts, the message's own so far, and who "she" is."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
+from troth._cached import cached_property
 from troth._model.claims import Claim
 from troth._model.knowledge import Knowledge, Known, Message
 from troth._model.names import OWNER, name_key, value_key, value_text

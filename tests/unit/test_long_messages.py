@@ -1,0 +1,30 @@
+"""Work on one user's long message holds no lock that another call needs."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from troth import Memory
+from troth._reading import grounding
+
+LONG = "I live in Turin." + " The ferry was late." * 500
+
+
+def test_others_go_on_writing_while_a_long_message_is_grounded(monkeypatch):
+    started, finish, framed = threading.Event(), threading.Event(), grounding.framed
+
+    def slow_framed(text, *arguments):
+        if text == LONG:
+            started.set()
+            assert finish.wait(30)
+        return framed(text, *arguments)
+
+    monkeypatch.setattr(grounding, "framed", slow_framed)
+    with Memory(":memory:", user_id="ann") as ann, ThreadPoolExecutor(2) as pool:
+        long = pool.submit(ann.remember, LONG)
+        try:
+            assert started.wait(30)
+            assert pool.submit(ann.set, "user", "plan", "Pro").result(10).outcome == "added"
+            assert pool.submit(ann.for_user("bob").remember, "I live in Oslo.").result(10).outcome == "added"
+        finally:
+            finish.set()
+        assert long.result().outcome == "added"
