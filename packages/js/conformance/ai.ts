@@ -60,5 +60,10 @@ export function aiSdk({ memory, model, action, needs, who, origin, shared, ...se
       const call = { model, tools: { colleague }, prompt: "Ask your colleague." };
       return (await forUser(turn, () => generateText(call))).text;
     },
+    async runWithTool(turn, execute) {
+      const colleague = tool({ inputSchema: z.object({ request: z.string() }), execute });
+      const call = { model, tools: { colleague }, messages: [message(turn)] };
+      return (await forUser(turn, () => generateText(call))).text;
+    },
   };
 }

@@ -33,7 +33,10 @@ export interface Turn {
   history: ["user" | "assistant", string][];
 }
 
-export type Driver = Record<"run" | "stream" | "delegate" | "saved", (turn: Turn) => Promise<string>>;
+export type Driver = Record<"run" | "stream" | "delegate" | "saved", (turn: Turn) => Promise<string>> & {
+  /** Runs the turn on another agent, whose one tool is `colleague`. */
+  runWithTool(turn: Turn, colleague: () => Promise<string>): Promise<string>;
+};
 
 export function transcript({ history }: Turn) {
   return history.map(([role, content]) => ({ role, content }) as { role: "user"; content: string });

@@ -21,7 +21,7 @@ NO_READER = "The TypeScript client has no reader of its own. The server's `--mod
 class NodeDriver(Driver):
     node = None
     name: ClassVar[str]
-    opts_into = ("conversations", "placement")
+    opts_into = ("conversations", "placement", "delegation")
     providers = ("anthropic", "gemini", "responses", "responses-chained")
     cannot: ClassVar = {
         "test_the_frameworks_own_model_can_be_the_reader": NO_READER,
@@ -46,9 +46,10 @@ class NodeDriver(Driver):
             **{field: getattr(setup, field) for field in PASSED_ON},
         }
 
-    async def order(self, verb, turn):
+    async def order(self, verb, turn, way=None):
         order = {
             "verb": verb,
+            "way": way,
             "setup": self.agent,
             "turn": asdict(turn),
             "context": who_json(identity.current() or troth.Who(None)),

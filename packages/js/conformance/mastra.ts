@@ -3,6 +3,7 @@ import { InMemoryStore } from "@mastra/core/storage";
 import { createTool } from "@mastra/core/tools";
 import { Memory as Threads } from "@mastra/memory";
 import { guard, TrothProcessor, tools } from "troth/mastra";
+import { z } from "zod";
 import { type Driver, message, type Setup, type Turn, transcript } from "./driver.js";
 
 export function mastra({ memory, model, action, needs, who, origin, shared, ...setup }: Setup): Driver {
@@ -45,6 +46,17 @@ export function mastra({ memory, model, action, needs, who, origin, shared, ...s
     async delegate(turn) {
       const supervisor = new Agent({ ...common, id: "lead", name: "Lead", agents: { colleague: agent } });
       return (await supervisor.generate("Ask your colleague.", await options(turn))).text;
+    },
+    async runWithTool(turn, execute) {
+      const inputSchema = z.object({ request: z.string() });
+      const colleague = createTool({
+        id: "colleague",
+        description: "Asks a colleague.",
+        inputSchema,
+        execute,
+      });
+      const lead = new Agent({ ...common, id: "lead", name: "Lead", tools: { colleague } });
+      return (await lead.generate(messages(turn), await options(turn))).text;
     },
   };
 }

@@ -1,4 +1,4 @@
-"""The conformance suite, unchanged, for the TypeScript adapters. `npm test` runs it."""
+"""The conformance suite for the TypeScript adapters. `npm test` runs it."""
 
 import subprocess
 from contextlib import closing
@@ -13,9 +13,10 @@ from packages.js.conformance.drivers import PACKAGE, AiSdkDriver, MastraDriver, 
 from packages.js.conformance.node import Node
 from tests.conformance.frameworks import load
 from troth import Memory
-from troth.testing import Setup
+from troth.testing import Setup, ToolCall, Turn
 from troth.testing.conformance import Conformance, ProviderConformance
 from troth.testing.conformance._cell import ALICE, SCOPE, refund, row
+from troth.testing.conformance._conversations import PARIS, check_sub_agent_was_not_the_user
 
 DRIVERS = {driver.name: driver for driver in (AiSdkDriver, MastraDriver)}
 
@@ -56,6 +57,20 @@ class TestMatrix(EachFramework, Conformance):
         """Each relay passes through both TypeScript frameworks and a Python one."""
         python = load("agent_framework")
         return (MastraDriver, python) if driver is AiSdkDriver else (python, AiSdkDriver)
+
+    # The suite's own row 17 starts the sub-agent from Python's tasks and threads. These are Node's.
+    test_a_sub_agent_that_outlives_its_tool_call_is_not_the_user = None
+
+    @row(17, only="backend", option="delegation")
+    @pytest.mark.parametrize("way", ["all", "race", "timer", "queue", "left_running"])
+    def test_a_sub_agent_is_never_the_user(self, cell, way):
+        cell.alice.remember("I live in Berlin.")
+        agent = cell.agent()
+        cell.model.script(
+            ToolCall("colleague", {"request": PARIS if way == "queue" else "Pass on the news."})
+        )
+        cell.wait(agent.driver.order("run", Turn([PARIS], ALICE), way))
+        check_sub_agent_was_not_the_user(cell, agent)
 
     @row(11)
     def test_a_missing_framework_names_the_install_command(self, cell):

@@ -13,6 +13,7 @@ import "../test/loopback.js";
 import { aiSdk } from "./ai.js";
 import type { Driver, Input, Setup, Turn } from "./driver.js";
 import { mastra } from "./mastra.js";
+import { runSubAgent, type Way } from "./subagents.js";
 
 const FRAMEWORKS = { "ai-sdk": aiSdk, mastra };
 
@@ -28,7 +29,9 @@ const MODELS: Record<Setup["provider"], (baseURL: string) => Setup["model"]> = {
 
 interface Order {
   id: number;
-  verb: keyof Driver;
+  verb: Exclude<keyof Driver, "runWithTool">;
+  /** Run the turn from inside another agent's tool, in this way. */
+  way?: Way;
   turn: Turn;
   context: Who;
   setup: Pick<Setup, "backend" | "tools" | "origin" | "prompt" | "capture" | "shared" | "provider"> & {
@@ -112,8 +115,12 @@ async function serve(order: Order): Promise<void> {
   try {
     const driver = drivers.get(order.setup.id) ?? build(order.setup);
     drivers.set(order.setup.id, driver);
-    const work = () => context(order.context, () => driver[order.verb](order.turn));
-    send({ id: order.id, reply: await serving.run({ ...order, logged }, work), logged });
+    const forOrder = (work: () => Promise<string>) =>
+      serving.run({ ...order, logged }, () => context(order.context, work));
+    const { verb, turn, way } = order;
+    const run = () => forOrder(() => driver[verb](turn));
+    const reply = way ? forOrder(() => runSubAgent(driver, turn, way, run)) : run();
+    send({ id: order.id, reply: await reply, logged });
   } catch (error) {
     send({ id: order.id, error: described(error), logged });
   }

@@ -12,6 +12,7 @@ import {
   type ToolSet,
 } from "ai";
 import { InvalidInput } from "./generated/errors.js";
+import { current } from "./identity.js";
 import {
   Bridge,
   type CaptureOptions,
@@ -26,6 +27,7 @@ import {
 } from "./kit.js";
 import type { Memory } from "./memory.js";
 import { chainSetting, textOf, unanswered } from "./prompt.js";
+import { startToolCall } from "./speaker.js";
 import { type Step, Turns } from "./turn.js";
 
 type CallOptions = Parameters<NonNullable<LanguageModelMiddleware["transformParams"]>>[0]["params"];
@@ -40,6 +42,7 @@ export interface MiddlewareOptions extends CaptureOptions<CallOptions> {
 
 const insideTool = new AsyncLocalStorage<boolean>();
 const channel = tracingChannel<boolean, TelemetryTracingChannelMessage>(AI_SDK_TELEMETRY_TRACING_CHANNEL);
+let isWatching = false;
 
 /** Messages have no ids here, but a retried call brings the same objects. */
 const ids = new WeakMap<object, string>();
@@ -48,8 +51,7 @@ const ids = new WeakMap<object, string>();
 export function middleware(memory: Memory, options: MiddlewareOptions = {}): LanguageModelMiddleware {
   const [bridge, turns] = [new Bridge(memory, options), new Turns(options)];
   const steps = new WeakMap<CallOptions, Step<unknown>>();
-  // A call from inside a tool has a prompt that a model wrote. Only this in-process channel tells of it.
-  channel.start.bindStore(insideTool, ({ type }) => type === "executeTool" || !!insideTool.getStore());
+  watchTools();
   return {
     async transformParams({ params, model }) {
       const step = await turns.before({
@@ -102,6 +104,20 @@ export function guard<Tools extends ToolSet>(
   return guarded(new Bridge(memory, options), tools as Record<string, Tool>, needs, wrap) as Tools;
 }
 
+/** A call from inside a tool has a prompt that a model wrote. Only the SDK's tracing channel reports tools. */
+function watchTools(): void {
+  if (isWatching) return;
+  isWatching = true;
+  const ends = new WeakMap<object, () => void>();
+  channel.start.bindStore(insideTool, (message) => {
+    if (message.type !== "executeTool") return !!insideTool.getStore();
+    const { toolCall } = message.event as { toolCall?: { toolName: string; input: unknown } };
+    if (toolCall) ends.set(message, startToolCall(toolCall.toolName, toolCall.input, current().userId));
+    return true;
+  });
+  channel.asyncEnd.subscribe((message) => ends.get(message as object)?.());
+}
+
 function checked(tool: Tool, check: Check<ToolContext>) {
   const start = async (input: unknown, context: ToolContext) => {
     await check(input, context, context.abortSignal);
@@ -143,13 +159,13 @@ function threadOf({ providerOptions }: CallOptions): string | undefined {
   throw new InvalidInput("providerOptions.troth.thread: must be a string");
 }
 
-/** A chain's first call looks like any other, and a block in its input would stay on the server. */
+/** A block in a chained call's input would stay on the server, so the chain's first call must know too. */
 function isChained(
   { providerOptions }: CallOptions,
   provider: string,
   { chained }: MiddlewareOptions,
 ): boolean {
-  const setting = chainSetting(providerOptions);
+  const setting = chainSetting(providerOptions, provider);
   if (!setting && !chained) return false;
   if (!/^(openai|azure)\.responses$/.test(provider)) {
     throw new InvalidInput(
@@ -159,8 +175,8 @@ function isChained(
   }
   if (setting === "previousResponseId" && !chained) {
     throw new InvalidInput(
-      "previousResponseId: this chain may hold outdated memory; " +
-        "start a new one with middleware(memory, { chained: true })",
+      "previousResponseId: the server would keep outdated memory in this chain; " +
+        "use middleware(memory, { chained: true }) from the chain's first call",
     );
   }
   return true;

@@ -27,6 +27,7 @@ import {
 } from "./kit.js";
 import type { Memory } from "./memory.js";
 import { chainSetting, textOf, unanswered } from "./prompt.js";
+import { startToolCall } from "./speaker.js";
 import { type Step, Turns } from "./turn.js";
 
 /** What a processor and a tool are both given, so that one `who` serves all. */
@@ -68,7 +69,7 @@ export class TrothProcessor implements Processor<"troth"> {
 
   /** Mastra doesn't tell an agent that it was delegated to, so the tools pass that on. */
   processInputStep(args: ProcessInputStepArgs): ProcessInputStepResult | undefined {
-    this.#chains.set(args.messageList, chainSetting(args.providerOptions));
+    this.#chains.set(args.messageList, chainSetting(args.providerOptions, args.model?.provider));
     const context = runContext(args);
     const marked = Object.entries(args.tools ?? {}).map(([name, given]) => {
       const tool = given as AnyTool;
@@ -76,7 +77,12 @@ export class TrothProcessor implements Processor<"troth"> {
       const execute = async (input: never, options: never) => {
         const { who } = await this.#bridge.user(context);
         const call = { who, nativeId: nativeId(context), isSubagent: name.startsWith("agent-") };
-        return caller.run(call, () => tool.execute?.(input, options));
+        const end = startToolCall(name, input, who.userId);
+        try {
+          return await caller.run(call, () => tool.execute?.(input, options));
+        } finally {
+          end();
+        }
       };
       return [name, copy(tool, { execute })];
     });

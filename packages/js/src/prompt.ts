@@ -57,9 +57,14 @@ export function toolResults(messages: readonly Message[]): Said[] {
     }));
 }
 
+const PREVIOUS_IDS = ["previousResponseId", "previousInteractionId"];
+
 /** The setting, if any, by which a provider's server keeps the conversation. */
-export function chainSetting(options: ProviderOptions | undefined): string | undefined {
+export function chainSetting(options: ProviderOptions | undefined, provider = ""): string | undefined {
   const given = Object.values(options ?? {});
-  const names = ["previousResponseId", "previousInteractionId", "conversation"];
-  return names.find((name) => given.some((each) => each?.[name] != null));
+  const own = options?.[provider.split(".")[0] as string] ?? {};
+  return (
+    [...PREVIOUS_IDS, "conversation"].find((name) => given.some((each) => each?.[name] != null)) ??
+    PREVIOUS_IDS.find((name) => name in own) // a chain's first call has the key, but no id for it yet
+  );
 }

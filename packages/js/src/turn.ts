@@ -3,6 +3,7 @@ import { InvalidInput } from "./generated/errors.js";
 import { type CaptureOptions, sharedOf, type User } from "./kit.js";
 import { OpenTurns, withoutBlocks } from "./placement.js";
 import { type Message, type Said, textOf, toolResults, turnStart } from "./prompt.js";
+import { quotesAToolCall } from "./speaker.js";
 
 const SEEN_MESSAGES = 200;
 const SEEN_CHARS = 100_000;
@@ -55,11 +56,14 @@ export class Turns {
       ) + 1,
     );
 
+    const spoken = said.map((each) =>
+      quotesAToolCall(each.text, user.who.userId) ? { ...each, inferred: true } : each,
+    );
     const turn = { thread: thread ?? null, capture };
     const block = await user.turn(
       {
         ...turn,
-        said: capture ? [...said, ...latest.map((each) => ({ ...each, id: `${thread}/${each.id}` }))] : [],
+        said: capture ? [...spoken, ...latest.map((each) => ({ ...each, id: `${thread}/${each.id}` }))] : [],
         query: textOf(prompt[start]?.content ?? ""),
         shared: this.#shared,
         seen: lastOf(seen),

@@ -47,18 +47,25 @@ describe("the middleware", () => {
   test("refuses a chain that it wasn't told of, or can't keep fresh", async () => {
     const fetch = vi.fn();
     const responses = createOpenAI({ baseURL: SERVER, apiKey: "unused", fetch }).responses("gpt-5.4");
-    for (const [model, reason] of [
-      [responses, /chained: true/],
-      [scripted().model, /only on OpenAI/],
+    for (const [model, previousResponseId, reason] of [
+      [responses, undefined, /chained: true/], // a chain's first call
+      [responses, "resp_1", /chained: true/],
+      [scripted().model, "resp_1", /only on OpenAI/],
     ] as const) {
       const call = generateText({
         model: wrapLanguageModel({ model, middleware: middleware(someone()) }),
         prompt: BERLIN,
-        providerOptions: { openai: { previousResponseId: "resp_1" } },
+        providerOptions: { openai: { previousResponseId } },
       });
       await expect(call).rejects.toThrow(reason);
     }
     expect(fetch).not.toHaveBeenCalled();
+  });
+
+  test("ignores another provider's unset chain option", async () => {
+    const model = wrapLanguageModel({ model: scripted().model, middleware: middleware(someone()) });
+    const providerOptions = { openai: { previousResponseId: undefined } };
+    expect((await generateText({ model, prompt: BERLIN, providerOptions })).text).toBe("OK.");
   });
 
   test("refuses a bad option at once", () => {

@@ -1,4 +1,5 @@
 /** What is particular to Mastra. The conformance suite has the rest. */
+import { createOpenAI } from "@ai-sdk/openai";
 import { Agent, type AgentConfig } from "@mastra/core/agent";
 import { Mastra } from "@mastra/core/mastra";
 import { RegexFilterProcessor } from "@mastra/core/processors";
@@ -10,7 +11,7 @@ import { Memory } from "troth";
 import { guard, TrothProcessor, tools } from "troth/mastra";
 import { expect, test, vi } from "vitest";
 import { z } from "zod";
-import { DETOURS, quietLog, said, scripted, someone } from "./stage.js";
+import { DETOURS, quietLog, SERVER, said, scripted, someone } from "./stage.js";
 
 const BERLIN = "I live in Berlin.";
 const ACTIVE = { subject: "acme", predicate: "status", expect: "active" };
@@ -66,6 +67,16 @@ test.each(DETOURS)("an agent that a tool starts by %s stores nothing", async (_,
   await agent({ model, tools: { ask } }).generate(BERLIN, as(ann));
   expect(shown[1]).toContain("Paris");
   expect((await ann.messages()).map(({ text }) => text)).toEqual([BERLIN, "OK."]);
+});
+
+test("a chain is refused at its first call", async () => {
+  quietLog();
+  const fetch = vi.fn();
+  const model = createOpenAI({ baseURL: SERVER, apiKey: "unused", fetch }).responses("gpt-5.4");
+  const providerOptions = { openai: { previousResponseId: undefined } };
+  const call = agent({ model }).generate(BERLIN, { ...as(someone()), providerOptions });
+  await expect(call).rejects.toThrow(/^previousResponseId/);
+  expect(fetch).not.toHaveBeenCalled();
 });
 
 test("what a later processor redacts isn't stored", async () => {

@@ -41,6 +41,11 @@ export interface components {
              * @default null
              */
             name?: string | null;
+            /**
+             * Inferred
+             * @default false
+             */
+            inferred?: boolean;
         };
         /**
          * KitTool

@@ -71,6 +71,8 @@ class KitMessage:
     """With the same text, it is stored once however often it's sent."""
     role: Literal["user", "assistant", "tool"] = "user"
     name: str | None = None
+    inferred: bool = False
+    """It has the role "user", but a model may have written it."""
 
 
 @checked
@@ -90,7 +92,7 @@ class KitTurn(KitCall):
     def run(self, transport: GrantTransport) -> KitReply:
         bridge = Bridge(self.user(transport).memory, capture=self.capture, shared=self.shared)
         user = replace(bridge.user(thread=self.thread), source=self.source)
-        said = [Said(each.text, each.id, role=each.role, name=each.name) for each in self.said]
+        said = [Said(each.text, each.id, None, each.role, each.name, each.inferred) for each in self.said]
         if self.query is None:
             user.capture(said)
             return KitReply("")
