@@ -11,6 +11,7 @@ from tests.server.harness import serve_engine, wait_until
 from troth import Memory
 from troth._model.operations import Address
 from troth_mcp._http import http_app
+from troth_server._long_poll import LongPolls
 from troth_server._threads import ThreadPool
 
 
@@ -60,6 +61,28 @@ def test_mcp_calls_that_wait_on_one_space_hold_up_no_other(engine, key, arrived,
             assert not recall("bo")["isError"]
             assert not any(call.done() for call in waiting)
         assert not any(call.result()["isError"] for call in waiting)
+
+
+def test_a_feed_whose_empty_reply_is_held_back_still_gets_news(engine, key, monkeypatch):
+    monkeypatch.setattr("troth_server._long_poll._GAP_SECONDS", 60)
+    monkeypatch.setattr("troth_server._long_poll._MAX_STRETCH", 6000)
+    expired = threading.Event()
+
+    class Turn(asyncio.Lock):
+        async def acquire(self):
+            expired.set()
+            return await super().acquire()
+
+    monkeypatch.setattr(LongPolls, "__init__", lambda self: setattr(self, "_turn", Turn()))
+    with (
+        serve_engine(engine) as url,
+        Memory(url, api_key=key, user_id="ann") as memory,
+        ThreadPoolExecutor(1) as caller,
+    ):
+        feed = caller.submit(memory.changes, wait=0.01)
+        wait_until(expired.is_set)
+        memory.set("user", "city", "Oslo")
+        assert [event.value for event in feed.result().events] == ["Oslo"]
 
 
 @pytest.mark.parametrize("where", ["server", "in-process"])

@@ -1,16 +1,14 @@
 """The `/v1/NAME` route of each operation. It decodes and encodes; the engine checks permissions."""
 
-import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Coroutine, Iterator
-from dataclasses import replace
+from collections.abc import AsyncIterator, Iterator
 from functools import partial
 from typing import IO, Any, cast
 
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from troth import Feed, InvalidInput
+from troth import InvalidInput
 from troth._service import DEFAULT_TENANT, Address, Operation, operations, requests, wire
 from troth._service.engine import Grant, LocalTransport
 from troth_server._auth import bearer, require
@@ -18,9 +16,6 @@ from troth_server._limits import with_body_limit
 from troth_server._middleware import problem_response, public_error
 from troth_server._service import Service
 from troth_server._threads import SMALL_BODY, user_in
-
-LONGEST_WAIT = 5.0
-"""Seconds that `changes` may wait. A shutdown waits this long too."""
 
 _SLOW_OPERATIONS = (operations.REMEMBER, operations.REREAD, operations.ASK, operations.VERIFY)
 
@@ -57,12 +52,9 @@ class OperationEndpoint:
         body = await with_body_limit(http, service.limits.max_body_bytes).body()
         decode = partial(wire.decode_request, self._operation, body, _tenant(http, grant))
         request, address = decode() if len(body) < SMALL_BODY else await self._pool(decode)
-        following = LocalTransport(service.engine, partial(service.run, grant=grant)).follow(
-            replace(request, wait=min(request.wait, LONGEST_WAIT)),
-            address,
-            partial(self._pool.for_user, secret, address.user_id),
-        )
-        feed = await _while_connected(http, following)
+        transport = LocalTransport(service.engine, partial(service.run, grant=grant))
+        in_thread = partial(self._pool.for_user, secret, address.user_id)
+        feed = await service.long_polls.follow(http, transport, request, address, in_thread)
         encode = partial(wire.encode_result, self._operation, feed)
         return Response(await self._pool(encode) if feed.events else encode(), media_type=wire.JSON)
 
@@ -102,19 +94,6 @@ class OperationEndpoint:
     def _run(self, http: Request, body: bytes, grant: Grant) -> Any:
         request, address = wire.decode_request(self._operation, body, _tenant(http, grant))
         return self._service.run(self._operation, request, address, grant)
-
-
-async def _while_connected(http: Request, work: Coroutine[Any, Any, Feed]) -> Feed:
-    """Cancels the work if the client disconnects, which is all that `receive` reports after the body."""
-    done, gone = asyncio.create_task(work), asyncio.ensure_future(http.receive())
-    try:
-        await asyncio.wait([done, gone], return_when=asyncio.FIRST_COMPLETED)
-        if not done.done():
-            raise ClientDisconnect
-        return done.result()
-    finally:
-        done.cancel()
-        gone.cancel()
 
 
 def _tenant(http: Request, grant: Grant) -> str:

@@ -1,5 +1,6 @@
 """Runs the application as a process: opens the store, listens, and shuts down gracefully."""
 
+import gc
 import os
 import signal
 import socket
@@ -77,7 +78,7 @@ def serve(
             mounts = {"/mcp": mcp(engine)} if mcp else {}
             log_as_json()
             server = web_server(create_app(engine, limits=limits, mounts=mounts, worker=worker))
-            with _on_stop_signals(server.handle_exit), _short_switch_interval():
+            with _on_stop_signals(server.handle_exit), _short_gil_pauses():
                 on_ready()
                 server.run([listener])
 
@@ -144,13 +145,17 @@ def url_of(listener: socket.socket) -> str:
 
 
 @contextmanager
-def _short_switch_interval() -> Iterator[None]:
-    """A request releases the GIL dozens of times, and by default a busy thread then keeps it for 5 ms."""
+def _short_gil_pauses() -> Iterator[None]:
+    """Tunes the interpreter so that a busy thread delays other requests less."""
     before = sys.getswitchinterval()
+    # A request releases the GIL dozens of times, and by default a busy thread then keeps it for 5 ms.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    # A full garbage collection stops every thread. This spares it the objects of the imported modules.
+    gc.freeze()
     try:
         yield
     finally:
+        gc.unfreeze()
         sys.setswitchinterval(before)
 
 

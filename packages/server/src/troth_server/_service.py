@@ -9,6 +9,7 @@ from troth._service import Address, Operation, tracing
 from troth._service.engine import Engine, Grant
 from troth_server._limits import Limits, RateLimiter
 from troth_server._logs import current_request, logger
+from troth_server._long_poll import LongPolls
 from troth_server._metrics import Metrics
 from troth_server._supervisor import Worker
 from troth_server._threads import ThreadPool
@@ -28,6 +29,7 @@ class Service:
         self.feed_pool = ThreadPool("feed", FEED_THREADS)
         """Small, so that a burst of `changes` polls queues here and doesn't delay other calls."""
         self.probe_pool = ThreadPool("probe", 2)
+        self.long_polls = LongPolls()
         self._rate = RateLimiter(limits.requests_per_minute)
 
     def authenticate(self, secret: str) -> Grant:
