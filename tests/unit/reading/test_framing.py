@@ -34,6 +34,7 @@ FRAMES = [
     "Translate into Dutch\n{}",
     "{} Translate that into Polish, please.",
     "Make this sound friendlier: {}",
+    "Is this message genuine?\n\n{}",
     "How do you say this in Greek? {}",
 ]
 ANNOUNCEMENTS = [

@@ -49,6 +49,8 @@ def test_other_answers_end_nothing(question, answer):
         ("Your favourite restaurant?", "Actually it's Belmondo.", ["favourite_restaurant=Belmondo"]),
         ("Which medications?", "Claritin.", ["medication=Claritin"]),
         ("Do you have any allergies?", "Yes, latex and kiwi.", ["allergy=latex", "allergy=kiwi"]),
+        ("Any allergies?", "None, except latex.", ["allergy=latex"]),
+        ("What's your favourite car?", "I'm a nurse", ["occupation=nurse"]),
         ("What are you allergic to?", "shellfish", ["allergy=shellfish"]),
         ("Are you allergic to any medications?", "Just Codeine.", ["allergy=Codeine"]),
         ("Which drugs are you allergic to?", "Codeine", ["allergy=Codeine"]),

@@ -27,6 +27,11 @@ from troth import Slot
             "I'm allergic to nuts, latex and kiwi.",
             {"user.allergy=nuts", "user.allergy=latex", "user.allergy=kiwi"},
         ),
+        (
+            "I'm allergic to Advil, latex, Keflex.",
+            {f"user.allergy={one}" for one in ("Advil", "latex", "Keflex")},
+        ),
+        ("Find the news, given the current year is 2026.", set()),
         ("Allergies:\n- nuts\n- latex", {"user.allergy=nuts", "user.allergy=latex"}),
         (
             "Okafor: asthma, uses albuterol prn",

@@ -13,6 +13,7 @@ from .values import is_name, name_at, shape, value_of
 from .wordlists import AUXILIARIES, DO, PREPOSITIONS, SUBJECT_PRONOUNS, VERBS, phrases, words
 
 _REPLIES = phrases("answers.yes", "answers.no", "answers.perhaps_not")
+_EXCEPT = phrases("answers.exceptions")
 _ECHOES = words("answers.echoes") | AUXILIARIES | SUBJECT_PRONOUNS
 _OFFERS = words("answers.offers")
 _SWAPPED = {"you": "I", "your": "my", "yourself": "myself"}
@@ -48,10 +49,12 @@ def restate(
         return None
     if not (is_first or _list_asked_for(_before_purpose(question), lexicon)):
         return None
+    if exception := _after_none_except(answer):
+        return Restatement(value) if (value := _completed(question, exception, lexicon)) else None
     end, reply = _REPLIES.at(words_of(answer), 0) or (0, "")
     is_apart = end == len(answer) or not answer[end].is_word or answer[end].word in SUBJECT_PRONOUNS
     is_plain = set(text[end:]) <= _ECHOES and len(questions) == 1
-    if reply == "yes" and (value := _completed(question, answer[end + 1 :], lexicon)):
+    if reply == "yes" and text[0] != "i" and (value := _completed(question, answer[end:], lexicon)):
         return Restatement(value)  # "Any allergies?" "Yes, latex."
     if not (reply and (is_apart or is_plain)):
         return Restatement(value) if (value := _completed(question, answer, lexicon)) else None
@@ -71,6 +74,14 @@ def restate(
     return Restatement(
         f"{subject} {verb} {denial} {in_first_person(rest)}", is_sure=is_plain and reply == "no"
     )
+
+
+def _after_none_except(answer: Phrase) -> Phrase:
+    """ "Latex" in "none, except latex" and in "nothing besides the latex that I mentioned"."""
+    text = words_of(answer)
+    start, _ = _EXCEPT.at(text, 1 + (text[1:2] == [","])) or (0, "")
+    is_exception = start and text[0] in ("no", "none", "nothing")
+    return answer[start : text.index("that") if "that" in text else None] if is_exception else ()
 
 
 def _uninverted(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] | None:

@@ -27,16 +27,6 @@ def of_holding(statement: Statement, value: Value, cues: Set[Cue], context: Cont
     is_repair = Cue.APOLOGY in cues and value.is_solid
     if not held and (is_change or is_repair) and (meant := _meant(statement, value, found, context)):
         return substitute(meant, found.value if found else value, context)
-    gaps = [
-        fact for fact in context.vacated if value.shape == fact.shape == "name" and not fact.relation.personal
-    ]
-    if (
-        found is None
-        and len(gaps) == 1
-        and statement.act == "start"
-        and not (statement.topic or statement.rest)
-    ):
-        return Effect([put(gaps[0].subject, gaps[0].relation, value)])  # "we dropped A and brought in B"
     if found is None:
         return None
     if found.relation.predicate == IS_A and is_change:

@@ -16,7 +16,6 @@ from .verb_groups import SETTING
 from .wordlists import PEOPLE, WHOLES, verbs, words
 
 _MISHAPS = verbs("mishap")
-_PLACE_ENDINGS = tuple(words("nouns.place_endings"))
 _NOT_PLACES = words("nouns.departments") | WHOLES
 
 
@@ -106,8 +105,6 @@ def _moved_somewhere(statement: Statement, value: Value, context: Context) -> Ef
         return None
     if value.is_quantity or value.article or value.tokens[3:] or content(value.tokens) & _NOT_PLACES:
         return None
-    if statement.subject and is_name(value.tokens) and value.tokens[-1].word.endswith(_PLACE_ENDINGS):
-        return of_change(replace(statement, relation=context.lexicon.relation("city")), value, set(), context)
     tools = [f for f in context.nearby if not (f.relation.personal or f.name & PEOPLE) and f.shape == "name"]
     held = context.stored(statement.subject, "city")
     return unsure_of(held + (tools if statement.lead == "we" else [])) if held else None

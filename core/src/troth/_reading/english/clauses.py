@@ -240,9 +240,12 @@ def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
         return False
     if last.verb is None and len(last.words) == 1 and piece.link == ",":
         return False
-    is_addressed = first.named and last.words[-1].word.isalpha() and not last.words[-1].named  # "…, Evan"
+    is_after_a_word = last.words[-1].word.isalpha() and not last.words[-1].named
+    is_addressed = first.named and is_after_a_word and "," not in words_of(last.words)  # "…, Evan"
     is_name = (first.named and not is_addressed) or first.word[0].isdigit() or "@" in first.word
     in_list = ":" in words_of(last.words) or any(
         later.link in ("and", "or") and len(later.words) < 4 for later in ahead
     )
+    is_before_names = bool(ahead) and all(len(one.words) == 1 and one.words[0].named for one in ahead)
+    in_list |= last.words[-1].named and is_before_names  # "Diovan, estradiol, Norvasc"
     return piece.link != "," or (is_name and len(piece.words) <= 4) or (in_list and len(piece.words) <= 4)

@@ -91,8 +91,6 @@ class Context:
         self.said: list[Fact] = []
         """The last few facts that this message has stated."""
         self.questions = questions_in(message.assistant)
-        self.vacated: list[Fact] = []
-        """What this message has just ended, while nothing has taken its place."""
         self.antecedents: list[Fact] | None = None
         """What "it" may mean, once this message has stated a fact or brought up a thing of its own."""
         self._knowledge = knowledge
@@ -225,7 +223,6 @@ class Context:
         held[:] = [fact for fact in held[:_LONGEST_LIST] if fact not in ended]
         self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
         self._ended.update(fact.known.id for fact in ended)
-        self.vacated = ended if claim.op == "retract" else []
         if claim.op == "retract":
             self.antecedents = [fact for fact in self.antecedents or () if fact not in ended]
             return ended

@@ -1,7 +1,6 @@
 """Finds the stored facts that a statement's words point at."""
 
 from dataclasses import replace
-from difflib import SequenceMatcher
 
 from troth._model.names import OWNER
 from troth._text.stemming import stem
@@ -10,11 +9,10 @@ from .context import Context, Fact
 from .lexicon import MODIFIERS
 from .noun_phrases import mention
 from .statements import Statement
-from .tokens import Phrase, content, text_of, words_of
+from .tokens import Phrase, content, words_of
 from .values import MEASURES, OLD, TITLES, Value, bare, is_number, item_of
 from .wordlists import ANAPHORS, PEOPLE, THEIRS, WHOLES, words
 
-_ALIKE = 0.5
 _SPARE = MODIFIERS | OLD | WHOLES | TITLES | PEOPLE | MEASURES | words("nouns.arrangements")
 """Words that may stand beside a value without making it another."""
 
@@ -100,11 +98,7 @@ def pointed_at(
         return fitting(context.antecedents)
     if context.questions and not is_repair:
         return fitting(context.asked_about)
-    if value and (misspelt := [fact for fact in context.last if is_repair and _is_misspelt(value, fact)]):
-        return misspelt
     last, nearby = fitting(context.last), fitting(context.nearby)
-    if misspelt := [fact for fact in last if value and _is_misspelt(value, fact)]:
-        return misspelt
     return nearby if last and last[0] in nearby else []
 
 
@@ -125,10 +119,6 @@ def _shares_a_noun(value: Value, fact: Fact) -> bool:
     """ "78 kg" and "82 kg", or "room 330" and the slot "room"."""
     nouns = content(token for token in value.tokens if not (token.named or is_number(token)))
     return len(value.tokens) > 1 and bool(nouns & (fact.name | content(fact.tokens[-1:])))
-
-
-def _is_misspelt(value: Value, fact: Fact) -> bool:
-    return SequenceMatcher(None, value.text.lower(), text_of(fact.tokens).lower()).ratio() >= _ALIKE
 
 
 def _by_anaphor(text: list[str], statement: Statement, context: Context) -> list[Fact]:

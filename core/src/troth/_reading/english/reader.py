@@ -217,7 +217,8 @@ def _is_puzzling(statement: Statement, effect: Effect, clause: Clause) -> bool:
     if not effect.edits:
         return not (effect.is_stay or effect.unsettled)
     is_marked = statement.act == "change" or clause.cues & {Cue.NOW, Cue.INSTEAD, Cue.CORRECTION, Cue.APOLOGY}
-    is_new = all(edit.target is None and edit.relation.is_catch_all for edit in effect.edits)
+    is_anothers_change = statement.act == "change" and statement.subject not in (None, OWNER)
+    is_new = all(e.target is None and (e.relation.is_catch_all or is_anothers_change) for e in effect.edits)
     return is_new and bool(is_marked or not (statement.topic or statement.lead == "i"))
 
 

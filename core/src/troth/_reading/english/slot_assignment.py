@@ -208,7 +208,8 @@ def _by_cue(statement: Statement, value: Value, context: Context) -> Place | Non
         statement.rest or value.article in ("the", "my", "our")
     )
     is_of_one_thing = (value.article or "the" in words_of(value.tokens)) and value.shape != "name"
-    is_praise = relation.opposite and (statement.subject is None or is_of_one_thing)
+    runs_on = not value.is_solid and len(value.tokens) > 2  # its end can't be told without punctuation
+    is_praise = relation.opposite and (statement.subject is None or is_of_one_thing or runs_on)
     return None if is_passing_remark or is_praise else _in(relation, statement, value, context)
 
 
@@ -278,11 +279,8 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
     first, space, preposition = verb.partition(" ")
     if subject is None or first in PREPOSITIONS or (statement.act == "start" and {first, verb} & START):
         return None
-    is_aim = (
-        preposition == "to"
-        and not value.tokens[0].named
-        and (value.tokens[0].word in VERBS or first in _TASTES)
-    )
+    is_aim = preposition == "to" and not value.tokens[0].named and value.tokens[0].word in VERBS
+    is_aim |= bool(preposition) and first in _TASTES
     is_idle = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
     is_idle |= (
         first == "have"

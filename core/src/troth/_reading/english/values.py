@@ -100,6 +100,9 @@ class Value:
         """Such as "overheating" or "delayed": how a thing is, and not what it is."""
         telling = self.tokens[-1:] if self.article else (self.tokens[0], self.tokens[-1])
         is_adjective = any(token.word.endswith(_DESCRIBING_ENDINGS) for token in telling)
+        is_adjective &= not (
+            self.article in ("a", "an") and self.tokens[-1].word.endswith("ing")
+        )  # "a wedding"
         is_mood = self.tokens[0].word in _MOODS and not PREPOSITIONS.isdisjoint(words_of(self.tokens[1:2]))
         return self.is_vague or is_mood or (is_adjective and not self.is_solid)
 

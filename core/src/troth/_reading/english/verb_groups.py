@@ -96,9 +96,8 @@ def _guess_verb(phrase: Phrase) -> VerbGroup | None:
         if before.word in SUBJECT_PRONOUNS - {"you", "it"} or (
             before.named and has_object and word.endswith(("s", "ed"))
         ):
-            is_redone = word.startswith("re") and word.endswith("ed")  # "relicensed", "rehosted"
             tense: Tense = "past" if word.endswith("ed") else "present" if word.endswith("s") else "base"
-            return VerbGroup(index, index + 1, "change" if is_redone else token.stem, tense)
+            return VerbGroup(index, index + 1, token.stem, tense)
     return None
 
 
