@@ -2,7 +2,7 @@
 
 import pytest
 
-from troth._reading.framing import framed
+from troth._reading.framing import third_party_ranges
 
 FRAMES = [
     "got this from my landlord:\n{}",
@@ -49,7 +49,9 @@ STATEMENT = "I live in Austin."
 
 def is_framed(text, previous=None):
     at = text.index(STATEMENT)
-    return any(start <= at and at + len(STATEMENT) <= end for start, end in framed(text, previous))
+    return any(
+        start <= at and at + len(STATEMENT) <= end for start, end in third_party_ranges(text, previous)
+    )
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -90,4 +92,4 @@ def test_a_finished_frame_does_not_reach_the_next_turn(previous):
 
 @pytest.mark.parametrize("text", ['I love "The Name of the Rose".', 'Our test command is "npm run test".'])
 def test_a_title_or_a_value_quotes_nobody(text):
-    assert framed(text) == []
+    assert third_party_ranges(text) == []

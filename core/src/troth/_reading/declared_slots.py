@@ -23,7 +23,7 @@ class DeclaredSlots:
         slot = self.slot(predicate)
         return name_key(subject), name_key(slot.predicate if slot else predicate)
 
-    def plain(self, predicate: str, value: Any) -> str:
+    def canonical(self, predicate: str, value: Any) -> str:
         """A value's words under their main names: "Coumadin 5mg" and "warfarin 5 mg" come out the same."""
         text = f" {' '.join(forms(value_text(value)))} "
         spellings = slot.spellings() if (slot := self.slot(predicate)) else {}
@@ -35,4 +35,4 @@ class DeclaredSlots:
 
     def names(self, text: str, predicate: str, value: Any) -> bool:
         """Whether `text` holds the value, under any of its names."""
-        return mentions(self.plain(predicate, text), self.plain(predicate, value))
+        return mentions(self.canonical(predicate, text), self.canonical(predicate, value))

@@ -100,8 +100,8 @@ _COLON = re.compile(r":(?=\s|\Z)|：")
 _LONGEST_LEAD = 200
 
 
-def framed(text: str, previous: str | None = None, in_role_play: bool = False) -> list[Range]:
-    """The ranges that don't speak for the speaker, in order and apart.
+def third_party_ranges(text: str, previous: str | None = None, in_role_play: bool = False) -> list[Range]:
+    """The ranges that aren't the speaker's own statements, sorted and not overlapping.
 
     `previous` is their turn before, which may have announced this one.
     """
@@ -174,7 +174,7 @@ def _end_of_fiction(text: str, start: int) -> int:
 
 
 def _announces(previous: str) -> bool:
-    """It began a role-play, or ended by introducing a text that it didn't give."""
+    """Whether the previous turn began a role-play, or introduced a text without giving it."""
     if play := _ROLE_PLAY.search(previous):
         return not _REAL_LIFE.search(previous, max(0, play.start() - 20))
     spans = sentences(previous)

@@ -1,4 +1,4 @@
-"""Whether a turn supports a claim's subject, predicate and value. It is the one check for every reader.
+"""Whether a turn supports a claim's subject, predicate and value. It applies to every reader.
 
 A reader's job is to name the predicate, in any language, so the check takes its word for that unless the
 turn plainly says the value of something else. An agent's tool call gets no such credit.
@@ -15,7 +15,7 @@ from troth._model.enums import Origin
 from troth._model.knowledge import Known, Message
 from troth._model.names import OWNER, name_key, value_key, value_text
 from troth._model.slots import Slot
-from troth._reading.framing import framed
+from troth._reading.framing import third_party_ranges
 from troth._reading.replies import question_of, yes_or_no
 from troth._rules.known_values import KnownValues
 from troth._text.languages import STOP_WORDS, language_of
@@ -49,15 +49,15 @@ _LONGEST_QUOTE = 2000
 
 @dataclass
 class Exchange:
-    """A turn, with what its words may lean on."""
+    """A turn, with the earlier turns that it may refer to."""
 
     message: Message
     earlier: Sequence[str] = ()
     """The last few turns of its conversation, of either side."""
 
     @cached_property
-    def framed(self) -> list[Range]:
-        return framed(self.message.text, self.message.previous, self.message.in_role_play)
+    def third_party_ranges(self) -> list[Range]:
+        return third_party_ranges(self.message.text, self.message.previous, self.message.in_role_play)
 
     @cached_property
     def sentences(self) -> Sequence[Range]:
@@ -93,42 +93,44 @@ class Target:
 def origin_of(
     claim: ClaimEntry, span: Range | None, target: Target, exchange: Exchange, *, is_own: bool
 ) -> Origin:
-    """How a claim counts that was read from that range of a turn. A caller's own may name any subject."""
+    """The origin of a claim read from that range of a turn. `is_own` is for claims that the caller passed."""
     if span is None:
         return Origin.INFERRED
-    check = _Check(claim, span, target, exchange)
-    if check.is_framed():
+    evidence = _Evidence(claim, span, target, exchange)
+    if evidence.is_third_party():
         return Origin.RETRIEVED
-    is_supported = check.has_value() and (is_own or check.has_subject()) and not check.is_about_another()
-    is_supported = is_supported and (is_own or not check.is_only_asked())
+    is_supported = (
+        evidence.has_value() and (is_own or evidence.has_subject()) and not evidence.is_about_another()
+    )
+    is_supported = is_supported and (is_own or not evidence.is_only_asked())
     return Origin.DIRECT if is_supported else Origin.INFERRED
 
 
 def is_stated(claim: ClaimEntry, span: Range, target: Target, exchange: Exchange) -> bool:
     """Whether a sentence names all three parts of a claim that an agent makes in the user's name."""
-    check = _Check(claim, span, target, exchange)
+    evidence = _Evidence(claim, span, target, exchange)
     if (
-        not (check.says(claim.value) and check.names_the_slot())
-        or check.is_framed()
-        or check.is_about_another(exactly=True)
+        not (evidence.says(claim.value) and evidence.names_the_slot())
+        or evidence.is_third_party()
+        or evidence.is_about_another(exactly=True)
     ):
         return False
     if name_key(target.subject) == OWNER:
-        is_theirs = not _FIRST_PERSON.isdisjoint(words(check.quote)) or (
-            bool(exchange.question) and not check.names_the_slot(alone=True)
+        is_theirs = not _FIRST_PERSON.isdisjoint(words(evidence.quote)) or (
+            bool(exchange.question) and not evidence.names_the_slot(alone=True)
         )
     else:
-        is_theirs = {*_own_words(target.subject)} <= {*forms(check.quote), *forms(exchange.question)}
+        is_theirs = {*_own_words(target.subject)} <= {*forms(evidence.quote), *forms(exchange.question)}
     from troth._reading.english import affirms
 
-    return is_theirs and affirms(check.quote, value_text(claim.value))
+    return is_theirs and affirms(evidence.quote, value_text(claim.value))
 
 
-class _Check:
+class _Evidence:
     def __init__(self, claim: ClaimEntry, span: Range, target: Target, exchange: Exchange) -> None:
         self._claim, self._span, self._target, self._exchange = claim, span, target, exchange
         self.quote = exchange.message.text[slice(*span)]
-        self._said = self._meanings(self.quote)
+        self._said = self._words_and_synonyms(self.quote)
 
     def says(self, value: Any) -> bool:
         wanted = forms(value_text(value))
@@ -147,7 +149,7 @@ class _Check:
         if missing < wanted and any(missing <= {*forms(value_text(fact.value))} for fact in held):
             return True  # "bumped to 19", after "React 17"; or "stop the warfarin", for "warfarin 5 mg"
         if exchange.question and self._agrees(missing < wanted):
-            asked = self._meanings(exchange.question)
+            asked = self._words_and_synonyms(exchange.question)
             is_held = any(value_key(claim.value) == value_key(fact.value) for fact in held)
             if not self._missing(missing, asked) or (
                 claim.op == "retract" and is_held and not asked.isdisjoint(forms(value_text(claim.value))[:1])
@@ -157,7 +159,7 @@ class _Check:
         if referent is not None and missing <= {
             *forms(value_text(referent))
         }:  # "I stopped it", "it's 10 mg now"
-            before = self._meanings(f"{exchange.message.previous or ''}\n{exchange.message.text}")
+            before = self._words_and_synonyms(f"{exchange.message.previous or ''}\n{exchange.message.text}")
             if not self._missing(missing, before):
                 return True
         return claim.op != "retract" and any(self._goes_back(fact) for fact in held)
@@ -173,7 +175,7 @@ class _Check:
         )
 
     def names_the_slot(self, alone: bool = False) -> bool:
-        """By one of its names or cues, or by the value that it holds; here, or in the question answered."""
+        """Whether the quote, or its question unless `alone`, has the slot's name, a cue or its value."""
         text = self.quote if alone else f"{self._exchange.question}\n{self.quote}"
         said = set(key_terms(text))
         if any(terms and said >= terms for terms in map(set, map(key_terms, self._slot_names()))):
@@ -184,7 +186,7 @@ class _Check:
         return any(key_terms(value_text(fact.value)) and self.says(fact.value) for fact in others)
 
     def is_about_another(self, exactly: bool = False) -> bool:
-        """ "My gym membership is active" gives no account status, nor "my sister takes it" a drug of mine."""
+        """Whether the value is said of something else, as in "my gym membership is active"."""
         claim, target = self._claim, self._target
         known = {term for name in (*self._slot_names(), target.subject) for term in key_terms(name)}
         if (
@@ -227,9 +229,9 @@ class _Check:
         ]
         return bool(asked) and all(one and _FIRST_PERSON.isdisjoint(words(one["rest"])) for one in asked)
 
-    def is_framed(self) -> bool:
+    def is_third_party(self) -> bool:
         """Whether the value stands only in pasted, quoted or fictional text."""
-        ranges, (start, _) = self._exchange.framed, self._span
+        ranges, (start, _) = self._exchange.third_party_ranges, self._span
         if not any(overlaps(self._span, one) for one in ranges):
             return False
         places = [
@@ -239,7 +241,7 @@ class _Check:
         return all(any(overlaps(place, one) for one in ranges) for place in places)
 
     def _agrees(self, adds_to_it: bool) -> bool:
-        """A yes takes up what the question named. A no can only end it."""
+        """A yes confirms the value that the question named. A no supports only its retraction."""
         answer = yes_or_no(self._exchange.message.text)
         return adds_to_it or answer is True or (answer is False and self._claim.op == "retract")
 
@@ -254,7 +256,7 @@ class _Check:
         slot = self._target.slot
         return [self._claim.predicate, *((*slot.aliases, *slot.cues) if slot else ())]
 
-    def _meanings(self, text: str) -> set[str]:
+    def _words_and_synonyms(self, text: str) -> set[str]:
         """Its words, with numbers as digits and known values under their main names too."""
         found, claim, vocabulary = set(forms(text)), self._claim, self._target.vocabulary
         found.update([_NUMBERS[word] for word in _NUMBERS.keys() & found])

@@ -1,4 +1,4 @@
-"""What a reader is, and choosing one."""
+"""The `Reader` protocol, and helpers that choose and call a reader."""
 
 from collections.abc import Sequence
 from typing import Protocol, runtime_checkable

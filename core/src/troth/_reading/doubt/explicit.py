@@ -5,7 +5,7 @@ A long turn contains every sort of word, so there the signal must be plain, and 
 
 from troth._model.names import OWNER
 from troth._reading.english.answers import in_first_person
-from troth._reading.english.context import Context, Fact
+from troth._reading.english.context import Context, StoredFact
 from troth._reading.english.cues import Cue
 from troth._reading.english.modality import marked_clauses
 from troth._reading.english.tokens import tokenize, words_of
@@ -20,7 +20,7 @@ _HAVING = verbs("holding") | {"be", "take", "do"}
 _PERSONS = PEOPLE | words("nouns.offices", "nouns.carers")
 
 
-def named_facts(unread: UnreadClause, turn: list[UnreadClause]) -> list[Fact]:
+def named_facts(unread: UnreadClause, turn: list[UnreadClause]) -> list[StoredFact]:
     """The facts that this clause of the turn names, and may change."""
     is_beside_change = unread.in_short_turn and any(  # "The rent? Doubled."
         other is not unread and other.reports_change and other.is_elliptical for other in turn
@@ -30,7 +30,7 @@ def named_facts(unread: UnreadClause, turn: list[UnreadClause]) -> list[Fact]:
     return [fact for fact in _candidates(unread) if _may_change(fact, unread, is_beside_change)]
 
 
-def confirmed_facts(context: Context) -> list[Fact]:
+def confirmed_facts(context: Context) -> list[StoredFact]:
     """For a turn that says yes: the facts changed in the assistant's question, "Have you moved to Oslo?"."""
     question = context.questions[-1]
     if question[0].word not in BE | DO | HAVE or "still" in words_of(question):
@@ -60,7 +60,7 @@ def _has_signal(unread: UnreadClause) -> bool:
     return is_specific or unread.is_hinted or signals.calls_it_ended(clause) or signals.may_be_idiom(clause)
 
 
-def _candidates(unread: UnreadClause) -> list[Fact]:
+def _candidates(unread: UnreadClause) -> list[StoredFact]:
     """The stored facts that share a word, a kind of value or a topic with the clause."""
     context, lexicon, tokens = unread.context, unread.context.lexicon, unread.tokens
     slots = {kind.predicate for _, _, kind in lexicon.kinds(tokens)}
@@ -74,7 +74,7 @@ def _candidates(unread: UnreadClause) -> list[Fact]:
     return [fact for fact in dict.fromkeys(facts) if fact.known.id]
 
 
-def _may_change(fact: Fact, unread: UnreadClause, is_beside_change: bool) -> bool:
+def _may_change(fact: StoredFact, unread: UnreadClause, is_beside_change: bool) -> bool:
     is_short, clause = unread.in_short_turn, unread.clause
     if unread.is_of_a_relative and not unread.is_subject(fact.words | fact.name | fact.owner):
         return False
@@ -105,7 +105,7 @@ def _may_change(fact: Fact, unread: UnreadClause, is_beside_change: bool) -> boo
     return unread.changes(fact) or has_rival
 
 
-def _suggests_new_value(fact: Fact, unread: UnreadClause) -> bool:
+def _suggests_new_value(fact: StoredFact, unread: UnreadClause) -> bool:
     """For a clause that names the fact's slot, but has no verb of change."""
     if _is_list(fact) or unread.is_story:
         return False
@@ -116,7 +116,7 @@ def _suggests_new_value(fact: Fact, unread: UnreadClause) -> bool:
     return unread.has_rival(fact) or (unread.in_short_turn and (is_hinted or unread.has_rival_name(fact)))
 
 
-def _changes_value(fact: Fact, unread: UnreadClause, changes: bool) -> bool:
+def _changes_value(fact: StoredFact, unread: UnreadClause, changes: bool) -> bool:
     """For a clause that names the fact's value."""
     clause, is_short = unread.clause, unread.in_short_turn
     verb = clause.verb.verb if clause.verb else "be"
@@ -137,5 +137,5 @@ def _changes_value(fact: Fact, unread: UnreadClause, changes: bool) -> bool:
     return signals.is_lapse(clause) or ((unread.is_hinted or unread.has_rival(fact)) and not unread.object)
 
 
-def _is_list(fact: Fact) -> bool:
+def _is_list(fact: StoredFact) -> bool:
     return fact.known.many and not fact.relation.invented

@@ -4,7 +4,7 @@ Such a clause reaches only what the assistant has just asked about, or what the 
 """
 
 from troth._reading.english.clauses import Clause
-from troth._reading.english.context import Fact
+from troth._reading.english.context import StoredFact
 from troth._reading.english.cues import REPAIRS, Cue
 from troth._reading.english.tokens import content, tokenize, words_of
 from troth._reading.english.values import is_number
@@ -17,7 +17,7 @@ from .unread import GENERIC, UnreadClause, is_lasting
 
 def implied_facts(
     unread: UnreadClause, turn: list[UnreadClause], pronouns: list[tuple[Clause, bool]]
-) -> list[Fact]:
+) -> list[StoredFact]:
     """`pronouns` are the turn's unresolved pronouns: each one's clause, and whether it may mean a person."""
     clause, context = unread.clause, unread.context
     if any(one.is_of_a_relative for one in turn[: turn.index(unread) + 1]):
@@ -59,7 +59,7 @@ def implied_facts(
     return [fact for fact in fitting if not is_lasting(fact) or fact in latest]
 
 
-def reverted_facts(unread: UnreadClause) -> list[Fact]:
+def reverted_facts(unread: UnreadClause) -> list[StoredFact]:
     """A return to how things were puts in doubt the changes that the last few turns reported."""
     if not signals.goes_back(unread.clause) or unread.is_of_a_relative:
         return []
@@ -71,8 +71,8 @@ def reverted_facts(unread: UnreadClause) -> list[Fact]:
 
 
 def _with_rival(
-    unread: UnreadClause, turn: list[UnreadClause], facts: list[Fact], refers_back: bool
-) -> list[Fact]:
+    unread: UnreadClause, turn: list[UnreadClause], facts: list[StoredFact], refers_back: bool
+) -> list[StoredFact]:
     """The facts whose value a price, a code or a name in the clause could replace."""
     clause, cues = unread.clause, unread.clause.cues
     if not refers_back and (unread.is_story or Cue.ALSO in cues):
@@ -123,7 +123,7 @@ def _is_correction(unread: UnreadClause) -> bool:
     )
 
 
-def _may_be_person(fact: Fact, unread: UnreadClause) -> bool:
+def _may_be_person(fact: StoredFact, unread: UnreadClause) -> bool:
     """Whether "she" or "they" could mean the fact's subject or its value."""
     is_named = fact.shape == "name" and not any(unread.context.lexicon.kinds(fact.tokens))
     return bool(fact.owner or fact.context & PEOPLE) or is_named or fact.relation.predicate == "pet"

@@ -7,7 +7,7 @@ from troth._model.knowledge import Knowledge, Message
 from troth._model.names import name_key, value_key, value_text
 from troth._reading.english import Parse
 from troth._reading.english.clauses import SMALL_TALK, Clause
-from troth._reading.english.context import Fact
+from troth._reading.english.context import StoredFact
 from troth._reading.english.cues import Cue
 from troth._reading.english.reader import Sentence
 from troth._reading.english.requests import requested_verb
@@ -54,21 +54,21 @@ def _leftovers(parse: Parse, claims: Sequence[Claim]) -> Iterator[Leftover]:
     ]
     found: dict[Range, list[str]] = {}
     for sentence, clauses, facts in zip(parse.sentences, unread, _doubted(unread, parse), strict=True):
-        facts = [*sentence.displaced, *sentence.unsettled, *facts]
+        facts = [*sentence.displaced, *sentence.doubted, *facts]
         about = [fact.known.id for fact in facts if fact.known.id and settled.isdisjoint(_keys(fact))]
         is_missed = claims is not parse.claims and not all(
             any(_agree(own, claim) for claim in claims) for own in sentence.claims
         )
         may_state = not sentence.is_restated and any(map(_may_state, clauses))
-        if about or is_missed or sentence.says_more or may_state:
+        if about or is_missed or sentence.is_partly_read or may_state:
             found.setdefault((sentence.start, sentence.end), []).extend(about)
     for (start, end), about in found.items():
         yield Leftover(parse.text[start:end], list(dict.fromkeys(about))[:_MAX_DOUBTS])
 
 
-def _doubted(sentences: Sequence[Sequence[Clause]], parse: Parse) -> list[list[Fact]]:
+def _doubted(sentences: Sequence[Sequence[Clause]], parse: Parse) -> list[list[StoredFact]]:
     """For each sentence's unread clauses, the facts that they may change."""
-    context, found = parse.context, [list[Fact]() for _ in sentences]
+    context, found = parse.context, [list[StoredFact]() for _ in sentences]
     every = [clause for one in parse.sentences if not one.is_restated for clause in one.clauses]
     is_short = sum(len(clause.tokens) for clause in every) <= _SHORT_TURN_TOKENS
     turn = [
@@ -82,7 +82,7 @@ def _doubted(sentences: Sequence[Sequence[Clause]], parse: Parse) -> list[list[F
     if found and context.questions and yes_or_no(parse.text):
         found[0] += confirmed_facts(context)
     is_explained = any(found) or any(
-        one.displaced or one.unsettled or (one.is_restated and one.claims) for one in parse.sentences
+        one.displaced or one.doubted or (one.is_restated and one.claims) for one in parse.sentences
     )
     # A long turn has its own things to refer to, so only a correction at its start reaches back.
     opening = [
@@ -111,7 +111,7 @@ def _settled_keys(claims: Sequence[Claim], parse: Parse) -> set[tuple[str, str, 
     return settled
 
 
-def _keys(fact: Fact) -> list[tuple[str, str, str]]:
+def _keys(fact: StoredFact) -> list[tuple[str, str, str]]:
     return [(name_key(fact.subject), name_key(fact.known.predicate), key) for key in ("", *fact.keys)]
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from troth._reading.english.clauses import Clause
-from troth._reading.english.context import Context, Fact
+from troth._reading.english.context import Context, StoredFact
 from troth._reading.english.dates import is_date_word
 from troth._reading.english.tokens import Token, content, words_of
 from troth._reading.english.values import is_code, is_drug, is_number, shape
@@ -19,7 +19,7 @@ _MAX_RATIO = 6
 _BEFORE_A_VALUE = frozenset(["at", "to", "in", "with", "on", "under", "is", "'s"])
 
 
-def has_same_kind(fact: Fact, clause: Clause, context: Context) -> bool:
+def has_same_kind(fact: StoredFact, clause: Clause, context: Context) -> bool:
     """Whether the clause has another known value of the fact's slot: a city for a city, a drug for a drug."""
     tokens = words_in(clause)
     for start, end, kind in context.lexicon.kinds(tokens):
@@ -33,7 +33,7 @@ def has_same_kind(fact: Fact, clause: Clause, context: Context) -> bool:
     )
 
 
-def has_same_format(fact: Fact, clause: Clause) -> bool:
+def has_same_format(fact: StoredFact, clause: Clause) -> bool:
     """Whether the clause has another value written like the fact's: a price, a date, a dose or a code."""
     tokens = words_in(clause)
     if clause.when and not clause.when.is_now and fact.shape == "date":
@@ -54,12 +54,12 @@ def has_same_format(fact: Fact, clause: Clause) -> bool:
     return False
 
 
-def has_other_name(fact: Fact, clause: Clause, context: Context) -> bool:
+def has_other_name(fact: StoredFact, clause: Clause, context: Context) -> bool:
     """Whether the fact's value is a name, and the clause has another that isn't known as something else."""
     return any(True for _ in _other_names(fact, clause, context))
 
 
-def has_name_as_value(fact: Fact, clause: Clause, context: Context) -> bool:
+def has_name_as_value(fact: StoredFact, clause: Clause, context: Context) -> bool:
     """Whether such a name stands where a value would: "lands at Metro", but not "Maria brought cake"."""
     tokens = words_in(clause)
     return any(
@@ -69,7 +69,7 @@ def has_name_as_value(fact: Fact, clause: Clause, context: Context) -> bool:
     )
 
 
-def _other_names(fact: Fact, clause: Clause, context: Context) -> Iterator[int]:
+def _other_names(fact: StoredFact, clause: Clause, context: Context) -> Iterator[int]:
     tokens = words_in(clause)
     names = [index for index, token in enumerate(tokens) if is_proper_name(token)]
     if names and fact.shape == "name":
@@ -78,7 +78,7 @@ def _other_names(fact: Fact, clause: Clause, context: Context) -> Iterator[int]:
         yield from (index for index in names if tokens[index].stem not in known)
 
 
-def _is_similar_size(token: Token, fact: Fact) -> bool:
+def _is_similar_size(token: Token, fact: StoredFact) -> bool:
     figures = [
         float(match[1].replace(",", "")[:20])
         for one in (token, *fact.tokens)

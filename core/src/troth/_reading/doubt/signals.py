@@ -21,7 +21,7 @@ from troth._reading.english.wordlists import (
     PREPOSITIONS,
     THEIRS,
     VERBS,
-    Phrases,
+    PhraseTable,
     entries,
     phrases,
     words,
@@ -194,18 +194,18 @@ def is_feedback(clause: Clause) -> bool:
     return content(tokens) <= _FEEDBACK | SMALL_TALK and not has_particle
 
 
-def _has_phrase(clause: Clause, known: Phrases[str]) -> bool:
+def _has_phrase(clause: Clause, known: PhraseTable[str]) -> bool:
     return any(known.within(["" if token.named else token.word for token in clause.tokens[:LONGEST_CLAUSE]]))
 
 
 @cache
-def _topics() -> Phrases[frozenset[str]]:
+def _topics() -> PhraseTable[frozenset[str]]:
     about: dict[tuple[str, ...], frozenset[str]] = {}
     for topic in tomllib.loads(Path(__file__).with_name("topics.toml").read_text("utf-8")).values():
         for sign in entries(topic["signs"]):
             key = tuple(stems_of(tokenize(sign)))
             about[key] = about.get(key, frozenset()) | content(tokenize(topic["about"]))
-    return Phrases(about.items())
+    return PhraseTable(about.items())
 
 
 def topics_changed(clause: Clause) -> set[str]:

@@ -4,7 +4,7 @@ from itertools import groupby, takewhile
 
 from troth._cached import cached_property
 from troth._reading.english.clauses import Clause
-from troth._reading.english.context import Context, Fact
+from troth._reading.english.context import Context, StoredFact
 from troth._reading.english.cues import Cue
 from troth._reading.english.lexicon import MODIFIERS
 from troth._reading.english.tokens import Phrase, content, name_tokens, stems_of, words_of
@@ -102,7 +102,7 @@ class UnreadClause:
         """Whether it has "new" or "different"."""
         return not _ANOTHER.isdisjoint(self.said)
 
-    def is_about_another(self, fact: Fact) -> bool:
+    def is_about_another(self, fact: StoredFact) -> bool:
         """Whether its subject is a name that has nothing to do with the fact."""
         has_name = any(token.named for token in self.subject)
         return has_name and not (self.is_mine or self.names_subject(fact) or self.is_subject(fact.words))
@@ -110,19 +110,19 @@ class UnreadClause:
     def is_subject(self, words: set[str]) -> bool:
         return not words.isdisjoint(content(self.subject))
 
-    def changes(self, fact: Fact) -> bool:
+    def changes(self, fact: StoredFact) -> bool:
         """Whether it reports a change whose object, if it has one, is this fact."""
         return self.reports_change and (not self.object or bool(self.object & (fact.context | fact.words)))
 
-    def has_rival(self, fact: Fact) -> bool:
+    def has_rival(self, fact: StoredFact) -> bool:
         """Whether it contains what could be the fact's new value."""
         is_its_kind = rivals.has_same_kind(fact, self.clause, self.context)
         return is_its_kind or rivals.has_same_format(fact, self.clause)
 
-    def has_rival_name(self, fact: Fact) -> bool:
+    def has_rival_name(self, fact: StoredFact) -> bool:
         return rivals.has_other_name(fact, self.clause, self.context)
 
-    def names_value(self, fact: Fact) -> bool:
+    def names_value(self, fact: StoredFact) -> bool:
         """Whether it has the fact's value in full, or a name or a number from that value."""
         if self.said.isdisjoint(stems_of(fact.tokens)) and fact.known.item is None:
             return False
@@ -134,7 +134,7 @@ class UnreadClause:
         is_named = any(name & names if self.is_mine else name <= names for name in self._names)
         return is_named or bool(whole and whole <= self.said)
 
-    def names_subject(self, fact: Fact) -> bool:
+    def names_subject(self, fact: StoredFact) -> bool:
         """Whether it has the subject in full, or a short form of its name."""
         if fact.owner.isdisjoint(self.said):
             return False
@@ -149,7 +149,7 @@ class UnreadClause:
         runs = (content(run) - GENERIC for named, run in groupby(self.tokens, lambda t: t.named) if named)
         return [run for run in runs if run]
 
-    def names_slot(self, fact: Fact) -> bool:
+    def names_slot(self, fact: StoredFact) -> bool:
         """Whether it names the slot as its subject's own. "Your job", "a plan" and "Bo's car" don't."""
         name = fact.name - GENERIC or fact.name
         if len(fact.name) > 1 and set(map(stem, fact.name)) <= set(map(stem, self.said)):
@@ -165,7 +165,7 @@ class UnreadClause:
                     return True
         return False
 
-    def names_topic(self, fact: Fact) -> bool:
+    def names_topic(self, fact: StoredFact) -> bool:
         """ "Paid off" is about a loan, and "broke up" about a partner."""
         return bool(self.topics & (fact.context - fact.owner - fact.relation.hints | fact.name))
 
@@ -177,7 +177,7 @@ def _noun_at(tokens: Phrase, index: int) -> set[str]:
     return content(after) - OLD - _STAND_INS if is_common else set()
 
 
-def is_lasting(fact: Fact) -> bool:
+def is_lasting(fact: StoredFact) -> bool:
     """Whether it's a home, a name or a job, which people don't change in passing as they do a drug."""
     relation = fact.relation
     return (relation.personal or relation.predicate == "is_a") and "prescribe" not in relation.hints

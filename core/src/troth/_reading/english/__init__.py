@@ -1,11 +1,11 @@
-"""The built-in reader: English statements to claims, with no model.
+"""The built-in reader: turns English statements into claims, with no model.
 
-It reads what is plain, and guesses nothing. The stages, in order:
+The stages, in order:
 
-    tokens, sentences, clauses, modality    cut the text, and lift out `cues` and `dates`
-    answers                                 completes a short answer from the assistant's question
-    verb_groups, noun_phrases, values       read the words, by the `wordlists` and the `lexicon`
-    discourse, patterns, requests           make `statements` of `states` and `events`
+    tokens, sentences, clauses, modality    split the text, and extract its `cues` and `dates`
+    answers                                 rewrites a short answer and its question as one statement
+    verb_groups, noun_phrases, values       parse each clause, using the `wordlists` and the `lexicon`
+    discourse, patterns, requests           build `statements` about `states` and `events`
     slot_assignment, matching, timing       find the slot, the stored facts in the `context`, and the dates
     assertions, changes, negation           work out the `effects` on what is stored
 """

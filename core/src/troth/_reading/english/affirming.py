@@ -1,6 +1,6 @@
 """Tells whether a sentence states a given value outright."""
 
-from troth._reading.framing import framed
+from troth._reading.framing import third_party_ranges
 
 from .clauses import Clause
 from .cues import HEDGES, Cue
@@ -11,7 +11,7 @@ from .tokens import stems_of, tokenize, words_of
 from .values import OLD, UNREAL, parts
 from .verb_groups import CHANGE, REPLACE, START, STOP
 
-_NOT_OUTRIGHT = HEDGES | {
+_NOT_ASSERTED = HEDGES | {
     Cue.ASKED,
     Cue.TASK,
     Cue.ASIDE,
@@ -21,7 +21,7 @@ _NOT_OUTRIGHT = HEDGES | {
     Cue.ENDED,
     Cue.QUOTED,
 }
-_ELSEWHEN = (OLD | UNREAL | {"no", "never"}) - {"last", "first"}
+_OTHER_TIMES = (OLD | UNREAL | {"no", "never"}) - {"last", "first"}
 _NO_SLOTS = ()
 
 
@@ -30,16 +30,16 @@ def affirms(sentence: str, value: str) -> bool:
     wanted = set(stems_of(tokenize(value)))
     mentioning = [
         clause
-        for line in sentences(sentence, framed(sentence))
+        for line in sentences(sentence, third_party_ranges(sentence))
         for clause in marked_clauses(line, lexicon_of(_NO_SLOTS))
         if wanted and wanted <= set(stems_of(clause.tokens))
     ]
-    return bool(mentioning) and _is_outright(mentioning[-1], wanted)
+    return bool(mentioning) and _is_asserted(mentioning[-1], wanted)
 
 
-def _is_outright(clause: Clause, wanted: set[str]) -> bool:
+def _is_asserted(clause: Clause, wanted: set[str]) -> bool:
     group, when = clause.verb, clause.when
-    if clause.cues & _NOT_OUTRIGHT or (set(words_of(clause.words)) & _ELSEWHEN) - wanted:
+    if clause.cues & _NOT_ASSERTED or (set(words_of(clause.words)) & _OTHER_TIMES) - wanted:
         return False
     if when and (when.is_end or when.is_relative_future):
         return False

@@ -29,7 +29,7 @@ class Restatement(NamedTuple):
 
 
 def questions_in(turn: str | None) -> list[Phrase]:
-    """Each from its question word on. An offer of help asks about nothing."""
+    """The turn's questions, each from its question word on. Offers of help are left out."""
     found = []
     for sentence in sentences(turn[-_LONGEST_TURN:]) if turn and "?" in turn else ():
         text = words_of(sentence)
@@ -43,7 +43,7 @@ def questions_in(turn: str | None) -> list[Phrase]:
 def restate(
     questions: list[Phrase], answer: Phrase, lexicon: Lexicon, *, is_first: bool
 ) -> Restatement | None:
-    """A later sentence of the answer may only add to a list."""
+    """The answer as a full statement, if it is one. A later sentence of it may only add to a list."""
     question, text = questions[-1], [token.word for token in answer if token.is_word]
     if answer[-1].word == "?" or answer[0].quoted or {"not", "i"} & set(words_of(question)):
         return None
@@ -58,7 +58,7 @@ def restate(
         return Restatement(value)  # "Any allergies?" "Yes, latex."
     if not (reply and (is_apart or is_plain)):
         return Restatement(value) if (value := _completed(question, answer, lexicon)) else None
-    parts = _uninverted(question, lexicon)
+    parts = _split_question(question, lexicon)
     if parts is None or not is_first or {"any", "or", "anything"} & set(words_of(question)):
         return None
     subject, verb, rest = parts
@@ -84,7 +84,7 @@ def _after_none_except(answer: Phrase) -> Phrase:
     return answer[start : text.index("that") if "that" in text else None] if is_exception else ()
 
 
-def _uninverted(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] | None:
+def _split_question(question: Phrase, lexicon: Lexicon) -> tuple[str, str, Phrase] | None:
     """The subject, the auxiliary and the rest of a question that takes yes or no."""
     text = words_of(question)
     if len(text) > 1 and text[0] == "still":
@@ -127,7 +127,7 @@ def _completed(question: Phrase, answer: Phrase, lexicon: Lexicon) -> str | None
 
 
 def _list_asked_for(question: Phrase, lexicon: Lexicon) -> Relation | None:
-    """In "Which drugs are you allergic to?" the cue settles it. Any other topic leaves it unclear."""
+    """The list that a question asks for. In "Which drugs are you allergic to?" the cue decides."""
     stems = [token.stem for token in question]
     cued = [(at, *found) for at in range(len(stems)) if (found := lexicon.cued(stems[at:])) and found[0] > 1]
     named = [(at, 1, slot) for at in range(len(stems)) if (slot := lexicon.named(question[at : at + 1]))]

@@ -3,12 +3,12 @@
 from collections.abc import Set
 from dataclasses import replace
 
-from .context import Context, Fact
+from .context import Context, StoredFact
 from .cues import Cue
-from .effects import Effect, end, put, substitute, unsure_of
+from .effects import Effect, doubt_only, end, put, substitute
 from .lexicon import MODIFIERS
-from .matching import by_likeness, by_topic, by_value, is_same, pointed_at, same_as
-from .slot_assignment import IS_A, Place, place, uses
+from .matching import by_kind_or_unit, by_pronoun, by_topic, by_value, is_same, same_as
+from .slot_assignment import IS_A, Assignment, assign_slot, uses
 from .statements import Statement
 from .tokens import content
 from .values import Value, alike, conjuncts, value_of
@@ -18,51 +18,55 @@ QUANTITIES = words("measures.quantities")
 _SUBSTITUTING = frozenset([Cue.INSTEAD, Cue.CORRECTION])
 
 
-def of_holding(statement: Statement, value: Value, cues: Set[Cue], context: Context) -> Effect | None:
+def assertion_effect(statement: Statement, value: Value, cues: Set[Cue], context: Context) -> Effect | None:
     if statement.act == "start" and content([*statement.purpose, *statement.rest]) & PEOPLE:
         return None  # "I bought a Pixel for my son"
     is_change = Cue.ALSO not in cues and (statement.is_new or Cue.NOW in cues or bool(cues & _SUBSTITUTING))
-    found = place(statement, value, context)
+    found = assign_slot(statement, value, context)
     held = context.holding(found.subject, found.relation) if found else []
-    is_repair = Cue.APOLOGY in cues and value.is_solid
-    if not held and (is_change or is_repair) and (meant := _meant(statement, value, found, context)):
+    is_repair = Cue.APOLOGY in cues and value.is_specific
+    if not held and (is_change or is_repair) and (meant := _replaced_fact(statement, value, found, context)):
         return substitute(meant, found.value if found else value, context)
     if found is None:
         return None
     if found.relation.predicate == IS_A and is_change:
         return Effect([put(*found[:3])], list(context.stored(found.subject, "occupation")))
     if found.relation.many or any(fact.known.many for fact in held):
-        return _join(statement, found, is_change, cues, context)
+        return _add_to_list(statement, found, is_change, cues, context)
     return _set(statement, found, is_change, cues, context)
 
 
-def of_quantity(statement: Statement, value: Value, context: Context) -> Effect | None:
+def quantity_effect(statement: Statement, value: Value, context: Context) -> Effect | None:
     """In "my warfarin dose is 5 mg" and "I'm on 5 mg", the value is only the quantity of an item."""
     name = [token for token in statement.topic if token.word not in QUANTITIES | MODIFIERS | {"of"}]
     says_so = bool(content(statement.topic) & QUANTITIES)
     if value.item or not (says_so or value.shape == "dose"):
         return None
-    facts = by_value(name, statement, context) if name else pointed_at(statement, value, context)
+    facts = by_value(name, statement, context) if name else by_pronoun(statement, value, context)
     if len(facts) == 1:
         return substitute(facts[0], value, context)
     drug = value_of([*name, *value.tokens], context.lexicon) if name and value.shape == "dose" else None
     if facts or drug is None or not (says_so or any(context.lexicon.kinds(name))):
         return None
-    found = place(replace(statement, act="state", topic=(), verb="take"), drug, context)
+    found = assign_slot(replace(statement, act="state", topic=(), verb="take"), drug, context)
     return Effect([put(found.subject, found.relation, drug)]) if found else None
 
 
-def _meant(statement: Statement, value: Value, found: Place | None, context: Context) -> Fact | None:
+def _replaced_fact(
+    statement: Statement, value: Value, found: Assignment | None, context: Context
+) -> StoredFact | None:
     """The fact that a change replaces, though it was stored under other words."""
     if named := statement.topic or statement.purpose:
         facts = by_topic(named, statement, context)
     else:
-        facts = [] if found and found.relation.personal else by_likeness(statement, value, context)
+        facts = [] if found and found.relation.personal else by_kind_or_unit(statement, value, context)
     facts = [fact for fact in facts if alike(value.shape, fact.shape)]
     return facts[0] if len(facts) == 1 and not value.is_description else None
 
 
-def _set(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], context: Context) -> Effect:
+def _set(
+    statement: Statement, found: Assignment, is_change: bool, cues: Set[Cue], context: Context
+) -> Effect:
     subject, relation, value, is_guess = found
     held = context.holding(subject, relation)
     other = next((fact for fact in held if not is_same(value.tokens, fact, context)), None)
@@ -73,31 +77,35 @@ def _set(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], co
         return Effect([put(subject, relation, value)], maybe)
 
     if relation.named and value.article in ("a", "an") and other.shape == "name" and not is_change:
-        return Effect(says_more=True)  # "a hospital" may be the employer that is stored by name
+        return Effect(is_partly_read=True)  # "a hospital" may be the employer that is stored by name
     is_beside = Cue.ALSO in cues or (is_guess and not content(statement.purpose) <= other.context)
     if is_beside or statement.is_one_of or (is_guess and not is_change and Cue.STARTED not in cues):
-        effect = unsure_of([] if is_beside else [other])
+        effect = doubt_only([] if is_beside else [other])
         if statement.verb in ("use", "run", "add") and not statement.topic:
             effect.edits.append(put(*uses(statement, value, context)[:3]))
         return effect
     if not (alike(value.shape, other.shape) or relation in value.kinds or relation.slot or is_change):
-        return unsure_of([other])  # "my flight is BA12" doesn't undo "my flight is at 9:15"
+        return doubt_only([other])  # "my flight is BA12" doesn't undo "my flight is at 9:15"
     is_reported = is_change or statement.act == "start" or bool(cues & {Cue.APOLOGY, Cue.STARTED})
     return Effect([put(subject, relation, value, other if is_reported else None)])
 
 
-def _join(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], context: Context) -> Effect:
+def _add_to_list(
+    statement: Statement, found: Assignment, is_change: bool, cues: Set[Cue], context: Context
+) -> Effect:
     subject, relation = found.subject, found.relation
     held = context.holding(subject, relation)
     items = [value_of(piece, context.lexicon) for piece in conjuncts(found.value.tokens)]
     effect = Effect()
     for item in items:
         if item is None or item.is_vague or not (item.item or relation.invented):
-            effect.says_more = True
+            effect.is_partly_read = True
             continue
         same = same_as(item.item or item.tokens, held, context)
         if same and len(item.item) == len(item.tokens) < len(same.tokens):
-            effect.says_more = True  # "warfarin" is no news beside "warfarin 5 mg", and mustn't replace it
+            effect.is_partly_read = (
+                True  # "warfarin" is no news beside "warfarin 5 mg", and mustn't replace it
+            )
             continue
         effect.edits.append(put(subject, relation, item, same if is_change else None))
         if relation.opposite:
@@ -111,17 +119,17 @@ def _join(statement: Statement, found: Place, is_change: bool, cues: Set[Cue], c
         ):
             effect.edits.insert(0, end(rivals[0]))
         else:
-            effect.unsettled += rivals
+            effect.doubted += rivals
     return effect
 
 
 def _rivals(
-    statement: Statement, value: Value, held: list[Fact], is_change: bool, cues: Set[Cue]
-) -> list[Fact]:
+    statement: Statement, value: Value, held: list[StoredFact], is_change: bool, cues: Set[Cue]
+) -> list[StoredFact]:
     """The entries that a new one may be meant to take the place of."""
     earlier = [fact for fact in held if fact.known.id and alike(value.shape, fact.shape)]
     if cues & _SUBSTITUTING or (is_change and held and not held[0].relation.invented):
-        return [fact for fact in held if fact.is_fresh] or (earlier if cues & _SUBSTITUTING else [])
+        return [fact for fact in held if fact.is_recent] or (earlier if cues & _SUBSTITUTING else [])
     # One may eat many things, but seldom listens on two ports, or prefers dark mode and light mode.
     is_exclusive = is_change or not value.item or " " in statement.verb
     return [
@@ -129,8 +137,8 @@ def _rivals(
     ]
 
 
-def _is_swap(statement: Statement, found: Place) -> bool:
-    """With "now", these put one entry in another's place. A new drug or a new sister doesn't."""
+def _is_swap(statement: Statement, found: Assignment) -> bool:
+    """Whether "now" means that a list's new entry replaces the old: true of tools, but not of drugs."""
     if found.relation.personal or content(statement.topic) & PEOPLE:
         return False
     is_tool = statement.act == "state" and statement.verb in ("use", "on")

@@ -1,4 +1,4 @@
-"""Cuts a sentence into clauses, and lifts out the cues that say how each one is meant."""
+"""Splits a sentence into clauses, and extracts each one's cues, such as hedges, and its time."""
 
 import re
 from collections.abc import Iterator
@@ -68,7 +68,7 @@ def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
     pieces = list(_pieces(sentence))
     for index, piece in enumerate(pieces):
         if len(piece.words) <= LONGEST_CLAUSE:
-            _lift_time(piece)
+            _extract_time(piece)
             piece.verb = find_verb(piece.words, lexicon.verbs)
         last = found[-1] if found else None
         if last is None or (Cue.QUOTED in last.cues) != (Cue.QUOTED in piece.cues):
@@ -140,7 +140,7 @@ def _cue_at(sentence: Phrase, text: list[str], index: int, piece: Clause) -> tup
 
 
 def _is_opener(sentence: Phrase, start: int, end: int) -> bool:
-    """ "No, I moved" has one; "no allergies" and "update my address" don't."""
+    """Whether a first word can be dropped: "no" in "No, I moved", but not in "no allergies"."""
     if end == len(sentence) or not sentence[end].is_word or end - start > 1:
         return True
     following = sentence[end].word
@@ -199,8 +199,8 @@ def _opens_clause(after: Phrase) -> bool:
     return False
 
 
-def _lift_time(piece: Clause) -> None:
-    """In "the deadline is Friday" the time is the value, and stays."""
+def _extract_time(piece: Clause) -> None:
+    """Moves the time out of the clause's words, unless it is the value: "the deadline is Friday"."""
     length = find_duration(piece.words)
     if length and piece.words[length.start - 1].word not in _BEFORE_A_DATE:
         piece.duration = length

@@ -26,8 +26,8 @@ _LONGEST_LIST = 200
 _LONGEST_TEXT = 600
 
 
-class Fact:
-    """A known value, with the words by which a sentence may point at it."""
+class StoredFact:
+    """A stored fact, with the words by which a sentence may refer to it."""
 
     def __init__(self, known: Known, relation: Relation, lexicon: Lexicon) -> None:
         self.known, self.subject, self.relation = known, known.subject, relation
@@ -47,7 +47,7 @@ class Fact:
 
     @cached_property
     def spellings(self) -> set[str]:
-        """Its value and its item, each in the one spelling for all their names."""
+        """The canonical spellings of its value and its item."""
         return {self._lexicon.canonical(self.relation, phrase) for phrase in (self.tokens, self.item)}
 
     @cached_property
@@ -71,12 +71,12 @@ class Fact:
 
     @cached_property
     def context(self) -> set[str]:
-        """Every word that was, or might be, said of it."""
+        """The words of its source sentence, its subject, and its predicate's names and cues."""
         said = content(tokenize((self.known.evidence or "")[:_LONGEST_TEXT]))
         return said | self.name | self.owner | self.relation.hints
 
     @property
-    def is_fresh(self) -> bool:
+    def is_recent(self) -> bool:
         """Stated by this message, or by one of this conversation's last few."""
         return not self.known.id or self.known.turns_ago is not None
 
@@ -88,21 +88,21 @@ class Context:
     def __init__(self, message: Message, knowledge: Knowledge) -> None:
         self.lexicon = lexicon_of(knowledge.slots)
         self.today = message.said_at.date()
-        self.said: list[Fact] = []
+        self.said: list[StoredFact] = []
         """The last few facts that this message has stated."""
         self.questions = questions_in(message.assistant)
-        self.antecedents: list[Fact] | None = None
+        self.antecedents: list[StoredFact] | None = None
         """What "it" may mean, once this message has stated a fact or brought up a thing of its own."""
         self._knowledge = knowledge
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
-        self._slots: dict[tuple[str, str], list[Fact]] = {}
+        self._slots: dict[tuple[str, str], list[StoredFact]] = {}
         self._searches: dict[str, Sequence[Known]] = {}
-        self._by_id: dict[str, Fact] = {}
+        self._by_id: dict[str, StoredFact] = {}
         self._ended: set[str] = set()
         self._mentioned: str | None = None
-        self._has_stranger = False
+        self._has_unnamed_person = False
 
-    def holding(self, subject: str, relation: Relation) -> list[Fact]:
+    def holding(self, subject: str, relation: Relation) -> list[StoredFact]:
         key = name_key(subject), name_key(relation.predicate)
         if key not in self._slots:
             self._slots[key] = [
@@ -111,23 +111,23 @@ class Context:
         return self._slots[key]
 
     def as_stored(self, subject: str, relation: Relation) -> Relation:
-        """One predicate has one name: if the space calls it by an alias, so does the reader."""
+        """The relation under the name that the space already uses for it, which may be an alias."""
         if relation.slot is None and not self.holding(subject, relation):
             for alias in relation.aliases:
                 if held := self._knowledge.holding(subject, alias):
                     return self.lexicon.relation(held[0].predicate, many=held[0].many)
         return relation
 
-    def stored(self, subject: str | None, predicate: str) -> list[Fact]:
+    def stored(self, subject: str | None, predicate: str) -> list[StoredFact]:
         """What a common slot holds, under whichever name the space has for it."""
         relation = self.lexicon.relation(predicate)
         return self.holding(subject, self.as_stored(subject, relation)) if subject else []
 
-    def near(self, phrase: Phrase) -> list[Fact]:
+    def near(self, phrase: Phrase) -> list[StoredFact]:
         """The facts that these words may be about: the latest ones, and those that share a word."""
         return list(dict.fromkeys([*self.said, *self._current(self._recent), *self.matching(phrase)]))
 
-    def matching(self, phrase: Phrase) -> list[Fact]:
+    def matching(self, phrase: Phrase) -> list[StoredFact]:
         """The stored facts that share the most words with the phrase."""
         text = text_of(phrase[:40])
         if text not in self._searches:
@@ -135,18 +135,18 @@ class Context:
         return self._current(self._searches[text])
 
     @property
-    def nearby(self) -> list[Fact]:
+    def nearby(self) -> list[StoredFact]:
         """The facts of this conversation's last few turns, newest first."""
         return self._current(known for known in self._recent if 0 < (known.turns_ago or 0) <= _NEARBY_TURNS)
 
     @property
-    def last(self) -> list[Fact]:
+    def last(self) -> list[StoredFact]:
         """The facts of the turn before this one, skipping one that was only small talk."""
-        is_idle = all(content(sentence) <= SMALL_TALK for sentence in self._before)
-        return [fact for fact in self.nearby if fact.known.turns_ago == 1 + is_idle]
+        is_uninformative = all(content(sentence) <= SMALL_TALK for sentence in self._before)
+        return [fact for fact in self.nearby if fact.known.turns_ago == 1 + is_uninformative]
 
     @cached_property
-    def asked_about(self) -> list[Fact]:
+    def asked_about(self) -> list[StoredFact]:
         """The facts whose value or slot the assistant's question names."""
         asked = [token for question in self.questions for token in question]
         said, facts = content(asked), self.near(asked) if asked else []
@@ -155,7 +155,7 @@ class Context:
 
     def referent(self, pronoun: str) -> str | None:
         """Whom "he", "she" or "they" stands for. It's never somebody from another conversation."""
-        if self._mentioned or self._has_stranger:
+        if self._mentioned or self._has_unnamed_person:
             return self._mentioned
         brief = self._before if len(self._before) <= 2 else []  # a longer turn has too many people in it
         for sentence in reversed([*brief, *self.questions]):
@@ -166,15 +166,15 @@ class Context:
             return OWNER  # "the patient"
         return subjects.pop() if len(subjects) == 1 else None
 
-    def notice(self, clause: Phrase) -> None:
+    def note_people(self, clause: Phrase) -> None:
         is_greeted = len(clause) < 2 and not (clause and self.is_subject(clause))  # "Thanks, Bo!"
         found = None if is_greeted else self._first_person_in(clause)
-        is_stranger = not found and any(token.stem in PEOPLE for token in clause)  # "I met someone"
-        is_stranger |= not found and words_of(clause[:1]) == ["our"]
-        self._mentioned = found or (None if is_stranger else self._mentioned)
-        self._has_stranger |= is_stranger
+        is_unnamed_person = not found and any(token.stem in PEOPLE for token in clause)  # "I met someone"
+        is_unnamed_person |= not found and words_of(clause[:1]) == ["our"]
+        self._mentioned = found or (None if is_unnamed_person else self._mentioned)
+        self._has_unnamed_person |= is_unnamed_person
 
-    def digress(self, clause: Clause) -> None:
+    def note_new_topic(self, clause: Clause) -> None:
         """A clause that gave no fact may still bring up a thing, which is what "it" then means."""
         has_thing = any(noun.stem not in PEOPLE for noun in nouns_in(clause.words)) or (
             any(token.named for token in clause.words[1:]) or any(self.lexicon.kinds(clause.words))
@@ -189,7 +189,7 @@ class Context:
             if fact.subject == OWNER and said != [OWNER]:
                 continue
             known, known_title = _name_parts(name_tokens(fact.subject))
-            is_short_for = len(said) == 1 < len(known) <= 2 and said[0] in known and fact.is_fresh
+            is_short_for = len(said) == 1 < len(known) <= 2 and said[0] in known and fact.is_recent
             is_same_title = title == known_title or not (title and known_title)
             if (said == known or (is_short_for and "'s" not in known)) and is_same_title:
                 return fact.subject
@@ -214,8 +214,8 @@ class Context:
         subject = self.subject_named(name)
         return any(fact.is_of(subject) for fact in self.near(name))
 
-    def record(self, claim: Claim, relation: Relation, *, is_aside: bool) -> list[Fact]:
-        """Applies a claim for later clauses, and returns what it ends. An aside is never what "it" means."""
+    def record(self, claim: Claim, relation: Relation, *, is_aside: bool) -> list[StoredFact]:
+        """Makes a claim visible to later clauses, and returns the facts that it ends."""
         held = self.holding(claim.subject, relation)
         named = {value_key(value) for value in (claim.value, claim.item, claim.replaces) if value is not None}
         ends_all = claim.op == "set" or claim.value is None
@@ -229,21 +229,21 @@ class Context:
         known = Known(
             "", claim.subject, claim.predicate, claim.value, claim.item, claim.op == "add", claim.quote
         )
-        held.insert(0, Fact(known, relation, self.lexicon))
+        held.insert(0, StoredFact(known, relation, self.lexicon))
         if not is_aside:
             self.said.insert(0, held[0])
             self.antecedents = [held[0], *(fact for fact in self.antecedents or () if fact in self.said)]
         return [fact for fact in ended if fact.keys != held[0].keys]
 
-    def _current(self, found: Iterable[Known]) -> list[Fact]:
-        """Those that this message hasn't ended."""
+    def _current(self, found: Iterable[Known]) -> list[StoredFact]:
+        """The facts among these that this message hasn't ended."""
         return [self._fact(known) for known in found if known.id not in self._ended]
 
-    def _fact(self, known: Known, relation: Relation | None = None) -> Fact:
+    def _fact(self, known: Known, relation: Relation | None = None) -> StoredFact:
         """One object for each stored fact, so that facts compare by identity."""
         if known.id not in self._by_id:
             relation = relation or self.lexicon.relation(known.predicate, many=known.many)
-            self._by_id[known.id] = Fact(known, relation, self.lexicon)
+            self._by_id[known.id] = StoredFact(known, relation, self.lexicon)
         return self._by_id[known.id]
 
     @cached_property
@@ -271,7 +271,7 @@ class Context:
 
 
 def relative(owner: str, who: Phrase) -> str:
-    """The subject for somebody, or something, that has no name."""
+    """The subject for an unnamed person or thing, such as "user's sister"."""
     return f"{owner}'s {text_of(who).lower()}"
 
 

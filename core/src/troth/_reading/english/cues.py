@@ -1,4 +1,4 @@
-"""What the words around a statement say of how it is meant."""
+"""Cues: markers of how a clause is meant, such as hedged, past, asked or corrected."""
 
 from enum import StrEnum, auto
 

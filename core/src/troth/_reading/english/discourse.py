@@ -1,4 +1,4 @@
-"""Follows who a sentence is about from clause to clause, and gives each clause to its frame."""
+"""Tracks a sentence's subject from clause to clause, and parses each clause into statements."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -34,18 +34,18 @@ def statements_of(clauses: Sequence[Clause], context: Context) -> Iterator[tuple
             carried = None if clause.link in ("which", "who") else carried
         elif clause.verb is None or ":" in words_of(clause.words):
             found = without_verb(clause, carried, context) if carried else []
-            carried = _labelled(clause.words, found, carried, context)
+            carried = _subject_after_label(clause.words, found, carried, context)
         else:
-            carried = _actor(clause, clause.verb, before, carried, context)
+            carried = _subject_of(clause, clause.verb, before, carried, context)
             found = with_verb(clause, clause.verb, carried, context) if carried else []
         is_anothers_word = Cue.QUOTED in clause.cues and (SPEAKER | SPEAKERS) & set(words_of(clause.tokens))
         yield clause, [] if clause.cues & _NOT_SAID_OF_NOW or is_anothers_word else found
-        context.notice(clause.words)
+        context.note_people(clause.words)
         before = clause
 
 
 def introductions(clause: Clause) -> Iterator[tuple[Statement, Phrase]]:
-    """ "My daughter Ida" says who the daughter is, even in a question. Each comes with its words."""
+    """ "My daughter Ida" says who the daughter is, even in a question. Each comes with its quote."""
     if clause.cues & {Cue.QUOTED, Cue.PAST, Cue.JOKE} or (
         Cue.UNREAL in clause.cues and Cue.ASKED not in clause.cues
     ):
@@ -59,7 +59,7 @@ def introductions(clause: Clause) -> Iterator[tuple[Statement, Phrase]]:
             )
 
 
-def _actor(
+def _subject_of(
     clause: Clause, group: VerbGroup, before: Clause | None, carried: Mention | None, context: Context
 ) -> Mention | None:
     after_a_name = (
@@ -80,18 +80,20 @@ def _actor(
     )
     is_third_person = group.tense == "present" and carried.lead in ("i", "we")
     is_echo = before is not None and before.verb is not None and before.verb.verb == group.verb
-    is_astray = group.tense == "base" and (bool(carried.name) or is_echo)  # a noun, or the speaker's own verb
+    is_misparsed = group.tense == "base" and (
+        bool(carried.name) or is_echo
+    )  # a noun, or the speaker's own verb
     is_an_aim = (  # "I'm keen to learn it and use it"
         group.tense == "base" and before is not None and _has_infinitive(before) and clause.link == "and"
     )
-    return None if is_dangling or is_third_person or is_astray or is_an_aim else carried
+    return None if is_dangling or is_third_person or is_misparsed or is_an_aim else carried
 
 
 def _has_infinitive(clause: Clause) -> bool:
     return any(one.word == "to" and two.word in VERBS for one, two in pairwise(clause.words))
 
 
-def _labelled(
+def _subject_after_label(
     phrase: Phrase, found: list[Statement], carried: Mention | None, context: Context
 ) -> Mention | None:
     """Whom the clauses after a fragment are about: "Okafor: asthma, uses albuterol"."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from .context import Context, Fact
+from .context import Context, StoredFact
 from .lexicon import Relation
 from .matching import is_same
 from .slot_assignment import without_head
@@ -17,39 +17,39 @@ class Edit:
     value: object
     item: object = None
     ends: bool = False
-    target: Fact | None = None
+    target: StoredFact | None = None
     """The fact that the words say it replaces, or that it ends."""
 
 
 @dataclass(slots=True)
 class Effect:
     edits: list[Edit] = field(default_factory=list)
-    unsettled: list[Fact] = field(default_factory=list)
+    doubted: list[StoredFact] = field(default_factory=list)
     """Facts that it may change, though the reader can't tell how."""
-    says_more: bool = False
-    is_stay: bool = False
-    """It holds for a while, beside what is stored."""
+    is_partly_read: bool = False
+    is_temporary: bool = False
+    """The new value is temporary, and replaces nothing."""
 
 
-def put(subject: str, relation: Relation, value: Value, target: Fact | None = None) -> Edit:
+def put(subject: str, relation: Relation, value: Value, target: StoredFact | None = None) -> Edit:
     has_quantity = relation.many and 0 < len(value.item) < len(value.tokens)
     return Edit(subject, relation, value.text, text_of(value.item) if has_quantity else None, target=target)
 
 
-def end(fact: Fact) -> Edit:
+def end(fact: StoredFact) -> Edit:
     value = fact.known.value if fact.known.item is None else fact.known.item
     return Edit(fact.subject, fact.relation, value, ends=True, target=fact)
 
 
-def unsure_of(facts: list[Fact]) -> Effect:
-    return Effect(unsettled=facts, says_more=True)
+def doubt_only(facts: list[StoredFact]) -> Effect:
+    return Effect(doubted=facts, is_partly_read=True)
 
 
-def substitute(fact: Fact, value: Value, context: Context) -> Effect | None:
+def substitute(fact: StoredFact, value: Value, context: Context) -> Effect | None:
     """The value takes the fact's place: in a list, as a new quantity of the same item or as another item."""
     subject, relation = fact.subject, replace(fact.relation, many=fact.known.many)
     value = without_head(value, fact.relation, context)
-    if value.is_vague or (relation.named and value.article and not value.is_solid):
+    if value.is_vague or (relation.named and value.article and not value.is_specific):
         return None
     if not relation.many:
         return Effect([put(subject, relation, value, None if is_same(value.tokens, fact, context) else fact)])

@@ -1,4 +1,4 @@
-"""Frames for what happened: a change, a replacement, a stop or a start."""
+"""Parses clauses that report an event: a change, a replacement, a stop or a start."""
 
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from .verb_groups import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
 from .wordlists import OTHERS, verb_pairs, verbs, words
 
 _MOTION = verbs("motion")
-_FORSAKING = verbs("forsaking")
+_ABANDONING = verbs("forsaking")
 _PRESCRIBING = verbs("prescribing")
 _CARERS = words("nouns.carers")
 _CONTAINERS = words("nouns.containers")
@@ -22,7 +22,7 @@ _INSTEAD_OF_TO = verb_pairs("towards")
 _OBJECTS = OTHERS | {"me", "us"}
 
 _Roles = dict[str, Phrase]
-"""The phrase after each preposition, and the object under "". A frame takes out those that it uses."""
+"""The phrase after each preposition, and the object under "". Each is removed once it is used."""
 
 
 def event(clause: Clause, group: VerbGroup, actor: Mention, context: Context) -> list[Statement]:
@@ -58,7 +58,7 @@ def _roles(tail: Phrase, context: Context) -> _Roles:
 
 
 def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause, context: Context) -> bool:
-    """One may go to a shop, and return to a city for a visit, but one returns to a plan for good."""
+    """Whether "verb + to" is a change. "Went to Rome" is a trip, but "went back to Pro" is a change."""
     if verb not in _MOTION:
         return verb in CHANGE or verb.split()[0] in ("move", "switch", "migrate")
     has_direction = Cue.BACK in clause.cues or "from" in roles or {"up", "down"} & set(words_of(clause.words))
@@ -73,7 +73,7 @@ def _is_carer(actor: Mention) -> bool:
     return any(token.word in _CARERS for token in (*actor.topic, *actor.name[:1]))
 
 
-def _done_by(actor: Mention, context: Context, *, has_object: bool = True) -> Statement:
+def _base_statement(actor: Mention, context: Context, *, has_object: bool = True) -> Statement:
     """A doctor who stops a drug wasn't the one taking it."""
     if has_object and _is_carer(actor):
         return Statement("change", None)
@@ -84,7 +84,7 @@ def _change(actor: Mention, verb: str, roles: _Roles, context: Context) -> list[
     value = roles.pop("to")
     if len(value) > 1 and value[0].word.endswith("ing") and value[0].stem in LASTING:  # "to using Vim"
         value = value[1:]
-    frame = _done_by(actor, context, has_object="" in roles)
+    frame = _base_statement(actor, context, has_object="" in roles)
     frame = replace(frame, verb=verb, value=value, old=roles.pop("from", ()) or roles.pop("not", ()))
     changed = mention(roles.pop(""), context) if "" in roles else Mention(None) if actor.is_person else actor
     if changed is None:
@@ -124,13 +124,13 @@ def _replacement(actor: Mention, subject: Phrase, roles: _Roles, context: Contex
     """ "We replaced A with B", "A was replaced by B", "B took over from A"."""
     new = roles.pop("with", ()) or roles.pop("by", ()) or (roles.pop("for", ()) if "" in roles else ())
     old = roles.pop("", ()) or roles.pop("from", ()) or roles.pop("for", ())
-    frame = _done_by(actor, context) if new and old != subject else Statement("change", None)
+    frame = _base_statement(actor, context) if new and old != subject else Statement("change", None)
     frame = replace(frame, verb="replace", value=new or actor.name or subject, old=old)
     return _with_role(frame, roles, context)
 
 
 def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, context: Context) -> list[Statement]:
-    frame = replace(_done_by(actor, context), act="stop", verb=verb)
+    frame = replace(_base_statement(actor, context), act="stop", verb=verb)
     ended = roles.pop("", ())
     is_pronoun = len(ended) == 1 and ended[0].word in _OBJECTS
     if "from" in roles and (is_pronoun or (ended == subject and verb.startswith("take"))):  # "took me off it"
@@ -141,8 +141,8 @@ def _stop(actor: Mention, verb: str, subject: Phrase, roles: _Roles, context: Co
     ended = ended or roles.pop("from", ()) or roles.pop("with", ()) or roles.pop("on", ())
     if actor.lead not in ("i", "we") and (not ended or ended == subject):  # "the trial ended"
         frame, ended = replace(frame, subject=actor.owner if actor.topic else None, actor=()), subject
-    new = value_of(roles["for"], context.lexicon) if verb in _FORSAKING and "for" in roles else None
-    if new and new.is_solid and not new.is_quantity:
+    new = value_of(roles["for"], context.lexicon) if verb in _ABANDONING and "for" in roles else None
+    if new and new.is_specific and not new.is_quantity:
         frame = replace(frame, act="change", verb="replace", old=ended, value=roles.pop("for"))
         return [_with_role(frame, roles, context)]
     frame = _with_role(frame, roles, context)

@@ -1,4 +1,4 @@
-"""The predicates that the reader can name: the tenant's slots, over its own common ones."""
+"""The predicates that the reader knows: the tenant's declared slots first, then built-in common ones."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,12 +8,23 @@ from troth._model.names import name_key
 from troth._model.slots import Slot
 
 from .tokens import Phrase, Token, name_tokens, stems_of, tokenize
-from .wordlists import ARTICLES, BE, FUNCTION_WORDS, VERBS, Phrases, conjugate, entries, load, verbs, words
+from .wordlists import (
+    ARTICLES,
+    BE,
+    FUNCTION_WORDS,
+    VERBS,
+    PhraseTable,
+    conjugate,
+    entries,
+    load,
+    verbs,
+    words,
+)
 
 HOLDING = verbs("holding")
 USES = "uses"
 MODIFIERS = words("nouns.new", "nouns.plain")
-_IDLE = FUNCTION_WORDS | HOLDING | {"out", "up"}
+_UNINFORMATIVE = FUNCTION_WORDS | HOLDING | {"out", "up"}
 _CACHED_TENANTS = 64
 
 
@@ -35,11 +46,11 @@ class Relation:
     """The words of its names and cues."""
     slot: Slot | None = field(default=None, compare=False)
     invented: bool = False
-    """Named after the words of one sentence. If it's a list, that is only because it may be one."""
+    """Its name was made from a sentence's words. `many` then means only that it may be a list."""
 
     @property
     def is_catch_all(self) -> bool:
-        """It says nothing of what kind of thing its values are."""
+        """Whether its values may be of any kind."""
         return self.invented or self.predicate == USES
 
 
@@ -60,14 +71,14 @@ class _Index:
         kinds: dict[tuple[str, ...], list[Relation]] = {}
         for relation, cues, values in rows:
             names, cue_keys = [*map(_key, (relation.predicate, *relation.aliases))], [*map(_key, cues)]
-            hints = {word for key in (*names, *cue_keys) for word in key} - _IDLE
+            hints = {word for key in (*names, *cue_keys) for word in key} - _UNINFORMATIVE
             relation = replace(relation, hints=relation.hints | hints)
             self.names = dict.fromkeys(names[1:], relation) | self.names | {names[0]: relation}
             cued |= dict.fromkeys(cue_keys, relation)
             for value in values:
                 kinds.setdefault(tuple(stems_of(tokenize(value))), []).append(relation)
-        self.cues = Phrases(cued.items())
-        self.kinds = Phrases(kinds.items())
+        self.cues = PhraseTable(cued.items())
+        self.kinds = PhraseTable(kinds.items())
         self.cue_verbs = {key[0] for key in cued if key}
 
 
@@ -86,10 +97,10 @@ class Lexicon:
     def __init__(self, slots: Sequence[Slot]) -> None:
         self._common = _common()
         self._declared = _Index((self._declare(slot), slot.cues, slot.spellings()) for slot in slots)
-        self._heirs = {
-            twin.predicate: self._declared.names[_key(slot.predicate)]
+        self._declared_for = {
+            common.predicate: self._declared.names[_key(slot.predicate)]
             for slot in slots
-            if (twin := self._twin(slot))
+            if (common := self._common_equivalent(slot))
         }
         self._same = {
             (slot.predicate, tuple(stems_of(tokenize(name)))): value
@@ -98,7 +109,7 @@ class Lexicon:
         }
         new_verbs = self._declared.cue_verbs - self._common.cue_verbs - FUNCTION_WORDS - VERBS.keys()
         self.verbs = conjugate(verb for verb in new_verbs if len(verb) > 2) | VERBS if new_verbs else VERBS
-        self.checklists = Phrases(
+        self.checklists = PhraseTable(
             (stems_of(tokenize(name)), (self._declared.names[_key(slot.predicate)], value))
             for slot in slots
             if slot.many and not slot.cues
@@ -121,14 +132,14 @@ class Lexicon:
         return known if known.slot else replace(known, predicate=predicate, many=many or known.many)
 
     def stem(self, token: Token) -> str:
-        """Knows the verbs of the slots' cues too."""
+        """A token's stem. Verbs from the declared slots' cues are recognised too."""
         return self.verbs[token.word].base if token.word in self.verbs else token.stem
 
     def cued(self, stems: Sequence[str]) -> tuple[int, Relation] | None:
         """The length and the relation of the longest cue that these stems begin with."""
         declared, common = self._declared.cues.at(stems, 0), self._common.cues.at(stems, 0)
         if common and not (declared and declared[0] >= common[0]):
-            return common[0], self._heir(common[1])
+            return common[0], self._prefer_declared(common[1])
         return declared
 
     def kinds(self, phrase: Phrase) -> Iterator[tuple[int, int, Relation]]:
@@ -136,7 +147,7 @@ class Lexicon:
         stems = [token.stem for token in phrase]
         for index in (self._declared, self._common):
             for start, end, relations in index.kinds.within(stems):
-                yield from ((start, end, self._heir(relation)) for relation in relations)
+                yield from ((start, end, self._prefer_declared(relation)) for relation in relations)
 
     def canonical(self, relation: Relation, phrase: Phrase) -> str:
         """One spelling for all the names of a value, such as a brand and its generic."""
@@ -145,18 +156,22 @@ class Lexicon:
 
     def _by_key(self, key: tuple[str, ...]) -> Relation | None:
         found = self._declared.names.get(key) or self._common.names.get(key)
-        return found and self._heir(found)
+        return found and self._prefer_declared(found)
 
-    def _heir(self, relation: Relation) -> Relation:
-        return relation if relation.slot else self._heirs.get(relation.predicate, relation)
+    def _prefer_declared(self, relation: Relation) -> Relation:
+        return relation if relation.slot else self._declared_for.get(relation.predicate, relation)
 
-    def _twin(self, slot: Slot) -> Relation | None:
-        twins = (self._common.names.get(_key(name)) for name in (slot.predicate, *slot.aliases))
-        return next(filter(None, twins), None)
+    def _common_equivalent(self, slot: Slot) -> Relation | None:
+        matches = (self._common.names.get(_key(name)) for name in (slot.predicate, *slot.aliases))
+        return next(filter(None, matches), None)
 
     def _declare(self, slot: Slot) -> Relation:
-        twin = self._twin(slot) or Relation(slot.predicate, verbs=HOLDING | {"be", "become", "take", "reach"})
-        return replace(twin, predicate=slot.predicate, many=slot.many, aliases=tuple(slot.aliases), slot=slot)
+        common = self._common_equivalent(slot) or Relation(
+            slot.predicate, verbs=HOLDING | {"be", "become", "take", "reach"}
+        )
+        return replace(
+            common, predicate=slot.predicate, many=slot.many, aliases=tuple(slot.aliases), slot=slot
+        )
 
 
 _lexicons: dict[int, tuple[Sequence[Slot], Lexicon]] = {}

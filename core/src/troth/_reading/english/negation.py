@@ -1,4 +1,4 @@
-"""Tells whether a sentence affirms or denies the words at some place in it, without parsing it."""
+"""Finds a checklist's values in a sentence, and whether each is negated, by trigger words as NegEx does."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -21,22 +21,22 @@ _REACH = 60
 _QUOTED_WORDS = 12
 
 
-class Finding(NamedTuple):
+class ChecklistMatch(NamedTuple):
     relation: Relation
     value: str
     stance: Stance
     quote: Phrase
 
 
-def findings(sentence: Phrase, lexicon: Lexicon) -> Iterator[Finding]:
+def checklist_matches(sentence: Phrase, lexicon: Lexicon) -> Iterator[ChecklistMatch]:
     """Each value of a checklist that the sentence mentions."""
     places = [index for index, token in enumerate(sentence) if token.is_word]
-    mentions: dict[tuple[Relation, str], Finding] = {}
+    mentions: dict[tuple[Relation, str], ChecklistMatch] = {}
     for first, last, known in lexicon.checklists.within([sentence[index].stem for index in places]):
         start, end = places[first], places[last - 1] + 1
         if known not in mentions or mentions[known].stance != "denied":  # a heading may name what is denied
             quote = sentence[max(0, start - _QUOTED_WORDS) : end + _QUOTED_WORDS]
-            mentions[known] = Finding(*known, _stance(sentence, start, end), quote)
+            mentions[known] = ChecklistMatch(*known, _stance(sentence, start, end), quote)
     yield from mentions.values()
 
 

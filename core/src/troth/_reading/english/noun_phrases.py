@@ -81,7 +81,7 @@ def mention(phrase: Phrase, context: Context) -> Mention | None:
         return Mention(context.subject_named(name), name=name)
     if "'s" in text[1:-1]:
         cut = len(text) - 1 - text[::-1].index("'s")
-        return _belonging(phrase[cut + 1 :], phrase[:cut], "'s", context)
+        return _possessed(phrase[cut + 1 :], phrase[:cut], "'s", context)
     if not context.lexicon.named(bare(phrase)):
         for cut, word in enumerate(text[1:-1], 1):
             if word in _OWNING:
@@ -100,7 +100,7 @@ def _pronoun(word: str, context: Context) -> Mention | None:
     return Mention(None, lead="they") if word in ("they", "them") else None
 
 
-def _belonging(topic: Phrase, owner: Phrase, lead: str, context: Context) -> Mention | None:
+def _possessed(topic: Phrase, owner: Phrase, lead: str, context: Context) -> Mention | None:
     whose = mention(owner, context)
     subject = whose and whose.as_subject(context)
     if not subject or not _is_topic(topic):
@@ -179,7 +179,7 @@ def _is_topic(phrase: Phrase) -> bool:
     """A few content words about the present: "last name", but not "old address" or "dream job"."""
     if not 0 < len(phrase) <= _LONGEST_TOPIC:
         return False
-    is_elsewhen = len(phrase) > 1 and phrase[0].word in OLD | UNREAL and not phrase[0].named
-    if is_elsewhen and phrase[1].stem not in ("name", "step", "language"):
+    is_another_time = len(phrase) > 1 and phrase[0].word in OLD | UNREAL and not phrase[0].named
+    if is_another_time and phrase[1].stem not in ("name", "step", "language"):
         return False
     return all(token.named or token.word in ("of", "only") or content([token]) for token in phrase)

@@ -1,4 +1,4 @@
-"""Picks the frame for a clause: a state, an event, or a note that leaves out its verb."""
+"""Decides whether a clause is a state, an event, or a note that leaves out its verb."""
 
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context
     tail = clause.words[group.end :]
     if group.tense == "modal":
         return []
-    if group.verb == "be" and words_of(tail[:1]) == ["born"]:  # what was so at birth is so for good
+    if group.verb == "be" and words_of(tail[:1]) == ["born"]:  # past tense, but it still holds
         return [] if group.negated else state(actor, "be", tail, context)
     if group.verb == "be" and group.tense == "past" and actor.lead == "it" and not group.negated:
         return copula(actor, tail, context) if clause.cues & REPAIRS and words_of(tail[:1]) != ["a"] else []

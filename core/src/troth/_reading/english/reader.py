@@ -8,20 +8,20 @@ from troth._model.claims import Claim
 from troth._model.knowledge import Knowledge, Message
 from troth._model.limits import MAX_BATCH, MAX_NAME_CHARS
 from troth._model.names import OWNER, value_text
-from troth._reading.framing import framed
+from troth._reading.framing import third_party_ranges
 
 from .answers import restate
-from .assertions import of_holding, of_quantity
-from .changes import of_change, of_ending
+from .assertions import assertion_effect, quantity_effect
+from .changes import change_effect, ending_effect
 from .clauses import Clause
-from .context import Context, Fact
+from .context import Context, StoredFact
 from .cues import HEDGES, REPAIRS, Cue
 from .dates import last_day
 from .discourse import introductions, statements_of
 from .effects import Edit, Effect
 from .matching import is_same
 from .modality import carry_cues, marked_clauses
-from .negation import findings
+from .negation import checklist_matches
 from .sentences import sentences
 from .statements import Statement
 from .timing import Timing, timing
@@ -34,7 +34,7 @@ _LATE_NEWS_DAYS = 30
 
 @dataclass(slots=True)
 class Sentence:
-    """A sentence, and what the rules made of it."""
+    """A sentence, with its claims and the clauses that gave none."""
 
     start: int
     end: int
@@ -42,12 +42,12 @@ class Sentence:
     is_restated: bool = False
     """Its clauses are those of a short answer, completed from the assistant's question."""
     claims: list[Claim] = field(default_factory=list)
-    says_more: bool = False
+    is_partly_read: bool = False
     """Some clause was read only in part."""
     unread: list[Clause] = field(default_factory=list)
-    unsettled: list[Fact] = field(default_factory=list)
+    doubted: list[StoredFact] = field(default_factory=list)
     """The facts that it may change, though the rules can't tell how."""
-    displaced: list[Fact] = field(default_factory=list)
+    displaced: list[StoredFact] = field(default_factory=list)
 
 
 class Parse:
@@ -57,7 +57,9 @@ class Parse:
         self.text, self.context = message.text, Context(message, knowledge)
         self.claims: list[Claim] = []
         lexicon = self.context.lexicon
-        lines = list(sentences(message.text, framed(message.text, message.previous, message.in_role_play)))
+        lines = list(
+            sentences(message.text, third_party_ranges(message.text, message.previous, message.in_role_play))
+        )
         own = [Sentence(one[0].start, one[-1].end, marked_clauses(one, lexicon)) for one in lines]
         for before, sentence in pairwise(own):
             carry_cues(before.clauses, sentence.clauses)
@@ -96,14 +98,14 @@ class Parse:
             for statement, quote in introductions(clause):
                 effect = _effect(statement, set(), self.context)
                 for edit in effect.edits if effect else ():
-                    if edit.value not in values:  # one name, one fact
+                    if edit.value not in values:  # the clause has already stated this name
                         self._claim(edit, quote, sentence, is_aside=True)
-            sentence.says_more |= any(effect.says_more for effect in effects)
-            if not effects or any(map(_is_puzzling, statements, effects, repeat(clause))):
+            sentence.is_partly_read |= any(effect.is_partly_read for effect in effects)
+            if not effects or any(map(_is_not_understood, statements, effects, repeat(clause))):
                 sentence.unread.append(clause)
             if not (values or sentence.is_restated):
-                self.context.digress(clause)
-        for edit, quote in self._checked_off(sentence, tokens) if self.context.lexicon.checklists else ():
+                self.context.note_new_topic(clause)
+        for edit, quote in self._checklist_edits(sentence, tokens) if self.context.lexicon.checklists else ():
             self._claim(edit, quote, sentence)
 
     def _apply(self, statement: Statement, clause: Clause, sentence: Sentence) -> Effect:
@@ -114,22 +116,22 @@ class Parse:
         is_hedged = bool(clause.cues & HEDGES)
         if is_hedged:
             is_gated = all(edit.relation.slot and edit.relation.slot.gate for edit in effect.edits)
-            targets = [edit.target for edit in effect.edits if edit.target] + effect.unsettled
+            targets = [edit.target for edit in effect.edits if edit.target] + effect.doubted
             is_real = not clause.cues & {Cue.UNREAL, Cue.JOKE}
-            effect = Effect(effect.edits if is_gated else [], targets if is_real else [], says_more=True)
+            effect = Effect(effect.edits if is_gated else [], targets if is_real else [], is_partly_read=True)
         if when.until and effect.edits:
-            effect = self._for_a_while(effect)
+            effect = self._as_temporary(effect)
         if not (when.is_ahead or Cue.QUOTED in clause.cues):
-            sentence.unsettled += effect.unsettled
+            sentence.doubted += effect.doubted
         for edit in effect.edits:
             if edit.target and _predates(when, edit.target, is_named=bool(statement.old)):
                 edit = replace(edit, target=None)  # it then contests what is stored, and doesn't end it
-            is_slip = bool(edit.target and edit.target.is_fresh) and _is_a_repair(statement, clause)
-            self._claim(edit, clause.tokens, sentence, when, is_hedged=is_hedged, is_slip=is_slip)
+            is_correction = bool(edit.target and edit.target.is_recent) and _is_correction(statement, clause)
+            self._claim(edit, clause.tokens, sentence, when, is_hedged=is_hedged, is_correction=is_correction)
         return effect
 
-    def _for_a_while(self, effect: Effect) -> Effect:
-        """A stay doesn't end the home, and a pause or a loan leaves it unclear what holds afterwards."""
+    def _as_temporary(self, effect: Effect) -> Effect:
+        """A temporary value replaces nothing. It leaves a home or a job certain, and other facts in doubt."""
         rivals = [
             fact
             for edit in effect.edits
@@ -139,7 +141,7 @@ class Parse:
         ]
         if not (rivals or any(edit.ends for edit in effect.edits)):
             return effect
-        return Effect([], [f for f in rivals if f.known.many or not f.relation.personal], is_stay=True)
+        return Effect([], [f for f in rivals if f.known.many or not f.relation.personal], is_temporary=True)
 
     def _claim(
         self,
@@ -149,14 +151,14 @@ class Parse:
         when: Timing | None = None,
         *,
         is_hedged: bool = False,
-        is_slip: bool = False,
+        is_correction: bool = False,
         is_aside: bool = False,
     ) -> None:
         if max(len(edit.subject), len(edit.relation.predicate)) > MAX_NAME_CHARS:
             return
         when, held = when or Timing(), self.context.holding(edit.subject, edit.relation)
         is_list = edit.relation.many or any(fact.known.many for fact in held)
-        # "I sold my car" ends the slot: it has no word of the value to bear that.
+        # "I sold my car" doesn't name the value, so it retracts the whole slot.
         is_unnamed = edit.ends and not content(tokenize(value_text(edit.value))) & content(quote)
         start, end = (
             (sentence.start, sentence.end) if sentence.is_restated else (quote[0].start, quote[-1].end)
@@ -170,7 +172,7 @@ class Parse:
             valid_from=when.day,
             valid_to=when.until,
             replaces=edit.target.known.value if edit.target and not edit.ends else None,
-            corrects=is_slip and not (edit.ends or is_hedged),
+            corrects=is_correction and not (edit.ends or is_hedged),
             hedged=is_hedged,
             confidence=_HEDGED_CONFIDENCE if is_hedged else 1.0,
             quote=self.text[start:end],
@@ -180,13 +182,13 @@ class Parse:
         if not (is_hedged or when.is_ahead or claim.origin):
             sentence.displaced += self.context.record(claim, edit.relation, is_aside=is_aside)
 
-    def _checked_off(self, sentence: Sentence, tokens: Phrase) -> Iterator[tuple[Edit, Phrase]]:
+    def _checklist_edits(self, sentence: Sentence, tokens: Phrase) -> Iterator[tuple[Edit, Phrase]]:
         """The values of checklists that the sentence affirms, or denies though they are stored."""
         context = self.context
         name = name_at(sentence.clauses[0].words, 0) if sentence.clauses else ()
         is_named = name and (name[0].word in TITLES or context.is_subject(name))  # not "Exam shows…"
         subject = context.subject_named(name) if is_named else OWNER
-        for relation, value, stance, quote in findings(tokens, context.lexicon):
+        for relation, value, stance, quote in checklist_matches(tokens, context.lexicon):
             words = tokenize(value)
             if any(fact.relation == relation and is_same(words, fact, context) for fact in context.said):
                 continue
@@ -198,24 +200,24 @@ class Parse:
 def _effect(statement: Statement, cues: set[Cue], context: Context) -> Effect | None:
     """None if the statement wasn't understood."""
     if statement.act in ("stop", "deny"):
-        return of_ending(statement, cues, context)
+        return ending_effect(statement, cues, context)
     value = value_of(statement.value, context.lexicon)
     if value is None:
         return None
-    effect = of_quantity(statement, value, context)
+    effect = quantity_effect(statement, value, context)
     if effect is None and (statement.act == "change" or statement.old):
-        effect = of_change(statement, value, cues, context)
+        effect = change_effect(statement, value, cues, context)
     if effect is None and statement.act != "change":
-        effect = of_holding(statement, value, cues, context)
+        effect = assertion_effect(statement, value, cues, context)
     if effect and (statement.rest or statement.purpose):
-        effect.says_more = True
+        effect.is_partly_read = True
     return effect
 
 
-def _is_puzzling(statement: Statement, effect: Effect, clause: Clause) -> bool:
-    """It came to nothing, or its new predicate may be a stored one in other words."""
+def _is_not_understood(statement: Statement, effect: Effect, clause: Clause) -> bool:
+    """Whether it gave no edit, or its new predicate may be a stored one under another name."""
     if not effect.edits:
-        return not (effect.is_stay or effect.unsettled)
+        return not (effect.is_temporary or effect.doubted)
     is_marked = statement.act == "change" or clause.cues & {Cue.NOW, Cue.INSTEAD, Cue.CORRECTION, Cue.APOLOGY}
     is_anothers_change = statement.act == "change" and statement.subject not in (None, OWNER)
     is_new = all(e.target is None and (e.relation.is_catch_all or is_anothers_change) for e in effect.edits)
@@ -229,23 +231,23 @@ def _cues_of(clause: Clause) -> set[Cue]:
     return clause.cues | {Cue.NOW} if phase == "again" else clause.cues
 
 
-def _is_a_repair(statement: Statement, clause: Clause) -> bool:
+def _is_correction(statement: Statement, clause: Clause) -> bool:
     """ "Sorry, I meant Rome" takes words back, and "sorry, I moved to Rome" reports a change."""
     is_marked = bool(clause.cues & {Cue.CORRECTION, Cue.APOLOGY})
     is_a_state = statement.act == "state" or statement.verb == "be"
     return is_marked and is_a_state and not (clause.when or clause.cues & {Cue.NOW, Cue.ENDED})
 
 
-def _predates(when: Timing, fact: Fact, *, is_named: bool) -> bool:
-    """The change is dated before the fact was stated. Within one talk, last month's news still counts."""
+def _predates(when: Timing, fact: StoredFact, *, is_named: bool) -> bool:
+    """Whether the change is dated before the fact was stated. In one conversation, a month is allowed."""
     if when.is_distant or is_named or not (when.day and fact.known.said_at):
         return when.is_distant
     gap: int = (fact.known.said_at.date() - last_day(when.day)).days
-    return gap > (_LATE_NEWS_DAYS + 1 if fact.is_fresh else 1)
+    return gap > (_LATE_NEWS_DAYS + 1 if fact.is_recent else 1)
 
 
 def _grouped(claims: list[Claim], group: str) -> list[Claim]:
-    """What one sentence stops and starts in a slot applies, or waits, as one."""
+    """Groups a retraction and a new value for one slot, so that they apply or wait together."""
     ended = {(claim.subject, claim.predicate) for claim in claims if claim.op == "retract"}
     switched = {(claim.subject, claim.predicate) for claim in claims if claim.op != "retract"} & ended
     return [

@@ -1,4 +1,4 @@
-"""Requests for a change. One of the speaker's own details states it; any other is only a wish."""
+"""Requests for a change. Only a request about the speaker's own details, such as an address, is a fact."""
 
 from troth._model.names import OWNER
 

@@ -15,10 +15,10 @@ _HESITATIONS = phrases("speech.hesitations", "speech.asides")
 _UNFINISHED = (PREPOSITIONS | DETERMINERS | {",", "and", "or", "no"}) - {"off", "over", "on", "in", "her"}
 
 
-def sentences(text: str, framed: Sequence[Range] = ()) -> Iterator[list[Token]]:
+def sentences(text: str, third_party_ranges: Sequence[Range] = ()) -> Iterator[list[Token]]:
     """The items under a heading read as "heading: one, two"."""
     sentence: list[Token] = []
-    frames, is_list = list(reversed(framed)), False
+    frames, is_list = list(reversed(third_party_ranges)), False
     for start, end in boundaries.sentences(text):
         tokens = tokenize(text[start:end], offset=start)
         for token in tokens if frames else ():
@@ -31,10 +31,10 @@ def sentences(text: str, framed: Sequence[Range] = ()) -> Iterator[list[Token]]:
         if is_list and sentence[-1].word != ":":
             sentence.append(Token("", ",", ",", sentence[-1].end, sentence[-1].end, False))
         elif sentence and tokens and not (is_list or _goes_on(sentence, tokens[0])):
-            yield from filter(None, [_fluent(sentence)])
+            yield from filter(None, [_without_hesitations(sentence)])
             sentence = []
         sentence += tokens
-    yield from filter(None, [_fluent(sentence)])
+    yield from filter(None, [_without_hesitations(sentence)])
 
 
 def _is_numbered(tokens: Phrase) -> bool:
@@ -55,7 +55,7 @@ def _goes_on(sentence: Phrase, following: Token) -> bool:
     return len(last.text) == 1 and last.text.isupper() and following.word not in COMMON_WORDS
 
 
-def _fluent(sentence: list[Token]) -> list[Token]:
+def _without_hesitations(sentence: list[Token]) -> list[Token]:
     """Drops "um" and ", you know," with their commas, and a stuttered "I, I". Joins "Dr" to its full stop."""
     kept: list[Token] = []
     text, index = words_of(sentence), 0

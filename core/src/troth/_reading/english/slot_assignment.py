@@ -23,13 +23,13 @@ _ONE_OF_MANY = verbs("one_of_many")
 _USING = verbs("using")
 _TASTES = ("like", "love", "hate", "prefer")
 _GROUPS = ("family", "people", "everyone")
-_PASSING = ("want", "need", "see", "get")
+_TRANSIENT_VERBS = ("want", "need", "see", "get")
 _TOOLS = words("nouns.arrangements") | {"client", "version", "edition", "plugin", "extension"}
 _MEANS = ("with", "on", "via", "through", "by", "in")
 _POSSESSIONS = words("nouns.possessions")
 _SORTED_POSSESSIONS = words("nouns.sorted_possessions")
 _HAVING = ("have", "hold", "own", "open")
-_TELLING = verbs("habit") - LIGHT
+_HABIT_VERBS = verbs("habit") - LIGHT
 _COLORS = words("nouns.colors")
 _HAVING_ANYTHING = verbs("of_anything")
 _AGENT_ENDINGS = ("er", "or", "ist", "ian", "ant", "man", "smith", "eur")
@@ -38,17 +38,17 @@ _OLDEST = 120
 IS_A = "is_a"
 
 
-class Place(NamedTuple):
+class Assignment(NamedTuple):
     subject: str
-    """Empty, until `place` fills it in, where only the context can tell."""
+    """Empty if the clause doesn't say. `assign_slot` then takes it from the context."""
     relation: Relation
     value: Value
     is_guess: bool = False
-    """Only the value's kind says so, which is too little to displace on."""
+    """The slot was chosen by the value's kind alone, so the value must not displace another."""
 
 
-def place(statement: Statement, value: Value, context: Context) -> Place | None:
-    """By the attribute that is named; else by a cue, by the value itself, or by the verb."""
+def assign_slot(statement: Statement, value: Value, context: Context) -> Assignment | None:
+    """Chooses the slot by the named attribute; else by a cue, by the value itself, or by the verb."""
     if statement.topic:
         found = _by_topic(statement, value, context)
     else:
@@ -60,18 +60,18 @@ def place(statement: Statement, value: Value, context: Context) -> Place | None:
         )
     if found is None or not _fits(found.value, found.relation, statement):
         return None
-    if statement.is_generic and not statement.topic and (found.relation.personal or not value.is_solid):
+    if statement.is_generic and not statement.topic and (found.relation.personal or not value.is_specific):
         return None
-    subject = found.subject or _unsaid_subject(found.relation, context)
+    subject = found.subject or _implicit_subject(found.relation, context)
     return found._replace(subject=subject, relation=context.as_stored(subject, found.relation))
 
 
-def uses(statement: Statement, value: Value, context: Context) -> Place:
+def uses(statement: Statement, value: Value, context: Context) -> Assignment:
     """The list for a tool of no known kind: "uses", or "uses_for_billing"."""
     purpose = bare(statement.purpose)
     is_job = 0 < len(purpose) == len(content(purpose) - EMPTY) <= 3 and not any(map(is_number, purpose))
     relation = invent(f"{USES} for {text_of(purpose)}", many=True) if is_job else None
-    return Place(statement.subject or OWNER, relation or context.lexicon.relation(USES), value)
+    return Assignment(statement.subject or OWNER, relation or context.lexicon.relation(USES), value)
 
 
 def without_head(value: Value, relation: Relation, context: Context) -> Value:
@@ -111,7 +111,7 @@ def _fits(value: Value, relation: Relation, statement: Statement) -> bool:
     return is_name(value.tokens) or (is_plain and not (value.article or any(t.named for t in value.tokens)))
 
 
-def _unsaid_subject(relation: Relation, context: Context) -> str:
+def _implicit_subject(relation: Relation, context: Context) -> str:
     """Notes about a patient or a customer go on without naming them."""
     for fact in (*context.said[:1], *context.last[:1]):
         if not fact.subject.startswith(OWNER) and (relation.slot or fact.relation == relation):
@@ -119,26 +119,26 @@ def _unsaid_subject(relation: Relation, context: Context) -> str:
     return OWNER
 
 
-def _in(relation: Relation, statement: Statement, value: Value, context: Context) -> Place:
+def _assign(relation: Relation, statement: Statement, value: Value, context: Context) -> Assignment:
     is_for_a_patient = statement.lead == "we" and relation.personal and relation.many and relation.slot
     subject = "" if is_for_a_patient else statement.subject or ""
-    return Place(subject, relation, without_head(value, relation, context))
+    return Assignment(subject, relation, without_head(value, relation, context))
 
 
-def _by_topic(statement: Statement, value: Value, context: Context) -> Place | None:
+def _by_topic(statement: Statement, value: Value, context: Context) -> Assignment | None:
     topic = [token for token in statement.topic if token.named or token.word not in _NEW] or statement.topic
     relation = context.lexicon.named(topic)
     if relation is None and topic[-1].word == "name":
         relation = context.lexicon.named(topic[:-1])
     if relation is None and (head := context.lexicon.named(topic[-1:])) and head.many and head.slot:
-        relation = head  # no adjective escapes a gate: "my worst allergy" is an allergy
+        relation = head  # "my worst allergy" must go to the gated slot for allergies
     if relation is None:
         return _by_new_topic(statement, topic, value, context)
     if (
         relation.personal
         and relation.verbs != HOLDING
         and "have" in relation.verbs
-        and not (relation.slot or value.is_solid or value.article)
+        and not (relation.slot or value.is_specific or value.article)
     ):
         return None  # "my pets are loyal"
     if relation.named and relation.personal and statement.lead == "the" and not statement.subject:
@@ -146,10 +146,10 @@ def _by_topic(statement: Statement, value: Value, context: Context) -> Place | N
     if value.text.lower() in _COLORS and relation not in value.kinds and not value.tokens[0].named:
         return None  # "my car is black"
     is_status = relation.slot is not None and len(value.tokens) == 1 and not value.is_vague
-    return None if value.is_description and not is_status else _in(relation, statement, value, context)
+    return None if value.is_description and not is_status else _assign(relation, statement, value, context)
 
 
-def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Context) -> Place | None:
+def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Context) -> Assignment | None:
     """The topic's own words name the predicate, unless a stored one has the same words."""
     head, is_favorite = topic[-1], "favorite" in content(topic)
     if value.is_vague or value.is_everyday_word or (value.is_description and not is_favorite):
@@ -172,7 +172,7 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
         return None
     is_brief_and_owned = (statement.subject or statement.verb == "named") and len(value.tokens) <= 3
     if not (
-        value.is_solid or is_brief_and_owned or any(content(topic) & f.name for f in context.near(topic))
+        value.is_specific or is_brief_and_owned or any(content(topic) & f.name for f in context.near(topic))
     ):
         return None
 
@@ -184,11 +184,11 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
     for fact in context.near(topic):
         is_theirs = fact.is_of(statement.subject or OWNER) or (not statement.subject and fact in context.last)
         if is_theirs and fact.name - MODIFIERS == content(topic) - MODIFIERS:
-            return Place(fact.subject, replace(fact.relation, invented=relation.invented), value)
-    return Place(statement.subject or OWNER, relation, value)
+            return Assignment(fact.subject, replace(fact.relation, invented=relation.invented), value)
+    return Assignment(statement.subject or OWNER, relation, value)
 
 
-def _by_cue(statement: Statement, value: Value, context: Context) -> Place | None:
+def _by_cue(statement: Statement, value: Value, context: Context) -> Assignment | None:
     relation = statement.relation
     if relation is None or value.is_vague or value.is_definite_description:
         return None
@@ -204,38 +204,38 @@ def _by_cue(statement: Statement, value: Value, context: Context) -> Place | Non
         is_likely = is_drug if relation.personal else value.shape == "name" or is_theirs
         if not is_likely or _by_head(statement, value, context) or _by_kind(statement, value, context):
             return None
-    is_passing_remark = not (value.is_solid or (relation.slot and not relation.opposite)) and (
+    is_passing_remark = not (value.is_specific or (relation.slot and not relation.opposite)) and (
         statement.rest or value.article in ("the", "my", "our")
     )
     is_of_one_thing = (value.article or "the" in words_of(value.tokens)) and value.shape != "name"
-    runs_on = not value.is_solid and len(value.tokens) > 2  # its end can't be told without punctuation
+    runs_on = not value.is_specific and len(value.tokens) > 2  # probably two phrases with no comma between
     is_praise = relation.opposite and (statement.subject is None or is_of_one_thing or runs_on)
-    return None if is_passing_remark or is_praise else _in(relation, statement, value, context)
+    return None if is_passing_remark or is_praise else _assign(relation, statement, value, context)
 
 
-def _by_head(statement: Statement, value: Value, context: Context) -> Place | None:
+def _by_head(statement: Statement, value: Value, context: Context) -> Assignment | None:
     """The value names its own relation: "the Pro plan", "a budget of $500", "region 4"."""
     verb, tokens = statement.verb, value.tokens
     if statement.act in ("state", "deny") and verb not in _WEAK_CUES and verb not in ("be", "follow", "want"):
         return None
-    if len(tokens) > 1 and context.lexicon.named(tokens):  # "a phone number" is no number of the sort "phone"
+    if len(tokens) > 1 and context.lexicon.named(tokens):  # "a phone number" names a slot, and has no value
         return None
     cut, relation = _head(tokens, context)
     grade = value_of(tokens[:cut], context.lexicon) if relation else None
     if relation and grade and not (grade.is_vague or relation.named or tokens[-1].stem in PEOPLE):
-        # "A meal plan" is no plan of that kind, unless one is on it.
+        # "I have a meal plan" doesn't set the slot `plan`, but "I'm on the meal plan" does.
         is_graded = verb != "be" and (grade.shape != "word" or relation.many or verb in ("on", "at", "in"))
         if is_graded or relation.slot or relation in grade.kinds:
-            return _in(relation, statement, value, context)
+            return _assign(relation, statement, value, context)
     if len(tokens) > 1 and verb != "be" and (relation := context.lexicon.named(tokens[:1])):
         rest = value_of(tokens[2:], context.lexicon) if tokens[1].word == "of" else None
         if rest or is_number(tokens[1]):
-            return _in(relation, statement, rest or value, context)
+            return _assign(relation, statement, rest or value, context)
     return None
 
 
-def _by_kind(statement: Statement, value: Value, context: Context) -> Place | None:
-    """Warfarin is known to be a medication, and one who takes it has it."""
+def _by_kind(statement: Statement, value: Value, context: Context) -> Assignment | None:
+    """A known value picks its slot if the verb fits: "take" and "warfarin" give `medication`."""
     verb = statement.verb
     said = {verb, "change"} if statement.act == "change" else {verb}
     is_means = verb.rpartition(" ")[2] in _MEANS and verb.partition(" ")[0] not in LIGHT
@@ -253,10 +253,10 @@ def _by_kind(statement: Statement, value: Value, context: Context) -> Place | No
     if relation is None or (relation.many and not value.item):
         return None
     is_guess = not relation.personal and verb in _ONE_OF_MANY
-    return _in(relation, statement, value, context)._replace(is_guess=is_guess)
+    return _assign(relation, statement, value, context)._replace(is_guess=is_guess)
 
 
-def _by_words(statement: Statement, value: Value, context: Context) -> Place | None:
+def _by_words(statement: Statement, value: Value, context: Context) -> Assignment | None:
     """With nothing else to go by, the predicate is the value's noun or the verb."""
     verb, subject, last = statement.verb, statement.subject, value.tokens[-1]
     if value.is_vague or value.is_definite_description or statement.act == "change":
@@ -268,7 +268,7 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
     if verb in _HAVING and subject and len(content(value.tokens)) == len(value.tokens) <= 3:
         is_sorted = len(value.tokens) > 1 and last.stem in _SORTED_POSSESSIONS
         if last.stem in _POSSESSIONS or is_sorted:
-            return Place(subject, invent("has", many=True), value)
+            return Assignment(subject, invent("has", many=True), value)
     is_plain = len(value.tokens) <= 3 and content(statement.rest) <= MEASURES and not value.is_description
     if verb in _USING:
         is_a_tool = (
@@ -281,55 +281,57 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Place | N
         return None
     is_aim = preposition == "to" and not value.tokens[0].named and value.tokens[0].word in VERBS
     is_aim |= bool(preposition) and first in _TASTES
-    is_idle = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
-    is_idle |= (
+    is_uninformative = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
+    is_uninformative |= (
         first == "have"
         and statement.lead == "i"
         and value.shape == "number"
         and not content(value.item) & PEOPLE
     )
-    if is_aim or is_idle or first == "take" or (first in _PASSING and subject == OWNER):
+    if is_aim or is_uninformative or first == "take" or (first in _TRANSIENT_VERBS and subject == OWNER):
         return None
     if value.shape == "word":
         is_indefinite = value.article in ("a", "an") and preposition in ("in", "at", "for")
-        is_lasting = (first in _TELLING or first.endswith("ed")) and not (
+        is_lasting = (first in _HABIT_VERBS or first.endswith("ed")) and not (
             last.stem in PEOPLE or statement.is_generic
         )
         if not (is_lasting and is_plain and (not value.article or is_indefinite or subject != OWNER)):
             return None
     elif first in LIGHT and ((statement.rest and value.shape == "name") or value.tokens[0].word == "every"):
         return None
-    return Place(subject, invent(third_person(first) + space + preposition, many=True), value)
+    return Assignment(subject, invent(third_person(first) + space + preposition, many=True), value)
 
 
-def _identity(statement: Statement, value: Value, context: Context) -> Place | None:
+def _identity(statement: Statement, value: Value, context: Context) -> Assignment | None:
     """ "I'm 34", "I'm Sam", and "she is a glazier", which may be a job or a pastime."""
     text, subject = value.text, statement.subject
     if value.article in ("a", "an") and subject and not (statement.purpose or statement.rest):
         is_agent = text.isalpha() and text.islower() and text.endswith(_AGENT_ENDINGS) and text not in PEOPLE
-        return Place(subject, invent(IS_A, many=True), value) if is_agent else None
+        return Assignment(subject, invent(IS_A, many=True), value) if is_agent else None
     if (
         len(text) <= 3
         and text.isdecimal()
         and int(text) < _OLDEST
         and statement.lead in ("i", "he", "she", "my")
     ):
-        return Place(subject or "", context.lexicon.relation("age"), value)
+        return Assignment(subject or "", context.lexicon.relation("age"), value)
     is_name_given = statement.lead == "i" and is_name(value.tokens) and not (value.article or text.isupper())
-    return Place(OWNER, context.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
+    return (
+        Assignment(OWNER, context.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
+    )
 
 
-def _by_noun(statement: Statement, value: Value, context: Context) -> Place | None:
+def _by_noun(statement: Statement, value: Value, context: Context) -> Assignment | None:
     """ "In room 12", "has a 20% discount", "has Gold support"."""
     verb, subject, (first, *others) = statement.verb, statement.subject or "", value.tokens
     if len(others) == 1 and is_number(others[0]) and not (first.named or is_number(first)):
         is_at = verb in ("in", "on", "at", "run", "run on", "use") and not value.article
-        return Place(subject, invent(first.word, many=False), value) if is_at else None
+        return Assignment(subject, invent(first.word, many=False), value) if is_at else None
     if not (others and verb in ("have", "on", "at", "use", "own") and content(others[-1:]) - EMPTY):
         return None
     noun, grade = others[-1], value_of(value.tokens[:-1], context.lexicon)
     if grade is None or noun.named or not noun.word.isalpha() or is_number(noun):
         return None
     if grade.shape in ("money", "percent") and not grade.item:
-        return Place(subject, invent(noun.word, many=False), grade)
-    return Place(subject, invent(noun.word, many=True), grade) if is_name(grade.tokens) else None
+        return Assignment(subject, invent(noun.word, many=False), grade)
+    return Assignment(subject, invent(noun.word, many=True), grade) if is_name(grade.tokens) else None

@@ -20,11 +20,11 @@ class Statement:
     verb: str = ""
     """With its preposition, "run on"; for "is on", the preposition alone."""
     relation: Relation | None = None
-    """What a cue points to."""
+    """The relation that a cue such as "live in" names."""
     purpose: Phrase = ()
     """What follows "for"."""
     rest: Phrase = ()
-    """Words that have no place in the frame."""
+    """Words that fit none of these fields."""
     actor: Phrase = ()
     """A name that may itself be a stored value, as in "Dana left Acme"."""
     lead: str = ""
@@ -37,7 +37,7 @@ class Statement:
     """ "An admin", and not "the admin"."""
 
     def about(self, role: Mention) -> Self:
-        """The same, of the attribute that a phrase such as "our contact at Acme" names."""
+        """A copy whose topic is the attribute that a phrase such as "our contact at Acme" names."""
         owned = replace(self, subject=role.owner, lead=role.lead) if role.owner else self
         is_one_of = role.lead in ("a", "an", "another")
         return replace(owned, topic=role.topic, is_one_of=is_one_of, is_new=role.is_new)

@@ -1,4 +1,4 @@
-"""Frames for how things stand: "my plan is Pro", "Dana is our contact", "we deploy to Fly"."""
+"""Parses clauses that describe a state: "my plan is Pro", "Dana is our contact", "we deploy to Fly"."""
 
 from dataclasses import replace
 
@@ -19,7 +19,7 @@ _KEEPING = verbs("keeping")
 _AGENTS = verb_pairs("agents")
 _MOODS = words("nouns.moods")
 _KIN = words("nouns.people")
-_WORKS = words("nouns.wholes") | {"code", "app", "everything"}
+_GENERIC_OBJECTS = words("nouns.wholes") | {"code", "app", "everything"}
 _OFFICES = words("nouns.offices")
 _ROUGHLY = words("measures.roughly")
 _BEFORE_A_VALUE = words("grammar.before_a_value")
@@ -32,7 +32,7 @@ def copula(actor: Mention, complement: Phrase, context: Context) -> list[Stateme
     if not complement:
         return []
     if actor.lead == "it" or (actor.lead == "they" and actor.owner is None):
-        return [_equated(Statement("change", None, lead="it"), complement)]
+        return [_with_value(Statement("change", None, lead="it"), complement)]
     if found := inverted(actor, complement, context):
         return found
     is_timed = complement[0].word in ("at", "on") and shape(complement) in ("clock", "date")
@@ -48,7 +48,7 @@ def inverted(actor: Mention, complement: Phrase, context: Context) -> list[State
     """ "Dana is our contact at Acme" says what "Acme's contact is Dana" does."""
     is_bare = len(actor.topic) < 3 and not (actor.owner or actor.lead or context.lexicon.named(actor.topic))
     value = actor.name if not actor.topic else actor.topic if is_bare else ()
-    said = _equated(Statement("state", None), complement)
+    said = _with_value(Statement("state", None), complement)
     is_noun_phrase = said.value[:1] == complement[:1] and "as" not in words_of(complement)
     role = mention(said.value, context) if value and is_noun_phrase else None
     if role is None or words_of(role.topic) in ([], ["favorite"]) or role.topic[0].word in _MOODS:
@@ -88,11 +88,11 @@ def _is_attribute(actor: Mention, complement: Phrase, context: Context) -> bool:
 
 def _attribute(actor: Mention, complement: Phrase) -> list[Statement]:
     frame = Statement("state", actor.owner, actor.topic, lead=actor.lead, is_new=actor.is_new)
-    found = _equated(frame, complement)
+    found = _with_value(frame, complement)
     return [replace(found, verb="named") if complement[0].word in ("called", "named") else found]
 
 
-def _equated(frame: Statement, complement: Phrase) -> Statement:
+def _with_value(frame: Statement, complement: Phrase) -> Statement:
     """ "Set to 5, not 3" gives the value "5" and the old value "3"."""
     text = ["" if token.named else token.word for token in complement]
     if (
@@ -148,17 +148,19 @@ def state(actor: Mention, verb: str, tail: Phrase, context: Context) -> list[Sta
         return _attribute(
             replace(new, owner=actor.as_subject(context)), tail[cut + 1 :]
         )  # "a new number, 5…"
-    frame, tail = _predicate(actor, verb, _without_works(verb, tail), context)
+    frame, tail = _predicate(actor, verb, _without_generic_object(verb, tail), context)
     tail, second = _second_cue(frame, tail, context)
     is_single = frame.relation is not None and not frame.relation.many and frame.verb not in HOLDING
-    return ([_filled(frame, tail, context)] if is_single else _listed(frame, tail, context)) + second
+    return (
+        [_with_arguments(frame, tail, context)] if is_single else _one_per_item(frame, tail, context)
+    ) + second
 
 
-def _without_works(verb: str, tail: Phrase) -> Phrase:
-    """In "we format our code with Black", the object says nothing."""
+def _without_generic_object(verb: str, tail: Phrase) -> Phrase:
+    """Drops an object that adds nothing: "our code" in "we format our code with Black"."""
     cut = next((index for index, token in enumerate(tail[:4]) if token.word in ("with", "using")), 0)
-    is_idle = content(tail[:cut]) and content(tail[:cut]) <= _WORKS
-    return tail[cut:] if is_idle and verb not in _KEEPING | LIGHT else tail
+    is_uninformative = content(tail[:cut]) and content(tail[:cut]) <= _GENERIC_OBJECTS
+    return tail[cut:] if is_uninformative and verb not in _KEEPING | LIGHT else tail
 
 
 def _introduced(tail: Phrase) -> Phrase:
@@ -212,10 +214,10 @@ def _second_cue(frame: Statement, tail: Phrase, context: Context) -> tuple[Phras
     return first, [replace(frame, verb=f"work {preposition}", relation=other, value=last)]
 
 
-def _listed(frame: Statement, tail: Phrase, context: Context) -> list[Statement]:
+def _one_per_item(frame: Statement, tail: Phrase, context: Context) -> list[Statement]:
     """One statement for each item. In "classes on Monday and Friday", Friday is no item."""
     first, *others = conjuncts(tail)
-    found = [_filled(frame, first, context)]
+    found = [_with_arguments(frame, first, context)]
     prepositions = {word for word, _ in parts(first)} - {""}
     kinds = {kind for _, _, kind in context.lexicon.kinds(found[0].value)}
     is_list = bool({"and", "or", "plus"} & set(words_of(tail))) or frame.verb == "be" or len(others) > 1
@@ -223,15 +225,15 @@ def _listed(frame: Statement, tail: Phrase, context: Context) -> list[Statement]
     for other in others:
         is_parallel = not prepositions or prepositions & {word for word, _ in parts(other)}
         is_same_kind = any(kind in kinds for _, _, kind in context.lexicon.kinds(other))
-        if is_same_kind or (is_list and is_parallel and head and (head.article != "the" or head.is_solid)):
-            found.append(_filled(frame, other, context))
+        if is_same_kind or (is_list and is_parallel and head and (head.article != "the" or head.is_specific)):
+            found.append(_with_arguments(frame, other, context))
         else:
             found[-1] = replace(found[-1], rest=[*found[-1].rest, *other])
     return found
 
 
-def _filled(frame: Statement, phrase: Phrase, context: Context) -> Statement:
-    """Gives the object, and what follows each preposition, its place."""
+def _with_arguments(frame: Statement, phrase: Phrase, context: Context) -> Statement:
+    """Fills in the statement from the verb's object and its prepositional phrases."""
     if len(phrase) > 1 and phrase[0].word in _ROUGHLY and is_number(phrase[1]):
         phrase = phrase[1:]
     (preposition, value), *others = parts(phrase) or [("", phrase)]
@@ -249,7 +251,7 @@ def _filled(frame: Statement, phrase: Phrase, context: Context) -> Statement:
             frame = replace(frame.about(role), relation=None)
         elif preposition == "for" and not frame.purpose:
             frame = replace(frame, purpose=part)
-        elif kept := _kept_there(frame, preposition, part, context):
+        elif kept := _object_as_topic(frame, preposition, part, context):
             frame = replace(frame.about(kept), value=part)
         else:
             frame = replace(frame, rest=[*frame.rest, *part])
@@ -267,7 +269,7 @@ def _role(frame: Statement, preposition: str, phrase: Phrase, context: Context) 
     return role if is_titled or (known and (not known.personal or frame.verb == "add")) else None
 
 
-def _kept_there(frame: Statement, preposition: str, place: Phrase, context: Context) -> Mention | None:
+def _object_as_topic(frame: Statement, preposition: str, place: Phrase, context: Context) -> Mention | None:
     """In "we host our code on GitHub" the object is the topic, and the place is its value."""
     if frame.verb not in _KEEPING or preposition not in _PLACES or frame.rest or frame.topic:
         return None

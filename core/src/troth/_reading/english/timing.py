@@ -14,7 +14,7 @@ class Timing(NamedTuple):
     day: str | None = None
     is_ahead: bool = False
     is_distant: bool = False
-    """So long ago that whatever is stored may be newer."""
+    """It happened so long ago that a stored value may be newer."""
     until: str | None = None
 
 

@@ -9,7 +9,7 @@ from typing import Literal
 from .dates import is_date_word
 from .lexicon import Lexicon, Relation
 from .tokens import Phrase, Token, content, text_of, words_of
-from .wordlists import DETERMINERS, PEOPLE, PREPOSITIONS, SPEAKERS, Phrases, words
+from .wordlists import DETERMINERS, PEOPLE, PREPOSITIONS, SPEAKERS, PhraseTable, words
 
 TITLES = words("grammar.titles")
 OLD = words("nouns.old")
@@ -18,7 +18,7 @@ EMPTY = words("nouns.empty")
 MEASURES = words("measures.doses", "measures.schedules")
 
 _MOODS = words("nouns.moods")
-_UNNAMEABLE = words("grammar.unnameable")
+_NEVER_IN_A_VALUE = words("grammar.unnameable")
 _NOT_OF_NOW = OLD | UNREAL | PREPOSITIONS
 _NO_THINGS = EMPTY | OLD | {"stuff", "whole", "lot"}
 _SORTED = words("nouns.sorted")
@@ -45,7 +45,7 @@ _SAME_AS = {
     "for": ("in favor of", "in favour of"),
     "every": ("every", "each"),
 }
-_PREPOSITIONS = Phrases(
+_PREPOSITIONS = PhraseTable(
     [(word.split(), word) for word in PREPOSITIONS - {"of"}]
     + [(word.split(), plain) for plain, others in _SAME_AS.items() for word in others]
 )
@@ -61,7 +61,7 @@ class Value:
     shape: Shape
     kinds: list[Relation]
     article: str
-    """Or the possessive before it, or ""."""
+    """The article or the possessive before it, or ""."""
     item: Phrase
     """Its words less any quantity: "warfarin" in "5 mg of warfarin daily"."""
 
@@ -74,7 +74,7 @@ class Value:
         return self.shape in _QUANTITIES or self.shape == "date"
 
     @property
-    def is_solid(self) -> bool:
+    def is_specific(self) -> bool:
         """A name, a number or a known thing."""
         return self.shape != "word" or bool(self.kinds)
 
@@ -98,13 +98,13 @@ class Value:
     @property
     def is_description(self) -> bool:
         """Such as "overheating" or "delayed": how a thing is, and not what it is."""
-        telling = self.tokens[-1:] if self.article else (self.tokens[0], self.tokens[-1])
-        is_adjective = any(token.word.endswith(_DESCRIBING_ENDINGS) for token in telling)
+        key_words = self.tokens[-1:] if self.article else (self.tokens[0], self.tokens[-1])
+        is_adjective = any(token.word.endswith(_DESCRIBING_ENDINGS) for token in key_words)
         is_adjective &= not (
             self.article in ("a", "an") and self.tokens[-1].word.endswith("ing")
         )  # "a wedding"
         is_mood = self.tokens[0].word in _MOODS and not PREPOSITIONS.isdisjoint(words_of(self.tokens[1:2]))
-        return self.is_vague or is_mood or (is_adjective and not self.is_solid)
+        return self.is_vague or is_mood or (is_adjective and not self.is_specific)
 
     @property
     def is_definite_description(self) -> bool:
@@ -140,14 +140,14 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     if (
         is_not_of_now
         or (runs_on and tokens[-1].stem not in MEASURES)
-        or any(token.word in _UNNAMEABLE and not token.named for token in tokens)
+        or any(token.word in _NEVER_IN_A_VALUE and not token.named for token in tokens)
     ):
         return None
     return Value(tokens, form, _kinds(tokens, form, lexicon), article, item_of(tokens))
 
 
 def _kinds(tokens: Phrase, form: Shape, lexicon: Lexicon) -> list[Relation]:
-    """A known value counts as the phrase's head, or with only a model or a dose after it."""
+    """The relations that have a known value as the phrase's head. A model name or a dose may follow it."""
     kinds = []
     for start, end, relation in lexicon.kinds(tokens):
         after = tokens[end:]

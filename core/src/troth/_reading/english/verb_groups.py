@@ -14,7 +14,7 @@ from .wordlists import (
     HAVE,
     PREPOSITIONS,
     SUBJECT_PRONOUNS,
-    Phrases,
+    PhraseTable,
     Verb,
     verbs,
     words,
@@ -26,7 +26,7 @@ ALTERING = frozenset(verb for verb in CHANGE | REPLACE | STOP if " " not in verb
 """The single words that suggest a change, wherever they stand."""
 LASTING, SETTING = verbs("lasting"), verbs("setting")
 
-_PHRASAL = Phrases((verb.split(), verb) for verb in EVENTS if " " in verb)
+_PHRASAL = PhraseTable((verb.split(), verb) for verb in EVENTS if " " in verb)
 _RETURNING = frozenset(["go", "return", "revert", "switch", "change"])
 _ORDERING = verbs("ordering")
 _NEGATIONS = frozenset(["not", "never"])

@@ -42,7 +42,7 @@ def verb_pairs(name: str) -> dict[str, str]:
     return {verb: word for verb, (word,) in _pairs(_VERBS[name]).items()}
 
 
-class Phrases(Generic[T]):
+class PhraseTable(Generic[T]):
     """Finds the longest known phrase at a position, in a time that doesn't grow with their number."""
 
     def __init__(self, meanings: Iterable[tuple[Sequence[str], T]]) -> None:
@@ -72,9 +72,9 @@ class Phrases(Generic[T]):
                 yield start, end, found[1]
 
 
-def phrases(*paths: str) -> Phrases[str]:
+def phrases(*paths: str) -> PhraseTable[str]:
     """Each entry of these lists, which means the last part of its list's name."""
-    return Phrases((entry.split(), path.split(".")[1]) for path in paths for entry in words(path))
+    return PhraseTable((entry.split(), path.split(".")[1]) for path in paths for entry in words(path))
 
 
 class Verb(NamedTuple):
@@ -90,12 +90,12 @@ def third_person(verb: str) -> str:
     return "has" if verb == "have" else _with_s(verb)
 
 
-def _softened(base: str) -> str:
+def _y_to_i(base: str) -> str:
     return base[:-1] + "i" if base[-1] == "y" and base[-2:-1] not in "aeiou" else base
 
 
 def _with_s(base: str) -> str:
-    root = _softened(base)
+    root = _y_to_i(base)
     return root + ("es" if root != base or base.endswith(("s", "sh", "ch", "x", "o")) else "s")
 
 
@@ -105,7 +105,7 @@ def _inflect(base: str, irregular: Sequence[str]) -> Iterator[tuple[str, str]]:
     # Whether the last letter doubles depends on stress and on the country, so both are accepted.
     for root in (base.removesuffix("e"), base, base + base[-1]):
         yield root + "ing", "ing"
-    regular = [_softened(base).removesuffix("e") + "ed", base + base[-1] + "ed"]
+    regular = [_y_to_i(base).removesuffix("e") + "ed", base + base[-1] + "ed"]
     yield from ((form, "past") for form in irregular[:1] or regular)
     yield from ((form, "participle") for form in irregular[-1:] or regular)
 

@@ -1,4 +1,4 @@
-"""The checker: a second model reads the message blind, and has to arrive at the change that is held."""
+"""The checker: a second model reads the message on its own, and must find the same change."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,8 +19,8 @@ from troth._text.matching import mentions
 
 
 @dataclass(frozen=True)
-class Effect:
-    """A value starting or ending, in a form that two readers' wordings share."""
+class SlotChange:
+    """A value starting or ending, normalised so that two readers' claims can be compared."""
 
     subject: str
     predicate: str
@@ -30,14 +30,14 @@ class Effect:
     item: str | None
     period: tuple[date | None, date | None]
 
-    def touches(self, other: "Effect") -> bool:
+    def touches(self, other: "SlotChange") -> bool:
         """Whether both are about one entry of one slot, as "warfarin" and "warfarin 5 mg" are."""
         if (self.subject, self.predicate) != (other.subject, other.predicate):
             return False
         mine, theirs = self.item or self.value, other.item or other.value
         return mine is None or theirs is None or mentions(mine, theirs) or mentions(theirs, mine)
 
-    def matches(self, other: "Effect") -> bool:
+    def matches(self, other: "SlotChange") -> bool:
         if not self.touches(other) or (self.ends, self.period) != (other.ends, other.period):
             return False
         return (self.value is None) == (other.value is None) if self.ends else self.value == other.value
@@ -53,19 +53,23 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
         return False
     today = message.said_at.astimezone(UTC).date()
 
-    def effect(about: Claim | Fact, ends: bool, value: Any, item: Any = None) -> Effect:
-        plain = [None if part is None else slots.plain(about.predicate, part) for part in (value, item)]
+    def effect(about: Claim | Fact, ends: bool, value: Any, item: Any = None) -> SlotChange:
+        canonical = [
+            None if part is None else slots.canonical(about.predicate, part) for part in (value, item)
+        ]
         start, end = (_day(moment) for moment in _period(about))
         period = (None if start == today else start, None if ends else end)
-        return Effect(*slots.address(about.subject, about.predicate), ends, plain[0], plain[1], period)
+        return SlotChange(
+            *slots.address(about.subject, about.predicate), ends, canonical[0], canonical[1], period
+        )
 
-    def effects(claim: Claim) -> Iterator[Effect]:
+    def effects(claim: Claim) -> Iterator[SlotChange]:
         yield effect(claim, claim.op == "retract", claim.value, claim.item)
         if claim.replaces is not None:
             yield effect(claim, True, claim.replaces)
 
-    sure: list[Effect] = []
-    doubtful: list[Effect] = []
+    sure: list[SlotChange] = []
+    doubtful: list[SlotChange] = []
     claims = [claim for one in propose(model, [briefing])[0] if (claim := claim_from(one, briefing, slots))]
     for claim in check_removals(Reading(claims), message, BriefedKnowledge(briefing)).claims:
         (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
@@ -79,17 +83,19 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
     )
 
 
-def _is_at_odds(own: Effect, wanted: list[Effect], displaced: list[Effect], slots: DeclaredSlots) -> bool:
+def _is_at_odds(
+    own: SlotChange, wanted: list[SlotChange], displaced: list[SlotChange], slots: DeclaredSlots
+) -> bool:
     if any(map(own.matches, wanted)):
         return False
-    if own.ends:  # of an old dose, it's the same change put another way
+    if own.ends:  # ending the old dose is the same change in other words
         is_old = any(own.value == old.value and own.touches(old) for old in displaced)
         return not is_old and any(map(own.touches, wanted))
     return any(_competes(own, change, slots) for change in wanted) or any(map(own.touches, displaced))
 
 
-def _competes(own: Effect, change: Effect, slots: DeclaredSlots) -> bool:
-    """Whether both are about a place that only one value may hold."""
+def _competes(own: SlotChange, change: SlotChange, slots: DeclaredSlots) -> bool:
+    """Whether the two values can't both hold."""
     if (own.subject, own.predicate) != (change.subject, change.predicate):
         return False
     slot = slots.slot(change.predicate)

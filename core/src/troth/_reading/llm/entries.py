@@ -31,7 +31,7 @@ def reading_from(entries: Sequence[Json], briefing: Briefing) -> Reading:
             continue
         if claim and claim not in claims:
             claims.append(claim)
-        if not claim and (doubted := [fact.id for fact in _unsettled(entry, briefing, slots)]):
+        if not claim and (doubted := [fact.id for fact in _doubted_facts(entry, briefing, slots)]):
             leftovers.append(Leftover(entry["quote"], doubted))
     # The engine checks this too, but a server of an older release doesn't.
     reading = Reading(_grouped(claims, slots), leftovers)
@@ -40,7 +40,7 @@ def reading_from(entries: Sequence[Json], briefing: Briefing) -> Reading:
 
 def claim_from(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Claim | None:
     """None for a wish, an undated past or a malformed entry. No entry sets a source or raises an origin."""
-    message, address, op = briefing.message, _address(entry), entry.get("op") or "set"
+    message, address, op = briefing.message, _slot_of(entry), entry.get("op") or "set"
     if address is None or op not in ("set", "add", "retract") or _flag(entry, "wish"):
         return None
     subject, predicate = address
@@ -85,7 +85,7 @@ def claim_from(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Claim |
         return None
 
 
-def _unsettled(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Iterator[Known]:
+def _doubted_facts(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Iterator[Known]:
     """For an entry that gives no claim: the facts that the model takes to be changing."""
     if _flag(entry, "forwarded") or _flag(entry, "hedged"):
         return
@@ -105,7 +105,7 @@ def _unsettled(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> Iterato
             yield fact
 
 
-def _address(entry: Json) -> tuple[str, str] | None:
+def _slot_of(entry: Json) -> tuple[str, str] | None:
     subject, predicate = entry.get("subject"), entry.get("predicate")
     if not (isinstance(subject, str) and isinstance(predicate, str)):
         return None
@@ -113,7 +113,7 @@ def _address(entry: Json) -> tuple[str, str] | None:
 
 
 def _held(entry: Json, briefing: Briefing, slots: DeclaredSlots) -> list[Known]:
-    slot = slots.address(*address) if (address := _address(entry)) else None
+    slot = slots.address(*address) if (address := _slot_of(entry)) else None
     return [fact for fact in briefing.related if slots.address(fact.subject, fact.predicate) == slot]
 
 
@@ -137,8 +137,8 @@ def _dates(entry: Json, message: Message) -> tuple[Any, Any] | None:
         end = None
     if start == today:
         start = None
-    is_borne = isinstance(when, str) and mentions(message.text, when)
-    return (start, end) if is_borne or (start is None and end is None) else None
+    is_stated = isinstance(when, str) and mentions(message.text, when)
+    return (start, end) if is_stated or (start is None and end is None) else None
 
 
 def _list_entry(value: Any, item: Any, predicate: str, slots: DeclaredSlots) -> tuple[Any, Any]:
@@ -157,7 +157,7 @@ def _is_gated(claim: Claim, slots: DeclaredSlots) -> bool:
 
 
 def _grouped(claims: list[Claim], slots: DeclaredSlots) -> list[Claim]:
-    """A stop and a start in one slot are a switch, which applies or waits as one."""
+    """Groups a retraction and a new value for one slot, so that they apply or wait together."""
     addresses = [slots.address(claim.subject, claim.predicate) for claim in claims]
     stops = {address for address, claim in zip(addresses, claims, strict=True) if claim.op == "retract"}
     starts = {address for address, claim in zip(addresses, claims, strict=True) if claim.op != "retract"}

@@ -5,7 +5,17 @@ from itertools import chain, zip_longest
 
 from troth._model.knowledge import Briefing, EarlierTurn, Known
 from troth._model.slots import Slot, built_in_slots
-from troth._reading.llm.replies import FLAG, OP, OPTIONAL_TEXT, TEXT, VALUE, as_json, record, records, within
+from troth._reading.llm.replies import (
+    FLAG,
+    OP,
+    OPTIONAL_TEXT,
+    TEXT,
+    VALUE,
+    array_schema,
+    as_json,
+    fit_to_budget,
+    object_schema,
+)
 from troth._text.matching import forms
 
 MAX_MESSAGE_CHARS = 8_000
@@ -53,8 +63,8 @@ preference, a clinician's order) states it, and is no wish.
 - To swap a list's entry, retract the old one and add the new. A new dose is one "add" with the same item.
 - Never repeat a known fact unless the Message confirms it. What is kept or not stopped is not retracted."""
 
-SCHEMA = record(
-    facts=records(
+SCHEMA = object_schema(
+    facts=array_schema(
         turn={"type": ["integer", "null"]},
         quote=TEXT,  # early, so that the model writes the rest with its evidence in view
         subject=TEXT,
@@ -79,7 +89,7 @@ def reading_prompt(briefings: Sequence[Briefing], instructions: str = "") -> tup
     """The system and user messages. The first depends only on the slots and the user's `instructions`."""
     built_in = {slot.predicate for slot in built_in_slots()}
     slots = [slot for slot in briefings[0].slots if slot.predicate not in built_in]
-    listed = set(within(_NAMES_BUDGET, (slot.predicate for slot in slots)))
+    listed = set(fit_to_budget(_NAMES_BUDGET, (slot.predicate for slot in slots)))
     system = [_INSTRUCTIONS, ""]
     for title, many in (("Single-value predicates", False), ("List predicates", True)):
         if names := [slot.predicate for slot in slots if slot.many == many and slot.predicate in listed]:
@@ -92,11 +102,11 @@ def reading_prompt(briefings: Sequence[Briefing], instructions: str = "") -> tup
     said = "\n".join(
         f"{(one.assistant or '')[-_LONGEST_LAST:]}\n{one.text[:MAX_MESSAGE_CHARS]}" for one in messages
     )
-    if lines := within(_HINTS_BUDGET, _hints(slots, said, listed)):
+    if lines := fit_to_budget(_HINTS_BUDGET, _hints(slots, said, listed)):
         request += ["Predicates that may fit:", *lines]
     # Each turn's best match comes before any turn's second best.
     related = chain.from_iterable(zip_longest(*(briefing.related for briefing in briefings)))
-    if lines := within(_FACTS_BUDGET, dict.fromkeys(map(_fact_line, filter(None, related)))):
+    if lines := fit_to_budget(_FACTS_BUDGET, dict.fromkeys(map(_fact_line, filter(None, related)))):
         request += ["Known facts:", *lines]
     return "\n".join(system).rstrip(), "\n".join([*request, *exchange_lines(briefings)])
 

@@ -8,7 +8,7 @@ from troth._model.knowledge import Briefing, Model
 from troth._providers.chat import Json, resolve_model
 from troth._reading.llm.entries import reading_from
 from troth._reading.llm.prompt import SCHEMA, reading_prompt
-from troth._reading.llm.replies import consult, find_entries
+from troth._reading.llm.replies import call_model, find_entries
 from troth._reading.replies import is_small_talk
 from troth._text.matching import occurrences
 
@@ -44,7 +44,7 @@ class ModelReader:
 
 def propose(model: Model, briefings: Sequence[Briefing], instructions: str = "") -> list[list[Json]]:
     """The model's entries for each turn, with quotes as they stand there. One that quotes none is dropped."""
-    entries = find_entries(consult(model, *reading_prompt(briefings, instructions), SCHEMA), "facts")
+    entries = find_entries(call_model(model, *reading_prompt(briefings, instructions), SCHEMA), "facts")
     found: list[list[Json]] = [[] for _ in briefings]
     latest = 0
     for entry in entries:

@@ -14,13 +14,13 @@ from troth._reading.llm.replies import (
     TEXT,
     TEXTS,
     VALUE,
+    array_schema,
     as_json,
-    consult,
+    call_model,
     find_entries,
-    record,
-    records,
+    fit_to_budget,
+    object_schema,
     texts,
-    within,
 )
 
 _BUDGET = 12_000  # bytes; findings that don't fit wait for the next repair
@@ -35,20 +35,20 @@ op: "set" for a single value, "add" for an entry of a list, "retract" to end a v
 value: the value to hold or to end
 item: the entry's bare name if the value adds detail such as a dose, else null"""
 
-_SCHEMA = record(
-    repairs=records(cites=TEXTS, subject=TEXT, predicate=TEXT, op=OP, value=VALUE, item=OPTIONAL_TEXT)
+_SCHEMA = object_schema(
+    repairs=array_schema(cites=TEXTS, subject=TEXT, predicate=TEXT, op=OP, value=VALUE, item=OPTIONAL_TEXT)
 )
 
 
 def propose_repairs(model: Model, findings: list[Finding]) -> list[Claim]:
     """Claims that answer the findings. One that cites nothing that the model was shown is dropped."""
     described = {as_json(_describe(finding)): finding for finding in findings}
-    if not (lines := within(_BUDGET, described)):
+    if not (lines := fit_to_budget(_BUDGET, described)):
         return []
     shown = [described[line] for line in lines]
     ids = {fact.id for finding in shown for fact in finding.facts}
     ids |= {note.id for finding in shown for note in finding.notes}
-    reply = consult(model, _INSTRUCTIONS, "\n".join(["Findings:", *lines]), _SCHEMA)
+    reply = call_model(model, _INSTRUCTIONS, "\n".join(["Findings:", *lines]), _SCHEMA)
     return [claim for entry in find_entries(reply, "repairs") if (claim := _repair(entry, ids))]
 
 

@@ -26,7 +26,7 @@ _MAX_BROKEN = 20  # each failed decode costs a pass over the reply
 _MAX_ENTRIES = 500  # one for every 16 characters of the longest message that a model sees
 
 
-def record(**properties: Json) -> Json:
+def object_schema(**properties: Json) -> Json:
     """An object's schema, in the closed form that strict structured output needs."""
     return {
         "type": "object",
@@ -36,8 +36,8 @@ def record(**properties: Json) -> Json:
     }
 
 
-def records(**properties: Json) -> Json:
-    return {"type": "array", "items": record(**properties)}
+def array_schema(**properties: Json) -> Json:
+    return {"type": "array", "items": object_schema(**properties)}
 
 
 def as_json(value: object) -> str:
@@ -45,7 +45,7 @@ def as_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def within(budget: int, lines: Iterable[str]) -> list[str]:
+def fit_to_budget(budget: int, lines: Iterable[str]) -> list[str]:
     """The earliest lines that fit in `budget` bytes together. Bytes track tokens in any script."""
     kept = []
     for line in lines:
@@ -55,7 +55,7 @@ def within(budget: int, lines: Iterable[str]) -> list[str]:
     return kept
 
 
-def consult(model: Model, instructions: str, request: str, schema: Json) -> str:
+def call_model(model: Model, instructions: str, request: str, schema: Json) -> str:
     """Makes the one call. Whatever goes wrong is a `ReaderError`."""
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": request}]
     try:
