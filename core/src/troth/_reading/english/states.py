@@ -220,7 +220,8 @@ def _one_per_item(frame: Statement, tail: Phrase, context: Context) -> list[Stat
     found = [_with_arguments(frame, first, context)]
     prepositions = {word for word, _ in parts(first)} - {""}
     kinds = {kind for _, _, kind in context.lexicon.kinds(found[0].value)}
-    is_list = bool({"and", "or", "plus"} & set(words_of(tail))) or frame.verb == "be" or len(others) > 1
+    is_list = bool({"and", "or", "plus"} & set(words_of(tail))) or frame.verb == "be"
+    is_list |= len(others) > 1 and tail[-1].named  # "Advil, latex, Keflex"
     head = value_of(found[0].value, context.lexicon)
     for other in others:
         is_parallel = not prepositions or prepositions & {word for word, _ in parts(other)}
