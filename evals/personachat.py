@@ -1,6 +1,6 @@
 """How many of the facts read from chats between people are right.
 
-The rules were tuned on every second chat, and the sample is drawn from the others.
+The rules were tuned on the user's side of the chats. The other speaker's side is held out.
 """
 
 from evals._facts import rates
@@ -11,10 +11,12 @@ FOLDER = "personachat"
 CREDIT = "PersonaChat, by Zhang et al., 2018, from XPersona (MIT); the facts are model-labelled"
 
 SEED = 9051
+OTHER_ROLE = {"user": "assistant", "assistant": "user"}
 
 
 def score(folder, system):
     if isinstance(system, Baseline):  # it reads no facts
         return {}
     chats = [row["messages"] for row in rows(folder / "dialogues.jsonl")]
-    return rates("second half", chats[1::2], system, SEED)
+    swapped = [[message | {"role": OTHER_ROLE[message["role"]]} for message in chat] for chat in chats]
+    return rates("tuned on", chats[1::2], system, SEED) | rates("held out", swapped, system, SEED)
