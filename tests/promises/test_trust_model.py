@@ -1,10 +1,19 @@
 """The claims in docs/trust-model.md that the tests of the ledger, the client and the faults don't cover."""
 
 import pickle
+import re
+from pathlib import Path
 
 import pytest
 
 from troth import InvalidInput, Memory, Signer
+
+TESTS = Path(__file__).parents[1]
+
+
+def test_the_test_files_that_the_page_names_exist():
+    names = re.findall(r"`([\w/]+\.py)`", (TESTS.parent / "docs/trust-model.md").read_text())
+    assert names and [name for name in names if not (TESTS / name).exists()] == []
 
 
 def test_no_part_of_a_conversation_or_a_fact_is_readable_in_the_store_or_a_dump(tmp_path):
