@@ -1,7 +1,7 @@
 """Spans for OpenTelemetry, once the application has set a tracer provider.
 
 Troth never imports OpenTelemetry first, and sets up no exporter. A span holds names of operations, counts
-and closed sets of words. It never holds text, a value, a slot's name, a user's id or an error's message.
+and enum values. It never holds text, a value, a slot's name, a user's id or an error's message.
 """
 
 import sys

@@ -35,7 +35,7 @@ def method(operation: Operation[..., Any]) -> dict[str, Any]:
         "positional": [field.name for field in fields(kind) if not field.kw_only],
         "traits": {
             "personal": not operation.tenant_wide,
-            "spoken": issubclass(kind, requests.Spoken),
+            "spoken": issubclass(kind, requests.SourcedMutation),
             "keyed": issubclass(kind, requests.Mutation),
             "repeatable": _is_repeatable(operation, object.__new__(kind)),
         },

@@ -1,4 +1,4 @@
-"""The operations in which the client has a part: it signs, runs its own model, or waits."""
+"""The methods in which the client does more than send a request: it signs, runs a model, or polls."""
 
 import time
 from dataclasses import replace
@@ -14,7 +14,7 @@ from troth._model.results import Answer, Feed, Receipt
 from troth._signing import statement
 from troth._with_reader import run_with_reader, uses_reader
 
-_LONGEST_POLL = 5.0  # seconds; a server waits no longer
+_MAX_POLL_SECONDS = 5.0  # seconds; a server waits no longer
 
 
 def write(client: Binding, operation: Operation[..., Receipt], request: Any) -> Step:
@@ -75,7 +75,7 @@ def changes(client: Binding, operation: Operation[..., Feed], request: requests.
     deadline = time.monotonic() + request.wait
     while True:
         left = max(0.0, deadline - time.monotonic())
-        feed: Feed = yield OperationCall(operation, replace(request, wait=min(left, _LONGEST_POLL)))
+        feed: Feed = yield OperationCall(operation, replace(request, wait=min(left, _MAX_POLL_SECONDS)))
         if feed.events or time.monotonic() >= deadline:
             return feed
         request = replace(request, after=feed.cursor)

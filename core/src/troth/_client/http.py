@@ -26,7 +26,7 @@ from troth._model.requests import Changes, Mutation
 R = TypeVar("R")
 
 _PAUSES = (0.05, 0.2, 0.8)  # seconds before each retry, give or take a half
-_LONGEST_RETRY_AFTER = 5.0
+_MAX_RETRY_AFTER = 5.0
 _CONNECT_SECONDS = 5.0
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError)
 
@@ -45,25 +45,25 @@ class HttpTransport:
     def call(self, operation: Operation[..., R], request: Any, address: Address) -> R:
         request = self._within_timeout(_with_idempotency_key(request))
         post = self._post(operation, address, wire.encode_request(request, address))
-        return self._result(operation, self._send(post, self._attempts(operation, request)))
+        return self._result(operation, self._send(post, self._retry_policy(operation, request)))
 
     async def acall(self, operation: Operation[..., R], request: Any, address: Address) -> R:
         request = self._within_timeout(_with_idempotency_key(request))
         post = self._post(operation, address, wire.encode_request(request, address))
-        attempts = self._attempts(operation, request)
+        retries = self._retry_policy(operation, request)
         while True:
             try:
                 response = await self._pools().asend(post)
             except httpx.RequestError as error:
-                await asyncio.sleep(attempts.pause_after_failure(error))
+                await asyncio.sleep(retries.pause_after_failure(error))
                 continue
             if response.is_success:
                 return self._result(operation, response)
-            await asyncio.sleep(attempts.pause_after_refusal(response))
+            await asyncio.sleep(retries.pause_after_refusal(response))
 
     def download(self, operation: Operation[..., str], request: Any, address: Address) -> Iterator[str]:
         post = self._post(operation, address, wire.encode_request(request, address))
-        with closing(self._send(post, self._attempts(operation, request), stream=True)) as response:
+        with closing(self._send(post, self._retry_policy(operation, request), stream=True)) as response:
             if not response.headers.get("Content-Type", "").startswith(wire.JSON_LINES):
                 raise _not_troth(self._url, response)
             try:
@@ -75,12 +75,12 @@ class HttpTransport:
                 raise Unavailable(f"the dump from {self._url} was cut short; export it again") from error
 
     def upload(self, operation: Operation[..., R], request: Any, address: Address, lines: Iterable[str]) -> R:
-        post = self._post(operation, address, _Joined(lines), wire.JSON_LINES)
+        post = self._post(operation, address, _LinesBody(lines), wire.JSON_LINES)
         if request.in_place:
             post.url = post.url.copy_add_param("in_place", "true")
         if request.key:
             post.headers[wire.DUMP_KEY_HEADER] = request.key
-        return self._result(operation, self._send(post, self._attempts(operation, request)))
+        return self._result(operation, self._send(post, self._retry_policy(operation, request)))
 
     def close(self) -> None:
         if not self._closed:
@@ -121,19 +121,19 @@ class HttpTransport:
             extensions={"timeout": self._timeouts},
         )
 
-    def _attempts(self, operation: Operation[..., Any], request: Any) -> "_Attempts":
-        return _Attempts(self._url, self._timeout, operation, request)
+    def _retry_policy(self, operation: Operation[..., Any], request: Any) -> "_RetryPolicy":
+        return _RetryPolicy(self._url, self._timeout, operation, request)
 
-    def _send(self, post: httpx.Request, attempts: "_Attempts", stream: bool = False) -> httpx.Response:
+    def _send(self, post: httpx.Request, retries: "_RetryPolicy", stream: bool = False) -> httpx.Response:
         while True:
             try:
                 response = self._pools().send(post, stream)
             except httpx.RequestError as error:
-                time.sleep(attempts.pause_after_failure(error))
+                time.sleep(retries.pause_after_failure(error))
                 continue
             if response.is_success:
                 return response
-            time.sleep(attempts.pause_after_refusal(response))
+            time.sleep(retries.pause_after_refusal(response))
 
     def _result(self, operation: Operation[..., R], response: httpx.Response) -> R:
         try:
@@ -142,7 +142,7 @@ class HttpTransport:
             raise _not_troth(self._url, response) from None
 
 
-class _Attempts:
+class _RetryPolicy:
     """Decides, after each failed attempt at one request, how long to pause; or raises its error."""
 
     def __init__(self, url: httpx.URL, timeout: float, operation: Operation[..., Any], request: Any) -> None:
@@ -173,7 +173,7 @@ class _Attempts:
     def _pause(self, cause: str, at_least: float = 0) -> float:
         pause = next(self._pauses, None)
         may_resend = not self._may_have_arrived or _is_repeatable(self._operation, self._request)
-        if pause and may_resend and at_least <= _LONGEST_RETRY_AFTER and time.monotonic() < self._deadline:
+        if pause and may_resend and at_least <= _MAX_RETRY_AFTER and time.monotonic() < self._deadline:
             return at_least + pause * random.uniform(0.5, 1.5)
         if self._may_have_arrived and isinstance(self._request, Mutation):
             cause += (
@@ -250,8 +250,8 @@ def _timeout() -> float:
     raise InvalidInput(f"TROTH_TIMEOUT: {text!r} is not a positive number of seconds")
 
 
-class _Joined:
-    """Lines as a body, which starts again for each attempt."""
+class _LinesBody:
+    """A request body of lines that can be iterated again for each retry."""
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = lines

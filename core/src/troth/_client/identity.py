@@ -1,4 +1,4 @@
-"""Whose memory a call is about, when the memory itself doesn't say."""
+"""`troth.context`: the current user, scope and source, for a memory that isn't bound to them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

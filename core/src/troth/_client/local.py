@@ -15,12 +15,12 @@ from troth._model.requests import Changes
 from troth._model.results import Feed
 
 R = TypeVar("R")
-_Look = tuple[Feed, IdleFeed | None]
+_Poll = tuple[Feed, IdleFeed | None]
 
 
 class LocalTransport:
     def __init__(self, engine: Engine, run: Callable[..., Any] | None = None) -> None:
-        """The caller is an administrator, unless `run` stands in for the engine's with a key's rights."""
+        """Calls run as an administrator. A server passes its own `run`, which applies a key's rights."""
         self.engine = engine
         self._run = run or engine.run
 
@@ -34,24 +34,24 @@ class LocalTransport:
         return await off_loop(self.call, operation, request, address)
 
     async def follow(
-        self, request: Changes, address: Address, in_thread: Callable[[Callable[[], _Look]], Awaitable[_Look]]
+        self, request: Changes, address: Address, in_thread: Callable[[Callable[[], _Poll]], Awaitable[_Poll]]
     ) -> Feed:
         """Runs `changes`, and holds no thread while it waits."""
         deadline = time.monotonic() + request.wait
 
-        def look(after: Any) -> _Look:
+        def poll(after: Any) -> _Poll:
             feed = self.call(CHANGES, replace(request, after=after, wait=0), address)
             is_over = feed.events or time.monotonic() >= deadline
             return feed, None if is_over else self.engine.idle(address, feed.cursor)
 
-        feed, idle = await in_thread(partial(look, request.after))
+        feed, idle = await in_thread(partial(poll, request.after))
         while idle:
             try:
                 async with asyncio.timeout(deadline - time.monotonic()):
                     await asyncio.wrap_future(self.engine.watcher.watch(idle))
             except TimeoutError:
                 break
-            feed, idle = await in_thread(partial(look, feed.cursor))
+            feed, idle = await in_thread(partial(poll, feed.cursor))
         return feed
 
     def download(self, operation: Operation[..., str], request: Any, address: Address) -> Iterator[str]:

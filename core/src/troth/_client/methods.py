@@ -26,7 +26,7 @@ from troth._client import identity
 from troth._client.binding import Awaited, Binding, Blocking
 from troth._client.threads import off_loop
 from troth._model.operations import Operation
-from troth._model.requests import Spoken
+from troth._model.requests import SourcedMutation
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -125,7 +125,7 @@ def method(
 ) -> Method[P, R]:
     """The method for an operation: it takes the request's arguments."""
     request_type: Any = operation.request
-    has_source = issubclass(request_type, Spoken)
+    has_source = issubclass(request_type, SourcedMutation)
 
     def define(client: Binding, /, *args: P.args, **kwargs: P.kwargs) -> Step | Flow[R]:
         if has_source and (who := identity.current()) and who.source:

@@ -23,7 +23,7 @@ async def off_loop(work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -
 
 @cache
 def _workers() -> ThreadPoolExecutor:
-    """Not the loop's own few threads: slow models would fill those, and their clients need one to connect."""
+    """Not the loop's default pool: slow model calls would fill it, and DNS look-ups need its threads."""
     return ThreadPoolExecutor(64, "troth")
 
 

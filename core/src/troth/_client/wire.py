@@ -92,7 +92,7 @@ def join_lines(lines: Iterable[str]) -> Iterator[bytes]:
 
 
 def split_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """At line feeds alone. httpx also splits at U+2028 and its kin, which stored text may hold."""
+    """Splits only at line feeds. httpx also splits at U+2028 and the like, which stored text may hold."""
     rest = b""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")

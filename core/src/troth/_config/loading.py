@@ -35,7 +35,7 @@ def load_slots(source: SlotSource) -> list[Slot]:
 def load_policy(source: str | os.PathLike[str]) -> Policy:
     if not isinstance(source, str | os.PathLike):
         raise InvalidInput(f"policy: must be a Policy, or a TOML or JSON file, not {type(source).__name__}")
-    file = _File(Path(source))
+    file = _ConfigFile(Path(source))
     try:
         return Policy(**file.data)
     except InvalidInput as error:
@@ -49,7 +49,7 @@ def _slots_of(source: object) -> list[Slot]:
         source = _PRESETS / f"{source}.toml"
     if not isinstance(source, str | os.PathLike) or not os.path.isfile(source):  # noqa: PTH113 (never raises)
         raise InvalidInput(f"slots: {source!r} is not a Slot, a file, or one of {', '.join(preset_names())}")
-    file = _File(Path(source))
+    file = _ConfigFile(Path(source))
     tables = file.data.get("slots")
     if set(file.data) != {"slots"} or not isinstance(tables, dict):
         stray = next((key for key in file.data if key != "slots"), "slots")
@@ -65,7 +65,7 @@ def _slots_of(source: object) -> list[Slot]:
     return slots
 
 
-class _File:
+class _ConfigFile:
     def __init__(self, path: Path) -> None:
         self.path, self.text = path, ""
         try:
@@ -75,9 +75,8 @@ class _File:
             raise InvalidInput(f"can't read {path}: {error.strerror}") from error
         except (ValueError, RecursionError) as error:  # both parsers name the line
             raise InvalidInput(f"{path}: {error}{self._odd_space(error)}") from error
-        if (
-            not self.text.strip()
-        ):  # as a failed save leaves it; taken for a policy, it would lift every denial
+        # A failed save leaves an empty file, and an empty policy would lift every denial.
+        if not self.text.strip():
             raise InvalidInput(f"{path} is empty")
         if not isinstance(data, dict):
             raise InvalidInput(f"{path}, line 1: must hold one object of settings")

@@ -17,7 +17,7 @@ _FILTERED = (operations.USERS, operations.PENDING, operations.RULES)
 
 @dataclass(frozen=True)
 class Grant:
-    """None in a list's place means no limit."""
+    """An API key's rights. None for `users`, `sources` or `origins` means no limit."""
 
     name: str
     role: Role
@@ -42,7 +42,7 @@ class Grant:
         )
 
     def may_read(self, message: MessageEntry) -> bool:
-        """A reading speaks in the name of whoever sent the message."""
+        """Whether it may submit a reading, whose claims are made in the name of the message's sender."""
         return self.may_speak(message.source, message.origin) or (
             message.guest and self.may_speak(OWNER, message.origin)
         )
@@ -69,7 +69,7 @@ class Grant:
 def authorise(
     grant: Grant, operation: Operation[..., Any], request: Any, address: Address
 ) -> tuple[Any, Address]:
-    """Raises `Denied`, or returns the request and the address as the key fixes them."""
+    """Raises `Denied`, or returns the request and the address with what the key determines filled in."""
     if operation.permission not in PERMISSIONS[grant.role]:
         raise Denied(f"the key {grant.name!r} has the role {grant.role}, which may not {operation.name}")
     if address.tenant not in (grant.tenant, DEFAULT_TENANT):
@@ -82,7 +82,7 @@ def authorise(
     elif address.user_id is not None and not grant.may_see(address.user_id):
         raise Denied(f"the key {grant.name!r} may not reach the user {address.user_id!r}")
 
-    for user_id in request.shared if isinstance(request, requests.Recall) else ():
+    for user_id in request.shared if isinstance(request, requests.RecallQuery) else ():
         if not grant.may_see(user_id):
             raise Denied(f"shared: the key {grant.name!r} may not reach the user {user_id!r}")
     if isinstance(request, requests.CreateKey):
@@ -90,12 +90,11 @@ def authorise(
     elif isinstance(request, requests.Write):
         for claim in request.claims:
             grant.check_speaker(claim.source or request.source, claim.origin or request.origin)
-    elif isinstance(request, requests.Spoken) and not isinstance(request, requests.RecordDecision):
+    elif isinstance(request, requests.SourcedMutation) and not isinstance(request, requests.RecordDecision):
         grant.check_speaker(request.source, request.origin)
     elif isinstance(request, requests.RecordDecision) and not grant.may_speak(request.source, request.origin):
-        request = replace(
-            request, source=grant.name
-        )  # a guard must be able to record under any key that writes
+        # A guard must be able to record its decision under any key that may write.
+        request = replace(request, source=grant.name)
     elif isinstance(
         request, requests.Ruling | requests.Undo | requests.Correct | requests.Erase | requests.Salvage
     ):

@@ -1,4 +1,4 @@
-"""What the holder of the master key can do to a whole store: rotate the key, and replay a dump."""
+"""What the holder of the master key can do to a whole store: rotate the key, back up, replay a dump."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,7 +28,7 @@ def rotate(ledger: Ledger, new_key: str, now: int) -> None:
             ledger.key_file.stage(ledger.master, new_key)
         store.append(list(_rewrapped(ledger, new, now)), ledger.master.id, new.id)
     if ledger.key_file:
-        with store.exclusive(None):  # or it might move in a key that the next rotation has only staged
+        with store.exclusive(None):  # so as not to promote a key that another rotation has only staged
             ledger.key_file.promote(store.key_id())
     store.scrub()
 
@@ -55,7 +55,7 @@ def _rewrapped(ledger: Ledger, new: MasterKey, now: int) -> Iterator[Commit]:
 
 
 def _go_to_end(ledger: Ledger, log: Log, last: bytes | None) -> bool:
-    """False if the last header is damaged. The log's keys are still worth keeping then, for its repair."""
+    """Moves the log to its last entry. False if that is damaged; its keys are still needed for repair."""
     header = Header.unpack(last)
     if header and 0 < header.position < FOREVER:
         rows = ledger.store.page(log.id, header.position - 1, 2)

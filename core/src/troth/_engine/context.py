@@ -73,9 +73,11 @@ class OperationContext:
         """The cached space. Enter it to take its lock, and call `catch_up` before you read it."""
         return self.services.spaces.get(self.tenant, self.address)
 
-    def read(self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None) -> R:
-        """Calls `answer` with an up-to-date view of the space, under its lock."""
-        with self.space() as space:
+    def read(
+        self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None, space: Space | None = None
+    ) -> R:
+        """Calls `answer` with an up-to-date view, under the space's lock. `space` pins one cached copy."""
+        with space or self.space() as space:
             space.catch_up()
             self.read_up_to = self.read_up_to or (space.log.chain.position if space.log else 0)
             return answer(self.view(space, as_of, valid_at))
@@ -93,11 +95,11 @@ class OperationContext:
     def write(
         self, request: object, decide: Callable[[Transaction], object], dry_run: bool = False
     ) -> Receipt:
-        """Has `decide` add entries to a draft, and commits them. It may run more than once."""
+        """Has `decide` add entries to a transaction, and commits it. It may run more than once."""
         self.check_writable()
         with self.space() as space:
-            # The store refuses a commit that was decided on old news, so a lone writer needn't ask for
-            # news first. Any other answer, a refusal too, counts only once the space has caught up.
+            # The store rejects a commit that is based on a stale state, so a lone writer can skip catching
+            # up. It can't vouch for an error or a no-op, so those are decided again on a fresh state.
             if space.is_quiet and not dry_run:
                 try:
                     receipt, stored = self._commit(space, request, decide, dry_run)
@@ -113,7 +115,7 @@ class OperationContext:
             return self.retry_on_conflict(attempt, lambda: space.log)
 
     def retry_on_conflict(self, attempt: Callable[[], R], log: Callable[[], Log | None]) -> R:
-        """Retries a lost race. After two it holds other writers back, so that a long batch can't starve."""
+        """Retries after a write conflict. After two, it locks out other writers, so as not to starve."""
         for tries in count():
             contested = log() if tries >= _OPTIMISTIC_ATTEMPTS else None
             try:
@@ -148,7 +150,7 @@ class OperationContext:
         except Exception:
             tx.rollback()
             raise
-        except BaseException:  # Ctrl-C may come between the commit and the note of it
+        except BaseException:  # after Ctrl-C, the commit may be stored but missing from the cached log
             space.unload()
             raise
         return receipt, bool(tx.entries)

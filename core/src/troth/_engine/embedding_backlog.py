@@ -1,8 +1,7 @@
-"""Embedding what a space holds that has no vector yet: newest first, and saved batch by batch."""
+"""Embeds a space's turns and facts that have no vector yet, newest first, and saves each batch."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import TypeVar
 
 from troth._engine.context import OperationContext
 from troth._engine.space import Space
@@ -12,10 +11,8 @@ from troth._recall.index import RecallIndex, index_of
 from troth._recall.vector_cache import VectorCache
 from troth._state.view import View
 
-R = TypeVar("R")
-
-IN_LINE = 8
-"""The most texts that a recall embeds itself when it isn't to wait: the last few turns and their facts."""
+MAX_INLINE = 8
+"""The most texts that a recall embeds itself when told not to wait: the last few turns and their facts."""
 
 _BACKGROUND_BATCH = 32  # small, since closing waits for the batch under way
 
@@ -25,7 +22,7 @@ class EmbeddingBacklog:
 
     def __init__(self, ctx: OperationContext, space: Space, embedder: CheckedEmbedder, probe: Vector) -> None:
         self._ctx, self._space, self._embedder, self._probe = ctx, space, embedder, probe
-        self._background = ctx.services.embedding_worker
+        self._worker = ctx.services.embedding_worker
 
     def vector_cache(self, view: View, index: RecallIndex) -> VectorCache | None:
         """None for a space that has nothing stored."""
@@ -38,8 +35,8 @@ class EmbeddingBacklog:
             index.listeners["vectors"] = vector_cache
         return vector_cache
 
-    def keep(self, view: View, index: RecallIndex, vectors: Mapping[str, Vector]) -> VectorCache | None:
-        """Takes new vectors, and saves all that aren't saved."""
+    def store(self, view: View, index: RecallIndex, vectors: Mapping[str, Vector]) -> VectorCache | None:
+        """Adds new vectors to the cache, and saves all that aren't saved yet."""
         space = self._space
         if (vector_cache := self.vector_cache(view, index)) and space.log:
             vector_cache.fill(view, vectors)
@@ -52,62 +49,47 @@ class EmbeddingBacklog:
         return self._embedder.each(texts, len(self._probe))
 
     def embed_all(self, count: int) -> None:
-        """Shares the work with whoever else is at it. `count` bounds it, should a writer keep adding."""
+        """Other threads may share the work. `count` bounds it, in case a writer keeps adding more."""
         for _ in range(0, 2 * count + BATCH, BATCH):
-            with self._background.batch_lock(self._space):
+            with self._worker.batch_lock(self._space):
                 if not self._embed_batch(BATCH):
                     return
 
     def embed_a_few(self) -> None:
-        """Unless another thread is embedding this space."""
-        lock = self._background.batch_lock(self._space)
+        """Does nothing if another thread is embedding this space."""
+        lock = self._worker.batch_lock(self._space)
         if lock.acquire(blocking=False):
             try:
-                self._embed_batch(IN_LINE)
+                self._embed_batch(MAX_INLINE)
             finally:
                 lock.release()
 
     def embed_in_background(self) -> str | None:
-        """Returns the cause if that has just failed."""
-        return self._background.submit(self._space, self._job())
+        """Starts a background job, unless the last one has just failed: then it returns the cause."""
+        return self._worker.submit(self._space, self._job())
 
     def _job(self) -> Iterator[None]:
-        """It ends if the cache drops the space, and the next recall takes it up again."""
+        """It ends if the cache drops the space, and the next recall starts it again."""
         while self._space in self._ctx.services.spaces.of(self._ctx.tenant):
             self._ctx = self._ctx.later()
-            with self._background.batch_lock(self._space):
-                if not self._embed_batch(_BACKGROUND_BATCH, self._background.embedding):
+            with self._worker.batch_lock(self._space):
+                if not self._embed_batch(_BACKGROUND_BATCH, self._worker.embedding):
                     return
             yield
 
     def _embed_batch(self, size: int, guard: AbstractContextManager[object] | None = None) -> bool:
         """False if there was nothing to embed."""
 
-        def missing(view: View, index: RecallIndex) -> list[str]:
-            vector_cache = self.vector_cache(view, index)
+        def missing(view: View) -> list[str]:
+            vector_cache = self.vector_cache(view, index_of(view))
             return vector_cache.missing(view, size) if vector_cache else []
 
         vectors: dict[str, Vector] = {}
-        if texts := read_index(self._ctx, self._space, missing):
+        if texts := self._ctx.read(missing, space=self._space):
             try:
                 with guard or nullcontext():
                     vectors.update(self.embed(texts))
-            finally:  # a failure keeps the part before it
+            finally:  # after a failure, save what was embedded before it
                 if vectors:
-                    read_index(self._ctx, self._space, lambda view, index: self.keep(view, index, vectors))
+                    self._ctx.read(lambda view: self.store(view, index_of(view), vectors), space=self._space)
         return bool(texts)
-
-
-def read_index(
-    ctx: OperationContext,
-    space: Space,
-    answer: Callable[[View, RecallIndex], R],
-    as_of: object = None,
-    valid_at: object = None,
-) -> R:
-    """As `OperationContext.read`, with the search index, and in this very copy of the space."""
-    with space:
-        space.catch_up()
-        ctx.read_up_to = ctx.read_up_to or (space.log.chain.position if space.log else 0)
-        view = ctx.view(space, as_of, valid_at)
-        return answer(view, index_of(view))

@@ -79,7 +79,7 @@ class EmbeddingWorker:
             next(job)
         except StopIteration:
             return False
-        except BaseException as error:  # or an embedder that calls sys.exit would end every job
+        except BaseException as error:  # an embedder that calls sys.exit mustn't end the other jobs
             if not self._is_stopped:
                 # The cause stays out of the log, since it may repeat stored text.
                 _logger.warning("Embedding in the background failed; Recall.warnings has the cause")
@@ -99,15 +99,15 @@ _paused = threading.local()
 def _stop_all() -> None:
     """A thread that is inside a native library when the interpreter ends can abort the process."""
     deadline = monotonic() + _EXIT_SECONDS
-    for background in list(_started):
-        background.stop(0)
-    for background in list(_started):
-        background.stop(max(0, deadline - monotonic()))
+    for worker in list(_started):
+        worker.stop(0)
+    for worker in list(_started):
+        worker.stop(max(0, deadline - monotonic()))
 
 
 def _pause_all() -> None:
     """A child that is forked in mid-batch would inherit the embedder's locks, held by no thread."""
-    locks = [background.embedding for background in list(_started)]
+    locks = [worker.embedding for worker in list(_started)]
     _paused.locks = [lock for lock in locks if lock.acquire(timeout=_CLOSE_SECONDS)]
 
 

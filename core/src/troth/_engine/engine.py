@@ -1,4 +1,4 @@
-"""The engine: one ledger, the spaces that are open on it, and the way in for every operation."""
+"""The engine: it holds the open ledger and its caches, and dispatches each operation to its handler."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -81,9 +81,9 @@ class Engine:
             raise InvalidInput("clock: must be a callable that returns an aware datetime")
         make = partial(
             cls,
-            model=_resolved(model),
+            model=_resolve_model(model),
             reader=reader,
-            checker=_resolved(checker),
+            checker=_resolve_model(checker),
             embedder=resolve_embedder(embedder),
             clock=clock,
             cache_mb=cache_mb,
@@ -143,10 +143,10 @@ class Engine:
         return self._tenants.get(name) or self._tenants.setdefault(name, Tenant(self.ledger, name))
 
     def tenants(self) -> list[str]:
-        """Those whose names can be read."""
+        """The names of all tenants, except any whose listing is damaged."""
         names = []
         for listing, _ in self.ledger.store.listings(None):
-            with suppress(LedgerDamaged):  # any call in that tenant says so
+            with suppress(LedgerDamaged):  # any call in that tenant reports the damage
                 names.append(self.ledger.unwrap(listing).secrets.tenant)
         return sorted(names)
 
@@ -158,16 +158,16 @@ class Engine:
         return sorted(scopes, key=lambda scope: scope or "")
 
     def damaged(self, tenant: str, user_id: str | None = None) -> list[Problem]:
-        """The tenant's damaged logs, or one user's, as far as this process has met them. It reads nothing."""
+        """The tenant's damaged logs, or one user's, that this process has found so far."""
         problems = self.tenant(tenant).incidents.problems()
         return [problem for problem in problems if user_id in (None, problem.user_id)]
 
     def incidents(self) -> list[Incidents]:
-        """Those of each tenant that this process has served."""
+        """The incidents of each tenant that this process has served."""
         return [tenant.incidents for tenant in list(self._tenants.values())]
 
     def derive_secret(self, purpose: str) -> bytes:
-        """32 bytes that every process with this master key can work out, and nobody else."""
+        """32 bytes that every process with this master key can derive, and nobody else."""
         return self.ledger.master.derive(f"secret for {purpose}")
 
     def now(self) -> int:
@@ -225,7 +225,7 @@ class Engine:
         self._process = os.getpid()
 
 
-def _resolved(model: str | Model | None) -> Model | None:
+def _resolve_model(model: str | Model | None) -> Model | None:
     if model is None:
         return None
     from troth._reading.llm import resolve_model

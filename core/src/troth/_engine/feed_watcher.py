@@ -10,9 +10,9 @@ from troth._ledger.store import Store
 from troth._model.times import FOREVER
 
 _POLL_SECONDS = 0.02
-_REST_FOR_EACH_SECOND = 20
+_SLEEP_TO_POLL_RATIO = 20
 """With many feeds or a distant database it polls less often, and so stays a small part of the load."""
-_LONGEST_REST = 0.5
+_MAX_SLEEP_SECONDS = 0.5
 
 
 class IdleFeed(NamedTuple):
@@ -31,7 +31,7 @@ class FeedWatcher:
         self._lock, self._is_running = threading.Lock(), False
 
     def watch(self, idle: IdleFeed) -> Future[None]:
-        """Done once the feed may have news. Cancel it to stop watching."""
+        """The future completes once the feed may have new events. Cancel it to stop watching."""
         news: Future[None] = Future()
         with self._lock:
             if not self._is_running:
@@ -43,7 +43,7 @@ class FeedWatcher:
     def _run(self) -> None:
         took = 0.0
         while True:
-            time.sleep(min(max(_POLL_SECONDS, took * _REST_FOR_EACH_SECOND), _LONGEST_REST))
+            time.sleep(min(max(_POLL_SECONDS, took * _SLEEP_TO_POLL_RATIO), _MAX_SLEEP_SECONDS))
             started = time.monotonic()
             with self._lock:
                 waiting = {news: idle for news, idle in self._waiting.items() if not news.done()}
@@ -60,7 +60,7 @@ class FeedWatcher:
         try:
             tips = self._store.tips(list({lookup for idle in waiting.values() for lookup in idle.tips}))
             now = self._now()
-        except Exception:  # each feed then meets the error itself, and reports it to its caller
+        except Exception:  # each feed then hits the error itself, and reports it to its caller
             return list(waiting)
         return [
             news

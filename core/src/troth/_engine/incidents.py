@@ -11,18 +11,18 @@ from troth._model.proofs import Problem, Rollback
 from troth._model.times import to_datetime
 from troth._state.ids import Ids
 
-_MOST_KEPT = 1000
+_MAX_LISTED = 1000
 
 _logger = logging.getLogger("troth")
 
 
 class Incidents:
-    """One tenant's. The server logs only a record's `details`, so those hold no user id."""
+    """One tenant's incidents. The server logs a record's `details`, so those must hold no user id."""
 
     def __init__(self) -> None:
         self.damaged: dict[bytes, Problem] = {}
         """A log that is in here must pass a full audit before it's served again."""
-        self.rollbacks: deque[Rollback] = deque(maxlen=_MOST_KEPT)
+        self.rollbacks: deque[Rollback] = deque(maxlen=_MAX_LISTED)
         self.rollback_count = self.lost_commits = 0
 
     def problems(self) -> list[Problem]:
@@ -55,7 +55,7 @@ class Incidents:
             commits=sum(seen.at(position).flags & ENDS_COMMIT for position in lost),
             since=to_datetime(seen.at(lost[0]).time),
             until=to_datetime(seen.at(lost[-1]).time),
-            ids=[] if address.user_id is None else list(map(Ids(seen.log).of, lost[:_MOST_KEPT])),
+            ids=[] if address.user_id is None else list(map(Ids(seen.log).of, lost[:_MAX_LISTED])),
         )
         self.rollbacks.append(rollback)
         self.rollback_count += 1

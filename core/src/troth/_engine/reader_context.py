@@ -1,4 +1,4 @@
-"""What a reader is shown of a space."""
+"""Builds what a reader sees of a space: the turn, the turns before it, and the stored facts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -22,18 +22,18 @@ from troth._state.view import View
 from troth._text.redaction import readable
 from troth._text.secrets import hide
 
-_MOST = 200
+_MAX_FACTS = 200
 _NEARBY_TURNS, _TURNS_BRIEFED = 10, 6
 _MAX_CACHED_SLOTS = 512
-_LONGEST_EARLIER = 2000
-_LONGEST_PAUSE = 24 * 3600 * 10**6
+_MAX_EARLIER_CHARS = 2000
+_MAX_PAUSE = 24 * 3600 * 10**6
 
 _SlotValue = tuple[int, Known]
-"""A value, after the position of the message that last stated it."""
+"""The position of the message that last stated a value, and the value."""
 
 
 class SpaceKnowledge:
-    """Answers are kept, since a long message asks the same things again and again."""
+    """`Knowledge` under the space's lock. It memoizes, since a long message repeats its look-ups."""
 
     def __init__(self, view: View, message: MessageEntry) -> None:
         self._view, self._perspective = view, Perspective(view, message)
@@ -55,11 +55,11 @@ class SpaceKnowledge:
         key = ("about", name_key(self._perspective.stored(subject)))
         if key in self._answers:
             return self._answers[key]
-        records = islice(reversed(self._view.state.subjects.get(key[1], {}).values()), _MOST)
+        records = islice(reversed(self._view.state.subjects.get(key[1], {}).values()), _MAX_FACTS)
         newest = sorted(
             (record for record in records if record.claims), key=lambda record: -record.claims[-1].position
         )
-        return self._kept(key, (known for record in newest for known in self._known(record)))
+        return self._memoized(key, (known for record in newest for known in self._known(record)))
 
     def search(self, text: str, limit: int) -> Sequence[Known]:
         hits = index_of(self._view).search_facts(text, limit)
@@ -67,12 +67,12 @@ class SpaceKnowledge:
 
     def recent(self, limit: int) -> Sequence[Known]:
         state = self._view.state
-        claims = (entry for entry in islice(reversed(state.log), _MOST) if isinstance(entry, ClaimEntry))
+        claims = (entry for entry in islice(reversed(state.log), _MAX_FACTS) if isinstance(entry, ClaimEntry))
         places = dict.fromkeys(
             (state.record_of(claim), item_of(claim)) for claim in islice(claims, 2 * limit)
         )
         known = (known for record, item in places for known in self._known(record, item))
-        return self._kept(("recent", limit), islice(known, limit))
+        return self._memoized(("recent", limit), islice(known, limit))
 
     def beside(self, claim: ClaimEntry) -> list[Known]:
         """What holds in the slot that a claim is for, each with its previous value."""
@@ -99,9 +99,9 @@ class SpaceKnowledge:
             ),
         )
 
-    def _kept(self, key: tuple[object, ...], known: Iterable[Known]) -> list[Known]:
+    def _memoized(self, key: tuple[object, ...], known: Iterable[Known]) -> list[Known]:
         if key not in self._answers:
-            self._answers[key] = list(islice(known, _MOST))
+            self._answers[key] = list(islice(known, _MAX_FACTS))
         return self._answers[key]
 
     def _known(self, record: SlotRecord, item: str | None = None) -> list[Known]:
@@ -118,11 +118,11 @@ def _cached_values(view: View, record: SlotRecord, subject: str, item: str | Non
     timeline, cached = record.timeline, view.state.caches.setdefault("reader values", {})
     items = timeline.newest_items() if item is None else [item]
     if view.instant < timeline.stable_from:  # a value is still to start or end
-        return list(islice(_values(view, record, subject, items), _MOST))
+        return list(islice(_values(view, record, subject, items), _MAX_FACTS))
     version = timeline, timeline.claim_count, record.is_list, subject
     entry: tuple[object, list[_SlotValue]] | None = cached.pop((record, item), None)
     if entry is None or entry[0] != version:
-        entry = version, list(islice(_values(view, record, subject, items), _MOST))
+        entry = version, list(islice(_values(view, record, subject, items), _MAX_FACTS))
     cached[record, item] = entry
     if len(cached) > _MAX_CACHED_SLOTS:
         del cached[next(iter(cached))]  # the least recently used
@@ -150,7 +150,7 @@ def _values(view: View, record: SlotRecord, subject: str, items: Iterable[str]) 
 
 
 class LockingKnowledge:
-    """The same for a reader that runs with no lock held: each new look-up takes it for a moment."""
+    """`Knowledge` for a reader that runs with no lock held: each new look-up takes the lock briefly."""
 
     def __init__(
         self,
@@ -182,15 +182,15 @@ def _text(turn: MessageEntry, secrets: SecretMasker | None) -> str:
 
 
 def _own_turns(view: View, message: MessageEntry) -> Iterator[MessageEntry]:
-    """Newest first. A day's pause ends a conversation, since not every caller names its threads."""
+    """The same speaker's turns, newest first. A day's pause ends them, as threads may be unnamed."""
     for earlier in reversed(view.state.turns_before(message, _NEARBY_TURNS)):
-        if message.said_at - earlier.said_at > _LONGEST_PAUSE:
+        if message.said_at - earlier.said_at > _MAX_PAUSE:
             return
-        if _voice(earlier) == _voice(message):
+        if _speaker_key(earlier) == _speaker_key(message):
             yield earlier
 
 
-def _voice(message: MessageEntry) -> tuple[object, ...]:
+def _speaker_key(message: MessageEntry) -> tuple[object, ...]:
     return message.role, message.source, message.origin, message.guest and message.speaker
 
 
@@ -234,7 +234,7 @@ def _earlier(
     view: View, entry: MessageEntry, count: int, secrets: SecretMasker | None = None
 ) -> list[EarlierTurn]:
     return [
-        EarlierTurn(turn.role, _text(turn, secrets)[-_LONGEST_EARLIER:], turn.speaker)
+        EarlierTurn(turn.role, _text(turn, secrets)[-_MAX_EARLIER_CHARS:], turn.speaker)
         for turn in view.state.turns_before(entry, count)
-        if turn.role != "tool" and entry.said_at - turn.said_at <= _LONGEST_PAUSE and view.is_active(turn)
+        if turn.role != "tool" and entry.said_at - turn.said_at <= _MAX_PAUSE and view.is_active(turn)
     ]

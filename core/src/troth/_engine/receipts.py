@@ -1,4 +1,4 @@
-"""Receipts are worked out from entries, so a retry gets the same one as the first try did."""
+"""Builds receipts from stored entries, so that a retry gets the same receipt as the first try."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -68,7 +68,7 @@ def earlier_receipt(view: View, key_hash: bytes, fingerprint: str) -> Receipt | 
 
 
 def entries_of_request(state: SpaceState, key_hash: bytes) -> list[Entry]:
-    """Its commit, and what was read later from the messages in it."""
+    """The entries of a request's commit, and the claims that were read later from its messages."""
     entries = list(state.requests[key_hash])
     later = [
         state.read_from.get(entry.position, ())
@@ -146,7 +146,7 @@ def _reported(entry: Entry) -> tuple[Outcome, int | None] | None:
 def _change(view: View, entry: Entry, outcome: Outcome, position: int | None) -> Change:
     reason = EXPLANATIONS[getattr(entry, "why", None) or outcome]
     approval = view.state.approvals.get(position or 0)
-    if outcome is Outcome.PENDING and approval and approval.by == CHECKER:  # as the first receipt said
+    if outcome is Outcome.PENDING and approval and approval.by == CHECKER:  # to match the first receipt
         outcome, reason = approval.outcome, EXPLANATIONS[approval.outcome]
     if isinstance(entry, RulingEntry) and position != view.state.subject_of(entry):
         position, reason = view.state.subject_of(entry), "the ruling on it was taken back"

@@ -1,4 +1,4 @@
-"""Puts claims through admission, and into a draft."""
+"""Checks claims against the admission rules, and adds them to a transaction as applied or held."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -30,7 +30,7 @@ def said_at(given: Any, now: int) -> int:
 
 
 def entry_for(tx: Transaction, claim: Claim, source: str, origin: str, said: int) -> ClaimEntry:
-    """The claim in the tenant's own words, with the rules that its place on the timeline depends on."""
+    """The claim as an entry: with canonical names, and the rules that its place on the timeline rests on."""
     rules = tx.state.rules
     slot, known_values = rules.slot(claim.predicate), rules.known_values(claim.predicate)
     value, item, replaces = claim.value, claim.item, claim.replaces
@@ -64,14 +64,14 @@ def entry_for(tx: Transaction, claim: Claim, source: str, origin: str, said: int
 
 
 def in_groups(claims: Sequence[Claim]) -> list[list[Claim]]:
-    """Each group stands where its first claim does."""
+    """The groups are in the order of their first claims."""
     groups: dict[str | int, list[Claim]] = {}
     for index, claim in enumerate(claims):
         groups.setdefault(index if claim.group is None else claim.group, []).append(claim)
     return list(groups.values())
 
 
-def check_shape(tx: Transaction, claim: ClaimEntry) -> None:
+def _check_list_or_single(tx: Transaction, claim: ClaimEntry) -> None:
     record, slot = tx.state.record(claim.subject, claim.predicate), tx.state.rules.slot(claim.predicate)
     is_list = record.is_list if record else bool(slot and slot.many)
     if claim.op == "set" and is_list:
@@ -101,7 +101,7 @@ def reconcile(tx: Transaction, group: Sequence[ClaimEntry]) -> None:
     quarantined, held = False, {}
     changes: list[tuple[SlotRecord, RevisionEffect]] = []
     for claim in claims:
-        check_shape(tx, claim)
+        _check_list_or_single(tx, claim)
         claim.group = first
         if why := quarantine_reason(claim, tx.state.rules):
             quarantined, held[claim] = True, why
@@ -124,7 +124,7 @@ def reconcile(tx: Transaction, group: Sequence[ClaimEntry]) -> None:
 def _apply(
     tx: Transaction, claim: ClaimEntry, changes: list[tuple[SlotRecord, RevisionEffect]]
 ) -> Why | None:
-    """Adds the claim to the draft, or returns why it must wait."""
+    """Adds the claim to the transaction, or returns why it must wait."""
     rules, record = tx.state.rules, tx.state.ensure_record(claim.subject, claim.predicate)
     claim.position = tx.next_position
     point = TimelineClaim(claim)
@@ -160,10 +160,10 @@ def _apply(
 def _hold(
     tx: Transaction, claims: Sequence[ClaimEntry], reasons: dict[ClaimEntry, Why], outcome: Outcome
 ) -> None:
-    twins = _already_waiting(tx, claims) if outcome is Outcome.PENDING else []
-    for claim, twin in zip(claims, twins, strict=False):
-        tx.skip(_skip(claim, outcome, reasons.get(claim, Why.GROUP), twin.position))
-    for claim in () if twins else claims:
+    duplicates = _already_waiting(tx, claims) if outcome is Outcome.PENDING else []
+    for claim, duplicate in zip(claims, duplicates, strict=False):
+        tx.skip(_skip(claim, outcome, reasons.get(claim, Why.GROUP), duplicate.position))
+    for claim in () if duplicates else claims:
         record = tx.state.ensure_record(claim.subject, claim.predicate)
         claim.outcome, claim.why, claim.same_as = outcome, reasons.get(claim, Why.GROUP), None
         claim.basis = tuple(span.point.claim.position for span in record.holders(claim, tx.now))
@@ -172,15 +172,15 @@ def _hold(
 
 def _already_waiting(tx: Transaction, claims: Sequence[ClaimEntry]) -> list[ClaimEntry]:
     """The same proposal, claim for claim, if it's pending."""
-    state, twins = tx.state, []
+    state, duplicates = tx.state, []
     for claim in claims:
         record = state.record(claim.subject, claim.predicate)
-        twin = record and state.proposals.get((record, proposal_key(claim)))
-        if not (record and twin and twin.position in record.held):
+        duplicate = record and state.proposals.get((record, proposal_key(claim)))
+        if not (record and duplicate and duplicate.position in record.held):
             return []
-        twins.append(twin)
-    is_whole = set(twins) == set(state.members(twins[0]))
-    return twins if is_whole and tx.view.state_of_held(twins[0]) is State.PENDING else []
+        duplicates.append(duplicate)
+    is_whole = set(duplicates) == set(state.members(duplicates[0]))
+    return duplicates if is_whole and tx.view.state_of_held(duplicates[0]) is State.PENDING else []
 
 
 def _skip(claim: ClaimEntry, outcome: Outcome, why: Why, same_as: int | None = None) -> SkipEntry:

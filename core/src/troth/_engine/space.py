@@ -133,7 +133,7 @@ class Space:
         """The log to write to. A new one is stored with its first commit."""
         if self.log is None:
             self.tenant.ensure_stored(now)
-            self._rule_log, _, self.state.rules = self.tenant.snapshot()
+            self._rule_log, _, self.state.rules = self.tenant.current()
             self.log = self.tenant.ledger.new_space(self._rule_log, self.user_id, self.address.scope)
             self.ids = Ids(self.log.id)
         return self.log
@@ -156,7 +156,7 @@ class Space:
         return bool(damaged) and any(log and log.id in damaged for log in (self.log, self._rule_log))
 
     def _adopt_rules(self) -> None:
-        self._rule_log, _, rules = self.tenant.snapshot()
+        self._rule_log, _, rules = self.tenant.current()
         if rules.reshaped_at == self.state.rules.reshaped_at:
             self.state.rules = rules
         else:
@@ -198,7 +198,7 @@ class Space:
             tenant.catch_up()
         if rules_needed(log) > tenant.rules.position:
             raise CorruptLog("truncated", None, "has lost the end of its rule log")
-        self._rule_log, _, rules = tenant.snapshot()
+        self._rule_log, _, rules = tenant.current()
         self.state = SpaceState(rules, sorted(entries, key=attrgetter("position")))
         self.log, self.ids = log, Ids(log.id)
         self.state.caches[SNAPSHOT_LOADER] = self._load_index

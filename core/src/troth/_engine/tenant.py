@@ -24,11 +24,11 @@ class Tenant:
         """None until something is stored."""
         self.entries: list[RuleEntry] = []
         self.rules = Rulebook()
-        self.settled: dict[bytes, tuple[Header | None, int]] = {}
-        """Spaces that were opened for the review queue and had nothing in it, with when that was."""
+        self.empty_queues: dict[bytes, tuple[Header | None, int]] = {}
+        """Spaces found to have nothing to review, each with its last header and `reshaped_at` then."""
         self.incidents = Incidents()
         self.generation = 0
-        """It goes up when the rule log has gone back, since a position then means other rules."""
+        """Goes up when the store rolls the rule log back, since its positions then name other rules."""
         self.lock = threading.Lock()
 
     def catch_up(self) -> None:
@@ -42,7 +42,7 @@ class Tenant:
         return self.apply_rows(log, rows)
 
     def apply_rows(self, base: Log, rows: Sequence[Row]) -> None:
-        """Takes the rows that follow `base`."""
+        """Applies the rows that follow `base`."""
         if not rows:
             return None
         if needs_reload(rows):
@@ -50,7 +50,7 @@ class Tenant:
         with self.lock:
             if self.log is base:
                 ahead = base.changed()  # a copy, so that a bad row leaves this as it was
-                return self._take(ahead, self.rules, self.entries, ahead.apply_rows(rows))
+                return self._apply_entries(ahead, self.rules, self.entries, ahead.apply_rows(rows))
         return self.catch_up()  # another thread has moved on meanwhile
 
     def logs(self) -> Iterator[tuple[Log, Header | None]]:
@@ -67,7 +67,7 @@ class Tenant:
             return None
 
     def find(self, lookup: bytes) -> Listing | None:
-        """Also one whose stored lookup is damaged, once that has been seen. Or its user would look new."""
+        """Also finds a listing whose lookup is known to be damaged, so that its user doesn't look new."""
         store, log = self.ledger.store, self.log
         if found := store.find(lookup):
             return found
@@ -93,11 +93,12 @@ class Tenant:
     def check_clock(self, now: int, last_write: int = 0) -> None:
         """Refuses to write years after the tenant's last write. `last_write` is one that the caller knows."""
         log = self.log
-        if log and clock.is_wild(now, max(last_write, log.chain.time)):
+        if log and clock.is_implausible(now, max(last_write, log.chain.time)):
             headers = (Header.unpack(last) for _, last in self.ledger.store.listings(log.id))
             clock.check_jump(now, max((header.time for header in headers if header), default=now))
 
-    def snapshot(self) -> tuple[Log, list[RuleEntry], Rulebook]:
+    def current(self) -> tuple[Log, list[RuleEntry], Rulebook]:
+        """The rule log, its entries and its rules, all as of one position."""
         with self.lock:
             assert self.log is not None
             return self.log, self.entries, self.rules
@@ -113,7 +114,7 @@ class Tenant:
         return self.log
 
     def rules_as_of(self, instant: int, at_least: int = 0) -> Rulebook:
-        """A rule that was dated by a wrong clock counts from when the next one was made."""
+        """The rules at a past time. One dated too late by a wrong clock counts once a later one does."""
         entries = self.entries
         last = max((entry.position for entry in entries if entry.recorded_at <= instant), default=0)
         return Rulebook().after(entries[: max(last, at_least)])
@@ -130,17 +131,19 @@ class Tenant:
                 self.incidents.note_damage(listing.log, damage)
                 raise
             with self.lock:
-                if self.log is known:  # or what was just read may be the older
+                if self.log is known:  # otherwise another thread may have read a newer one
                     stored = log.fingerprints if log else None
                     if known and self.incidents.note_rollback(known.fingerprints, stored, Address(self.name)):
                         self.generation += 1
                     if log:
                         self.incidents.damaged.pop(log.id, None)
                     if log or known:
-                        self._take(log, Rulebook(), [], entries)
+                        self._apply_entries(log, Rulebook(), [], entries)
                     return
 
-    def _take(self, log: Log | None, rules: Rulebook, known: list[RuleEntry], entries: list[Entry]) -> None:
+    def _apply_entries(
+        self, log: Log | None, rules: Rulebook, known: list[RuleEntry], entries: list[Entry]
+    ) -> None:
         fresh = [entry for entry in entries if isinstance(entry, RuleEntry)]
         self.entries, self.rules, self.log = known + fresh, rules.after(fresh), log
 

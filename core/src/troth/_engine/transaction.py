@@ -1,4 +1,4 @@
-"""A commit in the making. Its entries count at once, and are taken back if it isn't stored."""
+"""A transaction on one space. Its entries apply to the state at once, and roll back unless committed."""
 
 from collections.abc import Iterable
 from typing import TypeVar
@@ -23,7 +23,7 @@ class Transaction:
         self.view = View(self.state, space.ids, space.address, now)
         self.entries: list[Entry] = []
         self.reported: list[Entry] = []
-        """What the receipt reports: the entries, and claims too slight to store."""
+        """What the receipt reports: the entries, and skipped claims that aren't stored."""
         self.key_hash: bytes | None = None
         self.fingerprint: str | None = None
         self._start = self.savepoint()
@@ -47,7 +47,7 @@ class Transaction:
             self.reported.append(skip)
 
     def lapse(self, record: SlotRecord, changed: set[str]) -> None:
-        """Ends the wait of the proposals that were made against a value which has now changed."""
+        """Marks as lapsed the pending proposals that were made against a value which has now changed."""
         for claim in list(record.held.values()) if changed else ():
             if claim.position in record.held and not changed.isdisjoint(
                 record.timeline.items_touched_by(TimelineClaim(claim))
@@ -88,6 +88,7 @@ class Transaction:
 
 
 def review_flag(view: View) -> int:
+    """The header flag that lets the review queue skip a space without opening it."""
     maybe_open = view.state.maybe_open
     while maybe_open:
         record, _ = maybe_open.popitem()

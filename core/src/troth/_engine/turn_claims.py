@@ -23,7 +23,7 @@ from troth._text.secrets import SECRET, find_secrets, is_secret_name
 from troth._text.sentences import Range, sentences
 
 _RECENT_MESSAGES = 40
-_LONGEST_RELAYED = 20_000
+_MAX_RELAYED_CHARS = 20_000
 
 
 class QuoteFinder:
@@ -42,7 +42,7 @@ class QuoteFinder:
 
 
 def note_spans(view: View, text: str, leftovers: Sequence[Leftover]) -> list[list[int]]:
-    """Where several start at the same place, their doubts add up."""
+    """Each leftover as its start, its end and the claims that it may change. Equal starts are merged."""
     spans: dict[int, list[int]] = {}
     quotes = QuoteFinder(text)
     for leftover in leftovers:
@@ -89,8 +89,8 @@ class TurnClaims:
             mark = tx.savepoint()
             try:
                 entries = list(map(self._entry, group))
-                slips = [
-                    (entry, self._slip(entry))
+                corrections = [
+                    (entry, self._corrected_claim(entry))
                     for claim, entry in zip(group, entries, strict=True)
                     if claim.corrects
                 ]
@@ -102,9 +102,9 @@ class TurnClaims:
                 for span in dict.fromkeys(self._quotes.find(claim.quote) for claim in group):
                     self._refuse(span)
             else:
-                for entry, slip in slips:
-                    if slip and entry.outcome is Outcome.SUPERSEDED and entry.origin is Origin.DIRECT:
-                        self._take_back(slip)
+                for entry, corrected in corrections:
+                    if corrected and entry.outcome is Outcome.SUPERSEDED and entry.origin is Origin.DIRECT:
+                        self._undo_corrected(corrected)
 
     def _entry(self, claim: Claim) -> ClaimEntry:
         tx, message = self._tx, self._message
@@ -138,11 +138,11 @@ class TurnClaims:
         if entry.origin is not Origin.DIRECT and (grounded is not Origin.INFERRED or self._is_own):
             entry.cites = (*entry.cites, message.position)
         if message.origin is Origin.INFERRED and entry.origin is Origin.INFERRED:
-            self._credit_to_the_user(entry)
+            self._attribute_to_user(entry)
         return entry
 
-    def _credit_to_the_user(self, claim: ClaimEntry) -> None:
-        """An agent that passes on what a person has just said is their reader, so the claim is theirs."""
+    def _attribute_to_user(self, claim: ClaimEntry) -> None:
+        """If an agent's claim repeats what the user has just said, it counts as the user's own."""
         view, state = self._tx.view, self._tx.state
         if claim.op == "retract" or claim.hedged:
             return
@@ -152,7 +152,7 @@ class TurnClaims:
             )
             if not is_the_users or (self._grant and not self._grant.may_read(turn)):
                 continue
-            text = turn.text[:_LONGEST_RELAYED]
+            text = turn.text[:_MAX_RELAYED_CHARS]
             for span in sentences(text) if _may_name(text, claim) else ():
                 if is_stated(claim, span, _target(view, turn, claim), exchange_for(view, turn)):
                     claim.source, claim.origin, claim.said_at = turn.source, Origin.DIRECT, turn.said_at
@@ -160,8 +160,8 @@ class TurnClaims:
                     claim.trust = state.rules.trust(turn.source, claim.predicate)
                     return
 
-    def _slip(self, entry: ClaimEntry) -> ClaimEntry | None:
-        """What a correction takes back: a value that the same speaker gave once, and nobody ruled on."""
+    def _corrected_claim(self, entry: ClaimEntry) -> ClaimEntry | None:
+        """The claim that a correction undoes: one that the same speaker made once, and nobody ruled on."""
         record = self._tx.state.record(entry.subject, entry.predicate)
         for run in self._tx.view.holding(record) if record else ():
             old = run.opener.claim
@@ -180,21 +180,21 @@ class TurnClaims:
                 return old
         return None
 
-    def _take_back(self, slip: ClaimEntry) -> None:
-        """It has passed the gates as a change already. Undoing the slip must then alter only the past."""
-        tx, record = self._tx, self._tx.state.record_of(slip)
+    def _undo_corrected(self, corrected: ClaimEntry) -> None:
+        """An undo bypasses the gates, so it's kept only if it leaves the current values as they are."""
+        tx, record = self._tx, self._tx.state.record_of(corrected)
         mark, before = tx.savepoint(), {run.opener.key for run in tx.view.holding(record)}
         tx.add(
             RulingEntry(
-                verb="undo", target=slip.position, by=self._message.source, reason="the speaker corrected it",
-                outcome=Outcome.UNDONE, message=self._message.position,
+                verb="undo", target=corrected.position, by=self._message.source, outcome=Outcome.UNDONE,
+                reason="the speaker corrected it", message=self._message.position,
             )
         )  # fmt: skip
         if {run.opener.key for run in tx.view.holding(record)} != before:
             tx.rollback_to(mark)
 
     def _is_secret(self, claim: Claim) -> bool:
-        """It holds a secret, or its value isn't in a turn that had one taken out."""
+        """Whether it holds a secret, or may hold one that was cut out of its turn."""
         value, text = value_text(claim.value), self._message.text
         if claim.op == "retract" or not (
             SECRET in text or is_secret_name(claim.predicate) or find_secrets(value)

@@ -1,4 +1,4 @@
-"""From what `remember` is given to the turns to store: whose each is, and what is cut out of it."""
+"""Turns the input of `remember` into message entries: finds each speaker, and cuts out blocks and secrets."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -25,13 +25,13 @@ from troth._text.secrets import find_secrets, hide, hide_in, question_in
 _CAPTURED = {True: ("user", "assistant"), "user": ("user",), "all": ("user", "assistant", "tool")}
 _SOURCES = {"assistant": "agent", "tool": "tool"}
 _RESERVED = (OWNER, "agent", "tool", "admin", "reviewer")
-_MOST_FOLLOWED = 100
-# Neither "[URGENT]:" nor a Markdown link's "[docs]: https://…" is anybody.
+_MAX_TRACKED_SECRETS = 100
+# Neither "[URGENT]:" nor a Markdown link's "[docs]: https://…" is a speaker.
 _LABEL = re.compile(r"^\[(?![A-Z\d ._-]+\])([^\W\d_][\w.'’ -]{0,40})\]:(?! ?https?://) ?", re.MULTILINE)
 
 
 def turn_entries(tx: Transaction, request: requests.Remember) -> Iterator[MessageEntry]:
-    """Add each to the draft before you take the next, since who speaks depends on who has spoken."""
+    """Add each to the transaction before taking the next, since its speaker depends on earlier ones."""
     said = request.text
     turns = [ChatMessage("user", said)] if isinstance(said, str) else cast(Sequence[ChatMessage], said)
     signed = MessageEntry(text="", source=request.source, said_at=0)
@@ -109,7 +109,7 @@ def _attribute(tx: Transaction, entry: MessageEntry, is_labelled: bool) -> None:
 
 
 def _source_for(state: SpaceState, speaker: str) -> str:
-    """People choose their own display names, so none may borrow the standing of a known source."""
+    """People choose their own display names, so none may inherit the trust of a known source."""
     rules = state.rules
     taken = chain(
         _RESERVED,
@@ -126,6 +126,6 @@ def _drop_secrets(state: SpaceState, entry: MessageEntry, dropped: set[str]) -> 
     """`dropped` gathers the request's secrets, since a reply may repeat one with no label."""
     before, text = state.turns_before(entry, 1), entry.text
     found = find_secrets(text, question_in(before[0].text) if before else "")
-    dropped.update(islice((text[start:end] for start, end in found), _MOST_FOLLOWED - len(dropped)))
+    dropped.update(islice((text[start:end] for start, end in found), _MAX_TRACKED_SECRETS - len(dropped)))
     repeats = [span for secret in dropped if secret in text for span in occurrences(secret, text)]
     entry.text, entry.metadata = hide(text, [*found, *repeats]), hide_in(entry.metadata)

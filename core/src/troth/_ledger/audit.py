@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from troth._ledger.chain import ENDS_COMMIT, Chain, CorruptLog, Header, digest
 from troth._ledger.log import BlankCheck, Log
 from troth._ledger.store import Row
-from troth._model.entries import Entry, Said
+from troth._model.entries import Entry, SourcedEntry
 from troth._model.proofs import Tip, is_signed_by
 
 
@@ -75,7 +75,7 @@ def audited(
 
 
 def check_author(entry: Entry | None, position: int) -> None:
-    proof = entry.proof if isinstance(entry, Said) else None
+    proof = entry.proof if isinstance(entry, SourcedEntry) else None
     if proof and not is_signed_by(proof["public_key"], proof["signature"], proof["statement"].encode()):
         raise CorruptLog("bad_author_signature", position, "does not bear its author's signature")
 

@@ -1,1 +1,1 @@
-"""The vocabulary that every layer shares: operations, entries, results and errors."""
+"""The data types that every layer shares, with the functions that validate and compare their fields."""

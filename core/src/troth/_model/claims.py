@@ -42,14 +42,14 @@ class Claim:
     valid_to: Time | None = None
     replaces: Value | None = None
     corrects: bool = False
-    """What it `replaces` was a slip, and never held: that claim is undone, where a change would end it."""
+    """What it `replaces` was a mistake, and never held: that claim is undone, where a change would end it."""
     confidence: Share = 1.0
     cites: Several[Id] = ()
     hedged: bool = False
     group: Id | None = None
     """Claims of one write that share a group apply or wait as one."""
     quote: Text | None = None
-    """For a claim read from a message: the words there that bear it."""
+    """For a claim read from a message: the words there that support it."""
     source: Id | None = None
     """This and the next two default to those of the write."""
     origin: OriginName | None = None

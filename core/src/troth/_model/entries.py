@@ -65,7 +65,7 @@ class Entry:
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class Said(Entry):
+class SourcedEntry(Entry):
     source: str = "user"
     origin: Origin = Origin.DIRECT
     said_at: int
@@ -75,7 +75,7 @@ class Said(Entry):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class MessageEntry(Said):
+class MessageEntry(SourcedEntry):
     TYPE = "message"
     KIND = Kind.EPISODE
 
@@ -127,7 +127,7 @@ class DecisionEntry(Entry):
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
-class ClaimEntry(Said):
+class ClaimEntry(SourcedEntry):
     TYPE = "claim"
     KIND = Kind.CLAIM
 
@@ -147,13 +147,13 @@ class ClaimEntry(Said):
     message: int | None = None
     """The message whose reading gave it."""
     quote: Sequence[int] | None = None
-    """The position of the message that bears it, then a start and an end in that text."""
+    """The position of the message that it quotes, then a start and an end in that text."""
     once: str | None = None
     """A keyed hash of the claim's own idempotency key."""
     archives: bool = False
     """A retraction made by `prune`."""
     erased: bool = False
-    """A marker: it keeps its place on the timeline, with a token for a value."""
+    """A tombstone: it keeps its place on the timeline, with a token for a value."""
     detached: bool = False
     """Its conversation was erased. It stays for as long as another claim states its value."""
 
@@ -161,7 +161,7 @@ class ClaimEntry(Said):
     conflict: ConflictMode = "auto"
     trust: float = DEFAULT_TRUST
     rivals: Mapping[str, float] | None = None
-    """The scores of the sources that it came up against, where those had changed since they spoke."""
+    """The scores of the sources that it conflicted with, where those had changed since they spoke."""
 
     # Admission, decided once.
     outcome: Outcome = Outcome.ADDED
@@ -226,7 +226,7 @@ class ErasureEntry(Entry):
     """For each idempotency key's hash, the outcomes and ids of its receipt."""
     once: Sequence[str] = ()
     unsure: Sequence[Sequence[int]] = ()
-    """What may name an erased value, and was left: each a position, and in a message where it starts."""
+    """Text that may name an erased value but was kept: its position, and in a message its offset."""
 
 
 @dataclass(slots=True, kw_only=True, eq=False)

@@ -1,16 +1,16 @@
-"""The closed sets of words in Troth's requests and results."""
+"""The enums in Troth's requests and results."""
 
 from enum import StrEnum
 from typing import NoReturn
 
 
-class _Word(StrEnum):
+class _Choice(StrEnum):
     @classmethod
     def _missing_(cls, value: object) -> NoReturn:
         raise ValueError(f"{value!r} is not one of {', '.join(cls)}")
 
 
-class Origin(_Word):
+class Origin(_Choice):
     """How a claim reached Troth. The host or the adapter sets it, never a model."""
 
     DIRECT = "direct"
@@ -19,7 +19,7 @@ class Origin(_Word):
     RECALLED = "recalled"
 
 
-class Outcome(_Word):
+class Outcome(_Choice):
     """What a write did."""
 
     ADDED = "added"
@@ -40,7 +40,7 @@ class Outcome(_Word):
     UNDONE = "undone"
 
 
-class State(_Word):
+class State(_Choice):
     """Where a fact stands."""
 
     CURRENT = "current"
@@ -57,7 +57,7 @@ class State(_Word):
     UNDONE = "undone"
 
 
-class Status(_Word):
+class Status(_Choice):
     """What is known of a slot."""
 
     CURRENT = "current"
@@ -65,7 +65,7 @@ class Status(_Word):
     UNKNOWN = "unknown"
 
 
-class Level(_Word):
+class Level(_Choice):
     """How far an action may rest on a fact, from best to worst."""
 
     CERTIFY = "certify"
@@ -80,7 +80,7 @@ class Level(_Word):
 _LEVELS = list(Level)
 
 
-class Role(_Word):
+class Role(_Choice):
     """What an API key is for."""
 
     ADMIN = "admin"

@@ -63,7 +63,7 @@ def check_value(value: object) -> Any:
         raise InvalidInput("is null, which is not a value; use retract to end one")
     if isinstance(value, str):
         return str.__str__(check_text(value))
-    _room_after(value, MAX_TEXT_BYTES, depth=0)
+    _bytes_left_after(value, MAX_TEXT_BYTES, depth=0)
     return json.loads(check_text(json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=dict)))
 
 
@@ -80,7 +80,7 @@ def check_metadata(metadata: object) -> Any:
     return copy
 
 
-def _room_after(value: object, room: int, depth: int) -> int:
+def _bytes_left_after(value: object, room: int, depth: int) -> int:
     """Counts a JSON value's bytes on the low side, so that a huge or circular one is refused early."""
     room -= len(value) + 1 if isinstance(value, _SIZED) else 1
     if room < 0:
@@ -93,7 +93,7 @@ def _room_after(value: object, room: int, depth: int) -> int:
                 raise InvalidInput("has a key that is not text, so it is not JSON")
             value = [*value, *value.values()]
         for part in value:
-            room = _room_after(part, room, depth + 1)
+            room = _bytes_left_after(part, room, depth + 1)
     elif isinstance(value, float) and not math.isfinite(value):
         raise InvalidInput(f"holds {value}; NaN and infinity are not JSON")
     elif isinstance(value, int) and value.bit_length() > _MAX_INTEGER_BITS:
@@ -136,11 +136,11 @@ Count = Annotated[int, Field(ge=0, lt=1 << 53)]  # what every JSON parser holds 
 # A lambda, because from Python 3.12 an enum's own signature is (*values), which pydantic refuses.
 OriginName = Annotated[str, PlainValidator(lambda name: Origin(name), json_schema_input_type=Origin)]
 Several = Annotated[Sequence[T], BeforeValidator(_one_or_more)]
-"""A list, for which one bare string may stand."""
+"""A list. A single string is accepted as a list of one."""
 
 
 def input_error(error: ValidationError) -> InvalidInput:
-    """Words the first problem as "field: cause"."""
+    """Formats the first problem as "field: cause"."""
     problem = error.errors(include_url=False, include_input=False)[0]
     cause = problem.get("ctx", {}).get("error")
     place = ".".join(str(part) for part in problem["loc"] if "[" not in str(part))

@@ -76,7 +76,7 @@ RECORD_DECISION = Operation("record_decision", requests.RecordDecision, results.
 
 GET = Operation("get", requests.Get, results.Belief, _READ)
 CHECK = Operation("check", requests.Check, results.Verdict, _READ)
-RECALL = Operation("recall", requests.Recall, results.Recall, _READ)
+RECALL = Operation("recall", requests.RecallQuery, results.Recall, _READ)
 MESSAGES = Operation("messages", requests.Messages, list[results.StoredMessage], _READ)
 ASK = Operation("ask", requests.Ask, results.Answer, _READ)
 FACTS = Operation("facts", requests.Facts, list[results.Fact], _READ)

@@ -60,7 +60,7 @@ class Mutation:
 
 
 @checked
-class Spoken(Mutation):
+class SourcedMutation(Mutation):
     _: KW_ONLY
     source: Id = "user"
     origin: OriginName = Origin.DIRECT
@@ -68,14 +68,14 @@ class Spoken(Mutation):
 
 
 @checked
-class Dated:
+class PointInTime:
     _: KW_ONLY
     as_of: Time | None = None
     """Answer from what was known then."""
 
 
 @checked
-class Remember(Spoken):
+class Remember(SourcedMutation):
     """Stores a message, or a list of chat messages, whole, and reads facts from what the user said."""
 
     text: Chat
@@ -142,7 +142,7 @@ class Reread:
 
 
 @checked
-class Asserted(Spoken):
+class SlotWrite(SourcedMutation):
     subject: Name
     predicate: Name
     value: Value
@@ -169,7 +169,7 @@ class Asserted(Spoken):
 
 
 @checked
-class Set(Asserted):
+class Set(SlotWrite):
     """Gives a slot one value."""
 
     @property
@@ -178,7 +178,7 @@ class Set(Asserted):
 
 
 @checked
-class Add(Asserted):
+class Add(SlotWrite):
     """Adds to a list. `item` says which entry ("warfarin") a value ("warfarin 5 mg") is about."""
 
     item: Value | None = None
@@ -189,7 +189,7 @@ class Add(Asserted):
 
 
 @checked
-class Retract(Spoken):
+class Retract(SourcedMutation):
     """Ends one value or item, or the whole slot, and nothing else."""
 
     subject: Name
@@ -204,7 +204,7 @@ class Retract(Spoken):
 
 
 @checked
-class Write(Spoken):
+class Write(SourcedMutation):
     """Reconciles many claims in one atomic commit."""
 
     claims: Claims
@@ -214,7 +214,7 @@ class Write(Spoken):
 
 
 @checked
-class Observe(Spoken):
+class Observe(SourcedMutation):
     """Records an attempt or an observation in working memory. No claim is read from it."""
 
     text: Text
@@ -225,7 +225,7 @@ class Observe(Spoken):
 
 
 @checked
-class Prune(Spoken):
+class Prune(SourcedMutation):
     """Archives dead ends and keeps the lesson, in one commit. Gates apply."""
 
     ids: Several[Id] = ()
@@ -237,7 +237,7 @@ class Prune(Spoken):
 
 
 @checked
-class RecordDecision(Spoken):
+class RecordDecision(SourcedMutation):
     """Records what an action rested on, as it stands now."""
 
     summary: Text
@@ -245,7 +245,7 @@ class RecordDecision(Spoken):
 
 
 @checked
-class Get(Dated):
+class Get(PointInTime):
     """Returns what holds in a slot."""
 
     subject: Name
@@ -267,7 +267,7 @@ class Check(Get):
 
 
 @checked
-class TurnFilter(Dated):
+class TurnFilter(PointInTime):
     _: KW_ONLY
     thread: Id | None = None
     """Only this conversation's turns."""
@@ -291,7 +291,7 @@ class Messages(TurnFilter):
 
 
 @checked
-class Recall(TurnFilter):
+class RecallQuery(TurnFilter):
     """Returns the facts and turns for a query, and their text for a prompt. It calls no chat model."""
 
     query: Text = ""
@@ -318,7 +318,7 @@ class Recall(TurnFilter):
 
 
 @checked
-class Ask(Dated):
+class Ask(PointInTime):
     """Has the model answer a question from a recall."""
 
     question: Text
@@ -327,12 +327,12 @@ class Ask(Dated):
     valid_at: Time | None = None
 
     @property
-    def recall(self) -> Recall:
-        return Recall(self.question, history=self.history, valid_at=self.valid_at, as_of=self.as_of)
+    def recall(self) -> RecallQuery:
+        return RecallQuery(self.question, history=self.history, valid_at=self.valid_at, as_of=self.as_of)
 
 
 @checked
-class Facts(Dated):
+class Facts(PointInTime):
     """Lists facts in the order that they were recorded."""
 
     _: KW_ONLY
@@ -356,7 +356,7 @@ class Facts(Dated):
 
 
 @checked
-class History(Dated):
+class History(PointInTime):
     """Lists the values that a slot, or each of a subject's slots, has had, oldest first."""
 
     subject: Name
@@ -367,24 +367,24 @@ class History(Dated):
 
 
 @checked
-class Pending(Dated):
+class Pending(PointInTime):
     """Lists held changes and contested values, oldest first."""
 
     all_users: bool = False
 
 
 @checked
-class Users(Dated):
+class Users(PointInTime):
     """Lists who has a memory here."""
 
 
 @checked
-class Inspect(Dated):
+class Inspect(PointInTime):
     """Finds what deserves a look. It never writes."""
 
 
 @checked
-class Decisions(Dated):
+class Decisions(PointInTime):
     """Lists recorded decisions, or recorded recalls, oldest first."""
 
     _: KW_ONLY
@@ -513,7 +513,7 @@ class SetPolicy(Mutation):
 
 
 @checked
-class GetRules(Dated):
+class GetRules(PointInTime):
     """Returns the tenant's slots, trust scores, policy and signing sources."""
 
 

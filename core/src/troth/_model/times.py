@@ -13,7 +13,7 @@ SECOND = 1_000_000
 DAY = 86_400 * SECOND
 FOREVER = 1 << 62
 
-_LONGEST_TEXT = 100
+_MAX_CHARS = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
@@ -98,7 +98,7 @@ def duration_text(length: int) -> str:
 
 
 def _check_length(value: object) -> None:
-    if isinstance(value, str) and len(value) > _LONGEST_TEXT:
+    if isinstance(value, str) and len(value) > _MAX_CHARS:
         raise InvalidInput(f"{value[:40]!r}… is not a time or a duration")
 
 

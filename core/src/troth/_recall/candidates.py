@@ -28,7 +28,7 @@ class Candidates:
         self,
         view: View,
         index: RecallIndex,
-        request: requests.Recall,
+        request: requests.RecallQuery,
         wanted: TurnMatcher,
         visibility: Visibility,
     ) -> None:

@@ -63,7 +63,7 @@ class FactRenderer:
     """Renders the facts of one recall, and keeps a pending change from being shown twice."""
 
     def __init__(
-        self, view: View, index: RecallIndex, request: requests.Recall, visibility: Visibility,
+        self, view: View, index: RecallIndex, request: requests.RecallQuery, visibility: Visibility,
         candidates: Candidates,
         turns: TurnRenderer, is_shared: bool,
     ) -> None:  # fmt: skip

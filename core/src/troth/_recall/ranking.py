@@ -55,7 +55,7 @@ class Ranking:
     """Combines BM25, embeddings, dates, neighbouring turns and links between facts into one score."""
 
     def __init__(
-        self, view: View, index: RecallIndex, request: requests.Recall, candidates: Candidates
+        self, view: View, index: RecallIndex, request: requests.RecallQuery, candidates: Candidates
     ) -> None:
         self._view, self._index, self._bm25 = view, index, index.bm25
         self._request, self._candidates = request, candidates

@@ -61,7 +61,7 @@ class Selection:
         self,
         view: View,
         index: RecallIndex,
-        request: requests.Recall,
+        request: requests.RecallQuery,
         kept_since: int,
         is_shared: bool = False,
     ) -> None:

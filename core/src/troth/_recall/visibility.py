@@ -37,7 +37,9 @@ class Visible(NamedTuple):
 class Visibility:
     """Caches its answers for the length of one recall."""
 
-    def __init__(self, view: View, index: RecallIndex, request: requests.Recall, wanted: TurnMatcher) -> None:
+    def __init__(
+        self, view: View, index: RecallIndex, request: requests.RecallQuery, wanted: TurnMatcher
+    ) -> None:
         self._view, self._index, self._wanted = view, index, wanted
         self._history = request.history
         self._known: dict[MessageEntry, Visible | None] = {}

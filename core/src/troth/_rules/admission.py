@@ -71,7 +71,7 @@ def quarantine_reason(claim: ClaimEntry, rules: Rulebook) -> Why | None:
 
 
 def hold_reason(claim: ClaimEntry, displaced: Sequence[Span], rules: Rulebook) -> Why | None:
-    """The rows of the admission table that make a claim wait, in order. Exclusive groups come after."""
+    """The first reason why a claim must wait for approval. The caller checks exclusive groups."""
     slot = rules.slot(claim.predicate)
     gate = slot.gate if slot else None
     unsure = claim.confidence < LOW_CONFIDENCE

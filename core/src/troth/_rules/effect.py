@@ -1,4 +1,4 @@
-"""What a revision of a timeline amounts to: what it displaces, and the word for it."""
+"""The effect of one more claim on a timeline: the values that it displaces, and its `Outcome`."""
 
 from collections.abc import Iterable
 
@@ -19,13 +19,13 @@ class RevisionEffect:
             _coverage(revision.after, now, FOREVER),
         )
         self.own = next((span for span in revision.after if span.point is point), None)
+        # The spans that would otherwise hold, now or later: those that the claim cuts short or contests.
         self.displaced = [
             span for span in revision.before if span.end > max(now, span.point.start) and self._loses(span)
         ]
         self.displaced += [
             span for span in revision.after if self.own and overlap_in_conflict(span, self.own, since=now)
         ]
-        """The spans that would otherwise hold, now or later: those that it cuts short or contests."""
 
     def repeated(self) -> Span | None:
         """The span of the value that already holds, if the claim only says that again."""

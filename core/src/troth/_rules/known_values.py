@@ -9,7 +9,7 @@ from troth._text.matching import mentions
 from troth._text.words import fold
 
 _BEFORE_A_DOSE = re.compile(r"\s\d")
-_LONGEST_NAME = 200
+_MAX_NAME_CHARS = 200
 
 
 class KnownValues:
@@ -46,14 +46,14 @@ class KnownValues:
 
     def _split(self, value: str) -> tuple[str | None, str]:
         if self._is_list:
-            for match in _BEFORE_A_DOSE.finditer(value, 0, _LONGEST_NAME):
+            for match in _BEFORE_A_DOSE.finditer(value, 0, _MAX_NAME_CHARS):
                 if known := self._known.get(fold(value[: match.start()]).strip()):
                     return known, value[match.start() :]
         return None, value
 
 
 def names_the_same(one: Any, other: Any) -> bool:
-    """Whether two values match, or the words of one stand in the other."""
+    """Whether two values match, or the words of one appear in the other."""
     if value_key(one) == value_key(other):
         return True
     texts = [fold(value).strip() for value in (one, other) if isinstance(value, str) and value.strip()]

@@ -1,4 +1,4 @@
-"""All that was ever claimed of one slot, and where each claim stands under the rules of today."""
+"""All the claims ever made about one slot, and the state of each under the current rules."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from troth._rules.timeline import Revision, Span, Timeline
 
 
 class SpaceEntries:
-    """What the records of one space have in common."""
+    """The rules, entries and rulings that all slot records of one space share."""
 
     def __init__(self, rules: Rulebook) -> None:
         self.rules = rules
@@ -54,7 +54,7 @@ class SlotRecord:
 
     @property
     def timeline(self) -> Timeline:
-        """Worked out when it's first needed, so that opening a space stays quick."""
+        """Built when it's first needed, so that opening a space stays quick."""
         if self._timeline is None:
             points = list(self._points())
             trusted = [point for point in points if not self.is_distrusted(point.claim)]

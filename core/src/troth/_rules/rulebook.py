@@ -24,7 +24,7 @@ class Rulebook:
         self.signers: dict[str, str | None] = {}
         self.api_keys: dict[str, Mapping[str, Any]] = {}
         self.reshaped_at = 0
-        """The last position at which stored claims may have changed slot, or gone in or out of quarantine."""
+        """The last position at which stored claims may have changed slot, or entered or left quarantine."""
         self._index_slots()
 
     def after(self, entries: Iterable[RuleEntry]) -> "Rulebook":
@@ -32,7 +32,7 @@ class Rulebook:
         book.declared, book.scores = dict(self.declared), dict(self.scores)
         book.signers, book.api_keys = dict(self.signers), dict(self.api_keys)
         for entry in entries:
-            book._take(entry)
+            book._apply(entry)
         if book.declared != self.declared:
             book._index_slots()
         return book
@@ -56,7 +56,7 @@ class Rulebook:
     def distrusts(self, source: str, predicate: str | None = None) -> bool:
         return self.trust(source, predicate) < self.policy.trust_floor
 
-    def _take(self, entry: RuleEntry) -> None:
+    def _apply(self, entry: RuleEntry) -> None:
         content, floor = entry.content, self.policy.trust_floor
         reshapes = False
         if entry.rule == "slot":

@@ -1,4 +1,4 @@
-"""When each claim of one item held, and how an unbroken run of one value comes to be one fact."""
+"""The time span in which each claim held. Adjoining spans of one value form a run, which is one fact."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Callable, Iterable, Iterator
@@ -12,14 +12,14 @@ from troth._rules.succession import TimelineClaim
 T = TypeVar("T")
 
 Moment = tuple[int, tuple[int, ...]]
-"""An instant. What happens in the same instant goes by when it was said."""
+"""An instant, and as a tie-break when the claim was said."""
 
 _END = attrgetter("end")
 _START = attrgetter("start")
 
 
 class Span(NamedTuple):
-    """A claim holds from its point's start until `end`."""
+    """The time in which a claim holds: from `point.start` until `end`."""
 
     point: TimelineClaim
     end: int
@@ -121,7 +121,7 @@ def _order(span: Span) -> tuple[Moment, Moment]:
 
 
 def _insert(items: list[T], item: T, key: Callable[[T], Any]) -> None:
-    """Most go last, which takes no search."""
+    """Inserts in order. Most items belong at the end, which needs no search."""
     if items and key(item) < key(items[-1]):
         insort(items, item, key=key)
     else:

@@ -22,7 +22,7 @@ def item_of(claim: ClaimEntry) -> str:
 
 
 class TimelineClaim:
-    """A claim as the timeline sees it."""
+    """A claim with its times and keys worked out. The timeline calls one a *point*."""
 
     __slots__ = (
         "approved", "claim", "dated", "direct", "hidden", "item", "key", "names",
@@ -54,6 +54,7 @@ class TimelineClaim:
             self.only_ends = self.dated = True
             self.start, self.period_end, self.until = self.until, self.until, FOREVER
         replaced = () if claim.replaces is None else (value_key(claim.replaces),)
+        # The keys of the values and items that it ends explicitly.
         self.names: tuple[str, ...] = (self.key,) if self.only_ends else (*replaced, *also_ends)
 
 
@@ -61,7 +62,7 @@ def end_given_by(other: TimelineClaim, point: TimelineClaim) -> int:
     """When `other` makes `point` stop holding: FOREVER if it doesn't, `point.start` if it never held."""
     if _is_named_by(other, point):
         if other.said > point.said:
-            ends = _comes_after(other, point) or _reaches_back(other, point)
+            ends = _comes_after(other, point) or _ends_retroactively(other, point)
         else:
             ends = _comes_after(other, point) and not _overrules(point, other)
     elif other.only_ends or other.item != point.item:
@@ -93,8 +94,8 @@ def _is_named_by(other: TimelineClaim, point: TimelineClaim) -> bool:
     return bool(names) and (point.key in names or point.item in names or EVERYTHING in names)
 
 
-def _reaches_back(other: TimelineClaim, point: TimelineClaim) -> bool:
-    """A dated retraction spares a spell that began after its date. Any other naming spares nothing."""
+def _ends_retroactively(other: TimelineClaim, point: TimelineClaim) -> bool:
+    """Whether a claim ends a later-starting one that it names. A dated retraction may not."""
     return not (other.only_ends and other.dated and point.dated and point.start >= other.period_end)
 
 
@@ -116,7 +117,7 @@ def _is_dated_around(dated: TimelineClaim, undated: TimelineClaim) -> bool:
 
 
 def _takes_over(repeat: TimelineClaim, point: TimelineClaim) -> bool:
-    """A source's repeat stands in for its earlier claim. Another source's claim keeps its own voice."""
+    """A repeat replaces its own source's earlier claim. Another source's claim goes on holding too."""
     return (
         repeat.claim.source == point.claim.source
         and repeat.claim.confidence >= point.claim.confidence
@@ -141,14 +142,14 @@ def _succeeds(other: TimelineClaim, point: TimelineClaim) -> bool:
         return False
     if point.said > other.said and (_is_named_by(point, other) or _overrules(point, other)):
         return False
-    return _is_dated_past(other, point) or (other.said > point.said and _may_have_the_last_word(other, point))
+    return _is_dated_past(other, point) or (other.said > point.said and _wins_conflict(other, point))
 
 
 def _is_dated_past(other: TimelineClaim, point: TimelineClaim) -> bool:
     return other.dated and other.start >= point.period_end
 
 
-def _may_have_the_last_word(other: TimelineClaim, point: TimelineClaim) -> bool:
+def _wins_conflict(other: TimelineClaim, point: TimelineClaim) -> bool:
     new, old = other.claim, point.claim
     if new.conflict != "auto":
         return new.conflict == "latest"

@@ -144,7 +144,7 @@ class Timeline:
         )
 
     def _insertion(self, point: TimelineClaim) -> Revision:
-        """Looks ever further past the claim, until all that it changes is in view."""
+        """Widens a window of time past the claim until it covers every span that the claim changes."""
         own = [] if point.only_ends else [self._span_of(point)]
         reach = max(_reach(point, naming=bool(point.names)), own[0].end if own else point.start)
         items = self.items_touched_by(point)

@@ -14,7 +14,7 @@ from troth._model.claims import ChatMessage, ChatMessages
 from troth._model.fields import Id, adapter, check_id, checked, input_error, naming
 from troth._model.knowledge import Embedder
 from troth._model.limits import MAX_BATCH
-from troth._model.names import name_key, value_key, value_text
+from troth._model.names import name_key, value_text
 from troth._model.operations import DEFAULT_TENANT, OPERATIONS, PERMISSIONS, Address, Operation, Permission
 from troth._model.proofs import canonical
 from troth._model.requests import Mutation, Remember
@@ -64,7 +64,6 @@ __all__ = [
     "slot",
     "to_instant",
     "tracing",
-    "value_key",
     "value_text",
     "variables_for",
     "view_through",

@@ -8,7 +8,7 @@ from troth._client import identity
 from troth._client.identity import Who
 from troth._client.memory import AsyncMemory, Memory
 from troth._model.errors import InvalidInput, MissingUser
-from troth._model.requests import Recall
+from troth._model.requests import RecallQuery
 from troth.kit._messages import Capture, as_id
 from troth.kit._placement import OpenTurns
 from troth.kit._similarity import Similarity
@@ -44,7 +44,7 @@ class Bridge:
         self.who = who
         self.read_later = read_later
         self.captures: Capture = capture or False
-        self.shared = tuple(Recall(shared=shared).shared)  # type: ignore[arg-type]
+        self.shared = tuple(RecallQuery(shared=shared).shared)  # type: ignore[arg-type]
         self._turns = OpenTurns()
 
     @property

@@ -17,7 +17,7 @@ from troth._model.claims import Claim
 from troth._model.errors import Conflict, Denied, InvalidInput, NotFound, Unauthenticated
 from troth._model.fields import input_error
 from troth._model.names import OWNER
-from troth._model.requests import Spoken
+from troth._model.requests import SourcedMutation
 from troth._model.results import Receipt
 from troth.kit._approval import Approval, rule_on_held
 from troth.kit._block import strip_blocks
@@ -288,7 +288,7 @@ def toolset(
     *, source: str = "agent", origin: str = "inferred", include: Iterable[str] | None = None
 ) -> list[Tool]:
     """The tools that `include` names; by default all but `prune`."""
-    voice = Spoken(source=source, origin=origin)
+    voice = SourcedMutation(source=source, origin=origin)
     names = list(_STANDARD if include is None else [include] if isinstance(include, str) else include)
     if unknown := [name for name in names if name not in _ALL]:
         raise InvalidInput(f"include: there is no tool {unknown[0]!r}; choose from {', '.join(_ALL)}")

@@ -7,7 +7,7 @@ from datetime import datetime
 from troth._client.memory import Memory
 from troth._client.threads import off_loop
 from troth._model.errors import Conflict, Denied, InvalidInput
-from troth._model.requests import Recall
+from troth._model.requests import RecallQuery
 from troth.kit._background import read_in_background
 from troth.kit._block import strip_blocks
 from troth.kit._errors import logger
@@ -62,7 +62,7 @@ class User:
         *,
         after: Iterable[Said] = (),
         seen: Iterable[str] = (),
-        budget: int = Recall.budget,
+        budget: int = RecallQuery.budget,
     ) -> str:
         """The memory block, or "" if nothing is known. It captures `after` first.
 
@@ -101,7 +101,7 @@ class User:
         query: str = "",
         *,
         limit: int | None = None,
-        budget: int = Recall.budget,
+        budget: int = RecallQuery.budget,
         seen: Iterable[str] = (),
         only_matches: bool = False,
     ) -> list[Entry]:

@@ -14,7 +14,7 @@ from troth._text.sentences import Range
 
 
 class ThreadErasure(ErasurePlan):
-    """The conversation's turns, and each value that nothing else states. Other people's words stay."""
+    """Erases a conversation's turns, and each value that no other conversation or write states."""
 
     def __init__(self, state: SpaceState, thread: str) -> None:
         super().__init__(state)
@@ -23,7 +23,7 @@ class ThreadErasure(ErasurePlan):
             self.remove(turn)
         for record in state.records() if turns else ():
             if any(_rests_on(claim) in turns and not claim.erased for claim in record.claims):
-                # What an earlier thread left behind may have rested on this one.
+                # A claim kept when its own thread was erased may have been kept for this thread's sake.
                 orphans = [claim for claim in record.claims if claim.detached or _rests_on(claim) in turns]
                 if len(orphans) == len(record.claims):
                     self.erase_slot(record)  # even its subject and predicate are the conversation's words
@@ -58,7 +58,7 @@ class ThreadErasure(ErasurePlan):
             self._detach(claim, known)
 
     def _detach(self, claim: ClaimEntry, known: set[str]) -> None:
-        copy = self.gone.get(claim) or copy_of(claim)
+        copy = self.replacements.get(claim) or copy_of(claim)
         assert isinstance(copy, ClaimEntry)
         copy.quote, copy.proof, copy.detached = None, None, True
         copy.cites = tuple(
@@ -66,7 +66,7 @@ class ThreadErasure(ErasurePlan):
         )
         if claim.replaces is not None and value_key(claim.replaces) not in known:
             copy.replaces = f"\0{claim.position}.replaces"
-        self.gone[claim] = copy
+        self.replacements[claim] = copy
 
     def _erase_echoes(self) -> None:
         """A later reply that states an erased value got it from memory."""
@@ -74,16 +74,16 @@ class ThreadErasure(ErasurePlan):
             return
         terms, since = ErasureTerms(self.terms), min(claim.position for claim in self.claims)
         for turn in self.state.messages:
-            if turn not in self.gone and turn.role == "assistant" and turn.position > since:
+            if turn not in self.replacements and turn.role == "assistant" and turn.position > since:
                 echoes, unsure = terms.find(turn.text, question=self.question_before(turn))
                 self.unsure.update(dict.fromkeys((turn.position, start) for start, _ in unsure))
                 if echoes:
-                    self.gone[turn] = copy_of(turn, text=masked(turn.text, echoes), proof=None)
+                    self.replacements[turn] = copy_of(turn, text=masked(turn.text, echoes), proof=None)
                     self.redacted += 1
 
 
 class AgeErasure(ErasurePlan):
-    """Older turns. One that a fact rests on leaves a stub, with only the words that are quoted."""
+    """Erases older turns. One that a fact rests on leaves a stub, with only the words that are quoted."""
 
     def __init__(self, state: SpaceState, is_old: Callable[[MessageEntry], bool]) -> None:
         super().__init__(state)
@@ -98,14 +98,14 @@ class AgeErasure(ErasurePlan):
         for turn in state.messages:
             if is_turn(turn) and is_old(turn):
                 self.remove(turn)
-                # A doubt outlives its words, or age alone would certify the fact again.
+                # Keep the turn's doubts, or erasing it would certify the doubted fact again.
                 doubts = [
                     [note.start, note.end, *note.about]
                     for note in state.notes.get(turn.position, ())
                     if note.about
                 ]
                 if doubts or turn.position in needed:
-                    self.gone[turn] = _stub(turn, quotes[turn.position], doubts)
+                    self.replacements[turn] = _stub(turn, quotes[turn.position], doubts)
         self.redact_the_rest(ErasureTerms())
 
 

@@ -36,28 +36,28 @@ from troth._text.words import words
 E = TypeVar("E", bound=Entry)
 
 PROSE_SLOTS = (LESSON, PROCEDURE, INTENTION)
-_MOST_CUE_WORDS = 3
+_MAX_CUE_WORDS = 3
 
 
 class ErasurePlan:
     def __init__(self, state: SpaceState) -> None:
         self.state = state
-        self.gone: dict[Entry, Entry | None] = {}
+        self.replacements: dict[Entry, Entry | None] = {}
         """Each entry to blank, with its redacted copy if it has one."""
         self.claims: list[ClaimEntry] = []
         self.redacted = 0
         self.terms: set[Term] = set()
-        """The ways to write the values that go."""
+        """The spellings of the erased values, to search other text for."""
         self.unsure: dict[tuple[int, ...], None] = {}
-        """What may name such a value, and stays: each a position, and in a message where it starts."""
+        """Text that may name an erased value but is kept: its position, and in a message its offset."""
         self.removed: set[Entry] = set()
-        """The messages and decisions that go as a whole."""
+        """The messages and decisions that are removed whole."""
         self._cuts: defaultdict[int, list[Range]] = defaultdict(list)
 
     @classmethod
     def of_everything(cls, state: SpaceState) -> "ErasurePlan":
         plan = cls(state)
-        plan.gone = dict.fromkeys(state.log)
+        plan.replacements = dict.fromkeys(state.log)
         plan.claims = [entry for entry in state.log if isinstance(entry, ClaimEntry) and not entry.erased]
         plan.redacted = len(state.messages) + len(state.decisions)
         return plan
@@ -79,8 +79,8 @@ class ErasurePlan:
         return plan
 
     def entries(self, request: requests.Erase, whole_log: int | None = None) -> list[Entry]:
-        """The commit: the redacted copies, and last the ruling that names the blanks."""
-        state, gone = self.state, self.gone
+        """The commit: the redacted copies, and last the entry that lists the blanked positions."""
+        state, gone = self.state, self.replacements
         touched = {entry.key_hash for entry in gone if entry.key_hash}
         touched |= {
             key
@@ -102,7 +102,7 @@ class ErasurePlan:
         return [*filter(None, gone.values()), ruling]
 
     def remove(self, entry: MessageEntry | DecisionEntry) -> None:
-        self.gone[entry] = None
+        self.replacements[entry] = None
         self.removed.add(entry)
         self.redacted += 1
 
@@ -135,14 +135,16 @@ class ErasurePlan:
 
     def erase_slot(self, record: SlotRecord) -> None:
         for claim in record.claims:
-            self.gone[claim] = None
+            self.replacements[claim] = None
             if not claim.erased:
-                self._note_erased(claim)
+                self._record_erased(claim)
         stated = (claim for claim in record.claims if not claim.erased)
-        self._note_names(record, [name for one in stated for name in (one.value, one.item, one.replaces)])
+        self._add_search_terms(
+            record, [name for one in stated for name in (one.value, one.item, one.replaces)]
+        )
 
     def erase_values(self, record: SlotRecord, targets: list[ClaimEntry], everywhere: bool = True) -> None:
-        """Each claim of these values becomes a marker, and the others name it by the marker's token.
+        """Turns each claim of these values into a tombstone, and swaps the value for a token in the others.
 
         Unless `everywhere`, a claim of the same value that isn't among the targets stays, and keeps its name.
         """
@@ -150,15 +152,15 @@ class ErasurePlan:
         same = (
             claim for claim in record.claims if claim.value is not None and value_key(claim.value) in names
         )
-        doomed = dict.fromkeys([*targets, *(same if everywhere else ())])
-        others = [claim for claim in record.claims if not claim.erased and claim not in doomed]
+        erasing = dict.fromkeys([*targets, *(same if everywhere else ())])
+        others = [claim for claim in record.claims if not claim.erased and claim not in erasing]
         surviving = {item_of(claim) for claim in others if claim.op == "add"}
         if not everywhere:
             kept = {value_key(claim.value) for claim in others if claim.op != "retract"}
             names = {key: value for key, value in names.items() if key not in kept}
-        items = {value_key(claim.item): claim.item for claim in doomed if claim.item is not None}
+        items = {value_key(claim.item): claim.item for claim in erasing if claim.item is not None}
         names |= {key: item for key, item in items.items() if key not in surviving}
-        self._note_names(record, names.values(), others)
+        self._add_search_terms(record, names.values(), others)
         prefix = f"\0{self.state.log[-1].position}.{targets[0].position}"
         tokens = {key: f"{prefix}.{index}" for index, key in enumerate(names)}
 
@@ -166,25 +168,25 @@ class ErasurePlan:
             changes: dict[str, Any] = {}
             for field in ("value", "item", "replaces"):
                 key = None if (name := getattr(claim, field)) is None else value_key(name)
-                # A name that other values still go by stays, except on the claims that are being erased.
-                if key in tokens and (key not in surviving or (claim in doomed and field == "value")):
+                # An item that other values still use is kept, except on the claims that are being erased.
+                if key in tokens and (key not in surviving or (claim in erasing and field == "value")):
                     changes[field] = tokens[key]
-            if claim in doomed and claim.value is not None:
+            if claim in erasing and claim.value is not None:
                 changes.setdefault("value", f"{prefix}.own")
-            if claim in doomed or "value" in changes:
+            if claim in erasing or "value" in changes:
                 if claim.op == "add" and claim.item is None and item_of(claim) in surviving:
                     changes["item"] = claim.value
                 changes |= {"erased": True, "quote": None}
-                self._note_erased(claim)
+                self._record_erased(claim)
             if changes:
-                self.gone[claim] = copy_of(claim, **changes, proof=None)
+                self.replacements[claim] = copy_of(claim, **changes, proof=None)
 
-    def _note_erased(self, claim: ClaimEntry) -> None:
+    def _record_erased(self, claim: ClaimEntry) -> None:
         self.claims.append(claim)
         if claim.quote:
             self._cuts[claim.quote[0]].append((claim.quote[1], claim.quote[2]))
 
-    def _note_names(
+    def _add_search_terms(
         self, record: SlotRecord, names: Collection[Any], others: Sequence[ClaimEntry] = ()
     ) -> None:
         """`others` are the slot's claims that stay."""
@@ -212,14 +214,16 @@ class ErasurePlan:
         for claim in record.claims:
             value = {*words(value_text(claim.value)), *STOP_WORDS}
             around = [word for word in words(self.state.evidence(claim) or "") if word not in value]
-            if 0 < len(around) <= _MOST_CUE_WORDS:
+            if 0 < len(around) <= _MAX_CUE_WORDS:
                 names.add(" ".join(around))
         return tuple(sorted(names))
 
     def redact_the_rest(self, terms: ErasureTerms) -> None:
         # A signed statement holds every turn of its request, and those were recorded together.
         signed_at = {
-            entry.recorded_at for entry in self.gone if isinstance(entry, MessageEntry) and entry.signed
+            entry.recorded_at
+            for entry in self.replacements
+            if isinstance(entry, MessageEntry) and entry.signed
         }
         quotes = defaultdict(list)
         erased = set(self.claims)
@@ -227,16 +231,16 @@ class ErasurePlan:
             if isinstance(entry, ClaimEntry) and entry.quote and entry not in erased:
                 quotes[entry.quote[0]].append((entry.quote[1], entry.quote[2]))
         for entry in self.state.log:
-            if entry in self.gone:
+            if entry in self.replacements:
                 continue
             changes = dict(self._changes_to(entry, terms, quotes[entry.position]))
             if isinstance(entry, MessageEntry) and entry.proof and entry.recorded_at in signed_at:
                 changes["proof"] = None
-            if changes or self._belongs_to_the_gone(entry):
+            if changes or self._belongs_to_erased_entry(entry):
                 is_blank = not changes or not changes.get("text", "-").replace(MASK, "").strip()
                 if isinstance(entry, MessageEntry) and entry.expired and entry.notes:
                     is_blank = False  # it still carries a doubt
-                self.gone[entry] = None if is_blank else copy_of(entry, **changes)
+                self.replacements[entry] = None if is_blank else copy_of(entry, **changes)
                 self.redacted += bool(changes.keys() & {"text", "value", "summary"})
 
     def question_before(self, turn: MessageEntry) -> str:
@@ -246,7 +250,7 @@ class ErasurePlan:
                 return before.text[slice(*sentences(before.text)[-1])]
         return ""
 
-    def _belongs_to_the_gone(self, entry: Entry) -> bool:
+    def _belongs_to_erased_entry(self, entry: Entry) -> bool:
         owner = (
             entry.target
             if isinstance(entry, RulingEntry)
@@ -256,7 +260,7 @@ class ErasurePlan:
         )
         if isinstance(entry, ReadingEntry) and self.state.entries.get(owner) in self.removed:
             return True
-        return self.gone.get(self.state.entries.get(owner), entry) is None  # type: ignore[arg-type]
+        return self.replacements.get(self.state.entries.get(owner), entry) is None  # type: ignore[arg-type]
 
     def _changes_to(
         self, entry: Entry, terms: ErasureTerms, quotes: list[Range]
@@ -283,7 +287,7 @@ class ErasurePlan:
             prose = ("summary",)
             # A recall may have shortened or escaped what it showed, so that no search would find it.
             if entry.kind == "recall" and any(
-                self.state.entries.get(shown["position"]) in self.gone for shown in entry.facts
+                self.state.entries.get(shown["position"]) in self.replacements for shown in entry.facts
             ):
                 prose = ()
                 yield "summary", ERASED

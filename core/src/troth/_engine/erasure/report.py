@@ -1,4 +1,4 @@
-"""What a planned erasure takes out of the text, and what recall must go on leaving out afterwards."""
+"""Lists the sentences that an erasure would remove, and keeps hidden those that recall hid before it."""
 
 from collections.abc import Iterator
 from operator import attrgetter
@@ -18,15 +18,15 @@ from troth._text.sentences import overlaps, sentences
 
 
 def keep_hidden(plan: ErasurePlan, view: View) -> None:
-    """Recall hides a sentence that states a retired value. Once that is erased, the turn must record it."""
+    """Recall hides sentences that state a retired value. This marks them, before that value is erased."""
     index = index_of(view)
     if not (plan.claims and index.retired):
         return
-    left = (plan.gone.get(entry, entry) for entry in view.state.log)
+    left = (plan.replacements.get(entry, entry) for entry in view.state.log)
     after = View(SpaceState(view.rules, filter(None, left)), view.ids, view.address, view.now)
     index_after = index_of(after)
     for turn in view.state.messages:
-        kept = plan.gone.get(turn, turn)
+        kept = plan.replacements.get(turn, turn)
         if isinstance(kept, MessageEntry) and (hidden := retired_ranges(view, index, turn)):
             still = [
                 *retired_ranges(after, index_after, kept),
@@ -38,7 +38,7 @@ def keep_hidden(plan: ErasurePlan, view: View) -> None:
                 if kept.text[slice(*span)].strip(f"{MASK} ") and not any(overlaps(span, one) for one in still)
             ]
             if freed:
-                plan.gone[turn] = copy_of(
+                plan.replacements[turn] = copy_of(
                     kept, withheld=sorted([*map(list, kept.withheld), *map(list, freed)])
                 )
                 plan.unsure.update(dict.fromkeys((turn.position, start) for start, _ in freed))
@@ -49,8 +49,8 @@ def id_of(ids: Ids, position: int, start: int | None = None) -> str:
 
 
 def erased_sentences(plan: ErasurePlan, ids: Ids) -> Iterator[Excerpt]:
-    for entry in sorted(plan.gone, key=attrgetter("position")):
-        kept = plan.gone[entry]
+    for entry in sorted(plan.replacements, key=attrgetter("position")):
+        kept = plan.replacements[entry]
         if isinstance(entry, MessageEntry):
             left = kept.text if isinstance(kept, MessageEntry) else ""
             for start, end in sentences(entry.text):

@@ -1,1 +1,1 @@
-"""One function for each operation in the table. Each takes the call and its request."""
+"""One function for each operation. Each takes an `OperationContext` and its request."""

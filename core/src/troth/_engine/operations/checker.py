@@ -1,4 +1,4 @@
-"""The checker: a second model that reads a message blind, and may approve what gate "unclear" held."""
+"""The checker: a second model that reads a message afresh, and may approve what gate "unclear" held."""
 
 import logging
 from collections.abc import Sequence
@@ -28,11 +28,11 @@ def check_held(ctx: OperationContext, changes: Sequence[Change]) -> list[Change]
     seen: set[str] = set()
     for change in changes:
         if ctx.services.checker and change.outcome is Outcome.PENDING and change.id and change.id not in seen:
-            ruled |= {one.id: one for one in _put_to(ctx.services.checker, ctx, change.id, seen)}
+            ruled |= {one.id: one for one in _ask_checker(ctx.services.checker, ctx, change.id, seen)}
     return [ruled.get(change.id, change) for change in changes]
 
 
-def _put_to(checker: Model, ctx: OperationContext, short_id: str, seen: set[str]) -> list[Change]:
+def _ask_checker(checker: Model, ctx: OperationContext, short_id: str, seen: set[str]) -> list[Change]:
     from troth._reading.llm import agrees
 
     def prepare(view: View) -> tuple[Briefing, list[Fact]] | None:

@@ -20,7 +20,7 @@ from troth._text.matching import mentions
 
 def correct(ctx: OperationContext, request: requests.Correct) -> Receipt:
     def decide(tx: Transaction) -> None:
-        view, run = tx.view, _standing_run(tx.view, request.id)
+        view, run = tx.view, _live_run(tx.view, request.id)
         claim = entry_for(tx, _claim(view, run, request), request.source, Origin.DIRECT, tx.now)
         check_policy(claim, view.rules)
         if why := quarantine_reason(claim, view.rules):
@@ -37,7 +37,7 @@ def correct(ctx: OperationContext, request: requests.Correct) -> Receipt:
     return ctx.write(request, decide)
 
 
-def _standing_run(view: View, id: str) -> ValueRun:
+def _live_run(view: View, id: str) -> ValueRun:
     claim = view.claim(id)
     for run in runs_of(view.state.record_of(claim).timeline.spans([item_of(claim)])):
         is_named = any(span.point.claim is claim for span in run.spans)

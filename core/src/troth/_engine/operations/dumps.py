@@ -28,8 +28,8 @@ from troth._rules.rulebook import Rulebook
 from troth._state.ids import Ids
 from troth._text.redaction import readable
 
-_ROWS_A_COMMIT = 500
-_LINES_HELD = 2000
+_ROWS_PER_COMMIT = 500
+_MAX_BUFFERED_ROWS = 2000
 
 
 def export(ctx: OperationContext, request: requests.Export) -> Iterator[str]:
@@ -55,7 +55,7 @@ def _lines(
     tenant: bytes,
     listed: list[tuple[Listing, Header | None]],
 ) -> Iterator[str]:
-    """Each log goes out as far as it reached when the directory was read, so the dump is one moment's."""
+    """Each log is exported up to its length when the directory was read, so the dump is consistent."""
     writer, skipped = DumpWriter(ctx.ledger.master), []
     yield writer.heading(tenant, request.all_users, to_datetime(ctx.now))
     for listing, last in listed:
@@ -63,9 +63,9 @@ def _lines(
         log = None
         try:
             log = ctx.ledger.unwrap(listing)
-            # A line can't be taken back, so a log passes its check before any of it goes out.
+            # A streamed line can't be taken back, so the whole log is checked before any of it is sent.
             checked = rows()
-            held = list(islice(checked, _LINES_HELD))
+            held = list(islice(checked, _MAX_BUFFERED_ROWS))
             is_whole = not sum(1 for _ in checked)
         except CorruptLog as damage:
             skipped.append(ctx.tenant.incidents.note_damage(listing.log, damage, log))
@@ -114,7 +114,7 @@ def _in_clear(log: Log, entry: Entry) -> dict[str, Any]:
 
 
 def restore(ctx: OperationContext, request: requests.Restore) -> Restored:
-    """One transaction holds it all, and is stored only after the dump's seal has been checked."""
+    """Loads a dump in one transaction, which commits only after the dump's seal has been checked."""
     ctx.check_writable()
     ledger, reader = ctx.ledger, DumpReader(ctx.lines)
     master = ledger.master if request.key is None else MasterKey(request.key)
@@ -143,7 +143,7 @@ class _DumpLoader:
         self._rule_log: Log | None = None
         self._rules = Rulebook()
         if ctx.tenant.log:
-            self._rule_log, _, self._rules = ctx.tenant.snapshot()
+            self._rule_log, _, self._rules = ctx.tenant.current()
         self._is_adopted = self._rule_log is not None
         self._present = (
             {listing.log for listing, _ in self._ledger.store.listings(self._rule_log.id)}
@@ -159,21 +159,21 @@ class _DumpLoader:
             checked = audited(source, section.rows)
             # A rule log that is already here, or was set aside by an earlier restore, isn't stored twice.
             is_stored = not (source.id in self._present and source.secrets.user_id is None)
-            while page := list(islice(checked, _ROWS_A_COMMIT)):
+            while page := list(islice(checked, _ROWS_PER_COMMIT)):
                 rules += [entry for _, _, entry in page if isinstance(entry, RuleEntry)]
                 if is_stored:
                     rows, after = [row for row, _, _ in page], page[0][0].position - 1
                     yield Commit(
-                        source.id, after, rows, listing=None if after else self._rehomed(source).listing()
+                        source.id, after, rows, listing=None if after else self._relisted(source).listing()
                     )
             if is_stored:
                 self.entries += source.chain.position
                 self.spaces += source.secrets.user_id is not None
-                yield Commit(source.id, source.chain.position, listing=self._rehomed(source).listing())
+                yield Commit(source.id, source.chain.position, listing=self._relisted(source).listing())
             if source.id == source.tenant:
                 yield from self._take_rules(source, rules)
 
-    def _rehomed(self, source: Log) -> Log:
+    def _relisted(self, source: Log) -> Log:
         """The same chain and keys, listed under this store's master key and this tenant."""
         master, name, secrets = self._ledger.master, self._ctx.tenant.name, source.secrets
         if self._rule_log is None:
@@ -190,14 +190,14 @@ class _DumpLoader:
     def _take_rules(self, source: Log, entries: list[RuleEntry]) -> Iterator[Commit]:
         """A new tenant takes the dump's rule log whole. Any other gains the rules that it lacks."""
         if self._rule_log is None:
-            self._rule_log = self._rehomed(source)
+            self._rule_log = self._relisted(source)
         elif missing := _missing(self._rules, entries):
             log = self._rule_log
             yield log.seal(missing, self._ctx.tenant.time(self._ctx.now)).commit
 
 
 def _missing(rules: Rulebook, entries: list[RuleEntry]) -> list[RuleEntry]:
-    """API keys aren't among them: a dump must not open another store to its keys."""
+    """The dump's rules that this tenant lacks, except API keys, which must not gain access here."""
     lacking: dict[object, RuleEntry] = {}
     for entry in entries:
         content = entry.content

@@ -1,4 +1,4 @@
-"""`erase`."""
+"""`erase`: carries out an erasure plan, scrubs the store, and signs a receipt."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -40,7 +40,7 @@ RETENTION = "retention"
 class _Erased(NamedTuple):
     log: bytes
     ruling: ErasureEntry
-    """For a damaged log, which is deleted, it stands for the record in the rule log."""
+    """For a damaged log, which is deleted, a stand-in for the record in the rule log."""
     plan: ErasurePlan | None = None
 
 
@@ -52,7 +52,7 @@ def erase(ctx: OperationContext, request: requests.Erase) -> Erasure:
         done = _erase_user(ctx, request) if request.everything else _erase_in_space(ctx, request)
     except NotFound:
         if not request.dry_run:
-            store.scrub()  # an earlier try may have erased it, and got no further
+            store.scrub()  # an earlier try may have erased it, and failed before the scrub
         raise
     is_scrubbed = request.dry_run or store.scrub()
     rows = [] if request.dry_run else [store.page(log, ruling.stored_at - 1, 1)[0] for log, ruling, _ in done]
@@ -108,13 +108,13 @@ def _erase_in_space(ctx: OperationContext, request: requests.Erase) -> list[_Era
                 return [earlier]
             view = View(state, space.ids, ctx.address, now)
             plan = _plan(view, request)
-            if log is None or not plan.gone:
+            if log is None or not plan.replacements:
                 return []
             entries = plan.entries(request)
             sealed, done = _sealed(log, entries, request, now, space.rules_head, review_flag(view))
             if not request.dry_run:
                 ctx.tenant.check_clock(now, log.chain.time)
-                kept = vectors_to_keep(view, log, ctx.ledger.store, plan.gone)
+                kept = vectors_to_keep(view, log, ctx.ledger.store, plan.replacements)
                 ctx.ledger.append([sealed.commit._replace(kept_vectors=kept)])
                 space.note_stored(log, sealed)
                 space.unload()
@@ -128,11 +128,11 @@ def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]
     ledger, tenant, key = ctx.ledger, ctx.tenant, request.idempotency_key
     erased: list[Address] = []
 
-    def attempt(is_alone: bool = False) -> list[_Erased]:
+    def attempt(is_locked: bool = False) -> list[_Erased]:
         tenant.catch_up()
         if tenant.log is None:
             return []
-        rule_log, _, rules = tenant.snapshot()
+        rule_log, _, rules = tenant.current()
         # With the name gone, this is how a retry finds the spaces that its first try erased.
         target = [key, ctx.address.user_id, *([] if request.all_scopes else [ctx.address.scope])]
         trace = rule_log.hash("erasure", canonical(target)).hex() if key else None
@@ -144,14 +144,14 @@ def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]
             if log.secrets.user_id == ctx.address.user_id
             and (request.all_scopes or log.secrets.scope == ctx.address.scope)
         ]
-        commits, done, damaged = [], [], repair.misfiled(ctx, rule_log)
+        commits, done, damaged = [], [], repair.logs_with_damaged_listing(ctx, rule_log)
         erased.clear()
         for log in retried or own:
             try:
                 found = [entry for _, _, entry in audited(log, ledger.rows(log.id)) if entry]
             except CorruptLog:
-                if not is_alone:
-                    raise WriteConflict from None  # it may only have met another erasure
+                if not is_locked:
+                    raise WriteConflict from None  # a concurrent erasure looks like damage, so retry locked
                 damaged.append(log.id)
                 continue
             state = SpaceState(rules, sorted(found, key=attrgetter("position")))
@@ -178,17 +178,17 @@ def _erase_user(ctx: OperationContext, request: requests.Erase) -> list[_Erased]
                 tenant.incidents.damaged.pop(log_id, None)
         return done
 
-    def attempt_alone() -> list[_Erased]:
+    def attempt_locked() -> list[_Erased]:
         with ledger.store.exclusive(None):  # the user may be writing in any of their scopes
-            return attempt(is_alone=True)
+            return attempt(is_locked=True)
 
     try:
         done = attempt()
     except WriteConflict:
-        done = ctx.retry_on_conflict(attempt_alone, lambda: None)
+        done = ctx.retry_on_conflict(attempt_locked, lambda: None)
     for address in erased:
         with ctx.at(address).space() as space:
-            space.catch_up()  # so that the text leaves the cache, and the loss of this commit would be seen
+            space.catch_up()  # drops the text from the cache, and lets a rollback be detected
     return done
 
 

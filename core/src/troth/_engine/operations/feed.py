@@ -1,4 +1,4 @@
-"""The change feed. It merges three streams: a space's entries, the times that they set, and the rules."""
+"""The change feed. It merges three streams: a space's entries, scheduled starts and ends, and rules."""
 
 import heapq
 import time
@@ -35,7 +35,7 @@ class Cursor(NamedTuple):
     due_at: int = 0
     due_entry: int = 0
     check: int = 0
-    """A few bytes of that entry's hash, since after a failover another may have its position."""
+    """A few bytes of the last entry's hash, since after a failover another may take its position."""
 
     @classmethod
     def parse(cls, text: str | int) -> "Cursor":
@@ -53,8 +53,8 @@ class Cursor(NamedTuple):
 
 class _FeedItem(NamedTuple):
     at: int
-    moves: dict[str, int]
-    """What reading it does to the cursor."""
+    advances: dict[str, int]
+    """The cursor's fields that change once it has been read."""
     event: dict[str, Any] | None
 
 
@@ -91,7 +91,7 @@ def _page(
     events: list[Event] = []
     view = ctx.view(space)
     stored = space.log.fingerprints if space.log else Fingerprints(b"")
-    if cursor.entry > len(stored) or cursor.check not in (0, _check(stored, cursor.entry)):
+    if cursor.entry > len(stored) or cursor.check not in (0, _checksum(stored, cursor.entry)):
         raise Conflict(
             "after: this cursor is from another memory, or from commits that the store has since lost; "
             "drop any copy that you keep, and read the feed again from 0"
@@ -101,14 +101,14 @@ def _page(
     for item in heapq.merge(*streams, key=attrgetter("at")):
         if len(events) == request.limit:
             break
-        cursor = cursor._replace(**item.moves)
-        cursor = cursor._replace(check=_check(stored, cursor.entry))
+        cursor = cursor._replace(**item.advances)
+        cursor = cursor._replace(check=_checksum(stored, cursor.entry))
         if item.event and _matches(view, item.event, request):
             events.append(Event(cursor=str(cursor), at=to_datetime(item.at), **item.event))
     return events, cursor
 
 
-def _check(stored: Fingerprints, position: int) -> int:
+def _checksum(stored: Fingerprints, position: int) -> int:
     return int.from_bytes(stored.at(position).body_hash[:4]) if position else 0
 
 
@@ -120,11 +120,11 @@ def _entries(view: View, cursor: Cursor) -> Iterator[_FeedItem]:
 
 def _event(view: View, entry: Entry) -> dict[str, Any] | None:
     if isinstance(entry, ClaimEntry) and not entry.erased:
-        return _about(view, entry, "claim", entry.outcome, EXPLANATIONS[entry.why or entry.outcome])
+        return _claim_event(view, entry, "claim", entry.outcome, EXPLANATIONS[entry.why or entry.outcome])
     if isinstance(entry, RulingEntry) and (claim := view.state.claim_at(view.state.subject_of(entry))):
-        return _about(view, claim, "ruling", entry.outcome, entry.reason or EXPLANATIONS[entry.outcome]) | {
-            "source": entry.by
-        }
+        return _claim_event(
+            view, claim, "ruling", entry.outcome, entry.reason or EXPLANATIONS[entry.outcome]
+        ) | {"source": entry.by}
     if isinstance(entry, ErasureEntry):
         reason = (
             f"{len(entry.claims)} claims were erased; drop any copy that you keep, and read the facts again"
@@ -153,7 +153,7 @@ def _moments(state: SpaceState, cursor: Cursor) -> Iterator[tuple[int, int, Clai
 def _due(view: View, cursor: Cursor) -> Iterator[_FeedItem]:
     for moment, position, claim in sorted(one for one in _moments(view.state, cursor) if one[0] <= view.now):
         outcome = _took_effect(view, claim, moment)
-        event = _about(view, claim, "due", outcome, EXPLANATIONS[outcome]) if outcome else None
+        event = _claim_event(view, claim, "due", outcome, EXPLANATIONS[outcome]) if outcome else None
         yield _FeedItem(moment, {"due_at": moment, "due_entry": position}, event)
 
 
@@ -186,7 +186,7 @@ def _took_effect(view: View, claim: ClaimEntry, moment: int) -> Outcome | None:
     return Outcome.RETRACTED if displaces else None
 
 
-def _about(view: View, claim: ClaimEntry, kind: str, outcome: Outcome, reason: str) -> dict[str, Any]:
+def _claim_event(view: View, claim: ClaimEntry, kind: str, outcome: Outcome, reason: str) -> dict[str, Any]:
     return {
         "kind": kind,
         "outcome": outcome,

@@ -1,4 +1,4 @@
-"""`inspect`: what in a space deserves a look."""
+"""`inspect`: finds contested, stale, unsupported and look-alike facts, unread turns, and loops."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,11 +24,9 @@ _LOOP_LENGTH = 3
 
 def inspect(ctx: OperationContext, request: requests.Inspect) -> list[Finding]:
     def answer(view: View) -> list[Finding]:
-        standing = {record: view.live_facts(record)[0] for record in view.state.records()}
-        findings = [
-            finding for record, facts in standing.items() for finding in _in_slot(view, record, facts)
-        ]
-        return [*findings, *_unread(view), *_look_alikes(view, standing), *_loops(view)]
+        by_slot = {record: view.live_facts(record)[0] for record in view.state.records()}
+        findings = [finding for record, facts in by_slot.items() for finding in _in_slot(view, record, facts)]
+        return [*findings, *_unread(view), *_look_alikes(view, by_slot), *_loops(view)]
 
     return ctx.read(answer, request.as_of)
 
@@ -89,8 +87,8 @@ def _unread(view: View) -> Iterator[Finding]:
         )
 
 
-def _look_alikes(view: View, standing: dict[SlotRecord, list[Fact]]) -> Iterator[Finding]:
-    live = {record: facts for record, facts in standing.items() if facts}
+def _look_alikes(view: View, by_slot: dict[SlotRecord, list[Fact]]) -> Iterator[Finding]:
+    live = {record: facts for record, facts in by_slot.items() if facts}
     by_predicate: dict[str, dict[str, SlotRecord]] = defaultdict(dict)
     for record in live:
         by_predicate[name_key(record.predicate)][name_key(record.subject)] = record

@@ -1,4 +1,4 @@
-"""`get`, `check`, `facts` and `history`."""
+"""`get`, `check`, `facts` and `history`: reading facts by their slot."""
 
 from collections.abc import Iterator
 
@@ -22,7 +22,7 @@ from troth._state.runs import ValueRun, runs_of
 from troth._state.speakers import records_of, stored_subject
 from troth._state.view import View, unknown
 
-_STANDING = {State.CURRENT, State.CONTESTED, State.PENDING}
+_LIVE_STATES = {State.CURRENT, State.CONTESTED, State.PENDING}
 
 
 def get(ctx: OperationContext, request: requests.Get) -> Belief:
@@ -110,11 +110,11 @@ def facts(ctx: OperationContext, request: requests.Facts) -> list[Fact]:
 
 
 def _facts_of(view: View, record: SlotRecord, states: set[State], repeats: bool) -> Iterator[Fact]:
-    standing, _ = view.live_facts(record)
-    if states <= _STANDING and not repeats:
-        yield from standing
+    live, _ = view.live_facts(record)
+    if states <= _LIVE_STATES and not repeats:
+        yield from live
         return
-    yield from (fact for fact in standing if fact.state is State.PENDING)
+    yield from (fact for fact in live if fact.state is State.PENDING)
     yield from view.off_the_timeline(record)
     on_timeline = {fact.id: fact for _, fact in view.past_and_present(record)}
     if repeats:

@@ -1,4 +1,4 @@
-"""`recall` and `ask`."""
+"""`recall`, which builds the block for a prompt, and `ask`, which has a model answer from it."""
 
 import logging
 from dataclasses import replace
@@ -6,7 +6,7 @@ from functools import partial
 from weakref import WeakSet
 
 from troth._engine.context import OperationContext, Services
-from troth._engine.embedding_backlog import IN_LINE, EmbeddingBacklog, read_index
+from troth._engine.embedding_backlog import MAX_INLINE, EmbeddingBacklog
 from troth._engine.operations.retention import expire_messages
 from troth._engine.operations.working_memory import record_recall
 from troth._model import requests
@@ -16,7 +16,7 @@ from troth._providers.embedding import EmbeddingFailed
 from troth._providers.vectors import Vector
 from troth._recall import rendering
 from troth._recall.budget import room_for
-from troth._recall.index import RecallIndex
+from troth._recall.index import index_of
 from troth._recall.selection import BlockPart, Selection
 from troth._state.filters import retention_start
 from troth._state.view import View
@@ -34,20 +34,20 @@ _logger = logging.getLogger("troth")
 _hinted: WeakSet[Services] = WeakSet()
 
 
-def recall(ctx: OperationContext, request: requests.Recall) -> Recall:
+def recall(ctx: OperationContext, request: requests.RecallQuery) -> Recall:
     expire_messages(ctx)
-    search, room = _Recaller(ctx, request), max(0, room_for(request.budget))
-    own, others = search.space(ctx, request, room), []
+    search, room = _Search(ctx, request), max(0, room_for(request.budget))
+    own, others = search.run(ctx, request, room), []
     if request.shared:
-        # They get half of the room, or as much as the user's own memory leaves.
+        # Shared memories get half of the room, or as much as the user's own memory leaves.
         others = _shared(ctx, request, search, max(room // 2, room - own.size))
         if own.size + (taken := sum(part.size for part in others)) > room and taken:
-            own = search.space(ctx, request, room - taken)
+            own = search.run(ctx, request, room - taken)
     if own.outgrown and not ctx.services.embedder and ctx.services not in _hinted:
         _hinted.add(ctx.services)
         _logger.warning(_HINT)
     if own.lines and request.as_of is None and ctx.tenant.rules.policy.record_recalls:
-        record_recall(ctx, own)  # without what is shared, which its owner's erasure couldn't reach here
+        record_recall(ctx, own)  # not the shared parts: their owners couldn't erase them from this log
     parts = [own, *others]
     return Recall(
         facts=[fact for part in parts for fact in part.facts],
@@ -67,9 +67,9 @@ def ask(ctx: OperationContext, request: requests.Ask) -> Answer:
 
 
 def _shared(
-    ctx: OperationContext, request: requests.Recall, search: "_Recaller", room: int
+    ctx: OperationContext, request: requests.RecallQuery, search: "_Search", room: int
 ) -> list[BlockPart]:
-    """Each in the caller's scope, and with none. A thread is the user's own, so it doesn't filter these."""
+    """Searches each shared user in the caller's scope and in no scope, without the thread filter."""
     request, parts = replace(request, thread=None), []
     users = [user_id for user_id in dict.fromkeys(request.shared) if user_id != ctx.address.user_id]
     for place, user_id in enumerate(users):
@@ -77,7 +77,7 @@ def _shared(
         share, lines = room // (len(users) - place) - size(heading) - 1, [heading]
         for scope in dict.fromkeys((ctx.address.scope, None)):
             space = ctx.at(ctx.address._replace(user_id=user_id, scope=scope))
-            part = search.space(space, request, max(0, share), is_shared=True)
+            part = search.run(space, request, max(0, share), is_shared=True)
             if part.lines:
                 share -= part.size
                 part.lines, lines = [*lines, *part.lines], []
@@ -86,10 +86,10 @@ def _shared(
     return parts
 
 
-class _Recaller:
+class _Search:
     """One query in several spaces. Writes never embed, so this embeds what is new, with no lock held."""
 
-    def __init__(self, ctx: OperationContext, request: requests.Recall) -> None:
+    def __init__(self, ctx: OperationContext, request: requests.RecallQuery) -> None:
         self._embedder = ctx.services.embedder if request.query.strip() else None
         self._vectors: tuple[Vector, Vector] | None = None
         self.failure: EmbeddingFailed | None = None
@@ -100,26 +100,28 @@ class _Recaller:
             except EmbeddingFailed as error:
                 self._fail(error)
 
-    def space(
-        self, ctx: OperationContext, request: requests.Recall, room: int, is_shared: bool = False
+    def run(
+        self, ctx: OperationContext, request: requests.RecallQuery, room: int, is_shared: bool = False
     ) -> BlockPart:
         space, embedder, vectors = ctx.space(), self._embedder, self._vectors
         backlog = EmbeddingBacklog(ctx, space, embedder, vectors[1]) if embedder and vectors else None
-        # The past has an index of its own, which lasts for one reading, so it's embedded in one go.
+        # A past state gets a throwaway index, so it can't be embedded batch by batch.
         is_past = request.as_of is not None or request.valid_at is not None
         waits = request.wait_for_embedding or is_past
         fresh: dict[str, Vector] = {}
         missing: list[str] = []
         count = 0
 
-        def answer(view: View, index: RecallIndex, may_embed: bool) -> BlockPart | None:
+        def answer(view: View, may_embed: bool) -> BlockPart | None:
+            """None if some texts must be embedded first."""
             nonlocal missing, count
+            index = index_of(view)
             if not (ctx.services.read_only or is_past):
                 space.save_snapshot(index)
-            vector_cache = backlog.keep(view, index, fresh) if backlog else None
+            vector_cache = backlog.store(view, index, fresh) if backlog else None
             vector_cache = None if self.failure else vector_cache
-            missing = vector_cache.missing(view, None if is_past else IN_LINE + 1) if vector_cache else []
-            if vector_cache and may_embed and missing and (waits or len(missing) <= IN_LINE):
+            missing = vector_cache.missing(view, None if is_past else MAX_INLINE + 1) if vector_cache else []
+            if vector_cache and may_embed and missing and (waits or len(missing) <= MAX_INLINE):
                 count = vector_cache.most_missing
                 return None
             selection = Selection(view, index, request, retention_start(ctx.tenant.rules, ctx.now), is_shared)
@@ -129,9 +131,7 @@ class _Recaller:
             )
 
         def read(may_embed: bool) -> BlockPart | None:
-            return read_index(
-                ctx, space, partial(answer, may_embed=may_embed), request.as_of, request.valid_at
-            )
+            return ctx.read(partial(answer, may_embed=may_embed), request.as_of, request.valid_at, space)
 
         shown = read(may_embed=True)
         while shown is None:

@@ -29,7 +29,7 @@ from troth._state.view import View
 from troth._with_reader import with_readings
 
 _MAX_CHARS_READ_INLINE = 8000
-"""The rules read a shorter turn inside its own commit: that takes milliseconds, and saves a second one."""
+"""The English rules read a shorter turn inside its own commit, which saves a second one."""
 
 
 def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
@@ -52,14 +52,14 @@ def remember(ctx: OperationContext, request: requests.Remember) -> Receipt:
                     failures.append(error)
                     reading, entry.unread = Reading((), [Leftover(entry.text)]), True
                 deferred.extend([tx.view.ids.of(tx.next_position)] if is_long or deferred else [])
-            _store(ctx, tx, entry, reading, is_own=request.claims is not None)
+            _store_turn(ctx, tx, entry, reading, is_own=request.claims is not None)
 
     receipt = ctx.write(request, decide, request.dry_run)
     if failures:
         stored = "" if request.dry_run else "the message is stored, but "
         raise ReaderError(f"{stored}the built-in reader failed on it: {failures[0]!r}") from failures[0]
     if request.dry_run:
-        return _unstored(receipt)
+        return _without_ids(receipt)
     if ctx.services.checker:
         receipt = receipt.model_copy(update={"changes": check_held(ctx, receipt.changes)})
     return (
@@ -80,11 +80,11 @@ def rehearse(ctx: OperationContext, request: requests.Rehearse) -> Rehearsal:
                 return unread.append(briefing_for(view, tx.add(entry)))
             if entry.role == "user":
                 reading = cross_checked(message_for(view, entry), reading, SpaceKnowledge(view, entry))
-            _store(ctx, tx, entry, reading, is_own=False)
+            _store_turn(ctx, tx, entry, reading, is_own=False)
         return None
 
     receipt = ctx.write(None, decide, dry_run=True)
-    return Rehearsal(receipt=_unstored(receipt), next=unread[0] if unread else None)
+    return Rehearsal(receipt=_without_ids(receipt), next=unread[0] if unread else None)
 
 
 def brief(ctx: OperationContext, request: requests.Brief) -> list[Briefing]:
@@ -96,9 +96,11 @@ def brief(ctx: OperationContext, request: requests.Brief) -> list[Briefing]:
 
 
 def submit(ctx: OperationContext, request: requests.Submit) -> Receipt:
-    """Where the reader missed a change that the rules can see, the old value is left in doubt."""
+    """Stores a reader's claims. If it missed a change that the English rules see, that casts doubt."""
     turn = _turn_to_read(ctx, request.id, request.again, is_named=True)
-    return _apply(ctx, request, cross_checked(turn[0], request.reading, turn[1]) if turn else request.reading)
+    return _store_reading(
+        ctx, request, cross_checked(turn[0], request.reading, turn[1]) if turn else request.reading
+    )
 
 
 def reread(ctx: OperationContext, request: requests.Reread) -> Receipt:
@@ -110,7 +112,7 @@ def reread(ctx: OperationContext, request: requests.Reread) -> Receipt:
 
 
 def _first_reading(view: View, entry: MessageEntry) -> Reading:
-    """A turn that waits for a reader puts in doubt, meanwhile, all that it may change."""
+    """The English rules' claims; or, for a turn that waits for a reader, only the doubts that it casts."""
     message, knowledge = message_for(view, entry), SpaceKnowledge(view, entry)
     return (
         Reading((), unaccounted(message, (), knowledge))
@@ -119,7 +121,7 @@ def _first_reading(view: View, entry: MessageEntry) -> Reading:
     )
 
 
-def _store(
+def _store_turn(
     ctx: OperationContext, tx: Transaction, entry: MessageEntry, reading: Reading, is_own: bool
 ) -> None:
     entry.notes = note_spans(tx.view, entry.text, reading.leftovers) or ()
@@ -128,15 +130,15 @@ def _store(
         TurnClaims(tx, entry, ctx.grant, is_own=is_own).apply(reading.claims)
 
 
-def _unstored(receipt: Receipt) -> Receipt:
-    """The ids of a dry run's turns would come to name other entries."""
+def _without_ids(receipt: Receipt) -> Receipt:
+    """Drops the ids from a dry run's receipt, since later entries will get them."""
     turns = [turn.model_copy(update={"id": None}) for turn in receipt.turns]
     return receipt.model_copy(update={"messages": [], "turns": turns})
 
 
 def _read_by_rules(ctx: OperationContext, ids: Sequence[str], again: bool) -> list[Receipt]:
     return [
-        _apply(ctx.later(), requests.Submit(short_id, reading, again=again), reading)
+        _store_reading(ctx.later(), requests.Submit(short_id, reading, again=again), reading)
         for short_id in ids
         if (turn := _turn_to_read(ctx.later(), short_id, again)) and (reading := read_by_rules(*turn))
     ]
@@ -145,7 +147,7 @@ def _read_by_rules(ctx: OperationContext, ids: Sequence[str], again: bool) -> li
 def _turn_to_read(
     ctx: OperationContext, short_id: str, again: bool, is_named: bool = False
 ) -> tuple[Message, Knowledge] | None:
-    """What the rules need to read it with no lock held."""
+    """What the English rules need to read a turn with no lock held. None if it needs no reading."""
 
     def answer(view: View) -> tuple[Message, Knowledge] | None:
         entry = None if not is_named and _was_erased(view, short_id) else _message(ctx, view, short_id)
@@ -156,7 +158,7 @@ def _turn_to_read(
     return ctx.read(answer)
 
 
-def _apply(ctx: OperationContext, request: requests.Submit, reading: Reading) -> Receipt:
+def _store_reading(ctx: OperationContext, request: requests.Submit, reading: Reading) -> Receipt:
     earlier: list[Receipt] = []
     turns: list[TurnReceipt] = []
     prepared = _prepared_if_long(ctx, request.id) if reading.claims else None

@@ -1,4 +1,4 @@
-"""The ways out for a damaged log: `salvage`, `restore` in place, and deletion. The rule log records each."""
+"""Repairs of a damaged log: `salvage`, `restore` in place, and deletion. The rule log records each."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -75,8 +75,8 @@ def restore_in_place(ctx: OperationContext, reader: DumpReader, sealed_by: Maste
     return Restored(spaces=len(done), entries=sum(repair.kept for repair in done), repairs=done)
 
 
-def misfiled(ctx: OperationContext, rule_log: Log) -> list[bytes]:
-    """The logs of the call's space, if its listing is damaged. Any one of the listing's ids may be wrong."""
+def logs_with_damaged_listing(ctx: OperationContext, rule_log: Log) -> list[bytes]:
+    """The logs that may be this space's, if its listing is damaged: the id in it may be wrong too."""
     ledger = ctx.ledger
     lookup = space_lookup(rule_log, ctx.address.user_id or "", ctx.address.scope)
     found = ctx.tenant.find(lookup)
@@ -132,9 +132,8 @@ class _RepairBatch:
         self._discards.append(log_id)
         if log and intact.rows:
             ends = {key: min(until, len(intact.rows)) for key, until in log.secrets.signers.items()}
-            log = log.changed(
-                signers=ends
-            )  # a retired key must not count for the positions that are now free
+            # A retired key must not be valid for the positions that are now free.
+            log = log.changed(signers=ends)
             self._commits.append(Commit(log_id, 0, intact.rows, listing=log.listing()))
             self._commits.append(self._closing_commit(log, intact, lost))
         self._records.append(_record(self._action, log_id, self._by, self._reason, kept=kept, lost=lost))
@@ -152,7 +151,7 @@ class _RepairBatch:
                 tenant.incidents.damaged.pop(log, None)
 
     def _closing_commit(self, log: Log, intact: IntactPart, lost: int) -> Commit:
-        """Names the new blanks. A lost entry may have changed any fact, so it puts them all in doubt."""
+        """Records the new blanks. A lost entry may have changed any fact, so it puts them all in doubt."""
         now = max(self._ctx.now, log.chain.time)
         ordered = sorted(intact.entries, key=attrgetter("position"))
         claims = [entry.position for entry in ordered if isinstance(entry, ClaimEntry) and not entry.erased]

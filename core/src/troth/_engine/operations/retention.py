@@ -16,7 +16,7 @@ from troth._model.times import FOREVER, SECOND, to_datetime
 from troth._state.filters import retention_start
 from troth._state.view import View
 
-_PAUSE = 3600 * SECOND
+_MIN_INTERVAL = 3600 * SECOND
 
 _logger = logging.getLogger("troth")
 
@@ -28,8 +28,10 @@ def expire_messages(ctx: OperationContext) -> None:
 
     def due(view: View) -> tuple[int, bool] | None:
         start, state = retention_start(view.rules, ctx.now), view.state
-        rested = ctx.now - state.erased_at.get(RETENTION, -FOREVER) >= min(_PAUSE, (ctx.now - start) // 10)
-        if not (state.oldest and state.oldest[-1] < start and rested):
+        is_time = ctx.now - state.erased_at.get(RETENTION, -FOREVER) >= min(
+            _MIN_INTERVAL, (ctx.now - start) // 10
+        )
+        if not (state.oldest and state.oldest[-1] < start and is_time):
             return None
         written = (entry.recorded_at for log in (state.log, ctx.tenant.entries) for entry in log)
         return start, clock.is_confirmed(ctx.now, written)
@@ -42,7 +44,7 @@ def expire_messages(ctx: OperationContext) -> None:
 
 
 def expire_all(ctx: OperationContext, should_stop: Callable[[], bool] = lambda: False) -> None:
-    """The same for each of the tenant's spaces, or for each of one user's."""
+    """Expires messages in each of the tenant's spaces, or in each of one user's."""
     ctx.tenant.catch_up()
     for log, _ in ctx.tenant.logs() if ctx.tenant.rules.policy.keep_messages else ():
         if should_stop():
@@ -54,12 +56,11 @@ def expire_all(ctx: OperationContext, should_stop: Callable[[], bool] = lambda: 
 
 
 def _record_the_time(ctx: OperationContext) -> None:
-    """Leaves a dated entry in the rule log. If the clock agrees with it tomorrow, the leap was real."""
-    log, _, _ = ctx.tenant.snapshot()
-    if abs(ctx.now - log.chain.time) >= clock.MOST_AHEAD:
-        with suppress(
-            WriteConflict, StoreError
-        ):  # the turns are hidden either way, and the next call tries again
+    """Leaves a dated entry in the rule log. If the clock agrees with it tomorrow, it was right."""
+    log, _, _ = ctx.tenant.current()
+    if abs(ctx.now - log.chain.time) >= clock.MAX_AHEAD:
+        # The turns are hidden either way, and the next call tries again.
+        with suppress(WriteConflict, StoreError):
             ctx.tenant.check_clock(ctx.now)
             ctx.ledger.append([announce_key(log, ctx.now).commit])
             _logger.warning(

@@ -24,13 +24,13 @@ def pending(ctx: OperationContext, request: requests.Pending) -> list[Fact]:
     if not request.all_users:
         return ctx.read(_queue, request.as_of)
     ctx.tenant.catch_up()
-    settled, reshaped_at = ctx.tenant.settled, ctx.tenant.rules.reshaped_at
+    empty_queues, reshaped_at = ctx.tenant.empty_queues, ctx.tenant.rules.reshaped_at
     queue: list[Fact] = []
     for listing, last in _spaces(ctx):
-        # A rule made since the last write may have opened something that the header can't know of.
+        # The header's flag is stale if a rule has changed since the last write.
         is_quiet = last and not last.flags & NEEDS_REVIEW and last.rules_position >= reshaped_at
         mark = (last, reshaped_at)
-        if request.as_of is None and (is_quiet or settled.get(listing.log) == mark):
+        if request.as_of is None and (is_quiet or empty_queues.get(listing.log) == mark):
             continue
         if address := _address(ctx, listing):
             try:
@@ -41,7 +41,7 @@ def pending(ctx: OperationContext, request: requests.Pending) -> list[Fact]:
                 continue
             queue += found
             if request.as_of is None and not is_open:
-                settled[listing.log] = mark
+                empty_queues[listing.log] = mark
     return sorted(queue, key=lambda fact: fact.recorded_at)
 
 

@@ -26,7 +26,7 @@ _KEY_PREFIX = "troth_"
 def declare(ctx: OperationContext, request: requests.Declare) -> Receipt:
     def decide(rules: Rulebook) -> list[RuleEntry]:
         entries = [
-            _rule("slot", _plain(slot), rules.declared.get(name_key(slot.predicate)), slot)
+            _rule("slot", _as_json(slot), rules.declared.get(name_key(slot.predicate)), slot)
             for slot in request.slots
             if not (request.keep_existing and name_key(slot.predicate) in rules.declared)
         ]
@@ -48,7 +48,7 @@ def trust(ctx: OperationContext, request: requests.Trust) -> Receipt:
 
 def set_policy(ctx: OperationContext, request: requests.SetPolicy) -> Receipt:
     return change_rules(
-        ctx, request, lambda rules: [_rule("policy", _plain(request.policy), rules.policy, request.policy)]
+        ctx, request, lambda rules: [_rule("policy", _as_json(request.policy), rules.policy, request.policy)]
     )
 
 
@@ -145,7 +145,7 @@ def change_rules(
     def attempt() -> Receipt:
         tenant.catch_up()
         tenant.ensure_stored(ctx.now)
-        log, known, book = tenant.snapshot()
+        log, known, book = tenant.current()
         key_hash = fingerprint = None
         if isinstance(request, requests.Mutation) and request.idempotency_key is not None:
             key_hash, fingerprint = receipts.identify(log, request)
@@ -190,7 +190,7 @@ def _rule(rule: Any, content: Mapping[str, Any], old: object, new: object) -> Ru
     return RuleEntry(rule=rule, content=content, outcome=outcome)
 
 
-def _plain(setting: object) -> dict[str, Any]:
+def _as_json(setting: object) -> dict[str, Any]:
     content: dict[str, Any] = adapter(type(setting)).dump_python(setting, mode="json", exclude_defaults=True)
     return content
 

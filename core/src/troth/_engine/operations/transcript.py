@@ -1,4 +1,4 @@
-"""`messages`."""
+"""`messages`: lists stored turns."""
 
 from heapq import nsmallest
 

@@ -1,4 +1,4 @@
-"""`undo`."""
+"""`undo`: takes back a message, a fact or a ruling, with all that followed from it."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -24,12 +24,12 @@ def undo(ctx: OperationContext, request: requests.Undo) -> Receipt:
             )
         if entry.position in tx.state.undone:
             raise Conflict("this was undone already; to bring it back, state it again")
-        take_back(tx, _mistakes(tx.state, entry), request.source, request.reason)
+        _undo_all(tx, _mistakes(tx.state, entry), request.source, request.reason)
 
     return ctx.write(request, decide)
 
 
-def take_back(tx: Transaction, mistakes: Iterable[Entry], by: str, reason: str | None) -> None:
+def _undo_all(tx: Transaction, mistakes: Iterable[Entry], by: str, reason: str | None) -> None:
     """Also reopens the proposals that lapsed because of them."""
     state = tx.state
     mistakes = [entry for entry in dict.fromkeys(mistakes) if entry.position not in state.undone]
@@ -53,9 +53,8 @@ def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry
     latest = max(rulings, key=lambda ruling: ruling.position)
     if state.is_correction(latest):
         return [state.entries[latest.target]]
-    if (
-        latest.verb == "reject"
-    ):  # a side of a contest is rejected claim by claim, and is then no longer one run
+    if latest.verb == "reject":
+        # A side of a contest is rejected claim by claim, so its other claims have rulings of their own.
         key = TimelineClaim(entry).key
         same = (claim for claim in state.record_of(entry).claims if TimelineClaim(claim).key == key)
         rulings += [ruling for claim in same if (ruling := state.dismissals.get(claim.position))]
@@ -65,7 +64,7 @@ def _mistakes(state: SpaceState, entry: ClaimEntry | MessageEntry) -> list[Entry
 
 
 def _corrections(state: SpaceState, mistakes: list[Entry]) -> Iterator[RulingEntry]:
-    """A claim that corrected a slip has undone it. If that claim was the mistake, the slip was none."""
+    """A correction ("sorry, I meant") undoes an earlier claim. Undoing it must restore that claim."""
     for claim in mistakes:
         for other in state.record_of(claim).claims if isinstance(claim, ClaimEntry) and claim.message else ():
             ruling = state.undone.get(other.position)
@@ -79,7 +78,7 @@ def _corrections(state: SpaceState, mistakes: list[Entry]) -> Iterator[RulingEnt
 
 
 def _claims_from(state: SpaceState, message: MessageEntry) -> Iterator[ClaimEntry]:
-    """What was read from it, and what an agent passed on in its words."""
+    """The claims that were read from a message, and those of an agent's that quote it."""
     for entry in state.log[bisect_right(state.log, message.position, key=attrgetter("position")) :]:
         if (
             isinstance(entry, ClaimEntry)
@@ -90,7 +89,7 @@ def _claims_from(state: SpaceState, message: MessageEntry) -> Iterator[ClaimEntr
 
 
 def _statements_of(state: SpaceState, claim: ClaimEntry) -> list[ClaimEntry]:
-    """A fact's id stands for its repeats too, and a claim applies or waits as one with its group."""
+    """The claim with its repeats, which share its fact's id, and the rest of its group."""
     spans = state.record_of(claim).timeline.spans([item_of(claim)])
     repeats = [span.point.claim for span in spans if span.opener.claim is claim]
     return list(dict.fromkeys([*state.members(claim), *repeats]))

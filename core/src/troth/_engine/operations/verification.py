@@ -98,7 +98,7 @@ def _audit(ledger: Ledger, listing: Listing, expected: Tip | None) -> tuple[Log 
 
 
 def _reported(ctx: OperationContext, log_id: bytes, damage: CorruptLog, log: Log | None) -> Problem:
-    """A log that only falls short of a checkpoint is sound in itself, and is still served."""
+    """A log that only disagrees with a checkpoint is still served, so it isn't marked as damaged."""
     if damage.kind in ("truncated", "rewritten"):
         return problem_of(log_id, damage, log.secrets if log else None)
     return ctx.tenant.incidents.note_damage(log_id, damage, log)

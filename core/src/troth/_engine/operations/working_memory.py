@@ -51,13 +51,13 @@ def observe(ctx: OperationContext, request: requests.Observe) -> Receipt:
 
 
 def prune(ctx: OperationContext, request: requests.Prune) -> Receipt:
-    """Archiving a fact is a retraction, so it meets the same gates. All of it applies or waits as one."""
+    """Archiving a fact is a retraction, so the same gates apply. All of it applies or waits as one."""
 
     def decide(tx: Transaction) -> None:
         view, said = tx.view, said_at(request.said_at, tx.now)
         if request.origin == Origin.RECALLED:
             return tx.skip(SkipEntry(outcome=Outcome.IGNORED, why=Why.RECALLED))
-        facts, notes = _dead_ends(view, request)
+        facts, notes = _to_archive(view, request)
         claims = [Claim(fact.subject, fact.predicate, fact.value, op="retract") for fact in facts]
         entries = [entry_for(tx, claim, request.source, request.origin, said) for claim in claims]
         for entry in entries:
@@ -101,7 +101,7 @@ def prune(ctx: OperationContext, request: requests.Prune) -> Receipt:
 
 def record_decision(ctx: OperationContext, request: requests.RecordDecision) -> Receipt:
     def decide(tx: Transaction) -> None:
-        basis = [_snapshot(tx.view, _fact(tx.view, short_id)) for short_id in request.ids]
+        basis = [_basis_of(tx.view, _fact(tx.view, short_id)) for short_id in request.ids]
         tx.add(DecisionEntry(summary=request.summary, source=request.source, facts=basis))
 
     return ctx.write(request, decide)
@@ -110,7 +110,7 @@ def record_decision(ctx: OperationContext, request: requests.RecordDecision) -> 
 def record_recall(ctx: OperationContext, recall: BlockPart) -> None:
     def decide(tx: Transaction) -> None:
         view = tx.view
-        shown = [_snapshot(view, fact) for fact in (*recall.facts, *recall.history)]
+        shown = [_basis_of(view, fact) for fact in (*recall.facts, *recall.history)]
         shown += [{"position": position} for position in recall.turns]
         # An erasure since the recall must not have its text written back.
         entries = [view.state.entries.get(one["position"]) for one in shown]
@@ -140,7 +140,7 @@ def decisions(ctx: OperationContext, request: requests.Decisions) -> list[Decisi
     return ctx.read(answer, request.as_of)
 
 
-def _dead_ends(view: View, request: requests.Prune) -> tuple[list[Fact], list[NoteRef]]:
+def _to_archive(view: View, request: requests.Prune) -> tuple[list[Fact], list[NoteRef]]:
     facts: list[Fact] = []
     notes: list[NoteRef] = []
     for short_id in dict.fromkeys(request.ids):
@@ -178,7 +178,7 @@ def _fact(view: View, short_id: str) -> Fact:
     )
 
 
-def _snapshot(view: View, fact: Fact) -> Mapping[str, Any]:
+def _basis_of(view: View, fact: Fact) -> Mapping[str, Any]:
     position = view.ids.parse(fact.id)[0]
     return {
         "position": position,

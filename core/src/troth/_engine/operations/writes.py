@@ -1,4 +1,4 @@
-"""`set`, `add`, `retract` and `write`."""
+"""`set`, `add`, `retract` and `write`: facts that code states, with no reader."""
 
 from dataclasses import replace
 
@@ -35,7 +35,7 @@ def write(ctx: OperationContext, request: Writing) -> Receipt:
 
 
 def _entry(tx: Transaction, claim: Claim, request: Writing) -> ClaimEntry:
-    if repository.is_named(tx.view, claim.subject) and not claim.signature:  # which covers the subject
+    if repository.is_named(tx.view, claim.subject) and not claim.signature:  # a signature fixes the subject
         claim = replace(claim, subject=stored_subject(tx.view, claim.subject, claim.predicate))
     said = said_at(claim.said_at or request.said_at, tx.now)
     entry = entry_for(tx, claim, claim.source or request.source, claim.origin or request.origin, said)

@@ -24,7 +24,7 @@ CONTESTED = "contested"
 class CaseRuling(NamedTuple):
     event: FactEvent
     stands: bool
-    """It's a person's, and can still be taken back."""
+    """Whether a person made it, and it can still be undone."""
 
 
 class SlotChange(NamedTuple):
@@ -39,14 +39,14 @@ class SlotChange(NamedTuple):
 @dataclass(frozen=True)
 class Case:
     ids: list[str]
-    """To ask for it again, after a ruling too."""
+    """They identify the case, before and after a ruling."""
     facts: list[Fact]
     slots: list[SlotChange]
     is_contest: bool
     waits: bool
     reasons: list[str]
     ruling: CaseRuling | None
-    """The latest."""
+    """The latest ruling on it."""
     version: str
     """Changes with what a ruling would do, and with each ruling."""
     displaces: dict[str, tuple[Any, ...]]
@@ -121,7 +121,7 @@ def latest_ruling(view: View, masks: Masks, claims: Iterable[ClaimEntry], since:
 
 
 def version_of(view: View, claims: Iterable[ClaimEntry], shown: object) -> str:
-    """It's made of ids alone, so that it can't give a masked value away."""
+    """A hash of ids alone, so that it can't reveal a masked value."""
     rulings = [ruling.position for claim in claims for ruling in rulings_on(view, claim.position)]
     return hashlib.sha256(canonical([shown, rulings])).hexdigest()[:32]
 

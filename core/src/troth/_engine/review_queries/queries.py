@@ -1,4 +1,4 @@
-"""The queries themselves. Each checks the key as an operation would."""
+"""The review page's queries. Each checks the API key as an operation would."""
 
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
@@ -47,7 +47,7 @@ class QueuePage(NamedTuple):
 
 
 class ReviewQueries:
-    """One serves a whole process, since it keeps the queue's index."""
+    """Make one for the whole process, since it caches the queue's index."""
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
@@ -117,14 +117,16 @@ class ReviewQueries:
         return self._read(grant, space, answer)
 
     def recall(self, grant: Grant, space: SpaceKey, query: str, as_of: datetime | None) -> Recall:
-        """A recall as of some time is not recorded, and this one mustn't pass for what an agent was shown."""
+        """A reviewer's preview. It passes `as_of`, so that it isn't recorded as shown to an agent."""
         ctx = self._context(grant, Address(grant.tenant, *space))
         if as_of is None and ctx.read(lambda view: view.rules.policy.record_recalls):
             as_of = to_datetime(ctx.now)
-        return self._engine.run(operations.RECALL, requests.Recall(query, as_of=as_of), ctx.address, grant)
+        return self._engine.run(
+            operations.RECALL, requests.RecallQuery(query, as_of=as_of), ctx.address, grant
+        )
 
     def damaged(self, grant: Grant) -> list[Problem]:
-        """The damaged spaces that this process has met, of those that the key may see."""
+        """The damaged spaces that this process has found, of those that the key may see."""
         return [one for one in self._engine.damaged(grant.tenant) if grant.may_see(one.user_id or "")]
 
     def check_access(self, grant: Grant, space: SpaceKey) -> None:
@@ -133,7 +135,7 @@ class ReviewQueries:
     def _page(self, grant: Grant, items: list[QueueItem], after: str) -> QueuePage:
         start, cases = bisect_right(items, after, key=attrgetter("order")), {}
         for item in items[start : start + _CASES_PER_PAGE]:
-            with suppress(NotFound, LedgerDamaged):  # since the index was brought up to date
+            with suppress(NotFound, LedgerDamaged):  # erased or damaged since the index was updated
                 cases[item.order] = self.case(grant, (item.user_id, item.scope), item.ids, item.is_contest)
         return QueuePage(cases, len(items), start + _CASES_PER_PAGE < len(items))
 

@@ -58,14 +58,14 @@ class SpaceQueue:
         self.rules, self.since, self.due = view.rules, view.now, FOREVER
         self.by_slot: dict[SlotRecord, list[QueueItem]] = {}
         self._seen, self._scheduled = len(view.state.log), 0
-        self._look_at(view, view.state.maybe_open)
+        self._update(view, view.state.maybe_open)
 
     @classmethod
     def of(cls, view: View) -> "SpaceQueue":
         queue: SpaceQueue | None = view.state.caches.pop("queue", None)
         if queue is None or queue.rules is not view.rules or not queue.since <= view.now < queue.due:
             queue = cls(view)
-        queue._look_at(view, queue._touched(view))
+        queue._update(view, queue._touched(view))
         view.state.caches["queue"] = queue
         return queue
 
@@ -84,7 +84,7 @@ class SpaceQueue:
                     yield from map(state.record_of, state.members(held))
         self._seen = len(state.log)
 
-    def _look_at(self, view: View, records: Iterable[SlotRecord]) -> None:
+    def _update(self, view: View, records: Iterable[SlotRecord]) -> None:
         for record in set(records):
             self.by_slot[record] = [_item(view, *case) for case in open_cases(view, record)]
             if not self.by_slot[record]:
@@ -124,7 +124,7 @@ class TenantQueue:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def refresh(self, ctx: OperationContext) -> list[QueueItem]:
-        """The cases, oldest first, less those of damaged spaces."""
+        """The cases, oldest first, without those of damaged spaces."""
         ctx.tenant.catch_up()
         if ctx.tenant.log is None:
             return []
@@ -145,7 +145,7 @@ class TenantQueue:
 
 def _open(ctx: OperationContext, listing: Listing, tip: bytes | None) -> _QueuedSpace:
     last = Header.unpack(tip)
-    # A rule made since the last write may have opened something that the header can't know of.
+    # The header's flag is stale if a rule has changed since the last write.
     if last and not last.flags & NEEDS_REVIEW and last.rules_position >= ctx.tenant.rules.reshaped_at:
         return _QueuedSpace(tip)
 

@@ -1,4 +1,4 @@
-"""A space's slots: what holds in each, and all that one has been told."""
+"""Summaries of a space's slots, and one slot's full history, for the review page."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from troth._state.runs import runs_of
 from troth._state.view import View
 from troth._text.words import searchable
 
-_MOST_VALUES = 20
+_MAX_VALUES = 20
 
 
 class SlotSummary(NamedTuple):
@@ -28,7 +28,7 @@ class SlotSummary(NamedTuple):
     """Current, contested, scheduled and pending."""
     left_out: int
     ruling: CaseRuling | None
-    """Only if nothing has been said in the slot since."""
+    """The latest ruling, unless a claim came after it."""
     version: str
 
 
@@ -51,7 +51,7 @@ def matching_slots(view: View, query: str) -> list[SlotRecord]:
     )
 
 
-def summary_of(view: View, record: SlotRecord, most: int | None = _MOST_VALUES) -> SlotSummary:
+def summary_of(view: View, record: SlotRecord, most: int | None = _MAX_VALUES) -> SlotSummary:
     masks, ahead = Masks(view), runs_of(record.timeline.spans(ending_after=view.now))
     scheduled = [
         view.fact(run, State.SCHEDULED) for run in ahead if view.now < run.opener.start < run.last.end

@@ -1,4 +1,4 @@
-"""A space's turns in the order said, kept so that a page of them costs the same however many there are."""
+"""Pages through a space's turns in the order said. They're kept sorted, so a page is cheap to find."""
 
 from bisect import bisect_left, bisect_right, insort
 from collections.abc import Iterable, Iterator
@@ -18,14 +18,14 @@ from troth._state.view import View
 from troth._text.words import searchable
 
 _PER_PAGE = 30
-_MOST_THREADS = 12
+_MAX_THREADS = 12
 
 
 class TurnPage(NamedTuple):
     turns: list[StoredMessage]
     thread: str | None
     threads: list[tuple[str, int]]
-    """The latest, each with its number of turns."""
+    """The latest threads, each with its number of turns."""
     has_earlier: bool
     has_later: bool
     total: int
@@ -67,7 +67,7 @@ class Transcript:
 
         def first(count: int, places: Iterable[int]) -> list[MessageEntry]:
             found = map(turns.__getitem__, places)
-            return list(islice(self._having(masks, found, wanted) if wanted else found, count))
+            return list(islice(self._matching(masks, found, wanted) if wanted else found, count))
 
         if anchor is None:
             split, back = len(turns), _PER_PAGE
@@ -77,7 +77,7 @@ class Transcript:
             split, back = bisect_left(turns, said(anchor), key=said), _PER_PAGE if before else _PER_PAGE // 3
         earlier = first(back + 1, range(split - 1, start - 1, -1))
         later = first(_PER_PAGE - back + 1, range(max(split, start), len(turns)))
-        latest = nlargest(_MOST_THREADS, self._threads.items(), key=lambda pair: pair[1][-1].said_at)
+        latest = nlargest(_MAX_THREADS, self._threads.items(), key=lambda pair: pair[1][-1].said_at)
         return TurnPage(
             turns=[_shown(view, masks, turn) for turn in (*earlier[:back][::-1], *later[: _PER_PAGE - back])],
             thread=thread,
@@ -87,17 +87,17 @@ class Transcript:
             total=len(turns) - start,
         )
 
-    def _having(
+    def _matching(
         self, masks: Masks, turns: Iterable[MessageEntry], wanted: list[str]
     ) -> Iterator[MessageEntry]:
         """It looks in the masked text, or a search could spell out a secret."""
         if self._masked_as != masks.version:
             self._texts, self._masked_as = {}, masks.version
-        texts, telling = self._texts, min(wanted, key=lambda word: (word.isalpha(), -len(word)))
+        texts, rarest = self._texts, min(wanted, key=lambda word: (word.isalpha(), -len(word)))
         for turn in turns:
             if (text := texts.get(turn.position)) is None:
                 text = texts[turn.position] = searchable(f"{masks.text(turn)} {turn.thread or ''}")
-            if telling in text and all(word in text for word in wanted):
+            if rarest in text and all(word in text for word in wanted):
                 yield turn
 
 
