@@ -10,15 +10,15 @@ LONG = "I live in Turin." + " The ferry was late." * 500
 
 
 def test_others_go_on_writing_while_a_long_message_is_grounded(monkeypatch):
-    started, finish, framed = threading.Event(), threading.Event(), grounding.framed
+    started, finish, ranges = threading.Event(), threading.Event(), grounding.third_party_ranges
 
-    def slow_framed(text, *arguments):
+    def slow_ranges(text, *arguments):
         if text == LONG:
             started.set()
             assert finish.wait(30)
-        return framed(text, *arguments)
+        return ranges(text, *arguments)
 
-    monkeypatch.setattr(grounding, "framed", slow_framed)
+    monkeypatch.setattr(grounding, "third_party_ranges", slow_ranges)
     with Memory(":memory:", user_id="ann") as ann, ThreadPoolExecutor(2) as pool:
         long = pool.submit(ann.remember, LONG)
         try:

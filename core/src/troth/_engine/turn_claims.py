@@ -55,7 +55,7 @@ def note_spans(view: View, text: str, leftovers: Sequence[Leftover]) -> list[lis
 
 def prepare(exchange: Exchange) -> Exchange:
     """Does the part of grounding that goes through the whole turn, so that no lock need be held for it."""
-    _ = exchange.framed, exchange.sentences, exchange.context  # each is cached
+    _ = exchange.third_party_ranges, exchange.sentences, exchange.context  # each is cached
     return exchange
 
 
