@@ -1,4 +1,4 @@
-/** What the adapters share. The server words all that a model reads, so it's the same in every framework. */
+/** What the adapters share. The server writes all text that a model reads, so it's the same in every framework. */
 import { InvalidInput } from "./generated/errors.js";
 import { blocked, outage, STANDARD_TOOLS, TOOLS, unworkable } from "./generated/kit.js";
 import type { Schemas } from "./generated/schema.js";
@@ -126,11 +126,11 @@ export interface MemoryTool<Context> {
   run(input: unknown, context: Context, signal?: AbortSignal): Promise<string>;
 }
 
-/** The tools that `include` names, each dressed as the framework's own. */
+/** The tools that `include` names, each wrapped in the framework's tool type. */
 export function toolset<Context, Name extends ToolName, Native>(
   bridge: Bridge<Context>,
   { source = "agent", origin = "inferred", include, shared: others }: ToolsOptions<Context, Name>,
-  dress: (tool: MemoryTool<Context>) => Native,
+  wrap: (tool: MemoryTool<Context>) => Native,
 ): Record<Name, Native> {
   const names: readonly ToolName[] = include ?? STANDARD_TOOLS;
   if (!Array.isArray(names) || !names.every((name) => Object.hasOwn(TOOLS, name))) {
@@ -149,7 +149,7 @@ export function toolset<Context, Name extends ToolName, Native>(
       }
     },
   });
-  return Object.fromEntries(names.map((name) => [name, dress(tool(name))])) as Record<Name, Native>;
+  return Object.fromEntries(names.map((name) => [name, wrap(tool(name))])) as Record<Name, Native>;
 }
 
 /** Resolves once the call is on record as allowed. Whatever goes wrong, it rejects. */

@@ -1,7 +1,7 @@
 /**
  * Where the block goes in a model's request, by the same rules as in Python's kit.
  *
- * A prompt cache matches on a prefix, so the block rides with the newest user turn. Claude refuses a
+ * A prompt cache matches on a prefix, so the block goes with the newest user turn. Claude refuses a
  * thinking block once anything before it has changed, so within a turn nothing that was sent may change.
  */
 import { createHash } from "node:crypto";
@@ -44,7 +44,7 @@ export class OpenTurns {
       if (this.#turns.size <= OPEN_TURNS && sent.time >= time - IDLE_MS) break;
       this.#turns.delete(oldest);
     }
-    // A retry or a replay takes back what was sent from this step on.
+    // A retry or a replay discards the blocks sent from this step on.
     const blocks = this.#turns.get(key)?.blocks.filter((each) => each.step < step) ?? [];
     if (blocks.at(-1)?.text !== text) blocks.push({ step, text });
     this.#turns.delete(key);
@@ -58,7 +58,7 @@ export function withoutBlocks<M extends Message>(prompt: readonly M[]): M[] {
   return prompt.flatMap((message) => without(message, (part) => !!part.providerOptions?.troth));
 }
 
-/** Only Claude's, which is signed. Other providers want their reasoning back. */
+/** Removes Claude's signed thinking. Other providers need their reasoning sent back. */
 function withoutThinking<M extends Message>(message: M): M[] {
   const isSigned = (options?: Record<string, unknown>) => options?.signature ?? options?.redactedData;
   return without(

@@ -27,7 +27,7 @@ export function partsOf({ content }: Message): readonly Part[] {
   return typeof content === "string" ? [{ type: "text", text: content }] : content;
 }
 
-/** The user's messages after the last reply, oldest first. Any before them are a transcript, and not news. */
+/** The user's messages after the last reply, oldest first. Earlier ones are history, and aren't new. */
 export function unanswered<M extends { role: string }>(messages: readonly M[]): M[] {
   const reply = messages.findLastIndex(({ role }) => role === "assistant" || role === "tool");
   return messages.slice(reply + 1).filter(({ role }) => role === "user");

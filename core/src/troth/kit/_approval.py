@@ -1,4 +1,4 @@
-"""Putting a held change or a stopped tool to a person, while the framework pauses the run."""
+"""Asks a person to approve a held change or a blocked tool call, while the framework pauses the run."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -49,7 +49,7 @@ class Approval:
     """Given the question, returns the answer. Until there is one, it pauses the run or returns None."""
 
     def register(self, memory: Memory, call: object, question: str) -> bool:
-        """Puts the question on record. False if another was asked, since an answer is only for that one."""
+        """Records the question. Returns False if this call has already asked a different one."""
         summary = f"{self._heading(call)} {question}"
         if len(summary) > SUMMARY_CHARS:
             summary = f"{summary[:SUMMARY_CHARS]}… ({digest(question)})"
@@ -71,7 +71,7 @@ class Approval:
 
 
 def rule_on_held(memory: Memory, receipt: Receipt, approval: Approval, call: object) -> str | None:
-    """Asks about what a write left waiting, and returns the text for the model. None if it left nothing."""
+    """Asks a person about a write's held changes. Returns the text for the model, or None if none is held."""
     held = {each.id for each in receipt.changes if each.outcome in (Outcome.PENDING, Outcome.CONTESTED)}
     if not held:
         return None

@@ -38,7 +38,7 @@ def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -
     return model
 
 
-def read_in_background(lane: Hashable, read: Callable[[], object]) -> None:
+def read_in_background(user_id: Hashable, read: Callable[[], object]) -> None:
     def attempt() -> None:
         try:
             read()
@@ -47,24 +47,24 @@ def read_in_background(lane: Hashable, read: Callable[[], object]) -> None:
                 "A message is stored but unread, so it gives no fact yet; the next turn tries again."
             )
 
-    lanes = _lanes()
-    lanes[hash(lane) % len(lanes)].submit(copy_context().run, attempt)
+    queues = _queues()
+    queues[hash(user_id) % len(queues)].submit(copy_context().run, attempt)
 
 
-def wait_for_lane(lane: Hashable) -> None:
-    """Gives the readings that are under way for one user the time to finish."""
-    if _lanes.cache_info().currsize:
-        lanes = _lanes()
-        wait([lanes[hash(lane) % len(lanes)].submit(lambda: None)], timeout=_LONGEST_WAIT)
+def wait_for_readings_of(user_id: Hashable) -> None:
+    """Waits for one user's queued readings to finish."""
+    if _queues.cache_info().currsize:
+        queues = _queues()
+        wait([queues[hash(user_id) % len(queues)].submit(lambda: None)], timeout=_LONGEST_WAIT)
 
 
 def wait_for_reading() -> None:
-    """Blocks until every message that was captured with `read_later=True` has had its reading."""
-    wait([lane.submit(lambda: None) for lane in _lanes()])
+    """Blocks until every message captured with `read_later=True` has been read."""
+    wait([queue.submit(lambda: None) for queue in _queues()])
 
 
 @cache
-def _lanes() -> list[ThreadPoolExecutor]:
+def _queues() -> list[ThreadPoolExecutor]:
     """One thread each, so that a user's messages are read in order and users seldom wait for each other."""
     return [ThreadPoolExecutor(1, "troth-reader") for _ in range(16)]
 
@@ -77,5 +77,5 @@ def _own_loop() -> asyncio.AbstractEventLoop:
 
 
 if hasattr(os, "register_at_fork"):  # a forked child has none of its parent's threads
-    for _threads in (_lanes, _own_loop):
+    for _threads in (_queues, _own_loop):
         os.register_at_fork(after_in_child=_threads.cache_clear)

@@ -1,4 +1,4 @@
-"""The marks around what Troth shows a model, and keeping stored text inside them."""
+"""The `<memory>` tags around what a model is shown, and escaping for the text between them."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""From a framework's turn to one user's memory."""
+"""The `Bridge`, which resolves each turn of a framework to one user's memory."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -11,7 +11,7 @@ from troth._model.errors import InvalidInput, MissingUser
 from troth._model.requests import RecallQuery
 from troth.kit._messages import Capture, as_id
 from troth.kit._placement import OpenTurns
-from troth.kit._similarity import Similarity
+from troth.kit._similarity import EmbeddingScorer
 from troth.kit._speaker import inside_a_tool
 from troth.kit._user import User
 
@@ -56,12 +56,12 @@ class Bridge:
     def similarity(self) -> Callable[[str, Sequence[str]], list[float]] | None:
         """Gives each text's cosine to a query, by the memory's embedder. None if this client has none."""
         embedder = self.opened_with.get("embedder")
-        return None if embedder is None else Similarity(embedder)
+        return None if embedder is None else EmbeddingScorer(embedder)
 
     def user(
         self, context: Any = None, *, user_id: object = None, scope: str | None = None, thread: object = None
     ) -> User:
-        """Settles whom this turn is about. It does no I/O.
+        """Resolves the turn's user, scope and source. It does no I/O.
 
         Args:
             context: The framework's context object, which `who` is given.

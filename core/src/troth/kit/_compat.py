@@ -1,4 +1,4 @@
-"""Checking, when an adapter is imported, the names that it needs and its framework doesn't promise."""
+"""Checks at import that a framework still has the private names that its adapter uses."""
 
 from importlib.metadata import PackageNotFoundError, version
 from pkgutil import resolve_name

@@ -1,4 +1,4 @@
-"""Telling the developer, the log and the model what went wrong."""
+"""The kit's errors, and how a failure is reported to the log and to the model."""
 
 import logging
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ class BadToolCall(TrothError):
 
 
 def explain(error: Exception) -> str:
-    """Words a failure for the model. Unless it's the model's own mistake, it goes to the log as well."""
+    """Describes a failure for the model, and logs it unless it's the model's own mistake."""
     if isinstance(error, BadToolCall):
         return f"Error: {inline(str(error))}. Nothing was changed."
     logger.error("%s: %s", UNAVAILABLE, error, exc_info=error)
@@ -33,7 +33,7 @@ def explain(error: Exception) -> str:
 
 
 def outage_block(error: Exception) -> str:
-    """Logs a failure, and returns the block to show in place of a recall, where raising would go unheard."""
+    """Logs a failure, and returns a block that reports it. For frameworks that swallow exceptions."""
     return block(explain(error))
 
 

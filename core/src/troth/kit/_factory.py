@@ -39,7 +39,7 @@ class ToolsFunction(Protocol[T]):
 
 
 def tools_as(native: Callable[[Tool, Bridge], T], *, can_ask: bool = False) -> ToolsFunction[T]:
-    """Makes `tools` from a function that dresses one tool as the framework's own.
+    """Makes `tools` from a function that wraps one tool in the framework's tool class.
 
     With `can_ask`, that function must give an `Approval` to each tool whose `asks` is set.
     """

@@ -1,4 +1,4 @@
-"""Letting a tool run only while the facts that it rests on hold."""
+"""The guard, which lets a tool run only while the facts that it needs are certified."""
 
 import json
 from collections.abc import Callable, Iterable, Mapping
@@ -14,7 +14,7 @@ from troth._model.fields import Duration, Name, Value, check_name, check_value, 
 from troth._model.results import Belief
 from troth._text.secrets import hide_in
 from troth.kit._approval import NOT_ASKED, SUMMARY_CHARS, UNDECIDED, Approval, ApprovalAnswer
-from troth.kit._background import wait_for_lane
+from troth.kit._background import wait_for_readings_of
 from troth.kit._block import inline
 from troth.kit._errors import BLOCKED, explain, logger
 from troth.kit._messages import digest
@@ -73,10 +73,10 @@ class Guard:
         *,
         approval: Approval | None = None,
     ) -> str | None:
-        """What to tell the model in place of running the tool. None means run it: that is on record.
+        """Returns the refusal to give the model, or None if the tool may run, which is then recorded.
 
         With an `approval`, a person may let the tool run this once although a need doesn't hold.
-        Only its `ask` can raise. To have a missing user told to the model, pass a function that finds them.
+        Only `approval.ask` can raise. If `user` is a function, its `MissingUser` becomes a refusal too.
         """
         with _tracing.guard_span(self._tool_name) as annotate:
             refusal = self._decide(user, arguments, approval)
@@ -101,7 +101,7 @@ class Guard:
             question = _question(user, call, unmet, beliefs)
             if unmet and not approval.register(user.memory, call, question):
                 return self._blocked(*unmet, NOT_ASKED)
-        except _Unworkable as error:
+        except _UnresolvedNeed as error:
             return self._blocked(str(error))
         except Exception as error:
             return self._blocked(explain(error))
@@ -125,7 +125,7 @@ class Guard:
         return await off_loop(self.refusal, user, arguments, approval=approval)
 
     def would_ask(self, user: User, arguments: Mapping[str, Any], approval: Approval) -> bool:
-        """Puts the question that `refusal` would, but allows nothing. For a framework that pauses first."""
+        """Asks what `refusal` would ask, without allowing the call. For frameworks that pause before it."""
         arguments = {**self._defaults, **arguments}
         call = self._call(arguments)
         try:
@@ -163,19 +163,18 @@ class Guard:
         unmet, beliefs = list[str](), list[Belief]()
         for need in self._needs:
             try:
-                subject = check_name(_found(need.subject, arguments))
-                absent = None if need.absent is None else _found(need.absent, arguments)
+                subject = check_name(_resolve(need.subject, arguments))
+                absent = None if need.absent is None else _resolve(need.absent, arguments)
             except Exception:
                 logger.exception("A need of %s could not be worked out from its arguments.", self._tool_name)
-                raise _Unworkable(
+                raise _UnresolvedNeed(
                     f"Its arguments don't give what it takes to check {inline(need.predicate)}."
                 ) from None
-            if (
-                not beliefs
-            ):  # what waits to be read is read first, so that the record has the facts that count
-                wait_for_lane(user.memory.user_id)
+            if not beliefs:
+                # `check` reads any unread messages, so `get` then returns the facts that the verdict uses.
+                wait_for_readings_of(user.memory.user_id)
                 user.memory.check(subject, need.predicate)
-            # The check comes last, so that it has the last word on a value that changes in between.
+            # `check` comes after `get`, so the verdict reflects a value that changes between the two.
             beliefs.append(user.memory.get(subject, need.predicate))
             verdict = user.memory.check(
                 subject,
@@ -191,7 +190,7 @@ class Guard:
         return unmet, beliefs
 
 
-class _Unworkable(Exception):
+class _UnresolvedNeed(Exception):
     pass
 
 
@@ -208,7 +207,7 @@ def _why(answer: ApprovalAnswer) -> str:
     return f": {answer.reason}" if answer.reason else ""
 
 
-def _found(given: object, arguments: Mapping[str, Any]) -> object:
+def _resolve(given: object, arguments: Mapping[str, Any]) -> object:
     value = given(arguments) if callable(given) else given
-    # Neither None nor a blank may pass, since both are absent from any slot.
+    # Rejects None and blanks: no slot holds them, so an `absent` need would always pass.
     return check_name(value) if isinstance(value, str) else check_value(value)

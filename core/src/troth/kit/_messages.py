@@ -1,4 +1,4 @@
-"""A conversation's messages on their way into memory, and recalled entries on their way out."""
+"""The kit's types for a captured message (`Said`) and a recalled item (`Entry`), and their helpers."""
 
 import json
 from collections.abc import Iterable
@@ -85,7 +85,7 @@ class Entry(_Entry):
 
     # Not a field, so that an entry still unpacks into four names.
     role: TurnRole | None = None
-    """That of a turn. A fact has none."""
+    """The speaker's role, if the entry is a turn. None for a fact."""
 
 
 def entry_of(item: Fact | Note) -> Entry:
@@ -125,7 +125,7 @@ def latest(texts: Iterable[str]) -> list[str]:
     room = _SEEN_CHARS
     for text in map(strip_blocks, reversed(list(texts)[-_SEEN_MESSAGES:])):
         if text and text not in kept and len(text) <= room:
-            with suppress(ValueError):  # what can't be stored can't be shown again
+            with suppress(ValueError):  # recall rejects such a text, and can't have stored it
                 kept[check_text(text)] = None
                 room -= len(text)
     return list(reversed(kept))

@@ -1,6 +1,6 @@
 """Where the block goes in a model's request. Providers' rules decide that, so it's decided once, here.
 
-A prompt cache matches on a prefix, so the block rides with the newest user turn. Claude refuses a thinking
+A prompt cache matches on a prefix, so the block goes with the newest user turn. Claude refuses a thinking
 block once anything before it has changed, so within a turn nothing that was sent may change.
 """
 
@@ -44,7 +44,7 @@ class Placement:
 
 @dataclass(frozen=True)
 class _Sent:
-    """What a turn's requests have held. Each step counts the messages after the user's."""
+    """The blocks sent so far in one turn, by step: the number of messages after the user's."""
 
     first_step: int
     blocks: Mapping[int, str]
@@ -65,7 +65,7 @@ class OpenTurns:
 
     def place(self, block: str, messages: Sequence[Said], conversation: object) -> Placement:
         start = turn_start(messages)
-        if start < 0:  # no user turn to ride with
+        if start < 0:  # no user turn to attach the block to
             return Placement({0: block} if block else {}, thinking_from=len(messages))
         step, now = len(messages) - 1 - start, time.monotonic()
         key = digest(conversation, messages[start].id or start, messages[start].text)
@@ -76,7 +76,7 @@ class OpenTurns:
                 self._turns.popitem(last=False)
             sent = self._turns.pop(key, None)
             first_step = sent.first_step if sent and sent.first_step < step else step
-            # A retry or a replay takes back what was sent from this step on.
+            # A retry or a replay discards the blocks sent from this step on.
             blocks = {at: text for at, text in sent.blocks.items() if at < step} if sent else {}
             if not blocks or blocks[max(blocks)] != block:
                 blocks[step] = block

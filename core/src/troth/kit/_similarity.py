@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 _KEPT_VECTORS = 20_000
 
 
-class Similarity:
+class EmbeddingScorer:
     """Embeds each text once, and keeps its vector in this process alone."""
 
     def __init__(self, embedder: Any) -> None:

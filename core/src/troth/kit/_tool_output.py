@@ -1,4 +1,4 @@
-"""What the tools say back to a model."""
+"""Formats the memory tools' results for a model, with secrets masked."""
 
 from collections.abc import Sequence
 

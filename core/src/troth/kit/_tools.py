@@ -73,7 +73,7 @@ class Arguments(BaseModel):
 
     @abstractmethod
     def answer(self, memory: Memory, voice: dict[str, Any]) -> Reply:
-        """Does the tool's work. `voice` holds the source and origin that the host chose."""
+        """Runs the tool. `voice` holds the `source` and `origin` that the app chose for its writes."""
 
     def _answer_for(self, user: User, voice: dict[str, Any]) -> Reply:
         return self.answer(user.memory, voice)
@@ -200,7 +200,7 @@ _ALL: dict[str, type[Arguments]] = {**_STANDARD, "prune": PruneArguments}
 
 @dataclass(frozen=True)
 class Tool:
-    """One memory tool, for an adapter to dress as its framework's own."""
+    """One memory tool, for an adapter to wrap in its framework's tool class."""
 
     name: str
     arguments: type[Arguments]
@@ -208,7 +208,7 @@ class Tool:
     source: str
     origin: str
     asks: bool = False
-    """The app wants a change that is held to be put to a person, so pass `run` an `Approval`."""
+    """A person should be asked about a held change, so pass `run` an `Approval`."""
 
     @property
     def description(self) -> str:

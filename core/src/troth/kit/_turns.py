@@ -16,7 +16,7 @@ M = TypeVar("M")
 
 
 def unanswered(messages: Sequence[M], is_reply: Callable[[M], bool]) -> list[M]:
-    """The messages after the last reply, oldest first. Any before them are a transcript, and not news."""
+    """The messages after the last reply, oldest first. Earlier ones are history, and aren't new."""
     return list(takewhile(lambda message: not is_reply(message), reversed(messages)))[::-1]
 
 

@@ -1,4 +1,4 @@
-"""One user's memory as a turn sees it: what is stored, and what the model is shown."""
+"""Capture and recall for one user during one turn."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -44,7 +44,7 @@ class User:
             try:
                 self._store(said, is_unsure)
             except (InvalidInput, Denied) as error:
-                # It failed its own turn and stayed in the transcript. It mustn't fail each later one.
+                # Only the newest message raises. An older one would otherwise fail every later turn too.
                 if said is newest and not is_unsure:
                     raise
                 logger.warning("Left out a message that can't be stored: %s", error)
@@ -126,7 +126,7 @@ class User:
         return self.memory._connection.clock()
 
     async def acapture(self, messages: Iterable[Said]) -> None:
-        if messages := self._captured(messages):  # or else spare the trip to a thread
+        if messages := self._captured(messages):  # with nothing to store, skip the thread hop
             await off_loop(self.capture, messages)
 
     async def acapture_reply(self, messages: Iterable[Said]) -> None:
@@ -169,7 +169,7 @@ class User:
                 raise
             return  # this very message is stored already, with another source, time or thread
         if self.read_later and receipt.messages:
-            # All that is unread, so that what a restart interrupted is read too.
+            # Reads every unread message, including any that a restart interrupted.
             read_in_background(self.memory.user_id, self.memory.reread)
 
 

@@ -9,26 +9,26 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 
 
-class Response(NamedTuple):
+class HttpReply(NamedTuple):
     text: str
     content_type: str
     status: int = 200
 
 
-def json_response(body: Json, status: int = 200) -> Response:
-    return Response(json.dumps(body), "application/json", status)
+def json_response(body: Json, status: int = 200) -> HttpReply:
+    return HttpReply(json.dumps(body), "application/json", status)
 
 
-def event_stream(events: Iterable[Json], *, named: bool = False, end: str = "") -> Response:
+def event_stream(events: Iterable[Json], *, named: bool = False, end: str = "") -> HttpReply:
     """Server-sent events. If `named`, each one's "type" is also its name."""
     frames = [(f"event: {each['type']}\n" if named else "") + f"data: {json.dumps(each)}" for each in events]
-    return Response("".join(f"{frame}\n\n" for frame in [*frames, end] if frame), "text/event-stream")
+    return HttpReply("".join(f"{frame}\n\n" for frame in [*frames, end] if frame), "text/event-stream")
 
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 128
 
-    def __init__(self, respond: Callable[[str, bytes], Response], keep_alive: bool) -> None:
+    def __init__(self, respond: Callable[[str, bytes], HttpReply], keep_alive: bool) -> None:
         super().__init__(("127.0.0.1", 0), _Handler)
         self.respond, self.keep_alive = respond, keep_alive
 

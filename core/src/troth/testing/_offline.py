@@ -1,4 +1,4 @@
-"""Keeping a test run on this machine."""
+"""Blocks network access beyond loopback, and turns off the frameworks' telemetry."""
 
 import ipaddress
 from typing import Any

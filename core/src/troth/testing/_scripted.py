@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from troth.testing._http import Json, Response, Server, event_stream, json_response
+from troth.testing._http import HttpReply, Json, Server, event_stream, json_response
 
 _USAGE = {"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2}
 
@@ -109,17 +109,17 @@ class ScriptedServer(ABC, Generic[RequestT]):
             reply = reply(request)
         return reply
 
-    def _respond(self, path: str, sent: bytes) -> Response:
+    def _respond(self, path: str, sent: bytes) -> HttpReply:
         try:
             return self._serve(path, json.loads(sent))
         except Exception as error:
             return self._refuse(error)
 
-    def _refuse(self, error: Exception) -> Response:
+    def _refuse(self, error: Exception) -> HttpReply:
         return json_response({"error": {"message": repr(error)}}, 400)  # clients would retry a 500
 
     @abstractmethod
-    def _serve(self, path: str, body: Json) -> Response:
+    def _serve(self, path: str, body: Json) -> HttpReply:
         """Answers one POST, or raises."""
 
 
@@ -131,7 +131,7 @@ class ScriptedModel(ScriptedServer[ModelRequest]):
         keep_alive: Let clients reuse connections. Without it, one async client works on any event loop.
     """
 
-    def _serve(self, path: str, body: Json) -> Response:
+    def _serve(self, path: str, body: Json) -> HttpReply:
         if not path.endswith("/chat/completions"):
             raise LookupError(f"only /v1/chat/completions is served, not {path}")
         message = _message(self._answer(ModelRequest(body)))

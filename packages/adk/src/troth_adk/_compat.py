@@ -1,4 +1,4 @@
-"""All that the adapter needs of ADK that it doesn't promise. It's checked at import."""
+"""The private names of ADK that the adapter uses, checked at import."""
 
 from google.adk.agents import InvocationContext
 from google.adk.tools.base_tool import BaseTool
@@ -31,5 +31,5 @@ def schema_of(tool: BaseTool) -> dict[str, object] | None:
 
 
 def runs_as_a_tool(invocation: InvocationContext) -> bool:
-    """There a model wrote the "user" message. `AgentTool` leaves no other mark when plugins are off."""
+    """Whether an `AgentTool` started this run. With plugins off, its artifact service is the only sign."""
     return isinstance(invocation.artifact_service, _FORWARDING)

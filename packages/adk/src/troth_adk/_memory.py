@@ -57,7 +57,7 @@ class TrothPlugin(BasePlugin):
         )
 
     async def before_run_callback(self, *, invocation_context: InvocationContext) -> None:
-        # Not with the recall: `preload_memory` searches before that, and some agents call no model.
+        # Not in `before_model_callback`: `preload_memory` runs earlier, and some agents call no model.
         if not runs_as_a_tool(invocation_context):
             await self._user(invocation_context).acapture(new_turn(invocation_context))
 

@@ -1,4 +1,4 @@
-"""ADK hands a memory service only ids, and has no hook around it. These wrappers say who is calling."""
+"""Wraps ADK's memory calls to record the calling context, since a memory service is given only ids."""
 
 from collections.abc import Awaitable, Callable
 from contextvars import ContextVar

@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to ADK's request. ADK builds that afresh for each call."""
+"""Adds the memory block to ADK's request. ADK builds that afresh for each call."""
 
 from collections.abc import Iterator
 
@@ -71,7 +71,7 @@ def _models(invocation: InvocationContext) -> Iterator[object]:
 
 
 def _is_claude(invocation: InvocationContext) -> bool:
-    """Only its thinking is bound to what came before. OpenAI and Gemini want theirs back."""
+    """Only Claude's thinking is bound to the prompt before it. OpenAI and Gemini need theirs sent back."""
     names = (f"{type(each).__name__} {getattr(each, 'model', each)}".lower() for each in _models(invocation))
     return any("claude" in name or "anthropic" in name for name in names)
 

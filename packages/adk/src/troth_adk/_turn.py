@@ -1,4 +1,4 @@
-"""Whose turn it is in ADK, and which words are theirs."""
+"""Finds a turn's user and new messages in ADK."""
 
 import json
 

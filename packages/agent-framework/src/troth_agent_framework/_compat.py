@@ -1,4 +1,4 @@
-"""All that the adapter needs of Agent Framework that it doesn't promise. It's checked at import."""
+"""The private names of Agent Framework that the adapter uses, checked at import."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of each request's messages."""
+"""Adds the memory block to a copy of each request's messages."""
 
 from collections.abc import Awaitable, Callable
 from copy import copy

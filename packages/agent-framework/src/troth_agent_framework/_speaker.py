@@ -14,7 +14,7 @@ speaker_is_unknown = ContextVar("troth.speaker_is_unknown", default=False)
 
 
 def watch_tools() -> None:
-    """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
+    """Hooks every tool call in the process, since the calling agent may have no Troth memory."""
     # If the process opened its first memory inside a tool call, that run's calls began unmarked.
     if (unwatched := _wrap_invoke()) is not None and unwatched is current_run():
         speaker_is_unknown.set(True)

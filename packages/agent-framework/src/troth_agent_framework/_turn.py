@@ -1,4 +1,4 @@
-"""Whose turn it is in Agent Framework, and which words are theirs."""
+"""Finds a turn's user and new messages in Agent Framework."""
 
 from agent_framework import AgentSession, Message, SessionContext
 

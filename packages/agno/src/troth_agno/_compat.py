@@ -1,4 +1,4 @@
-"""All that the adapter needs of Agno that it doesn't promise. It's checked at import."""
+"""The private names of Agno that the adapter uses, checked at import."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -55,7 +55,7 @@ def user_id_of(call: FunctionCall) -> str | None:
 
 
 def chains_responses(model: Model) -> bool:
-    """Only OpenAI's Responses models do. They need the `openai` package, so the names are checked on use."""
+    """Whether it chains OpenAI responses. The `openai` package is optional, so names are checked on use."""
     if not hasattr(model, "use_previous_response_id"):
         return False
     responses: Any = model

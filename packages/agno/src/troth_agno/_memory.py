@@ -48,7 +48,7 @@ class TrothLearningStore(BridgedStore):
             return ""
         try:
             return self._user(run).recall(run.get("query") or "")
-        except Exception as error:  # Agno would swallow it, and so too one that `who` raised
+        except Exception as error:  # Agno would swallow it, even an error from `who`
             return outage_block(error)
 
     async def arecall(self, **run: Any) -> str:

@@ -1,6 +1,6 @@
-"""Agno shows a store neither the request nor the reply, and has no hook around a model call.
+"""Wraps the steps of an Agno run, since a store sees neither the model's request nor its reply.
 
-So these wrap the steps of a run. An agent that has no Troth store behaves as before.
+An agent that has no Troth store behaves as before.
 """
 
 from collections.abc import AsyncIterator, Iterator
@@ -28,10 +28,11 @@ is_building_a_prompt = ContextVar("troth.agno.is_building_a_prompt", default=Fal
 
 _runs: dict[int, list[TrackedRun]] = {}  # by the id of Agno's `RunOutput`, which can't be hashed
 _watched: WeakValueDictionary[str, Message] = WeakValueDictionary()
+_signature = cache(signature)
 
 
 class BridgedStore:
-    """Each run of an agent or a team that has one of these is watched."""
+    """The base class by which the wrappers recognise a Troth store on an agent or a team."""
 
     _bridge: Bridge
 
@@ -86,7 +87,7 @@ def _astarting(stock: Any) -> Any:
 def _opening(stock: Any, owner: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Iterator[None]:
     bridges = _bridges(owner)
     if bridges:
-        given = signature(stock).bind(owner, *args, **kwargs).arguments
+        given = _signature(stock).bind(owner, *args, **kwargs).arguments
         output, recalls = given["run_response"], owner.add_learnings_to_context
         is_continued = "continue" in stock.__name__  # its input was stored before the pause
         input = None if is_continued else given.get("input", given.get("input_message"))
@@ -113,7 +114,7 @@ def _watch(owner: Any, built: Any) -> Any:
 
 
 def _runs_of(model: Model, call: dict[str, Any]) -> list[TrackedRun]:
-    """None for a model that only parses or rewrites the reply."""
+    """The tracked runs of this model call. Empty for a model that only parses or rewrites the reply."""
     return _runs.get(id(call.get("run_response")), []) if model.model_type == ModelType.MODEL else []
 
 

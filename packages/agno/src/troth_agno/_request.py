@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of Agno's messages."""
+"""Adds the memory block to a copy of Agno's messages."""
 
 from collections.abc import Sequence
 from copy import copy
@@ -39,7 +39,7 @@ class Prompt:
         return messages
 
     def model(self, placement: Placement, *, is_async: bool) -> Model:
-        """A copy, if it must carry the block, since other runs share the model."""
+        """The model to call. If the block goes in its settings it's a copy, since other runs share it."""
         if not (placement.instructions and self._chains_responses):
             return self._model
         stock: Any = self._model
@@ -83,7 +83,7 @@ def _placed(message: Message, index: int, placement: Placement) -> Message:
 
 
 def _without_thinking(message: Message) -> Message:
-    """Only Claude's, which is signed. Other providers want their reasoning back."""
+    """Removes Claude's signed thinking. Other providers need their reasoning sent back."""
     data = dict(message.provider_data or {})
     if not (data.pop("signature", None) or data.get("content_blocks") or message.redacted_reasoning_content):
         return message

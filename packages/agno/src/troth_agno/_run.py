@@ -31,7 +31,7 @@ class TrackedRun:
             self.unstored = []
             self._user.capture_reply(new_turn(messages, "tool"))
             return self._user.place(prompt.said, chained=prompt.is_chained) if self.recalls else Placement()
-        except Exception as error:  # Agno would swallow it, and so too one that `who` raised
+        except Exception as error:  # Agno would swallow it, even an error from `who`
             return _outage(outage_block(error), prompt)
 
     def finish(self, reply: Message) -> None:

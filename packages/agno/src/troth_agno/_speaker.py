@@ -11,7 +11,7 @@ from troth_agno import _compat
 
 
 def watch_tools() -> None:
-    """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
+    """Hooks every tool call in the process, since the calling agent may have no Troth memory."""
     _compat.patch(_compat.TOOL, _tool)
     _compat.patch(_compat.ATOOL, _atool)
     _compat.patch(_compat.STEP, _step)

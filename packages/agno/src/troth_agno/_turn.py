@@ -1,4 +1,4 @@
-"""Whose turn it is in Agno, and which words are theirs."""
+"""Finds a turn's user and new messages in Agno."""
 
 import re
 from collections.abc import Sequence
@@ -39,7 +39,7 @@ def new_turn(messages: Sequence[Message], role: str = "user") -> list[Said]:
 
 
 def as_messages(given: Any, run_id: str) -> list[Message]:
-    """An input is a message, a list of them, or one message's content. Structured data is nobody's words.
+    """An input is a message, a list of them, or one message's content. Structured data is skipped.
 
     A message without an id takes the run's, which is the same when Agno retries.
     """

@@ -73,7 +73,7 @@ def load_need(saved: dict[str, Any]) -> Need:
 
 
 def _named_options(bridge: Bridge) -> dict[str, Any]:
-    """Those that were given as "provider:name". The rest are live objects, or a secret."""
+    """The options that were given as "provider:name". The rest are live objects or secrets."""
     given = bridge.opened_with
     named = {name: value for name, value in given.items() if name in _NAMED and isinstance(value, str)}
     if lost := [name for name in given if name not in named]:

@@ -1,4 +1,4 @@
-"""Following an agent through its model context, since it calls a memory only at the start of a turn."""
+"""Hooks an agent's model context, since AutoGen calls a memory only at the start of a turn."""
 
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -20,13 +20,13 @@ class _OpenTurn:
     query: str
     given: list[LLMMessage] | None = None
     shown: list[LLMMessage] = field(default_factory=list)
-    """What was last given by the context, and the same with the block."""
+    """`given` is what the context last returned, and `shown` is the same with the block."""
     awaits: type[LLMMessage] | None = None
-    """What the agent itself would add next. A handoff brings another agent's messages in the same way."""
+    """The type of message that this agent would add next. Any other comes from a handoff."""
 
 
 class ContextHooks:
-    """Stands in for `get_messages` and `add_message` of one model context. What that saves has no block."""
+    """Wraps `get_messages` and `add_message` of one model context. The saved state gets no block."""
 
     def __init__(self, context: ChatCompletionContext) -> None:
         self.id = uuid4().hex

@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of AutoGen's messages. They hold no signed thinking."""
+"""Adds the memory block to a copy of AutoGen's messages. They hold no signed thinking."""
 
 from collections.abc import Sequence
 

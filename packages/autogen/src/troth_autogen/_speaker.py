@@ -10,7 +10,7 @@ from troth.kit import ToolRun
 
 
 def watch_tools() -> None:
-    """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
+    """Hooks every tool call in the process, since the calling agent may have no Troth memory."""
     run_json, run_json_stream = BaseTool.run_json, BaseStreamTool.run_json_stream
 
     @wraps(run_json)

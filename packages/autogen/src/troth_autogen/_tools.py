@@ -139,7 +139,7 @@ class _GuardedStream(GuardedTool):
 
 @contextmanager
 def _reported() -> Iterator[None]:
-    """A workbench shows an error's text to the model, and to nobody else."""
+    """A workbench shows an error's text to the model without logging it."""
     try:
         yield
     except TrothError as error:

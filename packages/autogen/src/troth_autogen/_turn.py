@@ -1,4 +1,4 @@
-"""Whose turn it is in AutoGen, and which words are theirs."""
+"""Finds a turn's user and new messages in AutoGen."""
 
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile

@@ -1,4 +1,4 @@
-"""All that the adapter needs of CrewAI that it doesn't promise. It's checked at import."""
+"""The private names of CrewAI that the adapter uses, checked at import."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -39,7 +39,7 @@ def memory_of(crew: object) -> object:
 
 
 def descriptions_of(task: Task) -> tuple[str, str]:
-    """Its template, and that filled in, both without what a planner has added."""
+    """The task's template and its filled-in description, both without a planner's additions."""
     unplanned = task._input_description
     if unplanned and task.description.startswith(unplanned):
         return task._original_description or unplanned, unplanned

@@ -1,4 +1,4 @@
-"""One agent's run of one piece of work, and the hooks that last as long as it does."""
+"""One agent's run of one task or kickoff, with the hooks that are active during it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

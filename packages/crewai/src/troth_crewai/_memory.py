@@ -80,7 +80,7 @@ class TrothMemory(TurnMemory):
             if not building_a_prompt():
                 found = paths.search(path, query, limit)
                 return [MemoryMatch(record=_record(*each), score=1.0) for each in found]
-            # A slice, which only reads
+            # CrewAI's read-only `slice` view gets here.
             return _as_match(paths.block(path, query, (), execution.work.texts() if execution else ()))
         except Exception as error:
             if not (building_a_prompt() or in_a_tool()):
@@ -212,7 +212,7 @@ class TrothMemory(TurnMemory):
             user = paths.add(path) if stores and self._bridge.captures else None
             recall = partial(paths.block, path, query, seen=[*work.texts(), *(each.text for each in said)])
             return AgentTurn(work, recall(said if stores else ()), partial(recall, ()), user)
-        except Exception as error:  # CrewAI would swallow it, and so too one that `who` raised
+        except Exception as error:  # CrewAI would swallow it, even an error from `who`
             block = outage_block(error)
             return AgentTurn(work, block, lambda: block)
 

@@ -1,4 +1,4 @@
-"""CrewAI tells a memory nothing of who is asking, and drops it in two places. None of these has a hook."""
+"""Wraps CrewAI's agents, which don't tell a memory who is asking, and lose it in copies and checkpoints."""
 
 import inspect
 import logging

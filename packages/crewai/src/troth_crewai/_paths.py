@@ -29,7 +29,7 @@ class Paths:
         return self._root if path == "/" else replace(self._root, memory=self._memory(path))
 
     def add(self, path: str) -> User:
-        """Call it before a write, so that the paths above will find it."""
+        """Registers a path before a write, so that a recall from its parents finds it."""
         if path != "/" and path not in self._known:
             self._index.set(_subject(path), _SLOT, path, source=self._root.source)
             self._known.append(path)
@@ -43,7 +43,7 @@ class Paths:
         return sorted({join(path, rest.partition("/")[0]) for rest in rests})
 
     def entries(self, path: str, query: str = "", **options: Any) -> list[tuple[str, Entry]]:
-        """Those at and below a path, each with its own. Scores don't compare, so the paths take turns."""
+        """Entries at and below a path, each with its path. Interleaved, since scores differ by path."""
         found = (
             [(each, entry) for entry in self.user(each).entries(query, **options)]
             for each in (path, *self.below(path))
@@ -51,7 +51,7 @@ class Paths:
         return list(filter(None, chain.from_iterable(zip_longest(*found))))
 
     def search(self, path: str, query: str, limit: int) -> list[tuple[str, Entry]]:
-        """The matches of all paths come before what merely fits."""
+        """Entries that match the query, from any path, come before those that only fill the limit."""
         if not self.below(path):
             return self.entries(path, query, limit=limit)
         matches = self.entries(path, query, limit=limit, only_matches=True)
@@ -85,7 +85,7 @@ class Paths:
 
     @property
     def _index(self) -> Memory:
-        """Listing a user's scopes would read the whole tenant. No path has two slashes in a row."""
+        """The list of paths, kept in a scope that no path can name. Listing scopes reads the whole tenant."""
         return self._memory("//paths")
 
     def _memory(self, path: str) -> Memory:

@@ -20,7 +20,7 @@ _drafts: dict[str, Callable[[str], None]] = {}
 class AgentTurn:
     work: Work
     block: str
-    """The last one that the model was sent."""
+    """The last block that the model was sent."""
     recall: Callable[[], str]
     user: User | None = None
     """None if nothing is to be stored."""
@@ -41,7 +41,7 @@ class AgentTurn:
         else:
             try:
                 self.block = self.recall()
-            except Exception as error:  # CrewAI swallows a hook's
+            except Exception as error:  # CrewAI would swallow it
                 self.block = outage_block(error)
         if self.is_chained:
             _put_in_instructions(messages, self.block)

@@ -1,4 +1,4 @@
-"""Whose turn it is in CrewAI, and which words are theirs."""
+"""Finds a turn's user and new messages in CrewAI."""
 
 import re
 from collections.abc import Mapping
@@ -46,7 +46,7 @@ class Work:
 
     @property
     def turn_id(self) -> str:
-        """A guardrail's retry is new work, within the same start of the task."""
+        """The id of the task's start event, which stays the same when a guardrail retries the task."""
         starts = (event_id for event_id, kind in open_events() if kind == TASK and self.task)
         return next(starts, self.id)
 

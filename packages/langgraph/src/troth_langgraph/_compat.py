@@ -1,4 +1,4 @@
-"""All that the adapter needs of LangChain and LangGraph that they don't promise. It's checked at import."""
+"""The private names of LangChain and LangGraph that the adapter uses, checked at import."""
 
 import sys
 from collections.abc import Callable

@@ -118,7 +118,7 @@ class TrothNode(RunnableLambda[Any, Update]):
 
 
 def _state(request: Request) -> list[AnyMessage]:
-    """Not the request's own messages, into which other middleware may have put text."""
+    """The graph's messages. The request's own may include text from other middleware."""
     return request.state.get("messages") or request.messages
 
 

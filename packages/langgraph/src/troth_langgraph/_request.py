@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of LangChain's messages."""
+"""Adds the memory block to a copy of LangChain's messages."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -32,7 +32,7 @@ class Prompt:
         return messages
 
     def settings(self, placement: Placement) -> dict[str, Any]:
-        """Those to add to the call."""
+        """The model settings to add to the call."""
         given = self._settings.get("instructions")
         return {"instructions": placement.with_instructions(given)} if placement.instructions else {}
 
@@ -62,7 +62,7 @@ def _parts(text: str | None) -> list[dict[str, str]]:
 
 
 def _is_bound_thinking(part: str | dict[str, Any], message: AIMessage) -> bool:
-    """Only Claude's. OpenAI refuses a message whose reasoning item is missing."""
+    """Whether it's Claude's signed thinking. OpenAI's reasoning items must stay in the request."""
     if isinstance(part, str):
         return False
     provider = str(message.response_metadata.get("model_provider"))

@@ -13,7 +13,7 @@ from troth_langgraph._turn import current_run, native_id
 
 
 def watch_tools() -> None:
-    """For the whole process, since the agent that calls the tool may have no Troth memory of its own."""
+    """Hooks every tool call in the process, since the calling agent may have no Troth memory."""
     register_configure_hook(ContextVar("troth.tool_watcher", default=_ToolWatcher()), inheritable=True)  # noqa: B039
 
 

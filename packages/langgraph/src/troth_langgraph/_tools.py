@@ -95,7 +95,7 @@ def _native(tool: Tool, bridge: Bridge) -> BaseTool:
 
 @contextmanager
 def _mistakes_to_model() -> Iterator[None]:
-    """Any other exception ends the run, which is how the caller learns of an outage."""
+    """Only a bad call goes back to the model. Other errors end the run, so the caller sees them."""
     try:
         yield
     except BadToolCall as error:

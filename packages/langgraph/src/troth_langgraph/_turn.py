@@ -1,4 +1,4 @@
-"""Whose turn it is in LangGraph, and which words are theirs."""
+"""Finds a turn's user and new messages in LangGraph."""
 
 import json
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ def user_of(bridge: Bridge, otherwise: str | None = None) -> User:
     user = bridge.user(
         runtime, user_id=otherwise if native is None else native, thread=configurable.get("thread_id")
     )
-    # A tool that began before any Troth memory was in use has no mark but its node's usual name.
+    # If a tool call began before any Troth memory was open, only the node's default name shows it.
     return replace(user, captures=False) if "tools" in _outer_nodes(runtime) else user
 
 
@@ -79,7 +79,7 @@ def new_turn(state: Sequence[BaseMessage], user: User, *, is_a_node: bool = Fals
 def final_reply(
     request: Sequence[BaseMessage], result: Sequence[BaseMessage], *, is_structured: bool = False
 ) -> list[Said]:
-    """It goes by its question's id, since a retry or a replay gives the same reply a new one."""
+    """The final reply, under its question's id, since a retry or a replay changes the reply's own id."""
     reply = next((each for each in result if isinstance(each, AIMessage)), None)
     if reply is None or reply.invalid_tool_calls or (reply.tool_calls and not is_structured):
         return []
@@ -97,5 +97,5 @@ def _is_a_reply(message: BaseMessage) -> bool:
 
 
 def _is_from(user: User, message: BaseMessage) -> bool:
-    """Summaries, and by custom other agents' reports, are human messages too: marked, or named."""
+    """Summaries and other agents' reports are human messages too, so check the marker and the name."""
     return isinstance(message, HumanMessage) and not is_summary(message) and user.goes_by(message.name)

@@ -1,4 +1,4 @@
-"""All that the adapter needs of LlamaIndex that it doesn't promise. It's checked at import."""
+"""The private names of LlamaIndex that the adapter uses, checked at import."""
 
 from typing import Any
 

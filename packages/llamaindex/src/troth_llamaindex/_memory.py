@@ -188,6 +188,5 @@ async def _recall(user: User, query: str, messages: list[ChatMessage], *, is_ans
     except Exception as error:
         if not is_answered or store_of_this_run() is None:
             raise
-        return outage_block(
-            error
-        )  # an agent reads its memory once more after the reply, which mustn't be lost
+        # An agent reads its memory once more after the reply, and raising would lose that reply.
+        return outage_block(error)

@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of LlamaIndex's messages."""
+"""Adds the memory block to a copy of LlamaIndex's messages."""
 
 from collections.abc import Sequence
 
@@ -44,5 +44,5 @@ def _is_block(part: object) -> bool:
 
 
 def _is_signed(part: object) -> bool:
-    """Only Claude's thinking. OpenAI refuses a message whose reasoning item is missing."""
+    """Whether it's Claude's signed thinking. OpenAI's reasoning items must stay in the request."""
     return isinstance(part, ThinkingBlock) and "signature" in part.additional_information

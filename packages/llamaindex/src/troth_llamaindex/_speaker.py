@@ -1,4 +1,4 @@
-"""What a memory can learn only from LlamaIndex's instrumentation: who spoke, and which model is called."""
+"""A span handler that marks tool calls, and turns off chaining on the model that is called."""
 
 import logging
 from inspect import BoundArguments
@@ -18,7 +18,7 @@ _runs: dict[str, ToolRun] = {}
 
 
 def watch_calls() -> None:
-    """For the whole process, since the agent that calls a tool may have no Troth memory of its own."""
+    """Hooks every call in the process, since the agent that calls a tool may have no Troth memory."""
     get_dispatcher().add_span_handler(_SpanListener())
 
 
@@ -38,7 +38,7 @@ class _SpanListener(NullSpanHandler):
 
 
 def _stop_chaining(llm: Any, messages: Any) -> None:
-    """The server would keep each block. A memory can't reach a request's `instructions`."""
+    """A chain would keep each block, and a LlamaIndex memory can't put it in `instructions` instead."""
     if any(map(has_block, messages)):
         llm.track_previous_responses = False
         logger.warning(

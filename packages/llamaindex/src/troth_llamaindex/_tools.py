@@ -48,7 +48,7 @@ def _as_tool(run: Callable[..., Awaitable[ToolOutput]], metadata: ToolMetadata) 
     async def reporting(*args: Any, **kwargs: Any) -> ToolOutput:
         try:
             return await run(*args, **kwargs)
-        except TrothError as error:  # an agent would show it to the model, and to nobody else
+        except TrothError as error:  # an agent would show it to the model without logging it
             return _failed(metadata.get_name(), explain(error))
 
     async def unchanged(output: ToolOutput) -> ToolOutput:

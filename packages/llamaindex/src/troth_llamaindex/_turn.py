@@ -1,4 +1,4 @@
-"""Whose turn it is in LlamaIndex, and which words are theirs."""
+"""Finds a turn's user and new messages in LlamaIndex."""
 
 import re
 from collections.abc import Sequence

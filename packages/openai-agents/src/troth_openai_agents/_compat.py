@@ -1,4 +1,4 @@
-"""All that the adapter needs of the Agents SDK that it doesn't promise. It's checked at import."""
+"""The private names of the Agents SDK that the adapter uses, checked at import."""
 
 from collections.abc import Awaitable, Callable, Mapping
 from functools import wraps

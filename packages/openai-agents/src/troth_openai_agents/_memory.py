@@ -1,10 +1,10 @@
-"""Capture in the session, which sees each message once; recall in the filter, which saves nothing."""
+"""`TrothSession`, which captures each message, and `run_config`, whose input filter adds the block."""
 
 import inspect
 import logging
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 from uuid import uuid4
 
@@ -115,7 +115,7 @@ def run_config(
     config = base or RunConfig()
 
     async def recall(call: CallModelData[Any]) -> ModelInputData:
-        # Under a runner of the app's own nothing is known of the run, and only `instructions` is safe.
+        # A custom runner isn't tracked. The run may be chained, so only `instructions` is safe.
         run = current.get() or TrackedRun([], {"auto_previous_response_id": True})
         if run.is_chained and capture is None:
             _warn_of_chain()
@@ -160,4 +160,9 @@ def _warn_of_chain() -> None:
 
 
 def _passing(wrapper: Wrapper, method: Any) -> dict[str, Any]:
-    return {"wrapper": wrapper} if wrapper and "wrapper" in inspect.signature(method).parameters else {}
+    return {"wrapper": wrapper} if wrapper and _takes_wrapper(getattr(method, "__func__", method)) else {}
+
+
+@lru_cache(maxsize=64)
+def _takes_wrapper(function: Any) -> bool:
+    return "wrapper" in inspect.signature(function).parameters

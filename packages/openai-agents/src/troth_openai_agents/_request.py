@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of the SDK's input items."""
+"""Adds the memory block to a copy of the SDK's input items."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -60,6 +60,6 @@ def _parts(text: str | None) -> list[dict[str, str]]:
 
 
 def _is_claudes_thinking(item: Any) -> bool:
-    """As through LiteLLM. OpenAI refuses a message whose reasoning item is missing."""
+    """Claude's thinking, as LiteLLM passes it on. OpenAI's reasoning items must stay in the request."""
     model = str((item.get("provider_data") or {}).get("model")).lower()
     return item.get("type") == "reasoning" and ("claude" in model or "anthropic" in model)

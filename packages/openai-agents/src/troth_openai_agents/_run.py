@@ -1,6 +1,6 @@
-"""What Troth knows of the run in progress.
+"""Tracks the run in progress.
 
-A `RunConfig` is told neither of a run's session, its chain, its tool calls nor its end. So the runner is
+A `RunConfig` isn't told of a run's session, chain, tool calls or end. So the runner is
 wrapped, once a Troth memory is opened. A run without one is only watched for tool calls.
 """
 
@@ -39,7 +39,7 @@ class TrackedRun:
         self._input, self._config = input, options.get("run_config")
         self.session = options.get("session")
         self._conversation_id, self.is_chained = chain_of(input, options)
-        # A tool that began before any Troth memory was made has no mark but its span.
+        # If a tool call began before any Troth memory was open, only its tracing span shows it.
         span = get_current_span()
         self._is_a_tools = isinstance(options.get("context"), ToolContext) or (
             span is not None and isinstance(span.span_data, FunctionSpanData)
@@ -84,7 +84,7 @@ class TrackedRun:
 
 
 def watch_runs() -> None:
-    """For the whole process, since the agent that calls a tool may have no Troth memory of its own."""
+    """Hooks every call in the process, since the agent that calls a tool may have no Troth memory."""
     wrap_runner(_watching, _watching_stream, _marking)
 
 

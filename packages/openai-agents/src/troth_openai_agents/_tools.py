@@ -87,7 +87,7 @@ def _guardrail(refusal: Refusal) -> ToolInputGuardrail[Any]:
 
 def _native(tool: Tool, bridge: Bridge) -> FunctionTool:
     async def run(context: ToolContext[Any], arguments: str) -> str:
-        """Any other exception ends the run, which is how the caller learns of an outage."""
+        """Only a bad call goes back to the model. Other errors end the run, so the caller sees them."""
         user = user_of(bridge, context.context)
         approval = await off_loop(approval_of, context, user) if tool.asks else None
         try:

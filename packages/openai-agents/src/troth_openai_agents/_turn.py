@@ -1,4 +1,4 @@
-"""Whose turn it is in the Agents SDK, and which words are theirs."""
+"""Finds a turn's user and new messages in the Agents SDK."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""The kit's placement of the block, applied to a copy of Pydantic AI's request."""
+"""Adds the memory block to a copy of Pydantic AI's request."""
 
 import logging
 from collections.abc import Iterator
@@ -42,12 +42,12 @@ class Prompt:
         self.is_chained = any(map(_chains, self._settings))
 
     def tool_results(self) -> list[Said]:
-        """Those that the model hasn't seen yet."""
+        """The tool results that the model hasn't seen yet."""
         parts = [part for part in self._request.messages[-1].parts if isinstance(part, ToolReturnPart)]
         return [tool_result(part) for part in parts if self._is_a_result(part) and part.outcome == "success"]
 
     def showing(self, placement: Placement) -> ModelRequestContext:
-        """New objects throughout, because the old ones are the history that is saved."""
+        """The request with the block. Messages are copied, because the originals are the saved history."""
         messages = [self._placed(each, at, placement) for at, each in enumerate(self._request.messages)]
         if placement.before and not self.said:
             messages.append(ModelRequest([UserPromptPart(placement.before[0])]))

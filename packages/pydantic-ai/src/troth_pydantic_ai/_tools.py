@@ -34,7 +34,7 @@ def guard(
     bridge, gate, inner = Bridge(memory, who=who), Guard(guarded.name, needs), guarded.function_schema
 
     async def run(ctx: RunContext[Any], /, **arguments: Any) -> Any:
-        # A lone parameter that is a model is shown to the LLM as its fields, and so to the needs.
+        # A single pydantic parameter is flattened for the LLM, so flatten it for the needs too.
         lone = inner.single_arg_name
         shown = to_jsonable_python(arguments[lone], fallback=str) if lone else arguments
         user = user_of(bridge, ctx)
@@ -56,7 +56,7 @@ def guard(
 
 def _native(tool: Tool, bridge: Bridge) -> pydantic_ai.Tool[Any]:
     async def run(ctx: RunContext[Any], /, **arguments: Any) -> str:
-        """Any other exception ends the run, which is how the caller learns of an outage."""
+        """Only a bad call goes back to the model. Other errors end the run, so the caller sees them."""
         user = user_of(bridge, ctx)
         try:
             return await tool.arun(

@@ -1,4 +1,4 @@
-"""Whose turn it is in Pydantic AI, and which words are theirs."""
+"""Finds a turn's user and new messages in Pydantic AI."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from troth.testing._http import Json, Response, event_stream, json_response
+from troth.testing._http import HttpReply, Json, event_stream, json_response
 from troth.testing._providers.base import ProviderRequest, ProviderServer, Refusal, as_chat, digest, new_id
 from troth.testing._scripted import ToolCall, halves, text_of
 
@@ -39,7 +39,7 @@ class ScriptedAnthropic(ProviderServer):
 
     base_path = ""
 
-    def _serve(self, path: str, body: Json) -> Response:
+    def _serve(self, path: str, body: Json) -> HttpReply:
         if path == "/v1/messages/count_tokens":
             return json_response({"input_tokens": 1})
         if path != "/v1/messages":

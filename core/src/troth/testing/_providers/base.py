@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from uuid import uuid4
 
-from troth.testing._http import Json, Response, json_response
+from troth.testing._http import HttpReply, Json, json_response
 from troth.testing._scripted import ModelRequest, Reply, ScriptedServer, Thinking, ToolCall
 
 
@@ -52,7 +52,7 @@ class ProviderServer(ScriptedServer[ProviderRequest]):
             return reply.thought, reply.text
         return f"Thought {uuid4().hex[:8]}.", reply
 
-    def _refuse(self, error: Exception) -> Response:
+    def _refuse(self, error: Exception) -> HttpReply:
         refusal = error if isinstance(error, Refusal) else Refusal(repr(error))
         self.refusals.append(str(refusal))
         return json_response(self._error_body(refusal), refusal.status)

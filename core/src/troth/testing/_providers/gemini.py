@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from pydantic.alias_generators import to_camel
 
-from troth.testing._http import Json, Response, event_stream, json_response
+from troth.testing._http import HttpReply, Json, event_stream, json_response
 from troth.testing._providers.base import ProviderRequest, ProviderServer, Refusal, as_chat, digest, new_id
 from troth.testing._scripted import Reply, ToolCall, halves, text_of
 
@@ -37,7 +37,7 @@ class ScriptedGemini(ProviderServer):
         self._thoughts: dict[bytes, str] = {}
         super().__init__(default, keep_alive=keep_alive)
 
-    def _serve(self, path: str, body: Json) -> Response:
+    def _serve(self, path: str, body: Json) -> HttpReply:
         if path.endswith(":countTokens"):
             return json_response({"totalTokens": 1})
         if not (route := _ROUTE.fullmatch(path)):

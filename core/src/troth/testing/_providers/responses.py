@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from troth.testing._http import Json, Response, event_stream, json_response
+from troth.testing._http import HttpReply, Json, event_stream, json_response
 from troth.testing._providers.base import ProviderRequest, ProviderServer, Refusal, as_chat, new_id
 from troth.testing._scripted import Reply, ToolCall, halves, text_of
 
@@ -33,7 +33,7 @@ class ScriptedResponses(ProviderServer):
         self._reasoning_of: dict[str, str] = {}
         super().__init__(default, keep_alive=keep_alive)
 
-    def _serve(self, path: str, body: Json) -> Response:
+    def _serve(self, path: str, body: Json) -> HttpReply:
         if path == "/v1/conversations":
             self._conversations[id := new_id("conv")] = self._items(body.get("items"))
             return json_response({"id": id, "object": "conversation", "created_at": 1, "metadata": {}})

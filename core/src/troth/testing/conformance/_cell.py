@@ -1,4 +1,4 @@
-"""One cell of the matrix: a framework, a mode and a transport, behind words that fit them all."""
+"""Test helpers for one cell of the matrix: one framework, one mode and one transport."""
 
 import asyncio
 import logging
@@ -39,7 +39,7 @@ def refund(account: str) -> str:
 
 
 class FaultInjector:
-    """Stands between an adapter and its transport, to cut the line and to see who blocks on it."""
+    """Wraps an adapter's transport, to simulate an outage and to detect calls on the event loop."""
 
     def __init__(self) -> None:
         self.cut: set[Permission] = set()
@@ -90,7 +90,7 @@ class Cell:
         self._cleanup = ExitStack()
         self._runner = self._cleanup.enter_context(asyncio.Runner())
         self.admin = self._cleanup.enter_context(Memory(store.path, tenant=uuid4().hex, scope=SCOPE))
-        """The host's own way in, to set the scene and to see what was stored."""
+        """Direct access to the memory, for setting up a test and checking what was stored."""
         self.alice, self.bob = self.admin.for_user(ALICE), self.admin.for_user(BOB)
         self.key = self.admin.create_key("app", "agent").secret if self.over_http else None
 

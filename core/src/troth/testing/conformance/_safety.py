@@ -1,4 +1,4 @@
-"""Rows 6, 7 and 10: users kept apart, doubt shown as doubt, and failures that are heard."""
+"""Rows 6, 7 and 10: isolation between users, contested facts and the guard, and outages."""
 
 import asyncio
 import threading
