@@ -8,7 +8,7 @@ SELECT_.venv-base :=
 SELECT_.venv-docs := --group docs
 SELECT_.venv-fuzz := --extra server --group fuzz
 
-SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard packages/*/src)) scripts
+SOURCE := core/src $(filter-out packages/crewai/src packages/js/src,$(wildcard packages/*/src)) scripts examples/demo.py
 PYTEST := .venv/bin/pytest -n 2 --dist worksteal
 MATRIX := tests/conformance/test_matrix.py tests/conformance/test_providers.py
 CREWAI_TESTS := $(MATRIX) tests/adapters/test_crewai.py tests/adapters/test_alike.py \

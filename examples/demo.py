@@ -43,7 +43,7 @@ def read_transcript(data: bytes) -> list[Remember]:
         raise InvalidInput("has the conversations of several users; `troth import` keeps them apart")
     for notice in report.notices:
         show(f"As in `troth import`: {notice}")
-    return [item.said for item in items if isinstance(item.said, Remember)]
+    return [item.request for item in items if isinstance(item.request, Remember)]
 
 
 def read_questions(text: str) -> list[str]:
