@@ -388,13 +388,28 @@ def test_a_turn_is_not_overtaken_by_the_same_words_about_something_else(small):
     [
         ("How many weeks ago did I purchase the kayak?", True),
         ("How many kayaks do I own altogether?", True),
+        ("What size of kayak am I paddling?", True),
+        ("How do I waterproof and varnish a kayak?", False),
         ("How many weeks does a kayak take to manufacture?", False),
         ("When did I purchase the kayak in Tromsø?", False),
     ],
 )
-def test_one_rare_word_is_enough_for_a_question_about_the_users_own_past(large, query, is_found):
+def test_one_rare_word_is_enough_for_a_question_about_the_user(large, query, is_found):
     large.remember("Picked up a second-hand kayak on the way home!", thread="later", read=False)
     assert bool(large.recall(query).notes) == is_found
+
+
+@pytest.mark.parametrize(
+    ("value", "query", "is_found"),
+    [
+        ("warfarin 5 mg", "Is cranberry juice risky alongside warfarin?", True),
+        ("warfarin 5 mg", "Which cranberry juices have under 5 calories?", False),
+        ("free", "Which airports offer free overnight luggage storage?", False),
+    ],
+)
+def test_a_query_that_names_a_distinctive_value_finds_its_fact(large, value, query, is_found):
+    large.set("user", "regimen", value)
+    assert bool(large.recall(query).facts) == is_found
 
 
 def test_a_day_is_named_once(small):

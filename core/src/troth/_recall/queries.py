@@ -38,9 +38,9 @@ _LONGEST_QUERY = 8000
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our)\b", re.IGNORECASE)
 _ABOUT_ME = re.compile(r"\b(?:about (?:me|myself|us)|who am i)\b", re.IGNORECASE)
 _OF_THE_PAST = re.compile(r"\b(?:did (?:i|we|you)|what was)\b", re.IGNORECASE)
-_OF_OWN_HISTORY = re.compile(
-    r"\b(?:(?:did|have|had|was|were) (?:i|we)|(?:was|were) (?:my|our)|i (?:mentioned|said|told you)"
-    r"|how (?:many|much)\b[^.?!]{0,60}\b(?:(?:do|am|are) (?:i|we)|my|our))\b",
+_OF_ONESELF = re.compile(
+    r"\b(?:(?:did|have|had|was|were|am|are|(?<!how )do) (?:i|we)|(?:is|are|was|were|['’]s) (?:my|our)"
+    r"|i (?:mentioned|said|told you)|how (?:many|much)\b[^.?!]{0,60}\b(?:my|our))\b",
     re.IGNORECASE,
 )
 _OWN_THING = re.compile(
@@ -72,8 +72,8 @@ class Query:
     speakers: frozenset[str]
     days: Sequence[Days]
     is_personal: bool
-    is_about_own_history: bool
-    """It asks what only memory could know: "When did I…?", "How many … do I have?"."""
+    is_about_oneself: bool
+    """It asks what only memory could know: "When did I…?" or "What is my…?", but not "How do I…?"."""
     is_about_a_reply: bool
     is_vague: bool
     """It can be understood only from the turns before it."""
@@ -107,7 +107,7 @@ def parse_query(text: str, glossary: "Glossary", speakers: Mapping[str, set[str]
         days,
         wants_everything=not text.strip() or (not asked and bool(_ABOUT_ME.search(text))),
         is_personal=bool(_FIRST_PERSON.search(text)),
-        is_about_own_history=bool(_OF_OWN_HISTORY.search(text)),
+        is_about_oneself=bool(_OF_ONESELF.search(text)),
         is_about_a_reply=bool(_OF_A_REPLY.search(text)),
         is_vague=not (days or named or _ABOUT_ME.search(text) or _OF_THE_PAST.search(text))
         and (not asked or (len(asked) <= 2 and bool(_POINTS_BACK.search(text)))),

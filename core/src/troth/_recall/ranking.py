@@ -13,8 +13,12 @@ from troth._recall.candidates import Candidates
 from troth._recall.index import Document, RecallIndex, SlotItem, holding_at
 from troth._recall.queries import FACT, Query, parse_query, slot_tag, subject_tag
 from troth._recall.relevance import Relevance
+from troth._recall.retired import without_amount
 from troth._recall.turn_index import Conversation, conversation_of, day_of, said, speaker_of
 from troth._state.view import View
+from troth._text.matching import mentions
+from troth._text.spellings import is_distinctive
+from troth._text.terms import key_terms
 
 K = TypeVar("K")
 
@@ -38,7 +42,7 @@ _SPEAKER, _REPLY, _UNASKED_REPLY = 1.5, 1.3, 0.8
 _SIMILARITY_WEIGHT = 1.0
 _ON_THE_DAY, _SOON_AFTER, _DAYS_AFTER = 0.8, 0.4, 7
 
-_LAST_RESORT_TURNS = 2
+_LAST_RESORT_TURNS, _FACTS_CHECKED_BY_VALUE = 2, 8
 _CONTEXT_SHARE = 0.6
 _HOPS, _LINKS_FOLLOWED, _FACTS_A_LINK = 2, 3, 8
 
@@ -84,10 +88,12 @@ class Ranking:
         tests = [Relevance(query, self._bm25) for query in (self.query, *self._context[:3])]
         with_terms = ((key, set(self._candidates.terms(key))) for key in matches)
         relevant = {key for key, terms in with_terms if any(test.accepts(key, terms) for test in tests)}
+        best_facts = islice((key for key in matches if isinstance(key, SlotItem)), _FACTS_CHECKED_BY_VALUE)
+        relevant.update([key for key in best_facts if key not in relevant and self._is_named(key)])
         if similarity:
             relevant.update(self._add_similarity(matches, similarity))
         relevant.update(self._add_days(matches))
-        if not relevant and self.query.is_about_own_history:
+        if not relevant and self.query.is_about_oneself:
             relevant.update(self._closest_own_turns(tests[0]))
 
         strictness = 1 if self._request.limit is None else 0.3  # with a limit, the caller sets the cut-off
@@ -123,6 +129,17 @@ class Ranking:
         if self._bm25.count(tag):
             yield from self._bm25.search(self.weights, self.depth, [tag])
             yield from self._bm25.newest([tag])
+
+    def _is_named(self, slot_item: SlotItem) -> bool:
+        """Whether the query names its value. "Can I drink on warfarin?" needs the medication."""
+        values = (claim.value for claim in holding_at(self._view, slot_item) if isinstance(claim.value, str))
+        names = (without_amount(value) or value for value in values if len(value) <= MAX_NAME_CHARS)
+        return any(
+            self.boosts.keys() >= {*key_terms(name)}
+            and mentions(self._request.query, name)
+            and is_distinctive(name)
+            for name in names
+        )
 
     def _closest_own_turns(self, test: Relevance) -> list[MessageEntry]:
         """A question often words an event differently from the turn that told of it: "buy" for "got"."""
