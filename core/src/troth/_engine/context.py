@@ -1,7 +1,7 @@
 """What an operation is given: its caller, the time, and the means to read a space and to write to it."""
 
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, TypeVar
@@ -73,14 +73,13 @@ class OperationContext:
         """The cached space. Enter it to take its lock, and call `catch_up` before you read it."""
         return self.services.spaces.get(self.tenant, self.address)
 
-    def read(
-        self, answer: Callable[[View], R], as_of: Any = None, valid_at: Any = None, space: Space | None = None
-    ) -> R:
-        """Calls `answer` with an up-to-date view, under the space's lock. `space` pins one cached copy."""
+    @contextmanager
+    def read(self, as_of: Any = None, valid_at: Any = None, space: Space | None = None) -> Iterator[View]:
+        """An up-to-date view, valid inside the block, which holds the lock. `space` pins one cached copy."""
         with space or self.space() as space:
             space.catch_up()
             self.read_up_to = self.read_up_to or (space.log.chain.position if space.log else 0)
-            return answer(self.view(space, as_of, valid_at))
+            yield self.view(space, as_of, valid_at)
 
     def view(self, space: Space, as_of: Any = None, valid_at: Any = None) -> View:
         state, now = space.state, space.time(self.now)

@@ -79,17 +79,17 @@ class EmbeddingBacklog:
 
     def _embed_batch(self, size: int, guard: AbstractContextManager[object] | None = None) -> bool:
         """False if there was nothing to embed."""
-
-        def missing(view: View) -> list[str]:
+        with self._ctx.read(space=self._space) as view:
             vector_cache = self.vector_cache(view, index_of(view))
-            return vector_cache.missing(view, size) if vector_cache else []
-
+            texts = vector_cache.missing(view, size) if vector_cache else []
+        if not texts:
+            return False
         vectors: dict[str, Vector] = {}
-        if texts := self._ctx.read(missing, space=self._space):
-            try:
-                with guard or nullcontext():
-                    vectors.update(self.embed(texts))
-            finally:  # after a failure, save what was embedded before it
-                if vectors:
-                    self._ctx.read(lambda view: self.store(view, index_of(view), vectors), space=self._space)
-        return bool(texts)
+        try:
+            with guard or nullcontext():
+                vectors.update(self.embed(texts))
+        finally:  # after a failure, save what was embedded before it
+            if vectors:
+                with self._ctx.read(space=self._space) as view:
+                    self.store(view, index_of(view), vectors)
+        return True

@@ -1,6 +1,7 @@
 """Builds what a reader sees of a space: the turn, the turns before it, and the stored facts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cache
 from itertools import islice, takewhile
@@ -153,10 +154,7 @@ class LockingKnowledge:
     """`Knowledge` for a reader that runs with no lock held: each new look-up takes the lock briefly."""
 
     def __init__(
-        self,
-        view: View,
-        message: MessageEntry,
-        read: Callable[[Callable[[View], Sequence[Known]]], Sequence[Known]],
+        self, view: View, message: MessageEntry, read: Callable[[], AbstractContextManager[View]]
     ) -> None:
         self.slots, self._message, self._read = view.rules.slots, message, read
         self._ask = cache(self._look_up)
@@ -174,7 +172,8 @@ class LockingKnowledge:
         return self._ask(SpaceKnowledge.recent, limit)
 
     def _look_up(self, method: Callable[..., Sequence[Known]], *arguments: object) -> Sequence[Known]:
-        return self._read(lambda view: method(SpaceKnowledge(view, self._message), *arguments))
+        with self._read() as view:
+            return method(SpaceKnowledge(view, self._message), *arguments)
 
 
 def _text(turn: MessageEntry, secrets: SecretMasker | None) -> str:

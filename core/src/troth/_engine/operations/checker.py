@@ -11,8 +11,8 @@ from troth._engine.transaction import Transaction
 from troth._model.entries import CHECKER, ClaimEntry, MessageEntry, Why
 from troth._model.enums import Origin, Outcome, State
 from troth._model.errors import ReaderError
-from troth._model.knowledge import Briefing, Model
-from troth._model.results import Change, Fact
+from troth._model.knowledge import Model
+from troth._model.results import Change
 from troth._rules.admission import hold_reason
 from troth._rules.effect import RevisionEffect
 from troth._rules.succession import TimelineClaim
@@ -35,22 +35,20 @@ def check_held(ctx: OperationContext, changes: Sequence[Change]) -> list[Change]
 def _ask_checker(checker: Model, ctx: OperationContext, short_id: str, seen: set[str]) -> list[Change]:
     from troth._reading.llm import agrees
 
-    def prepare(view: View) -> tuple[Briefing, list[Fact]] | None:
+    with ctx.read() as view:
         group = _checkable(view, short_id)
         message = view.state.entries.get(group[0].quote[0]) if group and group[0].quote else None
         if not isinstance(message, MessageEntry) or message.origin is not Origin.DIRECT:
-            return None
-        return briefing_for(view, message), [view.claim_as_fact(claim, State.PENDING) for claim in group]
+            return []
+        briefing = briefing_for(view, message)
+        facts = [view.claim_as_fact(claim, State.PENDING) for claim in group]
 
     def approve(tx: Transaction) -> None:
         apply_approval(tx, _checkable(tx.view, short_id), CHECKER, "a second, blind reading agreed")
 
-    case = ctx.read(prepare)
-    if case is None:
-        return []
-    seen.update(fact.id for fact in case[1])
+    seen.update(fact.id for fact in facts)
     try:
-        agreed = agrees(checker, *case)  # with no lock held
+        agreed = agrees(checker, briefing, facts)  # with no lock held
     except ReaderError as error:
         logger.warning("The checker gave no answer, so a change still waits: %s", error)
         return []

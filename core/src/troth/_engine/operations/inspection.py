@@ -23,12 +23,10 @@ _LOOP_LENGTH = 3
 
 
 def inspect(ctx: OperationContext, request: requests.Inspect) -> list[Finding]:
-    def answer(view: View) -> list[Finding]:
+    with ctx.read(request.as_of) as view:
         by_slot = {record: view.live_facts(record)[0] for record in view.state.records()}
         findings = [finding for record, facts in by_slot.items() for finding in _in_slot(view, record, facts)]
         return [*findings, *_unread(view), *_look_alikes(view, by_slot), *_loops(view)]
-
-    return ctx.read(answer, request.as_of)
 
 
 def _in_slot(view: View, record: SlotRecord, facts: list[Fact]) -> Iterator[Finding]:

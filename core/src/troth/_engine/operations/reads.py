@@ -41,7 +41,8 @@ def get(ctx: OperationContext, request: requests.Get) -> Belief:
 
 def check(ctx: OperationContext, request: requests.Check) -> Verdict:
     try:
-        return ctx.read(lambda view: verdict_on(view, request), request.as_of, request.valid_at)
+        with ctx.read(request.as_of, request.valid_at) as view:
+            return verdict_on(view, request)
     except LedgerDamaged as damage:
         return verdict_of([Signal(Level.BLOCK, str(damage))])
 
@@ -76,19 +77,16 @@ def _awaits_reading(view: View) -> bool:
 
 
 def history(ctx: OperationContext, request: requests.History) -> list[Fact]:
-    def answer(view: View) -> list[Fact]:
+    with ctx.read(request.as_of) as view:
         records = records_of(view, request.subject, request.predicate)
         dated = [pair for record in records for pair in past_with_events(view, record)]
         facts = [fact for _, fact in sorted(dated, key=lambda pair: pair[0])]
         return masked_facts(view, facts) if request.masked else facts
 
-    return ctx.read(answer, request.as_of)
-
 
 def facts(ctx: OperationContext, request: requests.Facts) -> list[Fact]:
     states = set(State) if "all" in request.state else set(map(State, request.state))
-
-    def answer(view: View) -> list[Fact]:
+    with ctx.read(request.as_of, request.valid_at) as view:
         after = 0 if request.after is None else view.ids.parse(request.after)[0]
         if request.after is not None and not 0 < after <= (
             view.state.log[-1].position if view.state.log else 0
@@ -105,8 +103,6 @@ def facts(ctx: OperationContext, request: requests.Facts) -> list[Fact]:
         ]
         page = [fact for _, fact in sorted(found, key=lambda pair: pair[0])[: request.limit]]
         return masked_facts(view, page) if request.masked else page
-
-    return ctx.read(answer, request.as_of, request.valid_at)
 
 
 def _facts_of(view: View, record: SlotRecord, states: set[State], repeats: bool) -> Iterator[Fact]:

@@ -2,7 +2,6 @@
 
 import logging
 from dataclasses import replace
-from functools import partial
 from weakref import WeakSet
 
 from troth._engine.context import OperationContext, Services
@@ -19,7 +18,6 @@ from troth._recall.budget import room_for
 from troth._recall.index import index_of
 from troth._recall.selection import BlockPart, Selection
 from troth._state.filters import retention_start
-from troth._state.view import View
 from troth._text.escaping import size
 from troth._text.secrets import find_secrets, hide
 
@@ -109,33 +107,26 @@ class _Search:
         is_past = request.as_of is not None or request.valid_at is not None
         waits = request.wait_for_embedding or is_past
         fresh: dict[str, Vector] = {}
-        missing: list[str] = []
-        count = 0
-
-        def answer(view: View, may_embed: bool) -> BlockPart | None:
-            """None if some texts must be embedded first."""
-            nonlocal missing, count
-            index = index_of(view)
-            if not (ctx.services.read_only or is_past):
-                space.save_snapshot(index)
-            vector_cache = backlog.store(view, index, fresh) if backlog else None
-            vector_cache = None if self.failure else vector_cache
-            missing = vector_cache.missing(view, None if is_past else MAX_INLINE + 1) if vector_cache else []
-            if vector_cache and may_embed and missing and (waits or len(missing) <= MAX_INLINE):
-                count = vector_cache.most_missing
-                return None
-            selection = Selection(view, index, request, retention_start(ctx.tenant.rules, ctx.now), is_shared)
-            return selection.select(
-                room,
-                vector_cache.similarity(vectors[0], selection.ranking) if vector_cache and vectors else None,
-            )
-
-        def read(may_embed: bool) -> BlockPart | None:
-            return ctx.read(partial(answer, may_embed=may_embed), request.as_of, request.valid_at, space)
-
-        shown = read(may_embed=True)
-        while shown is None:
-            assert backlog
+        may_embed = True
+        while True:  # twice at most: before embedding what is new, and after
+            with ctx.read(request.as_of, request.valid_at, space) as view:
+                index = index_of(view)
+                if not (ctx.services.read_only or is_past):
+                    space.save_snapshot(index)
+                cache = backlog.store(view, index, fresh) if backlog else None
+                cache = None if self.failure else cache
+                missing = cache.missing(view, None if is_past else MAX_INLINE + 1) if cache else []
+                if not (
+                    backlog and cache and may_embed and missing and (waits or len(missing) <= MAX_INLINE)
+                ):
+                    since = retention_start(ctx.tenant.rules, ctx.now)
+                    selection = Selection(view, index, request, since, is_shared)
+                    similarity = (
+                        cache.similarity(vectors[0], selection.ranking) if cache and vectors else None
+                    )
+                    shown = selection.select(room, similarity)
+                    break
+                count = cache.most_missing
             try:
                 if is_past:
                     fresh.update(backlog.embed(missing))
@@ -145,7 +136,7 @@ class _Search:
                     backlog.embed_a_few()
             except EmbeddingFailed as error:
                 self._fail(error)
-            shown = read(may_embed=False)
+            may_embed = False
         if backlog and missing and not waits:
             cause = backlog.embed_in_background()
             self.warnings[f"{_NOT_EMBEDDED}; embedding it failed: {cause}" if cause else _NOT_EMBEDDED] = None

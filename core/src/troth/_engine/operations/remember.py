@@ -88,11 +88,9 @@ def rehearse(ctx: OperationContext, request: requests.Rehearse) -> Rehearsal:
 
 
 def brief(ctx: OperationContext, request: requests.Brief) -> list[Briefing]:
-    def answer(view: View) -> list[Briefing]:
+    with ctx.read() as view:
         entries = islice(_messages(ctx, view, request.ids, request.again), request.limit)
         return [briefing_for(view, entry) for entry in entries]
-
-    return ctx.read(answer)
 
 
 def submit(ctx: OperationContext, request: requests.Submit) -> Receipt:
@@ -105,9 +103,8 @@ def submit(ctx: OperationContext, request: requests.Submit) -> Receipt:
 
 def reread(ctx: OperationContext, request: requests.Reread) -> Receipt:
     again = request.again and request.ids is not None
-    ids = ctx.read(
-        lambda view: [view.ids.of(entry.position) for entry in _messages(ctx, view, request.ids, again)]
-    )
+    with ctx.read() as view:
+        ids = [view.ids.of(entry.position) for entry in _messages(ctx, view, request.ids, again)]
     return with_readings(Receipt(changes=[], messages=ids), _read_by_rules(ctx, ids, again))
 
 
@@ -148,14 +145,11 @@ def _turn_to_read(
     ctx: OperationContext, short_id: str, again: bool, is_named: bool = False
 ) -> tuple[Message, Knowledge] | None:
     """What the English rules need to read a turn with no lock held. None if it needs no reading."""
-
-    def answer(view: View) -> tuple[Message, Knowledge] | None:
+    with ctx.read() as view:
         entry = None if not is_named and _was_erased(view, short_id) else _message(ctx, view, short_id)
         if entry is None or not _wants_reading(view, entry, again):
             return None
         return message_for(view, entry), LockingKnowledge(view, entry, ctx.read)
-
-    return ctx.read(answer)
 
 
 def _store_reading(ctx: OperationContext, request: requests.Submit, reading: Reading) -> Receipt:
@@ -181,13 +175,12 @@ def _store_reading(ctx: OperationContext, request: requests.Submit, reading: Rea
 
 def _prepared_if_long(ctx: OperationContext, short_id: str) -> Exchange | None:
     """A contended transaction holds the store's write lock, so the slow part of grounding is done first."""
-
-    def exchange_if_long(view: View) -> Exchange | None:
+    with ctx.read() as view:
         message = _message(ctx, view, short_id)
-        return exchange_for(view, message) if len(message.text) > _MAX_CHARS_READ_INLINE else None
-
-    exchange = ctx.read(exchange_if_long)
-    return exchange and prepare(exchange)
+        if len(message.text) <= _MAX_CHARS_READ_INLINE:
+            return None
+        exchange = exchange_for(view, message)
+    return prepare(exchange)
 
 
 def _messages(

@@ -14,7 +14,6 @@ from troth._model.errors import LedgerDamaged, StoreError
 from troth._model.operations import Address
 from troth._model.times import FOREVER, SECOND, to_datetime
 from troth._state.filters import retention_start
-from troth._state.view import View
 
 _MIN_INTERVAL = 3600 * SECOND
 
@@ -25,22 +24,18 @@ def expire_messages(ctx: OperationContext) -> None:
     """Erases the turns that are past `keep_messages`. It waits between batches, as each reloads the space."""
     if ctx.services.read_only or not (ctx.tenant.log is None or ctx.tenant.rules.policy.keep_messages):
         return
-
-    def due(view: View) -> tuple[int, bool] | None:
+    with ctx.read() as view:
         start, state = retention_start(view.rules, ctx.now), view.state
-        is_time = ctx.now - state.erased_at.get(RETENTION, -FOREVER) >= min(
-            _MIN_INTERVAL, (ctx.now - start) // 10
-        )
+        interval = min(_MIN_INTERVAL, (ctx.now - start) // 10)
+        is_time = ctx.now - state.erased_at.get(RETENTION, -FOREVER) >= interval
         if not (state.oldest and state.oldest[-1] < start and is_time):
-            return None
+            return
         written = (entry.recorded_at for log in (state.log, ctx.tenant.entries) for entry in log)
-        return start, clock.is_confirmed(ctx.now, written)
-
-    match ctx.read(due):
-        case (start, True):
-            erase(ctx, requests.Erase(before=to_datetime(start), source=RETENTION, reason="keep_messages"))
-        case (_, False):
-            _record_the_time(ctx)
+        is_clock_right = clock.is_confirmed(ctx.now, written)
+    if is_clock_right:
+        erase(ctx, requests.Erase(before=to_datetime(start), source=RETENTION, reason="keep_messages"))
+    else:
+        _record_the_time(ctx)
 
 
 def expire_all(ctx: OperationContext, should_stop: Callable[[], bool] = lambda: False) -> None:

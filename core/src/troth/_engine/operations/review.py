@@ -22,7 +22,8 @@ from troth._state.view import View
 
 def pending(ctx: OperationContext, request: requests.Pending) -> list[Fact]:
     if not request.all_users:
-        return ctx.read(_queue, request.as_of)
+        with ctx.read(request.as_of) as view:
+            return _queue(view)
     ctx.tenant.catch_up()
     empty_queues, reshaped_at = ctx.tenant.empty_queues, ctx.tenant.rules.reshaped_at
     queue: list[Fact] = []
@@ -34,9 +35,8 @@ def pending(ctx: OperationContext, request: requests.Pending) -> list[Fact]:
             continue
         if address := _address(ctx, listing):
             try:
-                found, is_open = ctx.at(address).read(
-                    lambda view: (_queue(view), review_flag(view)), request.as_of
-                )
+                with ctx.at(address).read(request.as_of) as view:
+                    found, is_open = _queue(view), review_flag(view)
             except LedgerDamaged:  # opening it has reported it
                 continue
             queue += found

@@ -17,7 +17,8 @@ from troth._text.redaction import readable
 
 
 def messages(ctx: OperationContext, request: requests.Messages) -> list[StoredMessage]:
-    def answer(view: View) -> list[StoredMessage]:
+    expire_messages(ctx)
+    with ctx.read(request.as_of) as view:
         wanted = TurnMatcher(request, retention_start(ctx.tenant.rules, ctx.now))
         turns = view.state.messages if request.thread is None else view.state.threads.get(request.thread, [])
         turns = [turn for turn in turns if is_turn(turn) and wanted.passes(turn)]
@@ -28,9 +29,6 @@ def messages(ctx: OperationContext, request: requests.Messages) -> list[StoredMe
             turns = [turn for turn in turns if _order(turn) > _order(last)]
         count = len(turns) if request.limit is None else request.limit
         return [stored_message(view, turn) for turn in nsmallest(count, turns, key=_order)]
-
-    expire_messages(ctx)
-    return ctx.read(answer, request.as_of)
 
 
 def _order(message: MessageEntry) -> tuple[int, int]:

@@ -123,7 +123,7 @@ def record_recall(ctx: OperationContext, recall: BlockPart) -> None:
 
 
 def decisions(ctx: OperationContext, request: requests.Decisions) -> list[Decision]:
-    def answer(view: View) -> list[Decision]:
+    with ctx.read(request.as_of) as view:
         entries = [entry for entry in view.state.decisions if entry.kind == request.kind]
         return [
             Decision(
@@ -136,8 +136,6 @@ def decisions(ctx: OperationContext, request: requests.Decisions) -> list[Decisi
             )
             for entry in entries[0 if request.limit is None else max(0, len(entries) - request.limit) :]
         ]
-
-    return ctx.read(answer, request.as_of)
 
 
 def _to_archive(view: View, request: requests.Prune) -> tuple[list[Fact], list[NoteRef]]:

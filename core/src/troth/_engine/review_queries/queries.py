@@ -1,12 +1,12 @@
 """The review page's queries. Each checks the API key as an operation would."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
+from contextlib import AbstractContextManager, suppress
 from datetime import datetime
 from itertools import islice
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from troth._engine.access import Grant, authorise
 from troth._engine.context import OperationContext
@@ -32,7 +32,6 @@ from troth._model.times import to_datetime
 from troth._rules.record import SlotRecord
 from troth._state.view import View
 
-R = TypeVar("R")
 SpaceKey = tuple[str, str | None]
 """A user and a scope."""
 
@@ -61,65 +60,56 @@ class ReviewQueries:
         return self._page(grant, wanted.apply(items), after)
 
     def waiting(self, grant: Grant, space: SpaceKey, slot: tuple[str, str] | None = None) -> QueuePage:
-        def answer(view: View) -> list[QueueItem]:
+        with self._read(grant, space) as view:
             queue = SpaceQueue.of(view)
-            return queue.items if slot is None else sorted(set(queue.by_slot.get(_record(view, *slot), ())))
-
-        return self._page(grant, self._read(grant, space, answer), "")
+            items = queue.items if slot is None else sorted(set(queue.by_slot.get(_record(view, *slot), ())))
+        return self._page(grant, items, "")
 
     def case(self, grant: Grant, space: SpaceKey, ids: Sequence[str], is_contest: bool) -> Case:
-        def answer(view: View) -> Case:
+        with self._read(grant, space) as view:
             claims = [view.claim(id) for id in ids]
             if not claims:
                 raise NotFound("this names no change")
             return case_of(view, claims, is_contest)
 
-        return self._read(grant, space, answer)
-
     def slots(
         self, grant: Grant, space: SpaceKey, query: str, part: slice, as_of: datetime | None
     ) -> tuple[list[SlotSummary], int]:
         """Some of the slots that match, and how many do."""
-
-        def answer(view: View) -> tuple[list[SlotSummary], int]:
+        with self._read(grant, space, as_of) as view:
             records = matching_slots(view, query)
             return [summary_of(view, record) for record in records[part]], len(records)
-
-        return self._read(grant, space, answer, as_of)
 
     def slot(
         self, grant: Grant, space: SpaceKey, slot: tuple[str, str], as_of: datetime | None
     ) -> SlotHistory:
-        return self._read(grant, space, lambda view: history_of(view, _record(view, *slot)), as_of)
+        with self._read(grant, space, as_of) as view:
+            return history_of(view, _record(view, *slot))
 
     def slot_of(self, grant: Grant, space: SpaceKey, id: str) -> tuple[SlotSummary, Any]:
         """The slot that a fact is in, and the fact's value, unmasked."""
-
-        def answer(view: View) -> tuple[SlotSummary, Any]:
+        with self._read(grant, space) as view:
             claim = view.claim(id)
             return summary_of(view, view.state.record_of(claim)), claim.value
 
-        return self._read(grant, space, answer)
-
     def turns(self, grant: Grant, space: SpaceKey, as_of: datetime | None = None, **which: Any) -> TurnPage:
         """`which` is as for `Transcript.page`."""
-        return self._read(grant, space, lambda view: Transcript.of(view).page(view, **which), as_of)
+        with self._read(grant, space, as_of) as view:
+            return Transcript.of(view).page(view, **which)
 
     def facts(self, grant: Grant, space: SpaceKey, ids: Sequence[str], most: int) -> list[Fact]:
         """The first of these claims that are in this space, as they were stated."""
-
-        def answer(view: View) -> list[Fact]:
+        with self._read(grant, space) as view:
             claims = filter(None, (view.state.claim_at(view.ids.parse(id)[0]) for id in ids))
             return Masks(view).facts(
                 view.claim_as_fact(claim, State.CURRENT) for claim in islice(claims, most)
             )
 
-        return self._read(grant, space, answer)
-
     def recall(self, grant: Grant, space: SpaceKey, query: str, as_of: datetime | None) -> Recall:
         """A reviewer's preview. It passes `as_of`, so that it isn't recorded as shown to an agent."""
         ctx = self._context(grant, Address(grant.tenant, *space))
-        if as_of is None and ctx.read(lambda view: view.rules.policy.record_recalls):
+        ctx.tenant.catch_up()
+        if as_of is None and ctx.tenant.rules.policy.record_recalls:
             as_of = to_datetime(ctx.now)
         return self._engine.run(
             operations.RECALL, requests.RecallQuery(query, as_of=as_of), ctx.address, grant
@@ -140,9 +130,9 @@ class ReviewQueries:
         return QueuePage(cases, len(items), start + _CASES_PER_PAGE < len(items))
 
     def _read(
-        self, grant: Grant, space: SpaceKey, answer: Callable[[View], R], as_of: datetime | None = None
-    ) -> R:
-        return self._context(grant, Address(grant.tenant, *space)).read(answer, as_of)
+        self, grant: Grant, space: SpaceKey, as_of: datetime | None = None
+    ) -> AbstractContextManager[View]:
+        return self._context(grant, Address(grant.tenant, *space)).read(as_of)
 
     def _context(self, grant: Grant, address: Address) -> OperationContext:
         authorise(grant, operations.PENDING, requests.Pending(address.user_id is None), address)

@@ -149,14 +149,12 @@ def _open(ctx: OperationContext, listing: Listing, tip: bytes | None) -> _Queued
     if last and not last.flags & NEEDS_REVIEW and last.rules_position >= ctx.tenant.rules.reshaped_at:
         return _QueuedSpace(tip)
 
-    def answer(view: View) -> _QueuedSpace:
-        queue = SpaceQueue.of(view)
-        return _QueuedSpace(tip, queue.due, tuple(queue.items))
-
     log = ctx.tenant.unwrap(listing)
     if log is None or log.secrets.user_id is None:
         return _QueuedSpace(tip)
     try:
-        return ctx.at(Address(ctx.address.tenant, log.secrets.user_id, log.secrets.scope)).read(answer)
+        with ctx.at(Address(ctx.address.tenant, log.secrets.user_id, log.secrets.scope)).read() as view:
+            queue = SpaceQueue.of(view)
+            return _QueuedSpace(tip, queue.due, tuple(queue.items))
     except LedgerDamaged:  # opening it has reported it
         return _QueuedSpace(tip, due=0)
