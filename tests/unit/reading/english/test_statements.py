@@ -31,6 +31,10 @@ from troth import Slot
             "I'm allergic to Advil, latex, Keflex.",
             {f"user.allergy={one}" for one in ("Advil", "latex", "Keflex")},
         ),
+        ("Taking care of a pet all day would be tiring.", set()),
+        ("I'm on page 90 of Middlemarch.", set()),
+        ("I'm thrilled to dabble in it and use Rust.", set()),
+        ("Dr Lund is lovely. She prescribed warfarin.", {"user.medication=warfarin"}),
         ("Find the news, given the current year is 2026.", set()),
         ("Allergies:\n- nuts\n- latex", {"user.allergy=nuts", "user.allergy=latex"}),
         (

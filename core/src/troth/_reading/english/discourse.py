@@ -18,6 +18,7 @@ from .verb_groups import VerbGroup
 from .wordlists import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, VERBS, words
 
 _NOT_SAID_OF_NOW = frozenset([Cue.ASKED, Cue.ORDERED, Cue.JOKE, Cue.PARTIAL])
+_MOODS = words("nouns.moods")
 _OF_OTHERS = PEOPLE | words("findings.relatives") | {"family"}
 
 
@@ -90,7 +91,10 @@ def _subject_of(
 
 
 def _has_infinitive(clause: Clause) -> bool:
-    return any(one.word == "to" and two.word in VERBS for one, two in pairwise(clause.words))
+    return any(
+        (one == "to" and two in VERBS) or (one in _MOODS and two == "to")
+        for one, two in pairwise(words_of(clause.words))
+    )
 
 
 def _subject_after_label(

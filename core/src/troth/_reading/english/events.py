@@ -8,7 +8,7 @@ from .cues import Cue
 from .noun_phrases import Mention, mention
 from .statements import Statement
 from .states import copula, cue_in, state
-from .tokens import Phrase, words_of
+from .tokens import Phrase, name_tokens, words_of
 from .values import conjuncts, is_number, name_at, parts, value_of
 from .verb_groups import CHANGE, LASTING, REPLACE, START, STOP, VerbGroup
 from .wordlists import OTHERS, verb_pairs, verbs, words
@@ -70,7 +70,8 @@ def _is_change(verb: str, actor: Mention, roles: _Roles, clause: Clause, context
 
 
 def _is_carer(actor: Mention) -> bool:
-    return any(token.word in _CARERS for token in (*actor.topic, *actor.name[:1]))
+    name = (actor.name or name_tokens(actor.owner or ""))[:1]  # "she" may stand for Dr Patel
+    return any(token.word in _CARERS for token in (*actor.topic, *name))
 
 
 def _base_statement(actor: Mention, context: Context, *, has_object: bool = True) -> Statement:

@@ -80,6 +80,8 @@ def mention(phrase: Phrase, context: Context) -> Mention | None:
     if is_name(name) and not (is_role or is_possession or is_label or context.lexicon.named(name)):
         return Mention(context.subject_named(name), name=name)
     if "'s" in text[1:-1]:
+        if text[0] in ("a", "an"):
+            return None  # "a Bachelor's degree" is nobody's
         cut = len(text) - 1 - text[::-1].index("'s")
         return _possessed(phrase[cut + 1 :], phrase[:cut], "'s", context)
     if not context.lexicon.named(bare(phrase)):

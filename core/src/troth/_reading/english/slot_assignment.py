@@ -274,7 +274,8 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Assignmen
         is_a_tool = (
             verb == "use" and is_plain and (value.article not in ("my", "the", "our") or last.stem in _TOOLS)
         )
-        return uses(statement, value, context) if value.shape == "name" or is_a_tool else None
+        is_named = value.shape == "name" and (value.tokens[0].named or "of" not in words_of(value.tokens))
+        return uses(statement, value, context) if is_named or is_a_tool else None
 
     first, space, preposition = verb.partition(" ")
     if subject is None or first in PREPOSITIONS or (statement.act == "start" and {first, verb} & START):

@@ -137,8 +137,10 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     is_not_of_now = tokens[0].word in _NOT_OF_NOW and not tokens[0].named and form != "date"
     is_not_of_now |= (article == "your" and not phrase[0].quoted) or not SPEAKERS.isdisjoint(words_of(tokens))
     runs_on = any(one.stem != one.word and two.word in ("a", "an") for one, two in pairwise(tokens[:-1]))
+    is_fragment = tokens[-1].word == "of" or (tokens[0].text in _PARTICLES and len(tokens) > 1)
     if (
         is_not_of_now
+        or is_fragment
         or (runs_on and tokens[-1].stem not in MEASURES)
         or any(token.word in _NEVER_IN_A_VALUE and not token.named for token in tokens)
     ):
