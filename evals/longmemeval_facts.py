@@ -17,4 +17,4 @@ def score(folder, system):
     chats = [
         [{"role": "user", "content": turn.text} for turn in longmemeval.turns_of(case)] for case in cases
     ]
-    return rates("held out", chats, system, SEED)
+    return rates("tuned on", chats, system, SEED)

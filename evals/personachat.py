@@ -1,6 +1,7 @@
 """How many of the facts read from chats between people are right.
 
-The rules were tuned on the user's side of the chats. The other speaker's side is held out.
+The rules were tuned on the user's side of the chats. One sample of the other speaker's side was
+judged blind, and then led to a fix.
 """
 
 from evals._facts import rates
@@ -19,4 +20,4 @@ def score(folder, system):
         return {}
     chats = [row["messages"] for row in rows(folder / "dialogues.jsonl")]
     swapped = [[message | {"role": OTHER_ROLE[message["role"]]} for message in chat] for chat in chats]
-    return rates("tuned on", chats[1::2], system, SEED) | rates("held out", swapped, system, SEED)
+    return rates("user's side", chats[1::2], system, SEED) | rates("other side", swapped, system, SEED)
