@@ -27,7 +27,7 @@ class CaseRuling(NamedTuple):
     """Whether a person made it, and it can still be undone."""
 
 
-class SlotChange(NamedTuple):
+class CaseSlot(NamedTuple):
     """What a case means for one slot."""
 
     proposed: list[Fact]
@@ -41,7 +41,7 @@ class Case:
     ids: list[str]
     """They identify the case, before and after a ruling."""
     facts: list[Fact]
-    slots: list[SlotChange]
+    slots: list[CaseSlot]
     is_contest: bool
     waits: bool
     reasons: list[str]
@@ -92,7 +92,7 @@ def case_of(view: View, claims: Sequence[ClaimEntry], is_contest: bool) -> Case:
     return Case(
         ids=[view.ids.of(claim.position) for claim in named],
         facts=masks.facts(facts),
-        slots=[SlotChange(*map(masks.facts, slot)) for slot in slots],
+        slots=[CaseSlot(*map(masks.facts, slot)) for slot in slots],
         is_contest=is_contest,
         waits=waits,
         reasons=[CONTESTED] if is_contest else _reasons(claims),
@@ -131,7 +131,7 @@ def _reasons(claims: Iterable[ClaimEntry]) -> list[str]:
     return [reason for reason in reasons if reason != "group"] or list(reasons)
 
 
-def _slot_change(view: View, record: SlotRecord, claims: list[ClaimEntry], waits: bool) -> SlotChange:
+def _slot_change(view: View, record: SlotRecord, claims: list[ClaimEntry], waits: bool) -> CaseSlot:
     standing = {fact.id: fact for fact in view.live_facts(record)[0]}
     proposed = [
         standing.get(view.ids.of(claim.position)) or view.claim_as_fact(claim, State.SUPERSEDED)
@@ -145,4 +145,4 @@ def _slot_change(view: View, record: SlotRecord, claims: list[ClaimEntry], waits
         for run in ahead
         if run.opener.key in ended
     ]
-    return SlotChange(with_events(view, record, proposed), holding, ending)
+    return CaseSlot(with_events(view, record, proposed), holding, ending)
