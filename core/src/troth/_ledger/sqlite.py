@@ -17,6 +17,7 @@ from troth._model.errors import StoreError
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
 _MOST_PARAMETERS = 999
+_MOST_TIPS = 4096
 
 # A process of an older release that is still running doesn't look at the format again.
 _REFUSE_OLD_WRITERS = (
@@ -60,6 +61,9 @@ class SqliteStore:
         self._writer = SqliteConnection(self.path)
         # Reads get their own connection, so that they don't queue behind a writer that waits for the lock.
         self._reader = self._writer if path == IN_MEMORY else SqliteConnection(self.path)
+        self._version: object = None
+        self._tips: set[Head] = set()
+        """Heads that were found to end their logs, while the database was at `_version`."""
         self._wal_is_on: sqlite3.Connection | None = None
         self._wal = None if path == IN_MEMORY else WriteAheadLog(self.path, self._writer, self._reader)
 
@@ -122,11 +126,18 @@ class SqliteStore:
             return _in_order(db.execute(_union(len(cursors), _ROWS), sum(cursors, ())).fetchall())
 
     def read_since(self, heads: Sequence[Head]) -> list[Row]:
-        arguments = [part for log, position, _ in heads for part in (log, position, log, position)]
         with self._reader as db:
+            # It changes whenever another connection commits, and costs a quarter of the query below.
+            version = db, db.execute("PRAGMA data_version").fetchall()
+            if version != self._version or self._reader is self._writer or len(self._tips) > _MOST_TIPS:
+                self._version, self._tips = version, set()
+            elif self._tips.issuperset(heads):
+                return []
+            arguments = [part for log, position, _ in heads for part in (log, position, log, position)]
             rows = db.execute(_union(len(heads), _HEAD, _ROWS), arguments).fetchall()
-        if [row[:3] for row in rows] == heads:  # nothing new, as at most reads
-            return []
+            if [row[:3] for row in rows] == heads:
+                self._tips.update(heads)
+                return []
         return after_heads(heads, _in_order(rows))
 
     def page(self, log: bytes, after: int, limit: int) -> list[Row]:
