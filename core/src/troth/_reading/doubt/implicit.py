@@ -44,7 +44,7 @@ def implied_facts(
     if found := _with_rival(unread, turn, recent, refers_back):
         return found
     touched = [fact for fact in recent if unread.said & (fact.context - fact.words - GENERIC)]
-    if touched and (is_news or unread.is_denial) and not unread.object:
+    if touched and (is_news or unread.is_denial) and not (unread.object or unread.is_story):
         return touched
     is_about_people = bool(persons) and all(persons) and not signals.names_a_change(clause)
     fitting = [fact for fact in recent if not is_about_people or _may_be_person(fact, unread)]

@@ -184,7 +184,7 @@ def has_happened(clause: Clause) -> bool:
         return False
     if group and group.verb not in ("be", "have"):
         return group.tense in ("past", "perfect") and not group.negated
-    return any(token.word.endswith("ed") and token.word not in SMALL_TALK for token in tokens)
+    return any(t.word.endswith("ed") and not t.named and t.word not in SMALL_TALK for t in tokens)
 
 
 def is_feedback(clause: Clause) -> bool:

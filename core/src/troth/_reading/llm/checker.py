@@ -19,7 +19,7 @@ from troth._text.matching import mentions
 
 
 @dataclass(frozen=True)
-class SlotChange:
+class NormalizedChange:
     """A value starting or ending, normalised so that two readers' claims can be compared."""
 
     subject: str
@@ -30,14 +30,14 @@ class SlotChange:
     item: str | None
     period: tuple[date | None, date | None]
 
-    def touches(self, other: "SlotChange") -> bool:
+    def touches(self, other: "NormalizedChange") -> bool:
         """Whether both are about one entry of one slot, as "warfarin" and "warfarin 5 mg" are."""
         if (self.subject, self.predicate) != (other.subject, other.predicate):
             return False
         mine, theirs = self.item or self.value, other.item or other.value
         return mine is None or theirs is None or mentions(mine, theirs) or mentions(theirs, mine)
 
-    def matches(self, other: "SlotChange") -> bool:
+    def matches(self, other: "NormalizedChange") -> bool:
         if not self.touches(other) or (self.ends, self.period) != (other.ends, other.period):
             return False
         return (self.value is None) == (other.value is None) if self.ends else self.value == other.value
@@ -53,23 +53,23 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
         return False
     today = message.said_at.astimezone(UTC).date()
 
-    def effect(about: Claim | Fact, ends: bool, value: Any, item: Any = None) -> SlotChange:
+    def effect(about: Claim | Fact, ends: bool, value: Any, item: Any = None) -> NormalizedChange:
         canonical = [
             None if part is None else slots.canonical(about.predicate, part) for part in (value, item)
         ]
         start, end = (_day(moment) for moment in _period(about))
         period = (None if start == today else start, None if ends else end)
-        return SlotChange(
+        return NormalizedChange(
             *slots.address(about.subject, about.predicate), ends, canonical[0], canonical[1], period
         )
 
-    def effects(claim: Claim) -> Iterator[SlotChange]:
+    def effects(claim: Claim) -> Iterator[NormalizedChange]:
         yield effect(claim, claim.op == "retract", claim.value, claim.item)
         if claim.replaces is not None:
             yield effect(claim, True, claim.replaces)
 
-    sure: list[SlotChange] = []
-    doubtful: list[SlotChange] = []
+    sure: list[NormalizedChange] = []
+    doubtful: list[NormalizedChange] = []
     claims = [claim for one in propose(model, [briefing])[0] if (claim := claim_from(one, briefing, slots))]
     for claim in check_removals(Reading(claims), message, BriefedKnowledge(briefing)).claims:
         (doubtful if claim.hedged or claim.origin else sure).extend(effects(claim))
@@ -84,7 +84,10 @@ def agrees(model: Model, briefing: Briefing, held: Sequence[Fact]) -> bool:
 
 
 def _is_at_odds(
-    own: SlotChange, wanted: list[SlotChange], displaced: list[SlotChange], slots: DeclaredSlots
+    own: NormalizedChange,
+    wanted: list[NormalizedChange],
+    displaced: list[NormalizedChange],
+    slots: DeclaredSlots,
 ) -> bool:
     if any(map(own.matches, wanted)):
         return False
@@ -94,7 +97,7 @@ def _is_at_odds(
     return any(_competes(own, change, slots) for change in wanted) or any(map(own.touches, displaced))
 
 
-def _competes(own: SlotChange, change: SlotChange, slots: DeclaredSlots) -> bool:
+def _competes(own: NormalizedChange, change: NormalizedChange, slots: DeclaredSlots) -> bool:
     """Whether the two values can't both hold."""
     if (own.subject, own.predicate) != (change.subject, change.predicate):
         return False
