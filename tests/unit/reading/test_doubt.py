@@ -79,6 +79,7 @@ FAR = [
         ("I live in Berlin.", "I moved to Zarnow."),
         ("I live in Ghent.", "Ghent is history for me"),
         ("I live in Ghent.", "Ich wohne nicht mehr in Ghent."),
+        ("I live in Ghent.", "Não moro mais em Ghent."),
         ("I'm on the Free plan.", "switch me to Pro"),
         ("I'm on the Free plan.", "I'd like to upgrade to Pro."),
         ("I'm on the Free plan.", "Could you cancel my subscription?"),

@@ -28,6 +28,7 @@ from troth._reading.english.wordlists import (
 )
 from troth._reading.replies import FOREIGN_NEGATIONS
 from troth._text.languages import language_of
+from troth._text.words import words as words_in_text
 
 _CHANGE_WORDS = phrases("change.words")
 _FAINT_WORDS = phrases("change.faint")
@@ -90,7 +91,7 @@ def is_lapse(clause: Clause) -> bool:
 
 def denies_in_another_language(clause: Clause) -> bool:
     """The rules can't parse such a clause, but they can see a negation in it."""
-    said = words_of(clause.tokens[:LONGEST_CLAUSE])
+    said = words_in_text(" ".join(words_of(clause.tokens[:LONGEST_CLAUSE])))  # without accents
     return not FOREIGN_NEGATIONS.isdisjoint(said) or ("no" in said and language_of(said) != "english")
 
 
