@@ -29,7 +29,7 @@ class Term(NamedTuple):
     """It's only a part of the value, such as a drug without its dose, so a match is never certain."""
 
 
-class _Token(NamedTuple):
+class _Word(NamedTuple):
     form: str
     written: str
     ends_clause: bool
@@ -40,12 +40,12 @@ class SlotContext:
     def __init__(self, text: str, question: str = "") -> None:
         """`question` is the one that it may answer."""
         self._text, self._question = text, question
-        self._words: list[_Token] = []
+        self._words: list[_Word] = []
         for written, closer in _CHUNK.findall(text):
             own = [(form, word in STOP_WORDS) for word in words(written) for form in forms(word)]
             ends = bool(closer) or written.endswith((",", ".", "!", "?"))
             self._words += [
-                _Token(form, written, ends and index == len(own), is_filler)
+                _Word(form, written, ends and index == len(own), is_filler)
                 for index, (form, is_filler) in enumerate(own, 1)
             ]
 
