@@ -127,7 +127,11 @@ async def converse(port, key, texts, seconds):
                 next(sent)
                 yield name, {"user_id": user, field: text}
 
-    await asyncio.gather(*(calls(port, key, requests(f"user {number}")) for number in range(CLIENTS)))
+    async def client(number):
+        await asyncio.sleep(number / 100)  # one worker would accept a whole burst of connections
+        await calls(port, key, requests(f"user {number}"))
+
+    await asyncio.gather(*map(client, range(CLIENTS)))
     return next(sent)
 
 
