@@ -473,7 +473,7 @@ export interface components {
             /** @default null */
             replaces?: unknown | null;
             /**
-             * @description What it `replaces` was a slip, and never held: that claim is undone, where a change would end it.
+             * @description What it `replaces` was a mistake, and never held: that claim is undone, where a change would end it.
              * @default false
              */
             corrects?: boolean;
@@ -489,7 +489,7 @@ export interface components {
              */
             group?: string | null;
             /**
-             * @description For a claim read from a message: the words there that bear it.
+             * @description For a claim read from a message: the words there that support it.
              * @default null
              */
             quote?: string | null;
