@@ -94,7 +94,7 @@ def _may_change(fact: StoredFact, unread: UnreadClause, is_beside_change: bool) 
         return changes or _suggests_new_value(fact, unread)
     is_moved = changes or (is_short and Cue.NOW in clause.cues)
     if is_moved and (is_short or unread.is_mine) and rivals.has_same_kind(fact, clause, unread.context):
-        is_daydream = Cue.WISH in clause.cues and is_lasting(fact)
+        is_daydream = (Cue.WISH in clause.cues or "lets" in words_of(clause.words[:1])) and is_lasting(fact)
         return not is_daydream and (not _is_list(fact) or (unread.changes(fact) and not is_lasting(fact)))
     if fact.shape == "email" and is_moved and unread.has_rival(fact):
         return True

@@ -28,6 +28,7 @@ def implied_facts(
     persons = [is_person for pronoun_clause, is_person in pronouns if pronoun_clause is clause]
     if unread is turn[0] and not persons:
         recent = [fact for fact in recent if not unread.is_about_another(fact)]
+    recent = _still_under_discussion(recent, unread)
     if not recent:
         return []
     is_terse = len(content(unread.tokens)) <= 2 and not signals.is_feedback(clause)
@@ -57,6 +58,24 @@ def implied_facts(
     is_pointed = is_corrected or is_about_people or (bool(persons) and unread.reports_change)
     latest = context.last + context.asked_about if is_pointed else []
     return [fact for fact in fitting if not is_lasting(fact) or fact in latest]
+
+
+def _still_under_discussion(facts: list[StoredFact], unread: UnreadClause) -> list[StoredFact]:
+    """Once the assistant has said something, "it" means that, or what the user said just before it.
+
+    An order such as "make it shorter" is then for the assistant's own work, unless it gives a rival value.
+    """
+    context = unread.context
+    if not context.replied or context.asked_about:
+        return facts
+    last = [] if unread.is_order else context.last
+    return [
+        fact
+        for fact in facts
+        if fact in last
+        or context.replied & (fact.words | fact.name | fact.owner)
+        or (unread.has_rival(fact) and not is_lasting(fact))
+    ]
 
 
 def reverted_facts(unread: UnreadClause) -> list[StoredFact]:

@@ -38,13 +38,14 @@ def has_same_format(fact: StoredFact, clause: Clause) -> bool:
     tokens = words_in(clause)
     if clause.when and not clause.when.is_now and fact.shape == "date":
         return True
+    is_a_day = any(_ORDINAL.fullmatch(token.word) for token in fact.tokens)
     for index, token in enumerate(tokens):
         is_date = is_date_word(token.word) or _ORDINAL.fullmatch(token.word)
         if (token.word.isalpha() and not is_date) or token.stem in fact.context | fact.words:
             continue
         if (is_date and fact.shape == "date") or any(_is_similar_code(token, own) for own in fact.tokens):
             return True
-        if is_number(token) and any(map(is_number, fact.tokens)):
+        if is_number(token) and (is_a_day or not is_date) and any(map(is_number, fact.tokens)):
             # "3 apples" is not a new budget, but "75" and "75 dollars" may be.
             form, after = shape(tokens[index : index + 2]), tokens[index + 1 : index + 2]
             has_unit = bool(content(after) - fact.context) or words_of(after) in (["more"], ["of"])

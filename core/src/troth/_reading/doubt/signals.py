@@ -12,7 +12,7 @@ from troth._reading.english.cues import Cue
 from troth._reading.english.dates import is_date_word
 from troth._reading.english.requests import requested_verb
 from troth._reading.english.tokens import Phrase, Token, content, stems_of, tokenize, words_of
-from troth._reading.english.values import EMPTY, is_code, nouns_in
+from troth._reading.english.values import EMPTY, MOODS, is_code, nouns_in
 from troth._reading.english.verb_groups import ALTERING, CHANGE, REPLACE, STOP
 from troth._reading.english.wordlists import (
     DETERMINERS,
@@ -41,7 +41,6 @@ _ENDED_STATES = words("nouns.ended")
 _CHANGE_NOUNS = words("change.nouns")
 _EARLIER = frozenset(["old", "original", "earlier", "previous", "former"])
 _RETURNING = frozenset(["revert", "return", "restore", "stand"])
-_MOODS = words("nouns.moods")
 
 
 def words_in(clause: Clause) -> Phrase:
@@ -111,13 +110,13 @@ def may_be_idiom(clause: Clause) -> bool:
     """Whether "is" leads to a phrase that the rules can't judge to be harmless: "is in the bin"."""
     complement = _complement(clause)
     is_phrase = bool(complement) and complement[0].word in DETERMINERS | PREPOSITIONS
-    is_ordinary = any(token.named or token.word in _MOODS or token.stem in EMPTY for token in complement)
+    is_ordinary = any(token.named or token.word in MOODS or token.stem in EMPTY for token in complement)
     return is_phrase and not is_ordinary
 
 
 def is_opinion(clause: Clause) -> bool:
     """Whether it only says how a thing is or feels: "it's lovely", "that was a long day"."""
-    return not calls_it_ended(clause) and any(word in _MOODS for word in words_of(words_in(clause)))
+    return not calls_it_ended(clause) and any(word in MOODS for word in words_of(words_in(clause)))
 
 
 def _complement(clause: Clause) -> Phrase:

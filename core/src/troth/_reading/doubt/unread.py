@@ -3,6 +3,7 @@
 from itertools import groupby, takewhile
 
 from troth._cached import cached_property
+from troth._reading.english import RELATIVES
 from troth._reading.english.clauses import Clause
 from troth._reading.english.context import Context, StoredFact
 from troth._reading.english.cues import Cue
@@ -11,7 +12,6 @@ from troth._reading.english.tokens import Phrase, content, name_tokens, stems_of
 from troth._reading.english.values import EMPTY, MEASURES, OLD, TITLES, is_number, nouns_in
 from troth._reading.english.wordlists import (
     DETERMINERS,
-    PEOPLE,
     PREPOSITIONS,
     SPEAKER,
     SPEAKERS,
@@ -28,7 +28,6 @@ from .signals import words_in
 GENERIC = MODIFIERS | WHOLES | TITLES | EMPTY | MEASURES | verbs("holding", "light") | words("nouns.streets")
 """Words that are too common to name anything."""
 
-_RELATIVES = PEOPLE - words("nouns.carers", "nouns.staff")
 _STAND_INS = frozenset(["whole", "new", "other", "while"]) | words("change.nouns")
 _ANOTHER = frozenset(["new", "different"])
 _ME = SPEAKER | SPEAKERS
@@ -58,7 +57,7 @@ class UnreadClause:
     def is_of_a_relative(self) -> bool:
         """ "My neighbour switched" changes nothing of the speaker's, but "my sister moved in with me" may."""
         rest = words_of(words_in(self.clause)[len(self.subject) :])
-        return bool(content(self.subject) & _RELATIVES) and _ME.isdisjoint(rest)
+        return bool(content(self.subject) & RELATIVES) and _ME.isdisjoint(rest)
 
     @cached_property
     def object(self) -> set[str]:
@@ -80,7 +79,25 @@ class UnreadClause:
         if self.clause.link in ("which", "who"):
             return False
         has_subject = content(self.subject) - WHOLES and not signals.names_a_change(self.clause)
-        return not (self.has_own_noun or self._follows_a_thing or has_subject)
+        return not (self.has_own_noun or self._follows_a_thing or has_subject or self._has_bare_object)
+
+    @property
+    def is_order(self) -> bool:
+        """ "Had to drop it" looks like one once "had to" is lifted out."""
+        return Cue.ORDERED in self.clause.cues and Cue.DONE not in self.clause.cues
+
+    @property
+    def _has_bare_object(self) -> bool:
+        """Whether an order names its object with no determiner: "stop using emojis", "no more tables"."""
+        group, cues = self.clause.verb, self.clause.cues
+        if not (self.is_order or (group is None and Cue.ENDED in cues)):
+            return False
+        after = takewhile(
+            lambda token: token.word not in PREPOSITIONS, self.clause.words[group.end if group else 0 :]
+        )
+        return bool(
+            content(t for t in after if t.text.isalpha() and not t.named) - GENERIC - OLD - _STAND_INS
+        )
 
     @cached_property
     def is_story(self) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Set
 from dataclasses import replace
 
+from troth._model.names import OWNER
+
 from .context import Context, StoredFact
 from .cues import Cue
 from .effects import Effect, doubt_only, end, put, substitute
@@ -29,6 +31,10 @@ def assertion_effect(statement: Statement, value: Value, cues: Set[Cue], context
         return substitute(meant, found.value if found else value, context)
     if found is None:
         return None
+    is_unowned = statement.subject is None and statement.act == "state" and not (is_change or is_repair)
+    is_the_users = found.subject == OWNER and (held or not found.relation.invented)
+    if is_unowned and is_the_users and context.has_other_owner and not found.relation.many:
+        return None  # "call the garage, the number is 555 0100"
     if found.relation.predicate == IS_A and is_change:
         return Effect([put(*found[:3])], list(context.stored(found.subject, "occupation")))
     if found.relation.many or any(fact.known.many for fact in held):
@@ -103,9 +109,7 @@ def _add_to_list(
             continue
         same = same_as(item.item or item.tokens, held, context)
         if same and len(item.item) == len(item.tokens) < len(same.tokens):
-            effect.is_partly_read = (
-                True  # "warfarin" is no news beside "warfarin 5 mg", and mustn't replace it
-            )
+            effect.is_partly_read = True  # a bare "warfarin" mustn't replace "warfarin 5 mg"
             continue
         effect.edits.append(put(subject, relation, item, same if is_change else None))
         if relation.opposite:

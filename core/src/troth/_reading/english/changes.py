@@ -8,7 +8,7 @@ from .cues import REPAIRS, Cue
 from .effects import Edit, Effect, doubt_only, end, put, substitute
 from .lexicon import HOLDING
 from .matching import by_kind_or_unit, by_pronoun, by_topic, by_value, by_words, is_anaphor, is_same
-from .slot_assignment import Assignment, assign_slot, uses
+from .slot_assignment import Assignment, assign_slot
 from .statements import Statement
 from .tokens import Phrase, content, text_of, words_of
 from .values import Value, alike, is_name, is_number, value_of
@@ -43,8 +43,6 @@ def change_effect(statement: Statement, value: Value, cues: Set[Cue], context: C
     is_its_slot = found is not None and (not facts or facts == context.holding(found.subject, found.relation))
     if found and is_its_slot and (value.item or not found.relation.many):
         return Effect([put(*found[:3])], facts, is_partly_read=bool(statement.old))
-    if statement.old and not statement.topic and statement.verb == "switch" and is_name(value.tokens):
-        return Effect([put(*uses(statement, value, context)[:3])], is_partly_read=True)
     return doubt_only(facts) if facts else _move_to_unknown_name(statement, value, context)
 
 
@@ -95,13 +93,8 @@ def _by_context(
 
 def _move_to_unknown_name(statement: Statement, value: Value, context: Context) -> Effect | None:
     """One may move to a town, a team or an app. A name that isn't known leaves the city in doubt."""
-    if (
-        statement.verb != "move"
-        or statement.lead == "it"
-        or statement.topic
-        or statement.relation
-        or value.kinds
-    ):
+    is_bare_move = statement.verb == "move" and not (statement.topic or statement.relation)
+    if not is_bare_move or statement.lead == "it" or value.kinds:
         return None
     if value.is_quantity or value.article or value.tokens[3:] or content(value.tokens) & _NOT_PLACES:
         return None

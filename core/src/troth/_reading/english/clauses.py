@@ -11,9 +11,13 @@ from .tokens import Phrase, Token, content, words_of
 from .verb_groups import VerbGroup, find_verb
 from .wordlists import (
     AUXILIARIES,
+    BE,
     DETERMINERS,
     FUNCTION_WORDS,
+    HAVE,
     PREPOSITIONS,
+    SPEAKER,
+    SPEAKERS,
     SUBJECT_PRONOUNS,
     VERBS,
     lists_in,
@@ -27,6 +31,7 @@ LONGEST_CLAUSE = 40
 
 _CUES = phrases("grammar.conjunctions", "reporting.factive", "reporting.hearsay", *lists_in("cues"))
 _OPENERS = phrases("openers.words")
+_AMBIGUOUS_OPENERS = frozenset(["no", "user", "news", "context", "background", "right", "important"])
 _WEAK = words("grammar.weak_conjunctions")
 PRESUPPOSING = words("grammar.presupposing")
 SUBORDINATING = words("grammar.subordinating")
@@ -38,6 +43,7 @@ CONDITIONS = frozenset(["if", "unless", "whether", "in case"])
 _IMPLIED = {"back": Cue.BACK, "wish": Cue.UNREAL}
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _DEGREES = words("grammar.degrees")
+_FILLERS = words("cues.filler")
 _LIST_LINKS = (",", "and", "or", "plus")
 
 
@@ -94,6 +100,10 @@ def _pieces(sentence: Phrase) -> Iterator[Clause]:
         if piece.tokens and token.quoted != piece.tokens[0].quoted:
             yield piece
             piece = Clause(":")
+        elif _runs_on(piece, text[index : index + 2]):
+            yield piece
+            piece = Clause(",")
+            end, kind = _cue_at(sentence, text, index, piece)
         if kind in ("conjunctions", "mark"):
             link = " ".join(text[index:end])
             if piece.tokens:
@@ -118,6 +128,16 @@ def _pieces(sentence: Phrase) -> Iterator[Clause]:
         index = end
     if piece.tokens:
         yield piece
+
+
+def _runs_on(piece: Clause, ahead: list[str]) -> bool:
+    """Whether a clause starts with no comma before it: "i live in Leeds can you…", "… Leeds btw it's…"."""
+    if len(piece.words) < 3 or piece.words[0].word not in SPEAKER | SPEAKERS or len(ahead) < 2:
+        return False
+    if ahead[0] in SUBJECT_PRONOUNS:
+        return piece.tokens[-1].word in _FILLERS
+    is_inverted = ahead[0] in AUXILIARIES - BE - HAVE and ahead[1] in ("i", "we", "you")
+    return is_inverted or (ahead[0] in QUESTION_WORDS and ahead[1] in AUXILIARIES)
 
 
 def _cue_at(sentence: Phrase, text: list[str], index: int, piece: Clause) -> tuple[int, str]:
@@ -146,16 +166,7 @@ def _is_opener(sentence: Phrase, start: int, end: int) -> bool:
     following = sentence[end].word
     if sentence[start].word in VERBS:
         return following in SUBJECT_PRONOUNS - {"it"} or sentence[start].word == "remember"
-    is_noun_too = sentence[start].word in (
-        "no",
-        "user",
-        "news",
-        "context",
-        "background",
-        "right",
-        "important",
-    )
-    return not is_noun_too or following in SUBJECT_PRONOUNS or following in DETERMINERS
+    return sentence[start].word not in _AMBIGUOUS_OPENERS or following in SUBJECT_PRONOUNS | DETERMINERS
 
 
 def _is_cue(sentence: Phrase, start: int, end: int, kind: str, piece: Clause) -> bool:
@@ -172,12 +183,16 @@ def _is_cue(sentence: Phrase, start: int, end: int, kind: str, piece: Clause) ->
             return False
         if word in QUESTION_WORDS and not piece.tokens and not piece.link:
             return word == "when" and following not in AUXILIARIES
-        is_weak = end - start == 1 and word in _WEAK
+        # After a noun, "so" can't be one of degree, as it is in "I'm so tired".
+        is_after_a_noun = word == "so" and before not in FUNCTION_WORDS and before not in VERBS and before
+        is_weak = end - start == 1 and word in _WEAK and not is_after_a_noun
         return sentence[start].text != "&" and (not is_weak or following == "now" or _opens_clause(after))
     if word == "back" and end - start == 1:
         return not following or following in FUNCTION_WORDS or following in ("up", "down")
     if word in _DEGREES:  # "very allergic", but "very good" stays a description
         return following.endswith(("ic", "ant", "ent"))
+    if word == "later":  # "a month later I stopped" tells of the past
+        return following not in SUBJECT_PRONOUNS and not following.endswith("ed")
     if word == "instead":
         return following != "of"
     if word == "may":

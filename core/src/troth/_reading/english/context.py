@@ -14,7 +14,7 @@ from .lexicon import Lexicon, Relation, lexicon_of
 from .sentences import sentences
 from .tokens import Phrase, Token, content, name_tokens, text_of, tokenize, words_of
 from .values import TITLES, Shape, is_common_noun, item_of, name_at, nouns_in, shape
-from .wordlists import PEOPLE, SPEAKERS, words
+from .wordlists import PEOPLE, SPEAKERS, WHOLES, words
 
 ROLES = words("nouns.roles")
 _COMPANY_ENDINGS = words("grammar.company_endings")
@@ -91,8 +91,14 @@ class Context:
         self.said: list[StoredFact] = []
         """The last few facts that this message has stated."""
         self.questions = questions_in(message.assistant)
+        self._reply = (message.assistant or "")[-4 * _LONGEST_TEXT :]
         self.antecedents: list[StoredFact] | None = None
         """What "it" may mean, once this message has stated a fact or brought up a thing of its own."""
+        asked = [noun for question in self.questions for noun in nouns_in(question)]
+        self.has_other_owner = self._may_own(asked, are_slots=True)
+        """The exchange has brought up a thing or a person whose "address" or "age" may be meant."""
+        self.is_one_clause = True
+        """The message says only one thing, apart from small talk."""
         self._knowledge = knowledge
         self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
         self._slots: dict[tuple[str, str], list[StoredFact]] = {}
@@ -153,6 +159,11 @@ class Context:
         by_value = [fact for fact in facts if content(fact.item) and content(fact.item) <= said]
         return by_value or [fact for fact in facts if fact.name and fact.name <= said and fact.owner <= said]
 
+    @cached_property
+    def replied(self) -> set[str]:
+        """The words of the assistant's last turn, less small talk."""
+        return content(tokenize(self._reply)) - SMALL_TALK
+
     def referent(self, pronoun: str) -> str | None:
         """Whom "he", "she" or "they" stands for. It's never somebody from another conversation."""
         if self._mentioned or self._has_unnamed_person:
@@ -174,12 +185,14 @@ class Context:
         self._mentioned = found or (None if is_unnamed_person else self._mentioned)
         self._has_unnamed_person |= is_unnamed_person
 
-    def note_new_topic(self, clause: Clause) -> None:
-        """A clause that gave no fact may still bring up a thing, which is what "it" then means."""
-        has_thing = any(noun.stem not in PEOPLE for noun in nouns_in(clause.words)) or (
-            any(token.named for token in clause.words[1:]) or any(self.lexicon.kinds(clause.words))
-        )
-        if has_thing and not clause.cues & REPAIRS:  # "sorry, I misread the label"
+    def note_things(self, clause: Clause, *, gave_a_fact: bool) -> None:
+        """A clause may bring up a thing. If it gave no fact, that thing is what "it" then means."""
+        if clause.cues & REPAIRS:  # "sorry, I misread the label"
+            return
+        nouns = nouns_in(clause.words)
+        self.has_other_owner |= self._may_own(nouns, are_slots=gave_a_fact)
+        has_name = any(token.named for token in clause.words[1:]) or any(self.lexicon.kinds(clause.words))
+        if not gave_a_fact and (has_name or any(noun.stem not in PEOPLE for noun in nouns)):
             self.antecedents = []
 
     def subject_named(self, name: Phrase) -> str:
@@ -234,6 +247,10 @@ class Context:
             self.said.insert(0, held[0])
             self.antecedents = [held[0], *(fact for fact in self.antecedents or () if fact in self.said)]
         return [fact for fact in ended if fact.keys != held[0].keys]
+
+    def _may_own(self, nouns: Phrase, *, are_slots: bool) -> bool:
+        """Whether a noun is more than a word for the user or, with `are_slots`, the name of a slot."""
+        return any(not (n.stem in ROLES | WHOLES or (are_slots and self.lexicon.named([n]))) for n in nouns)
 
     def _current(self, found: Iterable[Known]) -> list[StoredFact]:
         """The facts among these that this message hasn't ended."""

@@ -91,6 +91,13 @@ class When:
             return (day > now) - (day < now)
         return 0
 
+    def is_coming(self, today: date) -> bool:
+        """Whether it is ahead, or the next such day is nearer than the last."""
+        last, coming = self.date(today, ahead=False), self.date(today, ahead=True)
+        if self.direction(today) or not (last and coming):
+            return self.direction(today) > 0
+        return first_day(coming) - today < today - first_day(last)
+
     def is_distant(self, today: date) -> bool:
         """Before last year, so that much may have changed since."""
         day = self.date(today, ahead=False)

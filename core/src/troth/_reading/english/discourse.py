@@ -13,12 +13,11 @@ from .patterns import with_verb, without_verb
 from .requests import own_details
 from .statements import Statement
 from .tokens import Phrase, content, words_of
-from .values import is_name, name_at
+from .values import MOODS, is_name, name_at
 from .verb_groups import VerbGroup
 from .wordlists import AUXILIARIES, PEOPLE, SPEAKER, SPEAKERS, VERBS, words
 
 _NOT_SAID_OF_NOW = frozenset([Cue.ASKED, Cue.ORDERED, Cue.JOKE, Cue.PARTIAL])
-_MOODS = words("nouns.moods")
 _OF_OTHERS = PEOPLE | words("findings.relatives") | {"family"}
 
 
@@ -73,17 +72,12 @@ def _subject_of(
         return None if after_a_name and (is_transcript or is_tail_of_a_name) else actor
     if carried is None or clause.words[0].word in AUXILIARIES:
         return carried
-    is_dangling = (
-        group.tense == "progressive"
-        and before is not None
-        and before.verb is not None
-        and clause.link != "and"
-    )
+    is_planned = clause.when is not None and clause.when.is_coming(context.today)  # "…, moving on 3 May"
+    follows_a_verb = before is not None and before.verb is not None
+    is_dangling = group.tense == "progressive" and follows_a_verb and clause.link != "and" and not is_planned
     is_third_person = group.tense == "present" and carried.lead in ("i", "we")
     is_echo = before is not None and before.verb is not None and before.verb.verb == group.verb
-    is_misparsed = group.tense == "base" and (
-        bool(carried.name) or is_echo
-    )  # a noun, or the speaker's own verb
+    is_misparsed = group.tense == "base" and (carried.name or is_echo)  # a noun, or the speaker's own verb
     is_an_aim = (  # "I'm keen to learn it and use it"
         group.tense == "base" and before is not None and _has_infinitive(before) and clause.link == "and"
     )
@@ -92,7 +86,7 @@ def _subject_of(
 
 def _has_infinitive(clause: Clause) -> bool:
     return any(
-        (one == "to" and two in VERBS) or (one in _MOODS and two == "to")
+        (one == "to" and two in VERBS) or (one in MOODS and two == "to")
         for one, two in pairwise(words_of(clause.words))
     )
 

@@ -99,6 +99,8 @@ def _spread_cues(found: list[Clause]) -> None:
     for before, clause in pairwise([Clause(), *found]):
         clause.is_conditional = is_conditional
         clause.cues |= everywhere | before.cues & REPAIRS
+        if clause.link == "and" and Cue.ORDERED in before.cues and {"i", "we"} & set(words_of(before.words)):
+            clause.cues.add(Cue.UNREAL)  # "tell her I'm busy and I moved" is all dictated
         has_subject = clause.verb is not None and clause.verb.start > 0
         if clause.link in _CONTRAST_LINKS or Cue.NOW in clause.cues:
             continue

@@ -7,16 +7,7 @@ from troth._model.names import OWNER
 from .context import ROLES, Context, relative
 from .tokens import Phrase, content, text_of, words_of
 from .values import OLD, TITLES, UNREAL, bare, is_code, is_common_noun, is_name, is_number, name_at
-from .wordlists import (
-    DETERMINERS,
-    OTHERS,
-    PEOPLE,
-    SPEAKER,
-    SPEAKERS,
-    THEIRS,
-    WHOLES,
-    words,
-)
+from .wordlists import DETERMINERS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, WHOLES, words
 
 _NEW = words("nouns.new")
 _PRONOUNS = SPEAKER | OTHERS | {"it", "that", "this", "everything"}

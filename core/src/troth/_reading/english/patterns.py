@@ -31,9 +31,7 @@ def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context
     if group.verb == "be" and group.tense == "present" and not group.negated:
         if _has_moved(clause, tail):
             return event(clause, replace(group, verb="change"), actor, context)
-        if words_of(tail[:1]) == ["off"] and any(
-            is_same(tail[1:], f, context) for f in context.near(tail)
-        ):  # "is off insulin"
+        if words_of(tail[:1]) == ["off"] and any(is_same(tail[1:], f, context) for f in context.near(tail)):
             return event(clause, replace(group, end=group.end + 1, verb="stop"), actor, context)
     is_known = group.verb == "be" and group.tense == "perfect" and any(context.lexicon.kinds(tail[:1]))
     if is_known or (not group.phase and _is_state(group, clause)):  # "has been suspended"
@@ -56,9 +54,8 @@ def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Sta
     """Notes and labels leave out "is": "allergic to nuts", "plan: Pro", "Okafor on warfarin"."""
     phrase, group = clause.words, clause.verb
     if group and group.verb in ("have", "be") and group.tense == "present" and not group.negated:
-        is_announced = phrase[0].word in ("i", "we", "here", "this") and ":" in words_of(
-            phrase[group.end + 1 :]
-        )
+        text = words_of(phrase)
+        is_announced = text[0] in ("i", "we", "here", "this") and ":" in text[group.end + 1 :]
         phrase = phrase[group.end :] if is_announced else phrase  # "I have a new address: …"
     for index, word in enumerate(words_of(phrase[:_LONGEST_LABEL])):
         is_label = word in (":", "=")
@@ -71,9 +68,8 @@ def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Sta
         if is_label or not is_cue:
             fits = is_label or bool(actor.topic and context.lexicon.named(actor.topic))
         else:  # "Congratulations on the house" is about nobody's house
-            is_remark = "the" in words_of(phrase[index : index + 2]) and not context.lexicon.named(
-                phrase[-1:]
-            )
+            has_the = "the" in words_of(phrase[index : index + 2])
+            is_remark = has_the and not context.lexicon.named(phrase[-1:])
             fits = (not actor.topic or context.is_subject(actor.topic)) and not is_remark
         actor = replace(actor, owner=actor.owner or (carried.owner if carried.name else None))
         tail, is_denied = phrase[index + is_label :], Cue.ENDED in clause.cues
@@ -104,10 +100,8 @@ def _is_state(group: VerbGroup, clause: Clause) -> bool:
     if group.tense == "progressive":
         return verb in LASTING or verb == "be"
     if group.tense == "perfect":
-        lasts = (
-            (clause.when is not None and clause.when.is_start)
-            or bool(clause.duration)
-            or "for" in words_of(clause.words)
+        lasts = bool((clause.when and clause.when.is_start) or clause.duration) or "for" in words_of(
+            clause.words
         )
         return lasts and (verb in LASTING or verb in ("be", "have", "own"))
     is_dated = clause.when or clause.cues & {Cue.FUTURE, Cue.UNREAL, Cue.DONE}

@@ -13,7 +13,7 @@ from troth._reading.framing import third_party_ranges
 from .answers import restate
 from .assertions import assertion_effect, quantity_effect
 from .changes import change_effect, ending_effect
-from .clauses import Clause
+from .clauses import SMALL_TALK, Clause
 from .context import Context, StoredFact
 from .cues import HEDGES, REPAIRS, Cue
 from .dates import last_day
@@ -63,6 +63,8 @@ class Parse:
         own = [Sentence(one[0].start, one[-1].end, marked_clauses(one, lexicon)) for one in lines]
         for before, sentence in pairwise(own):
             carry_cues(before.clauses, sentence.clauses)
+        said = [clause for one in own for clause in one.clauses if content(clause.words) - SMALL_TALK]
+        self.context.is_one_clause = len(said) < 2
         self.sentences: list[Sentence] = []
         is_answering = bool(self.context.questions)
         for sentence, tokens in zip(own, lines, strict=True):
@@ -103,8 +105,8 @@ class Parse:
             sentence.is_partly_read |= any(effect.is_partly_read for effect in effects)
             if not effects or any(map(_is_not_understood, statements, effects, repeat(clause))):
                 sentence.unread.append(clause)
-            if not (values or sentence.is_restated):
-                self.context.note_new_topic(clause)
+            if not sentence.is_restated:
+                self.context.note_things(clause, gave_a_fact=bool(values))
         for edit, quote in self._checklist_edits(sentence, tokens) if self.context.lexicon.checklists else ():
             self._claim(edit, quote, sentence)
 

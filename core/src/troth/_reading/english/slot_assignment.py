@@ -33,7 +33,6 @@ _HABIT_VERBS = verbs("habit") - LIGHT
 _COLORS = words("nouns.colors")
 _HAVING_ANYTHING = verbs("of_anything")
 _AGENT_ENDINGS = ("er", "or", "ist", "ian", "ant", "man", "smith", "eur")
-_CALENDAR = ("year", "month", "date")
 _OLDEST = 120
 IS_A = "is_a"
 
@@ -63,6 +62,8 @@ def assign_slot(statement: Statement, value: Value, context: Context) -> Assignm
     if statement.is_generic and not statement.topic and (found.relation.personal or not value.is_specific):
         return None
     subject = found.subject or _implicit_subject(found.relation, context)
+    if statement.lead == "they" and statement.act == "state" and subject == OWNER != statement.subject:
+        return None  # "they live in Iceland", with no word of who they are
     return found._replace(subject=subject, relation=context.as_stored(subject, found.relation))
 
 
@@ -134,12 +135,8 @@ def _by_topic(statement: Statement, value: Value, context: Context) -> Assignmen
         relation = head  # "my worst allergy" must go to the gated slot for allergies
     if relation is None:
         return _by_new_topic(statement, topic, value, context)
-    if (
-        relation.personal
-        and relation.verbs != HOLDING
-        and "have" in relation.verbs
-        and not (relation.slot or value.is_specific or value.article)
-    ):
+    is_owned = relation.personal and relation.verbs != HOLDING and "have" in relation.verbs
+    if is_owned and not (relation.slot or value.is_specific or value.article):
         return None  # "my pets are loyal"
     if relation.named and relation.personal and statement.lead == "the" and not statement.subject:
         return None  # "the city is Portland" doesn't say whose
@@ -158,8 +155,11 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
         statement.lead == "this" and head.stem not in WHOLES
     ):
         return None  # "this function" will mean another tomorrow
-    if statement.subject is None and len(topic) == 1 and head.stem in _CALENDAR:
-        return None  # "the current year is 2026" is about nobody
+    is_loose = statement.subject is None or (
+        value.shape == "word" and not (value.kinds or is_favorite or head.stem in PEOPLE)
+    )
+    if is_loose and len(topic) == 1 and not (context.is_one_clause or _names_a_stored_slot(topic, context)):
+        return None  # "tests fail, the status is 422" and "I'm ill and my neck is stiff" describe the moment
     is_remark = (len(topic) == 1 and head.word.endswith("ing")) or (value.article and not value.is_quantity)
     if statement.subject is None and is_remark and not is_name(value.tokens):
         return None  # "swimming is a good choice"
@@ -171,9 +171,7 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
     if head.stem in EMPTY and not (is_favorite or is_kept or (len(topic) > 1 and value.shape != "word")):
         return None
     is_brief_and_owned = (statement.subject or statement.verb == "named") and len(value.tokens) <= 3
-    if not (
-        value.is_specific or is_brief_and_owned or any(content(topic) & f.name for f in context.near(topic))
-    ):
+    if not (value.is_specific or is_brief_and_owned or _names_a_stored_slot(topic, context)):
         return None
 
     is_plural = head.word.endswith("s") and head.word != head.stem and "and" in words_of(value.tokens)
@@ -186,6 +184,10 @@ def _by_new_topic(statement: Statement, topic: Phrase, value: Value, context: Co
         if is_theirs and fact.name - MODIFIERS == content(topic) - MODIFIERS:
             return Assignment(fact.subject, replace(fact.relation, invented=relation.invented), value)
     return Assignment(statement.subject or OWNER, relation, value)
+
+
+def _names_a_stored_slot(topic: Phrase, context: Context) -> bool:
+    return any(content(topic) & fact.name for fact in context.near(topic))
 
 
 def _by_cue(statement: Statement, value: Value, context: Context) -> Assignment | None:
@@ -263,8 +265,10 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Assignmen
         return None
     if verb in ("be", "turn"):
         return _identity(statement, value, context)
-    if found := _by_noun(statement, value, context):
-        return found
+    if statement.actor and verb in ("in", "on", "run") and len(value.tokens) == 2 and is_number(last):
+        noun = value.tokens[0]  # "Mrs Obuya is in room 214"
+        if not (noun.named or is_number(noun) or value.article):
+            return Assignment(subject or "", invent(noun.word, many=False), value)
     if verb in _HAVING and subject and len(content(value.tokens)) == len(value.tokens) <= 3:
         is_sorted = len(value.tokens) > 1 and last.stem in _SORTED_POSSESSIONS
         if last.stem in _POSSESSIONS or is_sorted:
@@ -283,14 +287,12 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Assignmen
     is_aim = preposition == "to" and not value.tokens[0].named and value.tokens[0].word in VERBS
     is_aim |= bool(preposition) and first in _TASTES
     is_uninformative = first in ("have", "make") and not (value.item and (statement.actor or statement.lead))
-    is_uninformative |= (
-        first == "have"
-        and statement.lead == "i"
-        and value.shape == "number"
-        and not content(value.item) & PEOPLE
-    )
+    is_count = value.is_quantity and value.shape != "money" and not content(value.item) & PEOPLE
+    is_uninformative |= first == "have" and statement.lead == "i" and is_count  # "I have a 7am flight"
     if is_aim or is_uninformative or first == "take" or (first in _TRANSIENT_VERBS and subject == OWNER):
         return None
+    has_more = statement.rest and (value.shape == "name" or not statement.actor)  # "goes from 40% to 0"
+    is_in_passing = statement.is_generic and not context.is_one_clause  # "it's slow, the table has 9m rows"
     if value.shape == "word":
         is_indefinite = value.article in ("a", "an") and preposition in ("in", "at", "for")
         is_lasting = (first in _HABIT_VERBS or first.endswith("ed")) and not (
@@ -298,7 +300,7 @@ def _by_words(statement: Statement, value: Value, context: Context) -> Assignmen
         )
         if not (is_lasting and is_plain and (not value.article or is_indefinite or subject != OWNER)):
             return None
-    elif first in LIGHT and ((statement.rest and value.shape == "name") or value.tokens[0].word == "every"):
+    elif first in LIGHT and (has_more or is_in_passing or value.tokens[0].word == "every"):
         return None
     return Assignment(subject, invent(third_person(first) + space + preposition, many=True), value)
 
@@ -309,30 +311,10 @@ def _identity(statement: Statement, value: Value, context: Context) -> Assignmen
     if value.article in ("a", "an") and subject and not (statement.purpose or statement.rest):
         is_agent = text.isalpha() and text.islower() and text.endswith(_AGENT_ENDINGS) and text not in PEOPLE
         return Assignment(subject, invent(IS_A, many=True), value) if is_agent else None
-    if (
-        len(text) <= 3
-        and text.isdecimal()
-        and int(text) < _OLDEST
-        and statement.lead in ("i", "he", "she", "my")
-    ):
+    is_an_age = len(text) <= 3 and text.isdecimal() and int(text) < _OLDEST
+    if is_an_age and statement.lead in ("i", "he", "she", "my"):
         return Assignment(subject or "", context.lexicon.relation("age"), value)
     is_name_given = statement.lead == "i" and is_name(value.tokens) and not (value.article or text.isupper())
     return (
         Assignment(OWNER, context.lexicon.relation("name"), value, is_guess=True) if is_name_given else None
     )
-
-
-def _by_noun(statement: Statement, value: Value, context: Context) -> Assignment | None:
-    """ "In room 12", "has a 20% discount", "has Gold support"."""
-    verb, subject, (first, *others) = statement.verb, statement.subject or "", value.tokens
-    if len(others) == 1 and is_number(others[0]) and not (first.named or is_number(first)):
-        is_at = verb in ("in", "on", "at", "run", "run on", "use") and not value.article
-        return Assignment(subject, invent(first.word, many=False), value) if is_at else None
-    if not (others and verb in ("have", "on", "at", "use", "own") and content(others[-1:]) - EMPTY):
-        return None
-    noun, grade = others[-1], value_of(value.tokens[:-1], context.lexicon)
-    if grade is None or noun.named or not noun.word.isalpha() or is_number(noun):
-        return None
-    if grade.shape in ("money", "percent") and not grade.item:
-        return Assignment(subject, invent(noun.word, many=False), grade)
-    return Assignment(subject, invent(noun.word, many=True), grade) if is_name(grade.tokens) else None

@@ -9,7 +9,7 @@ from .lexicon import HOLDING, Relation
 from .noun_phrases import Mention, mention
 from .statements import Statement
 from .tokens import Phrase, content, name_tokens, stems_of, text_of, words_of
-from .values import conjuncts, is_name, is_number, parts, shape, value_of
+from .values import MOODS, conjuncts, is_name, is_number, parts, shape, value_of
 from .verb_groups import START
 from .wordlists import ARTICLES, PREPOSITIONS, SPEAKERS, THEIRS, VERBS, verb_pairs, verbs, words
 
@@ -17,7 +17,6 @@ LIGHT = verbs("light")
 _LINKING = verbs("linking")
 _KEEPING = verbs("keeping")
 _AGENTS = verb_pairs("agents")
-_MOODS = words("nouns.moods")
 _KIN = words("nouns.people")
 _GENERIC_OBJECTS = words("nouns.wholes") | {"code", "app", "everything"}
 _OFFICES = words("nouns.offices")
@@ -51,7 +50,7 @@ def inverted(actor: Mention, complement: Phrase, context: Context) -> list[State
     said = _with_value(Statement("state", None), complement)
     is_noun_phrase = said.value[:1] == complement[:1] and "as" not in words_of(complement)
     role = mention(said.value, context) if value and is_noun_phrase else None
-    if role is None or words_of(role.topic) in ([], ["favorite"]) or role.topic[0].word in _MOODS:
+    if role is None or words_of(role.topic) in ([], ["favorite"]) or role.topic[0].word in MOODS:
         return []
     found, relation = (
         replace(said, value=value, lead=role.lead).about(role),
@@ -95,9 +94,7 @@ def _attribute(actor: Mention, complement: Phrase) -> list[Statement]:
 def _with_value(frame: Statement, complement: Phrase) -> Statement:
     """ "Set to 5, not 3" gives the value "5" and the old value "3"."""
     text = ["" if token.named else token.word for token in complement]
-    if (
-        text[0] == "to" and len(text) > 2
-    ):  # "my goal is to learn Greek" gives a value; "my plan is to" doesn't
+    if text[0] == "to" and len(text) > 2:  # "my goal is to…" gives a value, but "my plan is to…" doesn't
         is_aim = content(frame.topic[-1:]) & {"goal", "aim", "objective", "step"}
         return replace(frame, verb="be", value=complement[1:] if is_aim else ())
     start = int(len(text) > 1 and _is_participle(text[0]) and text[1] in _BEFORE_A_VALUE)
@@ -145,9 +142,8 @@ def state(actor: Mention, verb: str, tail: Phrase, context: Context) -> list[Sta
         return [Statement("state", actor.as_subject(context), tail[1:2], name, verb="be", is_one_of=True)]
     cut = words_of(tail).index(",") if verb == "have" and "," in words_of(tail[:-1]) else 0
     if cut and (new := mention(tail[:cut], context)) and new.is_new and context.lexicon.named(new.topic):
-        return _attribute(
-            replace(new, owner=actor.as_subject(context)), tail[cut + 1 :]
-        )  # "a new number, 5…"
+        owned = replace(new, owner=actor.as_subject(context))
+        return _attribute(owned, tail[cut + 1 :])  # "a new number, 555 0100"
     frame, tail = _predicate(actor, verb, _without_generic_object(verb, tail), context)
     tail, second = _second_cue(frame, tail, context)
     is_single = frame.relation is not None and not frame.relation.many and frame.verb not in HOLDING
@@ -185,15 +181,11 @@ def _predicate(actor: Mention, verb: str, tail: Phrase, context: Context) -> tup
         return replace(frame, verb=verb, relation=relation), tail
     is_known_value = any(start == 0 for start, _, _ in context.lexicon.kinds(tail))
     if verb == "be" and len(tail) > 1 and _is_participle(tail[0].word) and not is_known_value:
-        if tail[0].word in _MOODS or tail[1].word in ("and", ","):
+        if tail[0].word in MOODS or tail[1].word in ("and", ","):
             return frame, ()
         verb, tail = tail[0].word if tail[1].word in PREPOSITIONS else tail[0].stem, tail[1:]
-    if (
-        len(tail) > 2
-        and verb != "be"
-        and tail[0].word in ("up", "out", "in")
-        and tail[1].word in PREPOSITIONS
-    ):
+    has_particle = len(tail) > 2 and tail[0].word in ("up", "out", "in") and tail[1].word in PREPOSITIONS
+    if has_particle and verb != "be":
         verb, tail = f"{verb} {tail[0].word}", tail[1:]
     if len(tail) > 1 and tail[0].word in PREPOSITIONS and tail[0].word not in _ROUGHLY and not tail[0].named:
         verb, tail = tail[0].word if verb == "be" else f"{verb} {tail[0].word}", tail[1:]
@@ -209,6 +201,7 @@ def _second_cue(frame: Statement, tail: Phrase, context: Context) -> tuple[Phras
     kinds = [frame.relation] if frame.relation else [kind for _, _, kind in context.lexicon.kinds(first)]
     of_work = {cued[1] for word in ("at", "as") if (cued := context.lexicon.cued(["work", word]))}
     _, other = context.lexicon.cued(["work", preposition]) or (0, None)
+    _, other = context.lexicon.cued([first[-1].stem, preposition]) or (0, other)  # "student at" is no job
     if other not in of_work or other in kinds or not of_work.intersection(kinds):
         return tail, []
     return first, [replace(frame, verb=f"work {preposition}", relation=other, value=last)]
@@ -239,11 +232,8 @@ def _with_arguments(frame: Statement, phrase: Phrase, context: Context) -> State
         phrase = phrase[1:]
     (preposition, value), *others = parts(phrase) or [("", phrase)]
     if preposition:
-        return (
-            replace(frame, value=phrase)
-            if preposition == "every" and not others
-            else replace(frame, rest=phrase)
-        )
+        is_schedule = preposition == "every" and not others
+        return replace(frame, value=phrase) if is_schedule else replace(frame, rest=phrase)
     frame = replace(frame, value=value)
     for preposition, part in others:
         if preposition == "not":

@@ -23,12 +23,8 @@ def timing(statement: Statement, clause: Clause, today: date) -> Timing | None:
     when, length = clause.when, clause.duration
     tense = clause.verb.tense if clause.verb else "present"
     is_event = statement.act in ("start", "change", "stop")
-    if (
-        when
-        and when.is_end
-        and (is_event or tense not in ("past", "perfect"))
-        and Cue.FUTURE not in clause.cues
-    ):
+    is_ongoing = (is_event or tense not in ("past", "perfect")) and Cue.FUTURE not in clause.cues
+    if when and when.is_end and is_ongoing:
         day = when.date(today, ahead=True)
         if day is None or last_day(day) < today or Cue.PAST in clause.cues:
             return None

@@ -19,6 +19,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _CONTRACTION = re.compile(r"(?:n't|'(?:m|re|ve|ll|d|s))$")
+_NOT_A_NOUN = re.compile(r" (?:an?|the|my|our|in|on|at|not)\b(?!-)")  # after which "its" is "it's"
 _OPENING = frozenset('.!?:\n"“>-*•(')
 
 
@@ -47,7 +48,9 @@ def tokenize(text: str, *, opens_sentence: bool = True, offset: int = 0) -> list
     for match in _TOKEN.finditer(text):
         typed, start, end = match[0], offset + match.start(), offset + match.end()
         word = fold(typed).replace("’", "'")
-        if "'" in word or (word in SHORTHAND and not (typed.isupper() and len(typed) == 1)):
+        if word == "its" and _NOT_A_NOUN.match(text, match.end()):
+            tokens += _spell_out(typed, "it's", start, opens_sentence)
+        elif "'" in word or (word in SHORTHAND and not (typed.isupper() and len(typed) == 1)):
             tokens += _spell_out(typed, word, start, opens_sentence)
         else:
             named = _is_name(typed, word, opens_sentence)
@@ -67,7 +70,7 @@ def _spell_out(typed: str, word: str, start: int, opens_sentence: bool) -> Itera
     elif word.endswith("'d") and word[:-2] not in FUNCTION_WORDS and not typed[:-2].istitle():  # "cc'd"
         yield Token(typed, word[:-2] + "ed", word[:-2], start, end, True)
     elif (ending := _CONTRACTION.search(word)) and ending.start():
-        cut = len(typed) - len(ending[0])
+        cut = len(typed) - len(ending[0]) + (typed.lower() == "its")
         root, meaning = word[: ending.start()], ENDINGS[ending[0]][0]
         root = SHORTHAND.get(root, [root])[0]
         named = _is_name(typed[:cut], root, opens_sentence)

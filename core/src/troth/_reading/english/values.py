@@ -16,8 +16,8 @@ OLD = words("nouns.old")
 UNREAL = words("nouns.unreal")
 EMPTY = words("nouns.empty")
 MEASURES = words("measures.doses", "measures.schedules")
+MOODS = words("nouns.moods")
 
-_MOODS = words("nouns.moods")
 _NEVER_IN_A_VALUE = words("grammar.unnameable")
 _NOT_OF_NOW = OLD | UNREAL | PREPOSITIONS
 _NO_THINGS = EMPTY | OLD | {"stuff", "whole", "lot"}
@@ -84,8 +84,8 @@ class Value:
         last = self.tokens[-1]
         return self.shape == "word" and (
             (last.stem in EMPTY and not (len(self.tokens) > 1 and last.stem in _SORTED))
-            or last.word in _MOODS
-            or self.tokens[0].word in _MOODS
+            or last.word in MOODS
+            or self.tokens[0].word in MOODS
         )
 
     @property
@@ -100,11 +100,9 @@ class Value:
         """Such as "overheating" or "delayed": how a thing is, and not what it is."""
         key_words = self.tokens[-1:] if self.article else (self.tokens[0], self.tokens[-1])
         is_adjective = any(token.word.endswith(_DESCRIBING_ENDINGS) for token in key_words)
-        is_adjective &= not (
-            self.article in ("a", "an") and self.tokens[-1].word.endswith("ing")
-        )  # "a wedding"
-        is_mood = self.tokens[0].word in _MOODS and not PREPOSITIONS.isdisjoint(words_of(self.tokens[1:2]))
-        return self.is_vague or is_mood or (is_adjective and not self.is_specific)
+        is_noun = self.article in ("a", "an") and self.tokens[-1].word.endswith("ing")  # "a wedding"
+        is_mood = self.tokens[0].word in MOODS and not PREPOSITIONS.isdisjoint(words_of(self.tokens[1:2]))
+        return self.is_vague or is_mood or (is_adjective and not (is_noun or self.is_specific))
 
     @property
     def is_definite_description(self) -> bool:
@@ -117,11 +115,8 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
     is_title = words_of(phrase[:1]) == ["the"] and phrase[0].text.istitle() and is_name(phrase)
     tokens = list(phrase if is_title else bare(phrase))
     article = phrase[0].word if len(tokens) < len(phrase) else ""
-    while (
-        len(tokens) > 1
-        and tokens[0].word in (("new", "brand") if article else ("some", "both"))
-        and not tokens[0].named
-    ):
+    padding = ("new", "brand") if article else ("some", "both")
+    while len(tokens) > 1 and tokens[0].word in padding and not tokens[0].named:
         del tokens[0]
     if article in SPEAKERS and len(tokens) > 1 and tokens[0].word in PEOPLE and tokens[1].named:
         article, tokens = "", tokens[1:]  # "my nephew Ivo"

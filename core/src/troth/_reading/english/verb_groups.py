@@ -10,7 +10,6 @@ from .wordlists import (
     BE,
     DETERMINERS,
     DO,
-    FUNCTION_WORDS,
     HAVE,
     PREPOSITIONS,
     SUBJECT_PRONOUNS,
@@ -53,7 +52,7 @@ class VerbGroup:
 def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
     start = _first_verb(phrase, forms)
     if start is None:
-        return _guess_verb(phrase)
+        return None
     end = start
     while end < len(phrase) and (_is_auxiliary(phrase[end]) or phrase[end].word == "'s"):
         end += 1
@@ -84,21 +83,6 @@ def find_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup | None:
         tense = "perfect"
     passive = last in BE and "ing" not in main.forms
     return _with_phase(VerbGroup(start, end + length, verb, tense, negated, passive), phrase, forms)
-
-
-def _guess_verb(phrase: Phrase) -> VerbGroup | None:
-    """A word that isn't known is a verb if it follows a pronoun, or follows a name and ends like one."""
-    for index, token in enumerate(phrase[1:-1][:_LONGEST_SUBJECT], 1):
-        before, word = phrase[index - 1], token.word
-        if token.named or not word.isalpha() or word in FUNCTION_WORDS:
-            continue
-        has_object = phrase[index + 1].named or phrase[index + 1].word in DETERMINERS
-        if before.word in SUBJECT_PRONOUNS - {"you", "it"} or (
-            before.named and has_object and word.endswith(("s", "ed"))
-        ):
-            tense: Tense = "past" if word.endswith("ed") else "present" if word.endswith("s") else "base"
-            return VerbGroup(index, index + 1, token.stem, tense)
-    return None
 
 
 def _with_phase(group: VerbGroup, phrase: Phrase, forms: Mapping[str, Verb]) -> VerbGroup:
