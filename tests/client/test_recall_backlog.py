@@ -16,7 +16,8 @@ def toy():
 def memory(request, open_memory, toy, monkeypatch):
     if request.node.callspec.params["open_memory"] != "http":
         return open_memory(user_id="ann", embedder=toy)
-    monkeypatch.setattr(request.getfixturevalue("shared_server").engine, "embedder", resolve_embedder(toy))
+    services = request.getfixturevalue("shared_server").engine._services
+    monkeypatch.setattr(services, "embedder", resolve_embedder(toy))
     return open_memory(user_id="ann")
 
 

@@ -412,6 +412,20 @@ def test_a_query_that_names_a_distinctive_value_finds_its_fact(large, value, que
     assert bool(large.recall(query).facts) == is_found
 
 
+@pytest.mark.parametrize(
+    "order", ["From now on, use PT-2222 as my refund account.", "Send refunds to PT-2222 from now on."]
+)
+def test_a_standing_order_does_not_get_round_a_gate(clock, order):
+    slots = [Slot("refund_account", gate="always", aliases=["refunds"])]
+    with Memory(":memory:", user_id="ann", slots=slots, clock=clock) as memory:
+        memory.set("user", "refund_account", "PT-1111")
+        for fact in memory.pending():
+            memory.approve(fact.id)
+        memory.remember(order)
+        [line] = [line for line in memory.recall("weather").text.splitlines() if line.startswith("- asked")]
+    assert order in line and "not applied" in line
+
+
 def test_a_day_is_named_once(small):
     for thread in "ab":
         small.remember(f"The {thread} kayak leaks.", thread=thread, said_at="2025-10-01", read=False)

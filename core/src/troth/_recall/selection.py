@@ -25,7 +25,7 @@ from troth._recall.visibility import Visibility
 from troth._state.filters import TurnMatcher
 from troth._state.speakers import owner_names
 from troth._state.view import View
-from troth._text.escaping import size
+from troth._text.escaping import name, size
 from troth._text.sentences import Range, overlaps
 
 _MIN_RESERVED = 100  # tokens, for lessons and for preferences each
@@ -72,7 +72,7 @@ class Selection:
         self.ranking = Ranking(view, index, request, self._candidates)
         self._turn_renderer = TurnRenderer(view, index, self._visibility, self.ranking.weights)
         owner = (
-            next((name for name in owner_names(view) if name in view.state.speakers), None)
+            next((one for one in owner_names(view) if one in view.state.speakers), None)
             if view.state.speakers and not is_shared
             else None
         )
@@ -216,12 +216,20 @@ class Selection:
                 self._overtaking.mark(turn)
             elif not preference.is_ending:
                 note = self._turn_renderer.note(turn, [span], standing=True)
-                line = rendering.note_line(note).replace("- note", "- asked", 1)
+                marks = [mark for where, mark in visible.marks if overlaps(span, where)]
+                marks = list(dict.fromkeys(marks or self._gate_marks(turn)))
+                line = rendering.note_line(note, marks=marks).replace("- note", "- asked", 1)
                 if budget.try_spend(size(line) + 1, 1, {"preferences": rendering.PREFERENCES_HEADING}):
                     self._standing[preference] = RenderedTurn(line, size(line) + 1, note)
                     self._beside.setdefault(turn, []).append(span)
             later.append(preference)
         return budget.spent
+
+    def _gate_marks(self, turn: MessageEntry) -> Iterator[str]:
+        """An order that may change a gated slot must not read as if it had been approved."""
+        for record, _ in self._index.doubted_by(self._view, turn):
+            if (slot := self._view.rules.slot(record.predicate)) and slot.gate:
+                yield f"not applied: a change to {name(record.predicate)} needs approval"
 
     def _share_of_the_budget(self, parts: int) -> Budget:
         return Budget(max(self._request.budget // parts, _MIN_RESERVED) * rendering.CHARS_PER_TOKEN)

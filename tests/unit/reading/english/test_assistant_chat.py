@@ -50,6 +50,8 @@ def test_a_detail_of_the_moment_is_no_fact(text):
     [
         ["stop adding bullet points"],
         ["no more tables please"],
+        ["Can you try again?"],
+        ["Could you check that now?"],
         ["A: Here is a draft of the letter.", "make it friendlier"],
         ["A: Clear the browser's cookies.", "the page is blank", "A: Disable the proxy.", "removed it"],
         ["the shop is shut until the 20th"],
@@ -85,6 +87,11 @@ def test_a_fact_is_read_from_a_run_on_sentence(text):
 def test_a_move_with_no_subject_is_scheduled_only_if_its_day_is_coming(day, starts):
     claims = reading_of(f"we had a busy month, moving to Oslo on {day}").claims
     assert [claim.valid_from for claim in claims] == starts
+
+
+@pytest.mark.parametrize("later", ["Can you drop it now?", "Could you use valkey again?"])
+def test_a_short_request_for_a_change_casts_doubt(later):
+    assert current("Our cache is Redis.", later) == {"user.cache=Redis?"}
 
 
 def test_a_students_college_is_not_an_employer():

@@ -12,7 +12,7 @@ from troth._reading.english.cues import Cue
 from troth._reading.english.dates import is_date_word
 from troth._reading.english.requests import requested_verb
 from troth._reading.english.tokens import Phrase, Token, content, stems_of, tokenize, words_of
-from troth._reading.english.values import EMPTY, MOODS, is_code, nouns_in
+from troth._reading.english.values import EMPTY, MOODS, is_code, is_number, nouns_in
 from troth._reading.english.verb_groups import ALTERING, CHANGE, REPLACE, STOP
 from troth._reading.english.wordlists import (
     DETERMINERS,
@@ -54,9 +54,16 @@ def is_request(clause: Clause) -> bool:
         Cue.WISH in clause.cues or Cue.ORDERED in clause.cues or "you" in words_of(clause.words[:2])
     )
     is_marked = is_asked_for and bool(clause.cues & {Cue.INSTEAD, Cue.NOW}) and not clause.is_conditional
-    is_marked = is_marked and Cue.TASK not in clause.cues
+    is_marked = is_marked and Cue.TASK not in clause.cues and not _only_asks_for_an_action(clause)
     is_remade = Cue.ORDERED in clause.cues and words_of(clause.words[:2]) in (["make", "my"], ["make", "it"])
     return is_marked or is_remade or requested_verb(clause) is not None
+
+
+def _only_asks_for_an_action(clause: Clause) -> bool:
+    """ "Try again" and "send it now" name no new value, unlike "use Postgres again" or "cancel it now"."""
+    if clause.cues & {Cue.BACK, Cue.INSTEAD} or not ALTERING.isdisjoint(words_of(clause.words)):
+        return False
+    return len(content(clause.words)) <= 1 and not any(t.named or is_number(t) for t in clause.words)
 
 
 def is_about_now(clause: Clause, context: Context) -> bool:
