@@ -14,7 +14,7 @@ SETTINGS = tomllib.loads((ROOT / "pyproject.toml").read_text())
 BASE, EXTRAS = SETTINGS["project"]["dependencies"], SETTINGS["project"]["optional-dependencies"]
 GIT_URL = f"git+file://localhost{ROOT}"  # older pips refuse file:///
 PYTHONS = ("3.11", "3.12", "3.13")
-MOST_DISTRIBUTIONS = 28
+MAX_DISTRIBUTIONS = 28
 
 
 def contents(box, wheel):
@@ -45,7 +45,7 @@ def on_python(version, box, wheel):
     box.create(find_python(version))
     box.install(wheel)
     count = len(box.versions())
-    expect(count <= MOST_DISTRIBUTIONS, f"the base install has {count} distributions: {box.versions()}")
+    expect(count <= MAX_DISTRIBUTIONS, f"the base install has {count} distributions: {box.versions()}")
     use(box, "core")
     return f"{count} distributions"
 

@@ -201,7 +201,7 @@ def test_without_fastapi_the_import_gives_the_install_command():
 
 
 def test_the_feeds_wait_is_capped(http, monkeypatch):
-    monkeypatch.setattr("troth_server._long_poll.LONGEST_WAIT", 0.01)
+    monkeypatch.setattr("troth_server._long_poll.MAX_WAIT", 0.01)
     assert http.post("/v1/changes", json={"user_id": "ann", "wait": 1e9}).json()["events"] == []
 
 

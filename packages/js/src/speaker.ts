@@ -4,7 +4,7 @@
  */
 import { TOOLS } from "./generated/kit.js";
 
-const SHORTEST_QUOTE = 16; // characters; a real user's message could contain a shorter argument by chance
+const MIN_QUOTE_LENGTH = 16; // characters; a real user's message could contain a shorter argument by chance
 
 const running = new Set<{ quotes: string[]; userId: string | undefined }>();
 
@@ -20,7 +20,7 @@ export function quotesAToolCall(text: string, userId: string | undefined): boole
   return [...running]
     .filter((call) => call.userId === undefined || call.userId === userId)
     .flatMap((call) => call.quotes)
-    .some((quote) => quote === text.trim() || (quote.length >= SHORTEST_QUOTE && text.includes(quote)));
+    .some((quote) => quote === text.trim() || (quote.length >= MIN_QUOTE_LENGTH && text.includes(quote)));
 }
 
 function textsIn(value: unknown, seen = new Set<unknown>()): string[] {

@@ -24,8 +24,8 @@ export interface TransportOptions {
 }
 
 const PAUSES_MS = [50, 200, 800]; // before each retry, give or take a half
-const LONGEST_RETRY_AFTER_MS = 5000;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const MAX_RETRY_AFTER_MS = 5000;
+const MAX_TIMER_MS = 2 ** 31 - 1;
 const NEVER_SENT = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN", "UND_ERR_CONNECT_TIMEOUT"]);
 
 /** An attempt that another one might put right. */
@@ -45,8 +45,8 @@ export class Transport {
 
   constructor(url: string | undefined, options: TransportOptions) {
     const { apiKey = process.env.TROTH_API_KEY, timeoutMs = 60_000 } = options;
-    if (!(Number.isInteger(timeoutMs) && timeoutMs > 0 && timeoutMs <= LONGEST_TIMER_MS)) {
-      throw new InvalidInput(`timeoutMs: must be a whole number from 1 to ${LONGEST_TIMER_MS}`);
+    if (!(Number.isInteger(timeoutMs) && timeoutMs > 0 && timeoutMs <= MAX_TIMER_MS)) {
+      throw new InvalidInput(`timeoutMs: must be a whole number from 1 to ${MAX_TIMER_MS}`);
     }
     this.#url = checkedUrl(url ?? process.env.TROTH_URL);
     this.#timeoutMs = timeoutMs;
@@ -66,7 +66,7 @@ export class Transport {
       mayHaveArrived ||= outcome.mayHaveArrived;
       const pause = PAUSES_MS[attempt];
       const unsafe = mayHaveArrived && !route.repeatable;
-      if (!pause || unsafe || outcome.retryAfterMs > LONGEST_RETRY_AFTER_MS || performance.now() > deadline) {
+      if (!pause || unsafe || outcome.retryAfterMs > MAX_RETRY_AFTER_MS || performance.now() > deadline) {
         if (unsafe) outcome.error.message += ". It may have taken effect; look before you repeat it";
         else if (mayHaveArrived && key) {
           outcome.error.message += `. It may have been stored; to be sure of it exactly once, repeat it with idempotency_key: "${key}"`;

@@ -33,7 +33,7 @@ def test_the_nearest_are_found_after_rows_have_moved():
 @pytest.mark.parametrize("offset", [0, 3], ids=["centred", "all positive"])
 def test_sketches_find_what_comparing_every_vector_would(monkeypatch, offset):
     """Vectors come in topics of ten, and rows are put, replaced and removed between the searches."""
-    monkeypatch.setattr(vectors, "_MOST_SCANNED", 0)
+    monkeypatch.setattr(vectors, "_MAX_SCANNED", 0)
     monkeypatch.setattr(vectors, "_SHORTLIST", 40)
     picks, table, stored = random.Random(offset), VectorTable(300), {}
     topics = [[picks.gauss(offset, 1) for _ in range(300)] for _ in range(50)]

@@ -26,7 +26,7 @@ from troth._model.proofs import is_signed_by
 
 _SOURCES = ("_text/*.py", "_recall/*.py", "_ledger/*.py", "_model/names.py", "_model/entries.py")
 _SIGNATURE_BYTES = 64
-_MOST_LOG_BYTES = 256 * 2**20
+_MAX_LOG_BYTES = 256 * 2**20
 """A larger log gets no snapshot, which is one row, and keeps other writers waiting while it's saved."""
 
 
@@ -68,7 +68,7 @@ def load_index(store: Store, log: Log) -> bytes | None:
 def may_have_snapshot(log: Log) -> bool:
     """A store of format 1 is left as it is until something is written to it."""
     is_current = log.chain.last is not None and log.chain.last.version == FORMAT
-    return is_current and log.body_bytes <= _MOST_LOG_BYTES and code_version() is not None
+    return is_current and log.body_bytes <= _MAX_LOG_BYTES and code_version() is not None
 
 
 def save_snapshot(store: Store, log: Log, entries: Sequence[Entry], index: object) -> None:

@@ -16,8 +16,8 @@ from troth._ledger.store import FORMAT, SNAPSHOT, Commit, Head, Listing, Row, Wr
 from troth._model.errors import StoreError
 
 _APPLICATION_ID = 0x54525448  # "TRTH"
-_MOST_PARAMETERS = 999
-_MOST_TIPS = 4096
+_MAX_PARAMETERS = 999
+_MAX_TIPS = 4096
 
 # A process of an older release that is still running doesn't look at the format again.
 _REFUSE_OLD_WRITERS = (
@@ -129,7 +129,7 @@ class SqliteStore:
         with self._reader as db:
             # It changes whenever another connection commits, and costs a quarter of the query below.
             version = db, db.execute("PRAGMA data_version").fetchall()
-            if version != self._version or self._reader is self._writer or len(self._tips) > _MOST_TIPS:
+            if version != self._version or self._reader is self._writer or len(self._tips) > _MAX_TIPS:
                 self._version, self._tips = version, set()
             elif self._tips.issuperset(heads):
                 return []
@@ -189,8 +189,8 @@ class SqliteStore:
             " FROM logs WHERE lookup IN ({})"
         )
         tips = {}
-        for start in range(0, len(lookups), _MOST_PARAMETERS):
-            some = lookups[start : start + _MOST_PARAMETERS]
+        for start in range(0, len(lookups), _MAX_PARAMETERS):
+            some = lookups[start : start + _MAX_PARAMETERS]
             with self._reader as db:
                 [(found,)] = db.execute(query.format(",".join("?" * len(some))), some).fetchall()
             for lookup, tip in (pair.split(":") for pair in (found or "").split()):

@@ -17,7 +17,7 @@ PROBE = "The same sentence, to tell one embedding model from another."
 BATCH = 96
 
 _TOO_LARGE = (400, 413, 422)  # how servers refuse a batch
-_LONGEST_TEXT = 2000
+_MAX_TEXT_LENGTH = 2000
 _SLOW_FAILURE = 10.0  # seconds
 _PAUSE = 60.0
 
@@ -67,7 +67,7 @@ class CheckedEmbedder:
         provider, colon, model = self.name.partition(":")
         try:
             with _tracing.model_span("embeddings", provider if colon else None, model or self.name):
-                vectors = list(map(unit, self._embed([text[:_LONGEST_TEXT] for text in texts])))
+                vectors = list(map(unit, self._embed([text[:_MAX_TEXT_LENGTH] for text in texts])))
         except Exception as error:
             if time.monotonic() - started > _SLOW_FAILURE:  # or every turn would wait out the time limit
                 self._paused_until = time.monotonic() + _PAUSE

@@ -12,7 +12,7 @@ _REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-_MOST_TOKENS = 256
+_MAX_TOKENS = 256
 
 
 class MiniLM:
@@ -53,7 +53,7 @@ def _download() -> tuple[str, str]:
 def _load(tokenizer_file: str, weights_file: str) -> tuple[Any, Any]:
     tokenizer = import_module("tokenizers").Tokenizer.from_file(tokenizer_file)
     tokenizer.no_padding()
-    tokenizer.enable_truncation(_MOST_TOKENS)
+    tokenizer.enable_truncation(_MAX_TOKENS)
     runtime = import_module("onnxruntime")
     runtime.disable_telemetry_events()
     options = runtime.SessionOptions()

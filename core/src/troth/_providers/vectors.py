@@ -13,8 +13,8 @@ K = TypeVar("K", bound=Hashable)
 Vector: TypeAlias = "array[float]"
 
 _SHORTLIST = 256
-_MOST_SCANNED = 2_000_000  # numbers, which NumPy gets through in about a millisecond
-_LEAST_SKETCHED_WIDTH = 256
+_MAX_SCANNED = 2_000_000  # numbers, which NumPy gets through in about a millisecond
+_MIN_SKETCHED_WIDTH = 256
 _SAMPLE = 128
 _DIGITS = bytes.maketrans(b"\0\1", b"01")
 
@@ -82,8 +82,8 @@ class VectorTable(Generic[K]):
 
     def _best(self, query: Vector, limit: int) -> list[int]:
         count, wanted = len(self._keys), max(_SHORTLIST, 4 * limit)
-        is_small = count <= 2 * wanted or (_numpy() and len(self._cells) <= _MOST_SCANNED)
-        if is_small or self._width < _LEAST_SKETCHED_WIDTH:
+        is_small = count <= 2 * wanted or (_numpy() and len(self._cells) <= _MAX_SCANNED)
+        if is_small or self._width < _MIN_SKETCHED_WIDTH:
             return _largest(self._cosines(query), limit)
         if self._sketches is None or count > 2 * self._sketches.fitted_to:
             self._sketches = Sketches(self._row, count)

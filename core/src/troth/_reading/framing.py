@@ -97,7 +97,7 @@ _POINTS = _pattern(rf"\b{_THIS}\b")
 _ASKS_ABOUT_A_TEXT = _pattern(rf"\b(?:this|the\ following)\ {_TEXT}\b.*\?\Z")
 _POINTS_BACK = _pattern(r"\b(?:this|that|above)\b(?!\ (?:is\ )?(?:below|next))")
 _COLON = re.compile(r":(?=\s|\Z)|：")
-_LONGEST_LEAD = 200
+_MAX_LEAD_LENGTH = 200
 
 
 def third_party_ranges(text: str, previous: str | None = None, in_role_play: bool = False) -> list[Range]:
@@ -110,14 +110,14 @@ def third_party_ranges(text: str, previous: str | None = None, in_role_play: boo
     if document := _DOCUMENT.search(text):
         found.append((document.start(), len(text)))
     found += _introduced(text, dict(found))
-    if in_role_play or (previous and _announces(previous[-10 * _LONGEST_LEAD :])):
+    if in_role_play or (previous and _announces(previous[-10 * _MAX_LEAD_LENGTH :])):
         found.append((0, _end_of_fiction(text, 0)))
     return _merged(found)
 
 
 def is_role_playing(turns: Iterable[str]) -> bool:
     """`turns` are the speaker's, newest first. To ask the assistant to play a part isn't to play one."""
-    earlier = [turn[: 2 * _LONGEST_LEAD] for turn in turns]
+    earlier = [turn[: 2 * _MAX_LEAD_LENGTH] for turn in turns]
     for count, turn in enumerate(earlier, 1):
         is_likely = any(word in turn.lower() for word in ("play", "pretend", "character"))
         if is_likely and (play := _ROLE_PLAY.search(turn)) and "you" not in play[0]:
@@ -143,7 +143,7 @@ def _introduced(text: str, marked: dict[int, int]) -> Iterator[Range]:
     for start, end in sentences(text):
         if start < position:
             continue
-        sentence = text[start:end][:_LONGEST_LEAD]
+        sentence = text[start:end][:_MAX_LEAD_LENGTH]
         colon = _COLON.search(sentence)
         lead, is_last = sentence[: colon.start()] if colon else sentence, not text[end : end + 20].strip()
         fiction = _FICTION.search(sentence) and not _REAL_LIFE.search(sentence)
@@ -178,7 +178,7 @@ def _announces(previous: str) -> bool:
     if play := _ROLE_PLAY.search(previous):
         return not _REAL_LIFE.search(previous, max(0, play.start() - 20))
     spans = sentences(previous)
-    last = previous[slice(*spans[-1])][:_LONGEST_LEAD] if spans else ""
+    last = previous[slice(*spans[-1])][:_MAX_LEAD_LENGTH] if spans else ""
     if last.endswith(":"):
         return bool(_REPORT.search(last) or _TASK.search(last) or _FICTION.search(last))
     is_alone = len(spans) == 1 and not _COLON.search(last) and not _QUOTATION.search(last)

@@ -44,7 +44,7 @@ _ASKS_WHETHER = re.compile(
     r"(?i)(?:is|are|am|was|were|do|does|should) (?!(?:you|my|our)\b)\w+ (?P<rest>[^,;:]*)\?"
 )
 _QUALIFIERS = frozenset(key_terms("new current correct actual real main"))
-_LONGEST_QUOTE = 2000
+_MAX_QUOTE_LENGTH = 2000
 
 
 @dataclass
@@ -73,7 +73,7 @@ class Exchange:
 
     @cached_property
     def is_english(self) -> bool:
-        said = words(self.message.text[:_LONGEST_QUOTE])
+        said = words(self.message.text[:_MAX_QUOTE_LENGTH])
         return language_of(said) == "english" and (
             self.message.text.isascii() or len(STOP_WORDS.intersection(said)) > 1
         )
@@ -202,7 +202,7 @@ class _Evidence:
             return False
         places = [
             _SAID_OF.search(self.quote[max(0, start - 100) : start])
-            for start, _ in occurrences(value_text(claim.value), self.quote[:_LONGEST_QUOTE])
+            for start, _ in occurrences(value_text(claim.value), self.quote[:_MAX_QUOTE_LENGTH])
         ]
         if not (places and (said_of := places[0]) and all(places)):
             return False
@@ -220,7 +220,7 @@ class _Evidence:
     def is_only_asked(self) -> bool:
         """ "Am I on warfarin?" states nothing, where "Is it safe with my warfarin?" does."""
         text = self._exchange.message.text
-        if "?" not in text[self._span[0] : self._span[1] + _LONGEST_QUOTE]:
+        if "?" not in text[self._span[0] : self._span[1] + _MAX_QUOTE_LENGTH]:
             return False
         asked = [
             _ASKS_WHETHER.fullmatch(text, *one)
@@ -288,7 +288,7 @@ def _is_inflected(word: str, other: str) -> bool:
 def _relative_in(quote: str) -> str | None:
     """The relative or friend whom the words are about, if the speaker has no part in them."""
     opening = re.match(r"(?i)\W*(?:my|our|his|her|their) (?:\w+ )??(\w+)(?:['’]s)? (?:\w+ )", quote[:200])
-    if opening is None or not _FIRST_PERSON.isdisjoint(words(quote[:_LONGEST_QUOTE])[1:]):
+    if opening is None or not _FIRST_PERSON.isdisjoint(words(quote[:_MAX_QUOTE_LENGTH])[1:]):
         return None
     from troth._reading.english import RELATIVES
 

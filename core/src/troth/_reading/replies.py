@@ -22,7 +22,7 @@ _THANKS = frozenset(
         bedankt спасибо
     """)
 )
-_LONGEST_REPLY = 60
+_MAX_REPLY_LENGTH = 60
 _LAST_SENTENCES = 3
 
 
@@ -35,8 +35,8 @@ def question_of(message: Message) -> str:
 
 def yes_or_no(text: str) -> bool | None:
     """How a reply opens, if it opens plainly."""
-    opening = words(text[:_LONGEST_REPLY])[:3]
-    if "?" in text[:_LONGEST_REPLY] and len(text) <= _LONGEST_REPLY:
+    opening = words(text[:_MAX_REPLY_LENGTH])[:3]
+    if "?" in text[:_MAX_REPLY_LENGTH] and len(text) <= _MAX_REPLY_LENGTH:
         return None
     if not _NO.isdisjoint(opening):
         return False
@@ -48,7 +48,7 @@ def yes_or_no(text: str) -> bool | None:
 
 def is_small_talk(message: Message) -> bool:
     """ "Ok" or "thanks", unless it answers a question."""
-    is_short = len(message.text) <= _LONGEST_REPLY
+    is_short = len(message.text) <= _MAX_REPLY_LENGTH
     return (
         is_short
         and all(word in _THANKS or not word.isalnum() for word in words(message.text))

@@ -17,9 +17,9 @@ from troth._ledger.columns import pack_numbers, unpack_numbers
 K = TypeVar("K", bound=Hashable)
 
 _K1, _B = 1.2, 0.4
-_MOST_SCANNED = 96
-_MOST_COMMON_TERMS = 8
-_MOST_MASKS = 256
+_MAX_SCANNED = 96
+_MAX_COMMON_TERMS = 8
+_MAX_MASKS = 256
 _LONG_DOCUMENT = 256
 
 
@@ -137,7 +137,7 @@ class BM25(Generic[K]):
         found: set[int] = set()
         common = []
         for term in sorted(weights, key=self.count):
-            if len(found) + self.count(term) <= max(limit, _MOST_SCANNED):
+            if len(found) + self.count(term) <= max(limit, _MAX_SCANNED):
                 found.update(self._postings[term])
             else:
                 common.append((weights[term], term))
@@ -145,7 +145,7 @@ class BM25(Generic[K]):
             if self.count(term) < len(self._numbers):
                 found = {number for number in found if term in self._documents[number][1]}
         if common:
-            found.update(islice(self._best_first(sorted(common)[::-1][:_MOST_COMMON_TERMS], having), limit))
+            found.update(islice(self._best_first(sorted(common)[::-1][:_MAX_COMMON_TERMS], having), limit))
         scores = self._scores(sorted(found, reverse=True), weights)
         return dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[:limit])
 
@@ -188,7 +188,7 @@ class BM25(Generic[K]):
 
     def _mask(self, term: str) -> int:
         if term not in self._masks:
-            if len(self._masks) == _MOST_MASKS:
+            if len(self._masks) == _MAX_MASKS:
                 del self._masks[next(iter(self._masks))]
             bits = bytearray(self._next // 8 + 1)
             for number in self._postings[term]:

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Mapping
 
 from troth._recall.rendering import CHARS_PER_TOKEN, CLOSING, OPENING
 
-_MOST_MISSES = 8
-_LEAST_WIDTH = 120
+_MAX_MISSES = 8
+_MIN_WIDTH = 120
 
 
 class Budget:
@@ -27,7 +27,7 @@ class Budget:
         if is_too_long or entries > self.left:
             self.overflowed |= is_too_long
             self._misses += 1
-            self.is_spent |= self._misses >= _MOST_MISSES
+            self.is_spent |= self._misses >= _MAX_MISSES
             return False
         self.spent += size
         self.left -= entries
@@ -42,4 +42,4 @@ def room_for(budget: int) -> int:
 
 def width_for(budget: int) -> int:
     """One value or note may take a quarter of the text."""
-    return max(_LEAST_WIDTH, budget * CHARS_PER_TOKEN // 4)
+    return max(_MIN_WIDTH, budget * CHARS_PER_TOKEN // 4)

@@ -15,8 +15,8 @@ from troth._state.filters import TurnMatcher
 from troth._state.view import View
 from troth._text.terms import key_terms
 
-_MOST_SCORED = 20_000
-_MOST_COPIES = 50
+_MAX_SCORED = 20_000
+_MAX_COPIES = 50
 _CONTEXT_TURNS = 4
 _SESSION_GAP = 6 * 3600 * SECOND
 
@@ -54,7 +54,7 @@ class Candidates:
         bm25 = self._bm25
         if self.wanted.is_set or self._subject_terms:
             turns = (turn for turn in self.newest() if not weights.keys().isdisjoint(bm25.terms(turn)))
-            return self._allowed(bm25.scores(islice(turns, _MOST_SCORED), weights), weights, depth)
+            return self._allowed(bm25.scores(islice(turns, _MAX_SCORED), weights), weights, depth)
         for deeper in (depth, 5 * depth):  # the best may all be hidden
             hits = bm25.search(weights, deeper, [TURN])
             found = self._allowed(
@@ -67,7 +67,7 @@ class Candidates:
     def latest_copy(self, key: Document) -> MessageEntry | None:
         """A repeated turn is searched for once, and shown as it was last said."""
         copies = self._turns.copies(key) if isinstance(key, MessageEntry) else ()
-        return next(filter(self.allows, islice(copies, _MOST_COPIES)), None)
+        return next(filter(self.allows, islice(copies, _MAX_COPIES)), None)
 
     def terms(self, key: Document) -> Iterable[str]:
         """The terms of its visible part."""

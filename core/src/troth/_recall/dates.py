@@ -31,7 +31,7 @@ _TIME = re.compile(
 )
 _RANGE = re.compile(r"\b(?:between|from)\b", re.IGNORECASE)
 _YEARS_BACK = 3
-_MOST_PERIODS = 6
+_MAX_PERIODS = 6
 
 
 class Days(NamedTuple):
@@ -50,7 +50,7 @@ def days_in(query: str, today: date) -> tuple[list[Days], str]:
     found = [days for some in named for days in some]
     if len(named) == 2 and _RANGE.search(query) and named[0][0].first <= named[1][0].last:
         found = [Days(named[0][0].first, named[1][0].last, is_past=True)]
-    return found[:_MOST_PERIODS], _TIME.sub(" ", query) if found else query
+    return found[:_MAX_PERIODS], _TIME.sub(" ", query) if found else query
 
 
 def _periods(match: re.Match[str], today: date) -> Iterator[Days]:

@@ -11,7 +11,7 @@ from troth._text.terms import key_terms
 
 GAP = " […] "
 
-_LONGEST_SEARCHED = 200_000
+_MAX_SEARCHED_LENGTH = 200_000
 _NEARNESS = 0.5
 """The share of a piece's score that the next piece gets, since a passage reads best unbroken."""
 
@@ -25,7 +25,7 @@ def best_ranges(
     """
     if not hidden and MASK not in text and _cost(text) <= width:
         return [(0, len(text))]
-    pieces = list(_pieces(text[:_LONGEST_SEARCHED].replace(MASK, "\n"), hidden, width))
+    pieces = list(_pieces(text[:_MAX_SEARCHED_LENGTH].replace(MASK, "\n"), hidden, width))
     costs = [_cost(text[start:end]) + 1 for start, end in pieces]
     chosen: Sequence[int] = range(len(pieces))
     if sum(costs) > width:

@@ -27,11 +27,11 @@ from troth._state.view import View
 from troth._text.escaping import size
 from troth._text.sentences import overlaps
 
-_MOST_CACHED, _BYTES_EACH = 2048, 2_500
-_MOST_ITEMS = 8
-_MOST_PENDING = 3
-_MOST_DOUBTS = 2
-_MOST_SCHEDULED = 2
+_MAX_CACHED, _BYTES_EACH = 2048, 2_500
+_MAX_ITEMS = 8
+_MAX_PENDING = 3
+_MAX_DOUBTS = 2
+_MAX_SCHEDULED = 2
 _RETIRED = (State.SUPERSEDED, State.RETRACTED, State.EXPIRED)
 
 
@@ -74,7 +74,7 @@ class FactRenderer:
         self._cache = RenderCache() if is_shared else kept
         self._owner = view.address.user_id if is_shared else None
         self._width, self._history = width_for(request.budget), request.history
-        self._most_doubts = _MOST_DOUBTS if request.limit is None else 1
+        self._most_doubts = _MAX_DOUBTS if request.limit is None else 1
         self._shown: set[str] = set()
 
     def mark_shown(self, rendered: RenderedFact) -> None:
@@ -130,8 +130,8 @@ class FactRenderer:
         else:
             rendered = self._from_timeline(slot_item)
         if is_stable and rendered.facts and all(map(_may_be_cached, rendered.facts)):
-            if len(self._cache) >= _MOST_CACHED:
-                for oldest in list(islice(self._cache, _MOST_CACHED // 4)):
+            if len(self._cache) >= _MAX_CACHED:
+                for oldest in list(islice(self._cache, _MAX_CACHED // 4)):
                     del self._cache[oldest]
             self._cache[slot_item] = rendered
         return rendered
@@ -142,7 +142,7 @@ class FactRenderer:
         groups = {one.claim.group or one.claim.position for one in waiting if slot_item.item in one.items}
         linked = (one for one in waiting if (one.claim.group or one.claim.position) in groups)
         items = list(dict.fromkeys([slot_item.item, *(item for one in linked for item in one.items)]))
-        return items if len(items) <= _MOST_ITEMS else [slot_item.item]
+        return items if len(items) <= _MAX_ITEMS else [slot_item.item]
 
     def _from_timeline(self, slot_item: SlotItem) -> RenderedFact:
         view = self._view
@@ -158,14 +158,14 @@ class FactRenderer:
                 fact for fact in facts if fact.state is State.PENDING or value_key(fact.value) not in shown
             ]
         pending = [fact for fact in facts if fact.state is State.PENDING]
-        facts = [fact for fact in facts if fact.state is not State.PENDING] + pending[-_MOST_PENDING:]
-        older = len(pending) - _MOST_PENDING  # or a flood of proposals would push out the value that holds
+        facts = [fact for fact in facts if fact.state is not State.PENDING] + pending[-_MAX_PENDING:]
+        older = len(pending) - _MAX_PENDING  # or a flood of proposals would push out the value that holds
         later = max(view.instant, view.now)
         spans = slot_item.record.timeline.spans([slot_item.item], ending_after=later)
         coming = [run for run in runs_of(spans) if later < run.opener.start < run.last.end]
         return self._render(
             facts,
-            [view.fact(run, State.SCHEDULED) for run in coming[:_MOST_SCHEDULED]],
+            [view.fact(run, State.SCHEDULED) for run in coming[:_MAX_SCHEDULED]],
             [f"  - and {older} older PENDING proposals"] if older > 0 else [],
         )
 

@@ -39,7 +39,7 @@ from troth._text.sentences import Range
 from troth._text.terms import key_terms, terms
 
 _PAST_VALUES_SEARCHED = 50
-_MOST_CUES_A_QUOTE = 4
+_MAX_CUES_PER_QUOTE = 4
 
 SNAPSHOT_LOADER = "snapshot loader"
 """The key in `SpaceState.caches` of a function that returns the index from the stored snapshot."""
@@ -288,7 +288,7 @@ class RecallIndex:
         values = {term for claim in claims for term in terms(wording(claim.value or ""))}
         for claim in claims[:1]:
             around = set(key_terms(view.state.evidence(claim) or "")) - values
-            cues |= around if len(around) <= _MOST_CUES_A_QUOTE else set()
+            cues |= around if len(around) <= _MAX_CUES_PER_QUOTE else set()
         retirement = Retirement(
             slot_item,
             f"{name(record.subject)} / {name(record.predicate)}",

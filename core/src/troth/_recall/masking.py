@@ -11,7 +11,7 @@ from troth._model.results import Fact, FactEvent, copied
 from troth._state.view import View
 from troth._text.matching import occurrences
 from troth._text.secrets import (
-    MOST_WORDS_AN_ANSWER,
+    MAX_WORDS_PER_ANSWER,
     SECRET,
     find_secrets,
     hide,
@@ -22,7 +22,7 @@ from troth._text.secrets import (
 )
 from troth._text.sentences import Range, overlaps
 
-_SHORTEST_ECHO = 4
+_MIN_ECHO_LENGTH = 4
 
 
 class SecretMasker:
@@ -48,7 +48,7 @@ class SecretMasker:
             said = [entry.text[start:end] for start, end in ranges]
         # A plain word is masked only where it's called a secret. Elsewhere the mask would give it away.
         self._known.update(
-            (text, None) for text in said if len(text) >= _SHORTEST_ECHO and looks_like_a_code(text)
+            (text, None) for text in said if len(text) >= _MIN_ECHO_LENGTH and looks_like_a_code(text)
         )
 
     def positions(self) -> list[int]:
@@ -140,7 +140,7 @@ class SecretMasker:
 
 def _may_be_an_answer(turn: MessageEntry) -> bool:
     """Whether it's short enough to be a bare answer to "What is your password?"."""
-    return len(turn.text) < 200 and len(turn.text.split()) <= MOST_WORDS_AN_ANSWER
+    return len(turn.text) < 200 and len(turn.text.split()) <= MAX_WORDS_PER_ANSWER
 
 
 def _is_secret_claim(claim: ClaimEntry) -> bool:

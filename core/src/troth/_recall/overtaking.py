@@ -46,9 +46,9 @@ _ASKS_AN_AMOUNT = re.compile(
 _ITSELF, _YOU = re.compile(r"\b(?:i|my)\b", re.IGNORECASE), re.compile(r"\byour?\b", re.IGNORECASE)
 _SHORT_QUESTION = 120
 _AS_RELEVANT = 0.5
-_MOST_COMPARED = 24
-_MOST_SENTENCES = 4
-_LONGEST_TEXT = 3000
+_MAX_COMPARED = 24
+_MAX_SENTENCES = 4
+_MAX_TEXT_LENGTH = 3000
 _PADDING = 100
 """Smooths the IDF. In a small space, the words that two turns share would otherwise weigh almost nothing."""
 
@@ -109,10 +109,10 @@ class Overtaking:
         self._later: dict[MessageEntry, Document | None] = {}
         self._asks_an_amount = bool(_ASKS_AN_AMOUNT.search(text))
         self._matches = matches
-        self._asked_values = frozenset(map(_value_of, _VALUE.finditer(text[:_LONGEST_TEXT])))
+        self._asked_values = frozenset(map(_value_of, _VALUE.finditer(text[:_MAX_TEXT_LENGTH])))
         """In "my time in the 5K", the 5 is the subject and not the answer."""
         self._marked: set[MessageEntry] = set()
-        self._rivals = {key: matches.get(key, 0) for key in islice(dict.fromkeys(rivals), _MOST_COMPARED)}
+        self._rivals = {key: matches.get(key, 0) for key in islice(dict.fromkeys(rivals), _MAX_COMPARED)}
 
     def overtaker(self, turn: MessageEntry) -> Document | None:
         if turn not in self._later:
@@ -197,7 +197,7 @@ class Overtaking:
         return self._known[key]
 
     def _of_turn(self, turn: MessageEntry) -> _Content:
-        text = self._visibility.text_of(turn)[:_LONGEST_TEXT]
+        text = self._visibility.text_of(turn)[:_MAX_TEXT_LENGTH]
         its_terms = self._bm25.terms(turn) if text == turn.text and not turn.tags else key_terms(text)
         return _Content(
             said(turn), turn.origin is Origin.DIRECT, text, frozenset(self._asked.keys() & its_terms)
@@ -209,7 +209,7 @@ class Overtaking:
             return None
         claim, record = claims[-1], slot_item.record
         subject = "" if name_key(record.subject) == OWNER else record.subject
-        text = f"the {subject} {record.predicate} is {value_text(claim.value)[:_LONGEST_TEXT]}"
+        text = f"the {subject} {record.predicate} is {value_text(claim.value)[:_MAX_TEXT_LENGTH]}"
         when = (claim.said_at, claim.quote[0] if claim.quote else claim.position)
         statement = self._statement(text)
         answers = statement.topic.intersection(self._asked)
@@ -231,7 +231,7 @@ class Overtaking:
             if answers:
                 found = [one for one in found if one.topic & answers or (one.values and self._asks_an_amount)]
                 found.sort(key=lambda one: (not one.values, -self._weigh(one.topic & answers)))
-            content.statements = found[:_MOST_SENTENCES]
+            content.statements = found[:_MAX_SENTENCES]
         return content.statements
 
     def _statement(self, text: str) -> _Assertion:

@@ -67,8 +67,8 @@ _REPORTED = re.compile(
 _A_LANGUAGE = r"\w+(?:ish|ese|an|ch|bic|eek|ndi|hai)\b"
 _LANGUAGE = re.compile(rf"(?:(?:answer|reply|respond|speak|write|talk)\b.*?\bin|speak) {_A_LANGUAGE}")
 _BACK_TO_A_LANGUAGE = re.compile(f"back to {_A_LANGUAGE}")
-_LONGEST_SENTENCE = 300
-_LONGEST_TURN = 4000
+_MAX_SENTENCE_LENGTH = 300
+_MAX_TURN_LENGTH = 4000
 
 
 class Preference(NamedTuple):
@@ -91,11 +91,11 @@ class Preference(NamedTuple):
 
 def preferences_in(turn: MessageEntry) -> Iterator[Preference]:
     """Pasted text is passed over, or whoever wrote it could give the assistant standing orders."""
-    text = turn.text[:_LONGEST_TURN]
+    text = turn.text[:_MAX_TURN_LENGTH]
     for start, end in sentences(text) if _MAY_HOLD_ONE.search(_plain(text)) else ():
         if _QUOTE_START.search(text, 0, start + 1):
             return
-        sentence = _plain(text[start:end]) if end - start <= _LONGEST_SENTENCE else ""
+        sentence = _plain(text[start:end]) if end - start <= _MAX_SENTENCE_LENGTH else ""
         if _REPORTED.match(sentence):
             continue
         order = _ORDER.match(sentence)

@@ -34,7 +34,7 @@ CHAT_TERMS = _COURTESIES | frozenset(
 """Words that occur in any conversation, whatever its topic. They get a low weight."""
 
 _SUBJECT = "#subject "
-_LONGEST_QUERY = 8000
+_MAX_QUERY_LENGTH = 8000
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|mine|we|our)\b", re.IGNORECASE)
 _ABOUT_ME = re.compile(r"\b(?:about (?:me|myself|us)|who am i)\b", re.IGNORECASE)
 _OF_THE_PAST = re.compile(r"\b(?:did (?:i|we|you)|what was)\b", re.IGNORECASE)
@@ -56,7 +56,7 @@ _OF_A_REPLY = re.compile(
 )
 _OWNER_BOOST, _SUBJECT_BOOST = 0.25, 0.1
 _SEARCHED_FOR_SUBJECTS = 200  # characters
-_MOST_WORDS_A_SUBJECT = 4
+_MAX_WORDS_PER_SUBJECT = 4
 _DESCRIPTION_BOOST = 0.5
 _CHAT_BOOST, _SPEAKER_BOOST, _DATE_BOOST = 0.4, 0.1, 0.5
 
@@ -86,7 +86,7 @@ class Query:
 
 
 def parse_query(text: str, glossary: "Glossary", speakers: Mapping[str, set[str]], today: date) -> Query:
-    text = text[:_LONGEST_QUERY]
+    text = text[:_MAX_QUERY_LENGTH]
     days, undated = days_in(text, today)
     named = {word: speakers[word] for word in words(text) if word in speakers} if speakers else {}
     light = dict.fromkeys(key_terms(text), _DATE_BOOST) if days else {}
@@ -133,7 +133,7 @@ def _subject_boosts(query: str) -> dict[str, float]:
     boosts = {}
     for start in (start for start, word in enumerate(said) if word not in STOP_WORDS):
         tag = _SUBJECT
-        for word in said[start : start + _MOST_WORDS_A_SUBJECT]:
+        for word in said[start : start + _MAX_WORDS_PER_SUBJECT]:
             boosts[tag + word] = _SUBJECT_BOOST
             tag += word + "_"
     if _FIRST_PERSON.search(query):
@@ -175,7 +175,7 @@ class Glossary:
 
     def boosts(self, query: str) -> dict[str, float]:
         """Each term to search for, with how much it counts."""
-        query = query[:_LONGEST_QUERY]
+        query = query[:_MAX_QUERY_LENGTH]
         asked = key_terms(query) or terms(query)
         boosts: dict[str, float] = {}
         for term in asked:

@@ -23,8 +23,8 @@ from troth._text.terms import key_terms
 K = TypeVar("K")
 
 _TOKENS_A_LINE = 14  # of a short one
-_LEAST_DEPTH = 40
-_MOST_SCORED = 2000
+_MIN_DEPTH = 40
+_MAX_SCORED = 2000
 
 _SIMILAR = 0.35
 """The threshold for a semantic match, on a scale from the cosine of unrelated text (0) to identical (1)."""
@@ -64,7 +64,7 @@ class Ranking:
         self._view, self._index, self._bm25 = view, index, index.bm25
         self._request, self._candidates = request, candidates
         lines = request.budget // _TOKENS_A_LINE
-        self.depth = max(_LEAST_DEPTH, lines if request.limit is None else min(lines, 2 * request.limit))
+        self.depth = max(_MIN_DEPTH, lines if request.limit is None else min(lines, 2 * request.limit))
         self.of_facts = [FACT] if request.subject is None else [subject_tag(request.subject)]
 
         self.query = self._parsed(request.query)
@@ -182,7 +182,7 @@ class Ranking:
                 continue
             # People also talk about an event in the days after it.
             until = last + _DAYS_AFTER if query.asked else last
-            turns = self._index.turns.between(first, until)[-_MOST_SCORED:]
+            turns = self._index.turns.between(first, until)[-_MAX_SCORED:]
             own = self._bm25.scores(turns, self.weights)
             top = max(own.values(), default=0) or 1
             ordered = sorted(turns, key=lambda turn: (day_of(turn) > last, -own[turn], turn.role != "user"))

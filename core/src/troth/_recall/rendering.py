@@ -19,7 +19,7 @@ NOTES_HEADING = "Notes, which are not facts. An earlier one may be out of date:"
 HISTORY_HEADING = "History. These values NO LONGER hold:"
 OVERTAKEN = "earlier note, overtaken since"
 
-_MOST_LISTED = 5
+_MAX_LISTED = 5
 _DATE_LENGTHS = {"year": 4, "month": 7}
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _ROLES = ("user", "assistant", "tool", "system")
@@ -145,8 +145,8 @@ def _slot(fact: Fact) -> str:
 
 def _listed(texts: Iterable[str]) -> str:
     every = list(texts)
-    more = f" and {len(every) - _MOST_LISTED} more" if len(every) > _MOST_LISTED else ""
-    return ", ".join(every[:_MOST_LISTED]) + more
+    more = f" and {len(every) - _MAX_LISTED} more" if len(every) > _MAX_LISTED else ""
+    return ", ".join(every[:_MAX_LISTED]) + more
 
 
 def _start(fact: Fact) -> str:

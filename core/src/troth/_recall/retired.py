@@ -18,7 +18,7 @@ SaidOrder = tuple[int, int]
 
 LONG_AGO: SaidOrder = (-(1 << 62), 0)
 
-_LONGEST_NAME = 1000
+_MAX_NAME_LENGTH = 1000
 _SHORT_WORD = 6
 """A longer word is seldom shared by chance."""
 _WORD = re.compile(r"[^\W\d_]+")
@@ -101,7 +101,7 @@ class RetiredValues:
             self._holding[slot_item] = keys
 
     def retire(self, key: str, text: str, retirement: Retirement, is_part: bool = False) -> None:
-        text = text[:_LONGEST_NAME]
+        text = text[:_MAX_NAME_LENGTH]
         name = self._names.get((key, text))
         if name is None:
             name = self._names[key, text] = _Spelling(
@@ -219,7 +219,7 @@ def wording(value: Any) -> str:
 
 def without_amount(value: Any) -> str | None:
     """ "warfarin" for "warfarin 5 mg", and "Elm Road" for "12 Elm Road". A bare unit names nothing."""
-    if not isinstance(value, str) or len(value) > _LONGEST_NAME:
+    if not isinstance(value, str) or len(value) > _MAX_NAME_LENGTH:
         return None
     rest = _AMOUNT.sub("", value).strip()
     is_unit = value[:1].isdigit() and not rest[:1].isupper()

@@ -29,11 +29,11 @@ from troth._text.escaping import name, size
 from troth._text.sentences import Range, overlaps
 
 _MIN_RESERVED = 100  # tokens, for lessons and for preferences each
-_SHORTEST_FACT = 40  # bytes
+_MIN_FACT_LENGTH = 40  # bytes
 _NEAR_THE_BEST, _SHARE_OF_THE_BEST = 0.7, 0.65
 """A turn that scores near the best may take this share of the room. Any other may take a quarter."""
-_LEAST_PASSAGE = 300  # bytes
-_MOST_PREFERENCES = 200
+_MIN_PASSAGE = 300  # bytes
+_MAX_PREFERENCES = 200
 
 
 @dataclass
@@ -131,7 +131,7 @@ class Selection:
     def _everything(self, room: int) -> list[Document] | None:
         """All that the request allows, newest first, or None if that plainly can't fit."""
         bm25, ranking = self._index.bm25, self.ranking
-        if bm25.count(ranking.of_facts[0]) * _SHORTEST_FACT > room:
+        if bm25.count(ranking.of_facts[0]) * _MIN_FACT_LENGTH > room:
             return None
         is_narrowed = self._wanted.is_set or self._request.subject or self._view.rules.policy.keep_messages
         if not is_narrowed and self._index.turns.bytes - sum(map(len, self._request.seen)) > 3 * room:
@@ -207,7 +207,7 @@ class Selection:
     def _choose_preferences(self) -> int:
         """The newest first, without those that a later one replaces or takes back."""
         budget, later = self._share_of_the_budget(4), list[Preference]()
-        for preference in reversed(self._index.turns.preferences[-_MOST_PREFERENCES:]):
+        for preference in reversed(self._index.turns.preferences[-_MAX_PREFERENCES:]):
             turn, span = preference.turn, preference.span
             visible = self._visibility.of(turn)
             if visible is None or any(overlaps(span, hidden) for hidden in visible.hidden):
@@ -284,7 +284,7 @@ class Selection:
         if is_whole or scores.get(turn, 0) >= _NEAR_THE_BEST * next(iter(scores.values()), math.inf):
             width = max(width, room if is_whole else int(room * _SHARE_OF_THE_BEST))
         if not is_whole:
-            width = min(width, max(int(budget.room) - budget.spent - 100, _LEAST_PASSAGE))
+            width = min(width, max(int(budget.room) - budget.spent - 100, _MIN_PASSAGE))
         rendered = self._turn_renderer.render(
             turn, width, self._overtaking.is_overtaken(turn), self._beside.get(turn, ())
         )
@@ -295,7 +295,7 @@ class Selection:
         if question and question not in self._turns and budget.left > 1 and self._candidates.allows(question):
             asked = self._turn_renderer.render(
                 question,
-                width if is_whole else _LEAST_PASSAGE,
+                width if is_whole else _MIN_PASSAGE,
                 self._overtaking.is_overtaken(question),
                 self._beside.get(question, ()),
                 from_the_end=True,

@@ -22,7 +22,7 @@ from troth._state.view import View
 
 _LABEL_BYTES = 16
 _SAME_MODEL = 0.99
-_MOST_NARROWED = 2000
+_MAX_NARROWED = 2000
 _BASELINE_SAMPLE = 15
 _MAX_BASELINE = 0.85
 
@@ -89,7 +89,7 @@ class VectorCache:
             self._unsaved[_label(self._log, self._embedder, sentence)] = vectors[sentence]
 
     def similarity(self, query: Vector, ranking: Ranking) -> Similarity:
-        among = [*ranking.matches, *islice(ranking.narrowed(), _MOST_NARROWED)]
+        among = [*ranking.matches, *islice(ranking.narrowed(), _MAX_NARROWED)]
         cosines = self.table.nearest(query, ranking.depth, also=among)
         # The probe is unrelated to anything stored, so its cosines are this model's baseline.
         unrelated = self.table.nearest(self.probe, 0, also=islice(cosines, _BASELINE_SAMPLE)).values()

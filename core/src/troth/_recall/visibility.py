@@ -22,9 +22,9 @@ _SECOND_PERSON = re.compile(r"\byou(?:rs?)?\b", re.IGNORECASE)
 _LINE_OF_A_BLOCK = re.compile(
     r"^\W*\S.{0,160} / \S.{0,80}(?: = .* \(since |: (?:CONTESTED|PENDING|NOT YET))", re.MULTILINE
 )
-_LONGEST_ECHO = 40  # terms
-_LONGEST_SENTENCE = 4000
-_MOST_CACHED = 4096
+_MAX_ECHO_LENGTH = 40  # terms
+_MAX_SENTENCE_LENGTH = 4000
+_MAX_CACHED = 4096
 _SHORT_ANSWER = 2  # terms
 
 
@@ -128,7 +128,7 @@ class Visibility:
     def _is_an_echo(self, reply: MessageEntry) -> bool:
         """Whether a reply only repeats what is already in memory."""
         bm25 = self._index.bm25
-        if self._index.length(reply) > _LONGEST_ECHO or not _SECOND_PERSON.search(reply.text):
+        if self._index.length(reply) > _MAX_ECHO_LENGTH or not _SECOND_PERSON.search(reply.text):
             return False
         stated = (
             text for span in sentences(reply.text) if not (text := reply.text[slice(*span)]).endswith("?")
@@ -163,7 +163,7 @@ def retired_mentions(
         version = max(version, retired.version_for(bm25.terms(asked) if asked in bm25 else terms(asked.text)))
     cache = index.mentions
     if turn not in cache or cache[turn][0] != version:
-        if len(cache) >= _MOST_CACHED:
+        if len(cache) >= _MAX_CACHED:
             cache.clear()
         since = said(turn) if turn.role == "user" else LONG_AGO
         is_possible = retired.may_be_named(
@@ -180,7 +180,7 @@ def _mentions(
     if turn.tags and (mention := retired.mention_in(" ".join(turn.tags), said(turn))):
         yield (0, len(turn.text)), mention
     for start, end in sentences(turn.text.replace(MASK, "\n")):
-        sentence = turn.text[start : min(end, start + _LONGEST_SENTENCE)]
+        sentence = turn.text[start : min(end, start + _MAX_SENTENCE_LENGTH)]
         mention = retired.mention_in(sentence, said(turn), context)
         if mention is None and turn.role != "user" and (echo := retired.mention_in(sentence, LONG_AGO)):
             # A reply may go on with a subject that the user brought up after the change.

@@ -12,7 +12,7 @@ from troth._text.slot_context import SlotContext, Term
 from troth._text.spellings import is_distinctive, joined, spellings
 from troth._text.words import words
 
-_MOST_PARTS = 8
+_MAX_PARTS = 8
 
 
 class Found(NamedTuple):
@@ -97,7 +97,7 @@ def _runs(found: Sequence[str]) -> Iterator[str]:
     """Neighbouring words with no space between. Stop words would make "not able" the same as "notable"."""
     for start in range(len(found)):
         run = ""
-        for word in found[start : start + _MOST_PARTS]:
+        for word in found[start : start + _MAX_PARTS]:
             if word in STOP_WORDS and not run[-1:].isdigit():
                 break
             run += word

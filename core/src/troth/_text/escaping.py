@@ -13,7 +13,7 @@ _UNSEEN = (
 )
 _UNSAFE = re.compile(f"[{_ANGLES}{_UNSEEN}]")
 _PLAIN_NAME = re.compile(r"\w[\w.@'&+-]*(?: [\w.@'&+-]+){0,3}")
-_LONGEST_NAME = 80
+_MAX_NAME_LENGTH = 80
 _CUT = "… (cut short)"
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -36,8 +36,8 @@ def quoted(value: Any, width: int) -> str:
 @lru_cache(maxsize=1024)
 def name(text: str) -> str:
     """A subject, predicate, source or tag. Only a few plain words may go without quotation marks."""
-    is_plain = len(text) <= _LONGEST_NAME and _PLAIN_NAME.fullmatch(text) and not _UNSAFE.search(text)
-    return text if is_plain else quoted(text, _LONGEST_NAME)
+    is_plain = len(text) <= _MAX_NAME_LENGTH and _PLAIN_NAME.fullmatch(text) and not _UNSAFE.search(text)
+    return text if is_plain else quoted(text, _MAX_NAME_LENGTH)
 
 
 def size(text: str) -> int:

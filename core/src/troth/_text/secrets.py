@@ -8,7 +8,7 @@ from troth._text.languages import STOP_WORDS
 from troth._text.sentences import Range, sentences
 
 SECRET = "[secret]"
-MOST_WORDS_AN_ANSWER = 5
+MAX_WORDS_PER_ANSWER = 5
 
 _SHAPES = re.compile(
     r"""
@@ -83,8 +83,8 @@ _DESCRIPTION = re.compile(
     re.IGNORECASE,
 )
 _SHORTEST = 3
-_SHORTEST_LONG_CODE = 6
-_LONGEST_QUESTION = _LONGEST_ANSWER = 300
+_MIN_LONG_CODE_LENGTH = 6
+_MAX_QUESTION_LENGTH = _MAX_ANSWER_LENGTH = 300
 
 
 def find_secrets(text: str, question: str = "") -> list[Range]:
@@ -99,8 +99,8 @@ def find_secrets(text: str, question: str = "") -> list[Range]:
         found += [*_before_label(text, label), *_after_label(text, label)]
     if (
         question
-        and len(text) <= _LONGEST_ANSWER
-        and len(text.split()) <= MOST_WORDS_AN_ANSWER
+        and len(text) <= _MAX_ANSWER_LENGTH
+        and len(text.split()) <= MAX_WORDS_PER_ANSWER
         and _LABEL.search(question)
     ):
         found += _in_answer(text, question)
@@ -109,7 +109,7 @@ def find_secrets(text: str, question: str = "") -> list[Range]:
 
 def question_in(turn: str) -> str:
     """The last sentence of a turn, if it asks for something."""
-    tail = turn[-_LONGEST_QUESTION:]
+    tail = turn[-_MAX_QUESTION_LENGTH:]
     last = tail[slice(*spans[-1])] if (spans := sentences(tail)) else ""
     return last if re.search(r"(?i)[?:]$|\b(?:please|enter|provide)\b", last) else ""
 
@@ -147,7 +147,7 @@ def hide_in(value: Any, find: Callable[[str], list[Range]] = find_secrets) -> An
 
 def _is_code_for(label: re.Match[str], said: str) -> bool:
     is_measure = not label["word"] and re.fullmatch(r"\d{1,3}[a-z]{1,2}", said)
-    shortest = _SHORTEST_LONG_CODE if label["everyday"] else _SHORTEST
+    shortest = _MIN_LONG_CODE_LENGTH if label["everyday"] else _SHORTEST
     return len(said) >= shortest and not is_measure and looks_like_a_code(said)
 
 

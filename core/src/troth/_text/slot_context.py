@@ -14,7 +14,7 @@ from troth._text.words import words
 
 _CHUNK = re.compile(r"""([^\s;:"{}\[\]()]+)([;"}\])]?)""")
 _SOMEONE_ELSES = ("his", "her", "their", "s")
-_MOST_BETWEEN = 3
+_MAX_BETWEEN = 3
 
 
 class Term(NamedTuple):
@@ -96,7 +96,7 @@ class SlotContext:
     def _is_beside(self, phrase: str, value: Range, name: Range) -> bool:
         is_after = name[1] <= value[0]
         between = self._words[name[1] : value[0]] if is_after else self._words[value[1] : name[0]]
-        if len(between) > _MOST_BETWEEN or not all(word.is_filler for word in between):
+        if len(between) > _MAX_BETWEEN or not all(word.is_filler for word in between):
             return False
         if not is_vague(phrase):
             return True

@@ -36,7 +36,7 @@ _WHOLE_NUMBER = re.compile(
     r"(?<![\d.,])(\d{1,3}(?:[.,' \xa0]\d{3})+|\d{1,30})(?:[.,]0{1,2})?(?![.,]?\d)", re.ASCII
 )
 _TAKES_ES = ("s", "x", "z", "ch", "sh", "o")
-_SHORTEST_JOINED = 5
+_MIN_JOINED_LENGTH = 5
 
 
 def is_distinctive(phrase: str) -> bool:
@@ -80,7 +80,7 @@ def spellings(phrase: str) -> Iterator[str]:
 def joined(phrase: str) -> str | None:
     """Its letters and digits with nothing between, if that is long enough not to come about by chance."""
     whole = "".join(words(phrase))
-    return whole if len(whole) >= _SHORTEST_JOINED else None
+    return whole if len(whole) >= _MIN_JOINED_LENGTH else None
 
 
 def _formats(number: int) -> Iterator[str]:

@@ -7,7 +7,7 @@ from importlib import import_module
 
 from troth._text.languages import STOP_WORDS
 
-_LONGEST_WORD = 40
+_MAX_WORD_LENGTH = 40
 _LANGUAGE_OF_SCRIPT = {
     "ARABIC": "arabic",
     "ARMENIAN": "armenian",
@@ -33,7 +33,7 @@ _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 @lru_cache(maxsize=1 << 16)
 def stem(word: str, language: str = "english") -> str:
     """`language` counts for the Latin alphabet. Another script says for itself which stemmer fits."""
-    word = word[:_LONGEST_WORD]
+    word = word[:_MAX_WORD_LENGTH]
     if word[0].isdigit() or word in STOP_WORDS:
         return word
     script = unicodedata.name(word[0], "").partition(" ")[0]

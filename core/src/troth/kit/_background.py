@@ -12,7 +12,7 @@ from troth._client.threads import caller_loop
 from troth._model.knowledge import Model
 from troth.kit._errors import logger
 
-_LONGEST_WAIT = 60.0  # seconds
+_MAX_WAIT = 60.0  # seconds
 
 
 def blocking_model(complete: Callable[[list[dict[str, str]]], Awaitable[str]]) -> Model:
@@ -55,7 +55,7 @@ def wait_for_readings_of(user_id: Hashable) -> None:
     """Waits for one user's queued readings to finish."""
     if _queues.cache_info().currsize:
         queues = _queues()
-        wait([queues[hash(user_id) % len(queues)].submit(lambda: None)], timeout=_LONGEST_WAIT)
+        wait([queues[hash(user_id) % len(queues)].submit(lambda: None)], timeout=_MAX_WAIT)
 
 
 def wait_for_reading() -> None:

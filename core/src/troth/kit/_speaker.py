@@ -19,7 +19,7 @@ from troth.kit._messages import MEMORY_TOOLS
 
 T = TypeVar("T")
 
-_SHORTEST_QUOTE = 16  # characters; a real user's message could contain a shorter argument by chance
+_MIN_QUOTE_LENGTH = 16  # characters; a real user's message could contain a shorter argument by chance
 
 _enclosing: ContextVar[tuple["ToolRun", ...]] = ContextVar("troth.tool_runs", default=())
 _running: WeakSet["ToolRun"] = WeakSet()
@@ -104,7 +104,7 @@ def may_be_from_a_model(text: str, *user_ids: str | None) -> bool:
     with _lock:
         runs = [run for run in _running if run._user_id in (None, *user_ids)]
     quotes = (quote for run in runs for quote in run._texts)
-    return any(quote == text or (len(quote) >= _SHORTEST_QUOTE and quote in text) for quote in quotes)
+    return any(quote == text or (len(quote) >= _MIN_QUOTE_LENGTH and quote in text) for quote in quotes)
 
 
 @cache

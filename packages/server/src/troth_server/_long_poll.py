@@ -11,7 +11,7 @@ from troth import Feed
 from troth._service import Address, requests
 from troth._service.engine import LocalTransport
 
-LONGEST_WAIT = 5.0
+MAX_WAIT = 5.0
 """Seconds. A shutdown waits this long too."""
 
 _MAX_STRETCH = 4
@@ -36,7 +36,7 @@ class LongPolls:
         address: Address,
         in_thread: Callable[[Callable[[], Any]], Awaitable[Any]],
     ) -> Feed:
-        wait = min(request.wait, LONGEST_WAIT)
+        wait = min(request.wait, MAX_WAIT)
         pages: list[Feed] = []
 
         async def read_page(work: Callable[[], Any]) -> Any:

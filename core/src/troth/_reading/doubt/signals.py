@@ -6,7 +6,7 @@ from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
-from troth._reading.english.clauses import LONGEST_CLAUSE, SMALL_TALK, Clause
+from troth._reading.english.clauses import MAX_CLAUSE_LENGTH, SMALL_TALK, Clause
 from troth._reading.english.context import Context
 from troth._reading.english.cues import Cue
 from troth._reading.english.dates import is_date_word
@@ -45,7 +45,7 @@ _RETURNING = frozenset(["revert", "return", "restore", "stand"])
 
 def words_in(clause: Clause) -> Phrase:
     """The clause's words, cut short so that an endless sentence costs no more than a long one."""
-    return clause.words[:LONGEST_CLAUSE]
+    return clause.words[:MAX_CLAUSE_LENGTH]
 
 
 def is_request(clause: Clause) -> bool:
@@ -97,7 +97,7 @@ def is_lapse(clause: Clause) -> bool:
 
 def denies_in_another_language(clause: Clause) -> bool:
     """The rules can't parse such a clause, but they can see a negation in it."""
-    said = words_in_text(" ".join(words_of(clause.tokens[:LONGEST_CLAUSE])))  # without accents
+    said = words_in_text(" ".join(words_of(clause.tokens[:MAX_CLAUSE_LENGTH])))  # without accents
     return not FOREIGN_NEGATIONS.isdisjoint(said) or ("no" in said and language_of(said) != "english")
 
 
@@ -156,7 +156,7 @@ def reports_change(clause: Clause) -> bool:
 
 def goes_back(clause: Clause) -> bool:
     """Whether it returns to how things were: "back on the earlier dose", "the original plan stands"."""
-    said = set(stems_of(clause.tokens[:LONGEST_CLAUSE]))
+    said = set(stems_of(clause.tokens[:MAX_CLAUSE_LENGTH]))
     return bool(said & _EARLIER) and (Cue.BACK in clause.cues or bool(said & _RETURNING))
 
 
@@ -197,12 +197,14 @@ def has_happened(clause: Clause) -> bool:
 def is_feedback(clause: Clause) -> bool:
     """Whether it only comments on the assistant's answer: "that didn't work"."""
     tokens = words_in(clause)
-    has_particle = not {"off", "out", "over", "back"}.isdisjoint(words_of(clause.tokens[:LONGEST_CLAUSE]))
+    has_particle = not {"off", "out", "over", "back"}.isdisjoint(words_of(clause.tokens[:MAX_CLAUSE_LENGTH]))
     return content(tokens) <= _FEEDBACK | SMALL_TALK and not has_particle
 
 
 def _has_phrase(clause: Clause, known: PhraseTable[str]) -> bool:
-    return any(known.within(["" if token.named else token.word for token in clause.tokens[:LONGEST_CLAUSE]]))
+    return any(
+        known.within(["" if token.named else token.word for token in clause.tokens[:MAX_CLAUSE_LENGTH]])
+    )
 
 
 @cache
@@ -217,7 +219,7 @@ def _topics() -> PhraseTable[frozenset[str]]:
 
 def topics_changed(clause: Clause) -> set[str]:
     """The words for whatever the clause reports a change of: "loan", if it says "paid off"."""
-    stems = stems_of(clause.tokens[:LONGEST_CLAUSE])
+    stems = stems_of(clause.tokens[:MAX_CLAUSE_LENGTH])
     parted = [part for stem in stems for part in stem.split("-")]
     joined = [stem for stem in parted if stem not in ("me", "us", "it", "him", "her")]  # "paid it off"
     return {word for text in (stems, joined) for _, _, about in _topics().within(text) for word in about}

@@ -20,7 +20,7 @@ _SWAPPED = {"you": "I", "your": "my", "yourself": "myself"}
 _OPENINGS = AUXILIARIES | QUESTION_WORDS | {"any", "still", "you", "your"}
 _BREAKS = frozenset([",", ":", "-", "—", "and", "so"])
 _LONGEST = 30
-_LONGEST_TURN = 1500
+_MAX_TURN_LENGTH = 1500
 
 
 class Restatement(NamedTuple):
@@ -31,7 +31,7 @@ class Restatement(NamedTuple):
 def questions_in(turn: str | None) -> list[Phrase]:
     """The turn's questions, each from its question word on. Offers of help are left out."""
     found = []
-    for sentence in sentences(turn[-_LONGEST_TURN:]) if turn and "?" in turn else ():
+    for sentence in sentences(turn[-_MAX_TURN_LENGTH:]) if turn and "?" in turn else ():
         text = words_of(sentence)
         if "?" in text[-3:] and len(text) <= _LONGEST and _OFFERS.isdisjoint(text):
             breaks = (at for at in range(len(text)) if not at or text[at - 1] in _BREAKS)

@@ -27,7 +27,7 @@ from .wordlists import (
 )
 
 SMALL_TALK = words("nouns.small_talk", "nouns.moods")
-LONGEST_CLAUSE = 40
+MAX_CLAUSE_LENGTH = 40
 
 _CUES = phrases("grammar.conjunctions", "reporting.factive", "reporting.hearsay", *lists_in("cues"))
 _OPENERS = phrases("openers.words")
@@ -73,7 +73,7 @@ def clauses(sentence: Phrase, lexicon: Lexicon) -> list[Clause]:
     found: list[Clause] = []
     pieces = list(_pieces(sentence))
     for index, piece in enumerate(pieces):
-        if len(piece.words) <= LONGEST_CLAUSE:
+        if len(piece.words) <= MAX_CLAUSE_LENGTH:
             _extract_time(piece)
             piece.verb = find_verb(piece.words, lexicon.verbs)
         last = found[-1] if found else None
@@ -236,7 +236,7 @@ def _extract_time(piece: Clause) -> None:
 
 def _continues(last: Clause, piece: Clause, ahead: list[Clause]) -> bool:
     """Whether a piece is the next item of a list, or the value after a label."""
-    if not piece.words or not last.words or len(last.words) > LONGEST_CLAUSE:
+    if not piece.words or not last.words or len(last.words) > MAX_CLAUSE_LENGTH:
         return False
     first = piece.words[0]
     if first.word == "not" and len(piece.words) <= 5 and piece.link in (",", "and", "-", "(", "—"):

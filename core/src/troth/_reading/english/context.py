@@ -22,8 +22,8 @@ _SPOUSES = words("nouns.spouses")
 _NOT_AFTER_A_PERSON = frozenset([",", "!", "?", "-", "are", "were", "to"])
 _NEARBY = 8
 _NEARBY_TURNS = 3
-_LONGEST_LIST = 200
-_LONGEST_TEXT = 600
+_MAX_LIST_LENGTH = 200
+_MAX_TEXT_LENGTH = 600
 
 
 class StoredFact:
@@ -35,7 +35,7 @@ class StoredFact:
 
     @cached_property
     def tokens(self) -> Phrase:
-        return tokenize(value_text(self.known.value)[:_LONGEST_TEXT], opens_sentence=False)
+        return tokenize(value_text(self.known.value)[:_MAX_TEXT_LENGTH], opens_sentence=False)
 
     @cached_property
     def keys(self) -> set[str]:
@@ -54,7 +54,7 @@ class StoredFact:
     def item(self) -> Phrase:
         if self.known.item is None:
             return item_of(self.tokens) or self.tokens
-        return tokenize(value_text(self.known.item)[:_LONGEST_TEXT], opens_sentence=False)
+        return tokenize(value_text(self.known.item)[:_MAX_TEXT_LENGTH], opens_sentence=False)
 
     @cached_property
     def shape(self) -> Shape:
@@ -72,7 +72,7 @@ class StoredFact:
     @cached_property
     def context(self) -> set[str]:
         """The words of its source sentence, its subject, and its predicate's names and cues."""
-        said = content(tokenize((self.known.evidence or "")[:_LONGEST_TEXT]))
+        said = content(tokenize((self.known.evidence or "")[:_MAX_TEXT_LENGTH]))
         return said | self.name | self.owner | self.relation.hints
 
     @property
@@ -91,7 +91,7 @@ class Context:
         self.said: list[StoredFact] = []
         """The last few facts that this message has stated."""
         self.questions = questions_in(message.assistant)
-        self._reply = (message.assistant or "")[-4 * _LONGEST_TEXT :]
+        self._reply = (message.assistant or "")[-4 * _MAX_TEXT_LENGTH :]
         self.antecedents: list[StoredFact] | None = None
         """What "it" may mean, once this message has stated a fact or brought up a thing of its own."""
         asked = [noun for question in self.questions for noun in nouns_in(question)]
@@ -100,7 +100,7 @@ class Context:
         self.is_one_clause = True
         """The message says only one thing, apart from small talk."""
         self._knowledge = knowledge
-        self._previous = (message.previous or "")[-4 * _LONGEST_TEXT :]
+        self._previous = (message.previous or "")[-4 * _MAX_TEXT_LENGTH :]
         self._slots: dict[tuple[str, str], list[StoredFact]] = {}
         self._searches: dict[str, Sequence[Known]] = {}
         self._by_id: dict[str, StoredFact] = {}
@@ -233,7 +233,7 @@ class Context:
         named = {value_key(value) for value in (claim.value, claim.item, claim.replaces) if value is not None}
         ends_all = claim.op == "set" or claim.value is None
         ended = [fact for fact in held if ends_all or not named.isdisjoint(fact.keys)]
-        held[:] = [fact for fact in held[:_LONGEST_LIST] if fact not in ended]
+        held[:] = [fact for fact in held[:_MAX_LIST_LENGTH] if fact not in ended]
         self.said = [fact for fact in self.said[:_NEARBY] if fact not in ended]
         self._ended.update(fact.known.id for fact in ended)
         if claim.op == "retract":
@@ -280,7 +280,7 @@ class Context:
                 if self.lexicon.named(opening) or is_common_noun(opening)
                 else self.subject_named(opening)
             )
-        for index, token in enumerate(phrase[:_LONGEST_LIST]):
+        for index, token in enumerate(phrase[:_MAX_LIST_LENGTH]):
             if token.word in PEOPLE and index and phrase[index - 1].word in SPEAKERS:
                 name = name_at(phrase, index + 1)
                 return self.person_named(token, name) if name else relative(OWNER, [token])

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from troth._model.names import OWNER
 
-from .clauses import LONGEST_CLAUSE, Clause
+from .clauses import MAX_CLAUSE_LENGTH, Clause
 from .context import Context
 from .cues import Cue
 from .noun_phrases import Mention, mention
@@ -30,7 +30,7 @@ def statements_of(clauses: Sequence[Clause], context: Context) -> Iterator[tuple
         if details := own_details(clause, context):
             clause.cues -= {Cue.ASKED, Cue.ORDERED, Cue.TASK, Cue.WISH, Cue.UNREAL, Cue.FUTURE}
             found = details
-        elif not 0 < len(clause.words) <= LONGEST_CLAUSE or Cue.ASIDE in clause.cues:
+        elif not 0 < len(clause.words) <= MAX_CLAUSE_LENGTH or Cue.ASIDE in clause.cues:
             carried = None if clause.link in ("which", "who") else carried
         elif clause.verb is None or ":" in words_of(clause.words):
             found = without_verb(clause, carried, context) if carried else []
@@ -50,7 +50,7 @@ def introductions(clause: Clause) -> Iterator[tuple[Statement, Phrase]]:
         Cue.UNREAL in clause.cues and Cue.ASKED not in clause.cues
     ):
         return
-    phrase = clause.words[:LONGEST_CLAUSE]
+    phrase = clause.words[:MAX_CLAUSE_LENGTH]
     for index, token in enumerate(phrase[1:], 1):
         if token.word in PEOPLE and phrase[index - 1].word == "my" and (name := name_at(phrase, index + 1)):
             yield (

@@ -12,7 +12,7 @@ from .wordlists import DETERMINERS, OTHERS, PEOPLE, SPEAKER, SPEAKERS, THEIRS, W
 _NEW = words("nouns.new")
 _PRONOUNS = SPEAKER | OTHERS | {"it", "that", "this", "everything"}
 _OWNING = ("of", "at", "for", "on", "in", "to", "with")
-_LONGEST_TOPIC = 6
+_MAX_TOPIC_LENGTH = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -170,7 +170,7 @@ def _owning_name(lead: str, phrase: Phrase, context: Context) -> Phrase:
 
 def _is_topic(phrase: Phrase) -> bool:
     """A few content words about the present: "last name", but not "old address" or "dream job"."""
-    if not 0 < len(phrase) <= _LONGEST_TOPIC:
+    if not 0 < len(phrase) <= _MAX_TOPIC_LENGTH:
         return False
     is_another_time = len(phrase) > 1 and phrase[0].word in OLD | UNREAL and not phrase[0].named
     if is_another_time and phrase[1].stem not in ("name", "step", "language"):

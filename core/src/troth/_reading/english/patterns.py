@@ -16,7 +16,7 @@ from .verb_groups import EVENTS, LASTING, VerbGroup
 from .wordlists import VERBS, verbs
 
 _HABIT = verbs("habit") | {"be", "have"}
-_LONGEST_LABEL = 7
+_MAX_LABEL_LENGTH = 7
 
 
 def with_verb(clause: Clause, group: VerbGroup, actor: Mention, context: Context) -> list[Statement]:
@@ -57,7 +57,7 @@ def without_verb(clause: Clause, carried: Mention, context: Context) -> list[Sta
         text = words_of(phrase)
         is_announced = text[0] in ("i", "we", "here", "this") and ":" in text[group.end + 1 :]
         phrase = phrase[group.end :] if is_announced else phrase  # "I have a new address: …"
-    for index, word in enumerate(words_of(phrase[:_LONGEST_LABEL])):
+    for index, word in enumerate(words_of(phrase[:_MAX_LABEL_LENGTH])):
         is_label = word in (":", "=")
         is_cue = word == "on" or context.lexicon.cued([token.stem for token in phrase[index:]])
         if not (is_label or is_cue or (index and is_number(phrase[index]))):

@@ -36,7 +36,7 @@ _TAGS = words("speech.tags")
 _NUMBER = re.compile(r"[$€£¥~#+-]?v?\d[\d,.:/-]*(?P<unit>[a-zµ%/]*)")
 _SPANS = ("-hour", "-day", "-week", "-month", "-year")
 _PARTICLES = frozenset(["up", "down", "out", "forward", "away", "ahead"])
-_LONGEST_VALUE = 12
+_MAX_VALUE_LENGTH = 12
 
 _SAME_AS = {
     "to": ("into", "onto", "over to", "up to", "down to"),
@@ -126,7 +126,7 @@ def value_of(phrase: Phrase, lexicon: Lexicon) -> Value | None:
         del tokens[-1]
     while tokens and (not tokens[-1].is_word or (tokens[-1].text in _VOCATIVES and is_name(tokens[:-1]))):
         del tokens[-1]
-    if not 0 < len(tokens) <= _LONGEST_VALUE or not (tokens[0].named or content(tokens)):
+    if not 0 < len(tokens) <= _MAX_VALUE_LENGTH or not (tokens[0].named or content(tokens)):
         return None
     form = shape(tokens)
     is_not_of_now = tokens[0].word in _NOT_OF_NOW and not tokens[0].named and form != "date"

@@ -31,7 +31,7 @@ _ORDERING = verbs("ordering")
 _NEGATIONS = frozenset(["not", "never"])
 _BEFORE_A_NOUN = DETERMINERS | PREPOSITIONS | words("nouns.new", "nouns.plain") | {"'s", "this", "no"}
 _ROLES = words("nouns.roles")
-_LONGEST_SUBJECT = 12
+_MAX_SUBJECT_LENGTH = 12
 
 Tense = Literal["base", "present", "progressive", "perfect", "past", "modal"]
 
@@ -126,7 +126,7 @@ def _follows(helper: str, main: Verb) -> bool:
 def _first_verb(phrase: Phrase, forms: Mapping[str, Verb]) -> int | None:
     """Many nouns look like verbs, so a later auxiliary wins: "the test run is slow"."""
     first = clitic = None
-    for index, token in enumerate(phrase[:_LONGEST_SUBJECT]):
+    for index, token in enumerate(phrase[:_MAX_SUBJECT_LENGTH]):
         if first is not None and (token.word in SUBJECT_PRONOUNS or token.word in ("that", "to", "not")):
             break
         if _is_auxiliary(token) and (token.word != "not" or index == 0 or _verb_at(phrase, index + 1, forms)):

@@ -26,7 +26,7 @@ _NAMES_BUDGET = 560
 _HINTS_BUDGET = 360
 _FACTS_BUDGET = 1200
 
-_LONGEST_EARLIER, _LONGEST_LAST = 400, 1200  # characters; the last turn may hold a question
+_MAX_EARLIER_LENGTH, _MAX_LAST_LENGTH = 400, 1200  # characters; the last turn may hold a question
 
 _INSTRUCTIONS = """\
 You keep a memory up to date. List the lasting facts that each Message states, changes or ends, as JSON: \
@@ -100,7 +100,7 @@ def reading_prompt(briefings: Sequence[Briefing], instructions: str = "") -> tup
     request = []
     messages = [briefing.message for briefing in briefings]
     said = "\n".join(
-        f"{(one.assistant or '')[-_LONGEST_LAST:]}\n{one.text[:MAX_MESSAGE_CHARS]}" for one in messages
+        f"{(one.assistant or '')[-_MAX_LAST_LENGTH:]}\n{one.text[:MAX_MESSAGE_CHARS]}" for one in messages
     )
     if lines := fit_to_budget(_HINTS_BUDGET, _hints(slots, said, listed)):
         request += ["Predicates that may fit:", *lines]
@@ -123,7 +123,7 @@ def exchange_lines(briefings: Sequence[Briefing]) -> Iterator[str]:
             yield "Earlier turns:" if turns else "A new conversation begins."
         for turn in turns:
             speaker = f"{turn.role} {as_json(turn.speaker[:60])}" if turn.speaker else turn.role
-            longest = _LONGEST_LAST if turn is turns[-1] else _LONGEST_EARLIER
+            longest = _MAX_LAST_LENGTH if turn is turns[-1] else _MAX_EARLIER_LENGTH
             yield f"{speaker}: {as_json(turn.text[-longest:])}"
         label = f"Turn {number}. " if briefings[1:] else ""
         yield f"{label}Said on {message.said_at:%A %Y-%m-%d} by {as_json(message.speaker[:60])}."

@@ -12,7 +12,7 @@ from troth._reading.llm.replies import call_model, find_entries
 from troth._reading.replies import is_small_talk
 from troth._text.matching import occurrences
 
-_LONGEST_INSTRUCTIONS = 4_000
+_MAX_INSTRUCTIONS_LENGTH = 4_000
 
 
 class ModelReader:
@@ -24,8 +24,10 @@ class ModelReader:
     """
 
     def __init__(self, model: str | Model, instructions: str | None = None) -> None:
-        if not isinstance(instructions, str | None) or len(instructions or "") > _LONGEST_INSTRUCTIONS:
-            raise InvalidInput(f"instructions: must be text of at most {_LONGEST_INSTRUCTIONS:,} characters")
+        if not isinstance(instructions, str | None) or len(instructions or "") > _MAX_INSTRUCTIONS_LENGTH:
+            raise InvalidInput(
+                f"instructions: must be text of at most {_MAX_INSTRUCTIONS_LENGTH:,} characters"
+            )
         self._model, self._instructions = resolve_model(model), (instructions or "").strip()
 
     def read(self, briefing: Briefing, /) -> Reading:

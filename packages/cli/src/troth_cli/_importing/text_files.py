@@ -12,7 +12,7 @@ _SPEAKER = re.compile(r"\W{0,2}(user|human|assistant|ai|agent|bot|system|tool)\W
 _BULLET = re.compile(r"([-*•]|\d+[.)]|#+)\s+")
 _HEADING = re.compile(r"#{1,6} ")
 _WRAPPED_AT = 60
-_LONGEST_PREAMBLE = 5
+_MAX_PREAMBLE_LENGTH = 5
 
 _PRODUCTS = "ChatGPT|Claude|Gemini|Copilot|Grok|DeepSeek|Perplexity"
 _ON_A_PAGE = re.compile(
@@ -93,7 +93,7 @@ def is_only_a_chat(text: str) -> bool:
         elif speaker == "user" and _HEADING.match(line):
             return False
     has_one_title = not any(map(_HEADING.match, preamble[1:]))
-    return len(speakers) == 2 and len(preamble) <= _LONGEST_PREAMBLE and has_one_title
+    return len(speakers) == 2 and len(preamble) <= _MAX_PREAMBLE_LENGTH and has_one_title
 
 
 def _has_both_roles(lines: list[str]) -> bool:
