@@ -69,6 +69,8 @@ class _Spelling:
     by_term: dict[str, dict[Hashable, None]] = field(default_factory=dict)
     """The slot items that each subject term or turn tag refers to."""
     last: Retirement | None = None
+    has_own_term: bool = False
+    """False for a value such as "no" or "A", which a turn's terms leave out. It's indexed by its cues."""
     filed_under: set[str] = field(default_factory=set)
 
 
@@ -108,8 +110,9 @@ class RetiredValues:
                 key, text, frozenset(forms(text)), is_vague(text), is_part
             )
             self._by_key.setdefault(key, []).append(name)
-            own = [] if name.is_vague else [term for term in terms(text) if term not in STOP_WORDS]
-            if own:  # indexed under its rarest term only
+            own = [term for term in terms(text) if term not in STOP_WORDS]
+            name.has_own_term = bool(own) and (not name.is_vague or text.isdigit())
+            if name.has_own_term:  # indexed under its rarest term only
                 self._file(min(own, key=lambda term: (len(self._by_term.get(term, ())), -len(term))), name)
         name.is_part &= is_part
         if earlier := name.retirements.get(retirement.slot_item):
@@ -124,7 +127,7 @@ class RetiredValues:
             pointers.append(_OWNERS)
         for pointer in pointers:
             name.by_term.setdefault(pointer, {})[retirement.slot_item] = None
-        for term in (*retirement.cues, *pointers) if name.is_vague else ():
+        for term in (*retirement.cues, *pointers) if name.is_vague and not name.has_own_term else ():
             self._file(term, name)
         self._note_change(name)
 

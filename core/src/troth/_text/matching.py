@@ -9,6 +9,8 @@ from troth._text.sentences import Range
 from troth._text.stemming import singular, stem
 from troth._text.words import words
 
+# Only ASCII, since Chinese and Japanese put no space between words.
+_INSIDE_A_WORD = re.compile("(?<=[a-z0-9])[a-z0-9]", re.IGNORECASE)
 _JOINS_PREFIXES = re.compile("[\u0590-\u06ff]")  # Hebrew and Arabic write "in London" as one word
 
 
@@ -38,11 +40,15 @@ def is_vague(phrase: str) -> bool:
 
 def occurrences(quote: str, text: str) -> Iterator[Range]:
     """Where a quote stands in a text, case and white space aside."""
-    # Only ASCII marks a word's edge, since Chinese and Japanese put no space between words.
-    edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-    if parts := quote.split():
-        pattern = r"\s+".join(map(re.escape, parts))
-        yield from (match.span() for match in re.finditer(f"{edge}{pattern}{edge}", text, re.IGNORECASE))
+    if not (parts := quote.split()):
+        return
+    # The edges are tested apart, since they'd make each quote's pattern several times slower to compile.
+    pattern, position = re.compile(r"\s+".join(map(re.escape, parts)), re.IGNORECASE), 0
+    while match := pattern.search(text, position):
+        position = match.start() + 1
+        if not any(_INSIDE_A_WORD.match(text, edge) for edge in match.span()):
+            position = match.end()
+            yield match.span()
 
 
 class Phrases:
