@@ -18,7 +18,7 @@ CREWAI_TESTS := $(MATRIX) tests/adapters/test_crewai.py tests/adapters/test_alik
 NPM := $(if $(or $(shell command -v npm),$(CI)),npm --prefix packages/js,@echo Skipped, for lack of Node: npm)
 JS := packages/js/node_modules/.package-lock.json
 
-.PHONY: all install demo test test-fast lint format docs matrix surface
+.PHONY: all install demo test test-crewai test-js test-fast lint format docs matrix surface
 .PHONY: bench eval faults fuzz mutate check-install test-latest test-upstream lock
 .PRECIOUS: %/.installed
 
@@ -31,9 +31,14 @@ demo: .venv-base/.installed
 
 test: install
 	$(PYTEST) -m "not crewai"
-	.venv-crewai/bin/pytest -m crewai $(CREWAI_TESTS)
-	$(NPM) test
+	$(MAKE) --no-print-directory -j2 test-crewai test-js
 	.venv/bin/python -m tests.conformance.report --check
+
+test-crewai: install
+	.venv-crewai/bin/pytest -m crewai $(CREWAI_TESTS)
+
+test-js: install
+	$(NPM) test
 
 test-fast: .venv/.installed
 	$(PYTEST) -m "not slow" tests/unit tests/client tests/promises/test_golden.py
